@@ -1,0 +1,55 @@
+"""Array types, and arithmetic on half-open index ranges."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Codes = NDArray[np.int8]
+Bools = NDArray[np.bool_]
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Where each of several back-to-back groups starts, and where the last one stops."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def expand(starts: Ints, stops: Ints) -> Ints:
+    """Every index of the ranges: [0, 2) and [5, 7) give 0, 1, 5, 6."""
+    sizes = stops - starts
+    bounds = offsets(sizes)
+    indices: Ints = np.repeat(starts - bounds[:-1], sizes)
+    indices += np.arange(bounds[-1])
+    return indices
+
+
+def runs(indices: Ints) -> tuple[Ints, Ints]:
+    """The inverse of `expand`, for ascending indices."""
+    if not len(indices):
+        return indices, indices
+    breaks = np.flatnonzero(np.diff(indices) != 1)
+    return indices[np.r_[0, breaks + 1]], indices[np.r_[breaks, -1]] + 1
+
+
+def owners(bounds: Ints) -> Ints:
+    """The group of each item, for back-to-back groups with these `offsets`."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def reduce_groups(operation: np.ufunc, values: Floats | Bools, bounds: Ints, empty: float = 0.0) -> Floats:
+    """One value for each back-to-back group. Unlike `reduceat`, it allows empty groups."""
+    filled = bounds[1:] > bounds[:-1]
+    result = np.full((len(filled), *values.shape[1:]), empty)
+    if filled.any():
+        result[filled] = operation.reduceat(values[: bounds[-1]], bounds[:-1][filled], dtype=np.float64)
+    return result
+
+
+def group_sums(values: Floats | Bools, bounds: Ints) -> Floats:
+    return reduce_groups(np.add, values, bounds)
+
+
+def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
+    """A quotient that is undefined (NaN), never infinite, where the divisor is zero."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(bottom == 0, np.nan, top / bottom)

@@ -1,0 +1,90 @@
+"""The table that everything after reading works on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.arrays import Ints, owners
+from engine.findings import Finding
+from engine.lengths import DAY, Span, shift
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows sorted by symbol and time, each symbol-time once. A plain table keeps the file's order within a symbol."""
+
+    frame: pd.DataFrame
+    """Every column but the time and the symbol: float64, or categorical with sorted text categories."""
+    time: Ints | None
+    """Microseconds since 1970, without a zone. None in a plain table."""
+    symbols: tuple[str, ...]
+    """Sorted. One series has the single symbol ""."""
+    bounds: Ints
+    """Symbol i has the rows bounds[i]:bounds[i + 1], at least one."""
+    row_numbers: Ints
+    """Each row's place among the file's data rows, from 1."""
+    findings: tuple[Finding, ...] = ()
+    """What reading guessed, merged or dropped."""
+
+    def __len__(self) -> int:
+        return int(self.bounds[-1])
+
+    @property
+    def times(self) -> Ints:
+        """The time axis, which for a plain table is its row numbers."""
+        return self.row_numbers if self.time is None else self.time
+
+    @cached_property
+    def symbol_of_row(self) -> Ints:
+        return owners(self.bounds)
+
+    @cached_property
+    def clock(self) -> Ints:
+        """The shared clock: the distinct times of all symbols, ascending."""
+        import pandas as pd
+
+        return np.sort(pd.unique(self.times))
+
+    @cached_property
+    def spacing(self) -> int:
+        """The usual time from one of a symbol's rows to its next."""
+        steps = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
+        return int(np.partition(steps, (len(steps) - 1) // 2)[(len(steps) - 1) // 2]) if len(steps) else DAY
+
+    @cached_property
+    def month_ends(self) -> bool:
+        """Whether every row is stamped on the last day of a month."""
+        next_days = (self.clock // DAY + 1).astype("M8[D]")
+        return bool((next_days.astype("M8[M]") == next_days).all())
+
+    @cached_property
+    def _keys(self) -> Ints:
+        return self.symbol_of_row * (len(self.clock) + 1) + np.searchsorted(self.clock, self.times)
+
+    def first_row_from(self, symbols: Ints, times: Ints) -> Ints:
+        """Each symbol's first row at or after its time, or the end of that symbol's rows. Arguments broadcast."""
+        return np.searchsorted(self._keys, symbols * (len(self.clock) + 1) + np.searchsorted(self.clock, times))
+
+    def row_at(self, symbols: Ints, times: Ints) -> Ints:
+        """Each symbol's row at exactly its time, or -1."""
+        rows = np.minimum(self.first_row_from(symbols, times), len(self) - 1)
+        return np.where((self.times[rows] == times) & (self.symbol_of_row[rows] == symbols), rows, -1)
+
+    def moved(self, times: Ints, span: Span, direction: int = 1) -> Ints:
+        """Times moved by the calendar part of a span: later, or with `direction=-1` earlier."""
+        return shift(times, span.months * direction, span.micros * direction, self.month_ends)
+
+    def rows_away(self, span: Span, direction: int) -> Ints:
+        """For each row, the same symbol's row that lies exactly one length (bars or a duration) away, or -1."""
+        if span.rough_micros:
+            return self.row_at(self.symbol_of_row, self.moved(self.times, span, direction))
+        rows = np.arange(len(self)) + span.bars * direction
+        inside = (rows >= self.bounds[:-1][self.symbol_of_row]) & (rows < self.bounds[1:][self.symbol_of_row])
+        return np.where(inside, rows, -1)

@@ -1,0 +1,40 @@
+"""What there is to learn: features and labels for every row of a table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from engine.arrays import Bools, Floats, Ints
+from engine.data.table import Table
+from engine.lengths import Span
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Arrays have one entry for each row of the table, holdout included, with NaN for what is unknown."""
+
+    table: Table
+    feature_names: tuple[str, ...]
+    features: Floats
+    """Rows × features. Never infinite. A category is its position in `categories`."""
+    categories: Mapping[int, tuple[str, ...]]
+    """The names of each categorical feature's values, by the feature's position."""
+    labels: Floats
+    """A number, or a position in `classes`."""
+    classes: tuple[str, ...]
+    """Sorted. Empty for regression."""
+    usable: Bools
+    """The label is known, and so is every feature unless the study imputes."""
+    horizon: Span
+    known_at: Ints
+    """When each label becomes known. Past a symbol's last row, bars go on at the usual spacing.
+
+    In a plain table, the row numbers.
+    """
+    look_backs: tuple[Span, ...]
+    """How far back each feature reaches: nested look-backs and delays summed, three spans for an exponential mean."""
+    crosses_symbols: bool
+    """Whether a formula reads another symbol's rows."""
+    present: Floats | None
+    """The target column's value at each row. None for `as_is`, where the column is the label."""
+    is_level: bool
+    """Whether the label is a future value, in the unit of `present`."""

@@ -1,0 +1,24 @@
+"""The study's `target` and `preparation` tables."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from engine.settings import ColumnName, LengthText, Settings
+
+
+class TargetSettings(Settings):
+    column: ColumnName = Field(title="Column")
+    kind: Literal["future_value", "future_return", "direction", "as_is"] = Field("future_value", title="Predict")
+    horizon: LengthText | None = Field(
+        None, title="Horizon", description="How long after a row's time its outcome becomes known."
+    )
+    task: Literal["regression", "classification"] | None = Field(None, title="Treat as")
+
+
+class PreparationSettings(Settings):
+    impute: bool = Field(
+        False,
+        title="Fill missing features",
+        description="Keep rows with missing features, filling them from each fold's training rows.",
+    )
