@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Ints, owners
+from engine.data.names import find_name
 from engine.findings import Finding
 from engine.lengths import DAY, Span, shift
 
@@ -35,6 +36,10 @@ class Table:
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
+
+    def column_name(self, name: str, key: str = "") -> str:
+        """The frame's spelling of a name, whatever its case and spacing, or a UserError at `key` with close matches."""
+        return find_name(name, self.frame.columns, key)
 
     @property
     def times(self) -> Ints:

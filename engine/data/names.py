@@ -1,0 +1,36 @@
+"""Finding a column by the name that a user typed."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+
+from engine.findings import UserError
+
+
+def folded(name: str) -> str:
+    """A name without its letter case, spaces and underscores."""
+    return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def match_name(name: str, names: Iterable[str]) -> str | None:
+    """The exact name or else the only one that differs from it just in case and spacing."""
+    known = list(names)
+    if name in known:
+        return name
+    wanted = folded(name)
+    alike = [other for other in known if folded(other) == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
+def find_name(name: str, names: Iterable[str], key: str = "", noun: str = "column") -> str:
+    """Like `match_name`, but raises a UserError that lists the closest names."""
+    known = list(names)
+    if (found := match_name(name, known)) is not None:
+        return found
+    by_fold = {folded(other): other for other in known}
+    close = [by_fold[fold] for fold in difflib.get_close_matches(folded(name), by_fold, n=3)]
+    if close:
+        hint = f"Did you mean {' or '.join(map(repr, close))}?"
+    else:
+        hint = f"The {noun}s are {', '.join(map(repr, known[:12]))}{' and more' * (len(known) > 12)}." if known else ""
+    raise UserError(f"{key + ': there' if key else 'There'} is no {noun} called {name!r}. {hint}".strip(), key)
