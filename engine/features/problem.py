@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.arrays import Bools, Floats, Ints
 from engine.data.table import Table
+from engine.features.formula import Formula
 from engine.lengths import Span
 
 
@@ -28,13 +31,26 @@ class Problem:
     known_at: Ints
     """When each label becomes known. Past a symbol's last row, bars go on at the usual spacing.
 
-    In a plain table, the row numbers.
+    It includes the target column's publication delay. In a plain table, the row numbers.
     """
     look_backs: tuple[Span, ...]
     """How far back each feature reaches: nested look-backs and delays summed, three spans for an exponential mean."""
     crosses_symbols: bool
     """Whether a formula reads another symbol's rows."""
     present: Floats | None
-    """The target column's value at each row. None for `as_is`, where the column is the label."""
+    """The target column's value at each row (for a level, as published by then). None for `as_is` and text."""
     is_level: bool
     """Whether the label is a future value, in the unit of `present`."""
+    target_column: str = ""
+    """As the table spells it."""
+    formulas: tuple[Formula, ...] = ()
+    undefined: tuple[Ints, ...] = ()
+    """For each feature, the rows at which a step had no answer, such as the log of zero."""
+
+
+def settled(table: Table, known_at: Ints, visible: Bools) -> Bools:
+    """The visible rows whose labels tell nothing of the holdout, because they are known before it starts."""
+    if table.time is None or visible.all():
+        return visible
+    sealed_from = np.minimum.reduceat(np.where(visible, np.iinfo(np.int64).max, table.time), table.bounds[:-1])
+    return visible & (known_at < np.repeat(sealed_from, np.diff(table.bounds)))

@@ -22,3 +22,5 @@ class PreparationSettings(Settings):
         title="Fill missing features",
         description="Keep rows with missing features, filling them from each fold's training rows.",
     )
+    delays: dict[str, LengthText] = Field(default_factory=dict)
+    """By column: how long after its row's time a value is published."""

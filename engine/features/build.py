@@ -1,0 +1,102 @@
+"""From a table and a study to features and labels."""
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.table import Table
+from engine.features.evaluate import evaluate
+from engine.features.formula import Formula, crosses_symbols, look_back
+from engine.features.parser import categories_of, find_name, parse
+from engine.features.problem import Problem
+from engine.features.targets import build_target
+from engine.findings import Fix, UserError
+from engine.study import Study
+from engine.watch import Watch
+
+MAX_VALUES = 2_000_000_000
+"""Rows × features: 16 GB."""
+
+
+def build_problem(table: Table, study: Study, watch: Watch | None = None) -> Problem:
+    if len(table) * len(study.features) > MAX_VALUES:
+        size = f"{len(table):,} rows × {len(study.features):,} features"
+        raise UserError(f"{size} is past the limit of {MAX_VALUES:,} values.", "features")
+    delays = publication_delays(table, study)
+    target = build_target(table, study.target, delays)
+    formulas = [parse_feature(table, name, text, delays) for name, text in study.features.items()]
+    evaluated = evaluate(table, formulas, watch)
+    usable = ~np.isnan(target.labels)
+    if target.is_level and target.present is not None:
+        usable &= ~np.isnan(target.present)
+    if not study.preparation.impute:
+        usable &= _complete_rows(evaluated.values)
+    if not usable.any():
+        raise _nothing_usable(study, evaluated.values)
+    categories = {position: categories_of(formula, table) for position, formula in enumerate(formulas)}
+    return Problem(
+        table=table,
+        feature_names=tuple(study.features),
+        features=evaluated.values,
+        categories={position: names for position, names in categories.items() if names is not None},
+        labels=target.labels,
+        classes=target.classes,
+        usable=usable,
+        horizon=target.horizon,
+        known_at=target.known_at,
+        look_backs=tuple(map(look_back, formulas)),
+        crosses_symbols=any(map(crosses_symbols, formulas)),
+        present=target.present,
+        is_level=target.is_level,
+        target_column=target.column,
+        formulas=tuple(formulas),
+        undefined=evaluated.undefined,
+    )
+
+
+def parse_feature(table: Table, name: str, text: str, delays: dict[str, str]) -> Formula:
+    try:
+        return parse(text, table, delays)
+    except UserError as error:
+        raise UserError(f"Feature {name!r}: {error}", f"features.{name}", (removal(name),)) from None
+
+
+def publication_delays(table: Table, study: Study) -> dict[str, str]:
+    """By the table's own column names."""
+    delays, key = study.preparation.delays, "preparation.delays"
+    try:
+        if delays and table.time is None:
+            raise UserError("A publication delay needs a time column, and this table has none.")
+        return {find_name(column, table.frame.columns, "column"): delay for column, delay in delays.items()}
+    except UserError as error:
+        raise UserError(f"{key}: {error}", key, (Fix("Remove the delays", {key: None}),)) from None
+
+
+def removal(*features: str) -> Fix:
+    label = f"Remove {features[0]}" if len(features) == 1 else f"Remove these {len(features)} features"
+    return Fix(label, {f"features.{name}": None for name in features})
+
+
+IMPUTE = Fix("Fill missing features", {"preparation.impute": True})
+
+
+def _complete_rows(features: Floats) -> Bools:
+    complete = np.empty(len(features), dtype=bool)
+    for start in range(0, len(features), step := 2**16):
+        complete[start : start + step] = ~np.isnan(features[start : start + step]).any(axis=1)
+    return complete
+
+
+def _nothing_usable(study: Study, features: Floats) -> UserError:
+    if not study.features:
+        return UserError(f"No row has both a present and a later value of {study.target.column!r}.", "target.horizon")
+    known = (~np.isnan(features)).sum(axis=0)
+    name = list(study.features)[known.argmin()]
+    if known.min():
+        message = f"No row has its outcome and every feature. The sparsest, {name!r}, is known in {known.min():,}."
+        return UserError(message, f"features.{name}", (removal(name), IMPUTE))
+    return UserError(
+        f"Feature {name!r} has no value in any of the {len(features):,} rows: its column is empty, there are too few "
+        "rows for its length, or no row lies exactly that long before another.",
+        f"features.{name}",
+        (removal(name),),
+    )

@@ -1,0 +1,108 @@
+"""What the user should know about a study's features and labels."""
+
+import numpy as np
+
+from engine.arrays import Bools, Ints
+from engine.features.build import IMPUTE, removal
+from engine.features.panel import panels
+from engine.features.problem import Problem, settled
+from engine.findings import Finding, Fix, counted
+from engine.lengths import time_text
+from engine.study import Study
+
+_NOTABLE_LOSS = 0.1
+_MOST_NAMED = 5
+
+
+def problem_findings(problem: Problem, study: Study, visible: Bools) -> list[Finding]:
+    shown = settled(problem.table, problem.known_at, visible)
+    return [
+        *_costly_features(problem, study, shown),
+        *_undefined_features(problem, visible),
+        *_missing_outcomes(problem, study, shown),
+        *_flat_moves(problem, study, shown),
+    ]
+
+
+def _costly_features(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
+    labelled = shown & ~np.isnan(problem.labels)
+    lost, total = np.flatnonzero(labelled & ~problem.usable), int(labelled.sum())
+    if len(lost) <= _NOTABLE_LOSS * total or study.preparation.impute or not problem.feature_names:
+        return []
+    missing = np.array([np.isnan(column[lost]).sum() for column in problem.features.T])
+    worst = [position for position in np.argsort(-missing, kind="stable")[:_MOST_NAMED] if missing[position]]
+    if not worst:
+        return []
+    costs = ", ".join(f"{problem.feature_names[position]!r} in {missing[position]:,}" for position in worst)
+    message = f"{len(lost):,} of {total:,} rows ({len(lost) / total:.0%}) are left out for a missing feature: {costs}."
+    name = problem.feature_names[worst[0]]
+    return [Finding("rows_lost", "warning", message, column=name, fixes=(removal(name), IMPUTE))]
+
+
+def _undefined_features(problem: Problem, visible: Bools) -> list[Finding]:
+    findings = []
+    for name, rows in zip(problem.feature_names, problem.undefined, strict=False):
+        if len(rows := rows[visible[rows]]):
+            message = (
+                f"{name!r} is unknown in {counted(len(rows), 'row')} because of a zero, negative or infinite value "
+                f"under a log, a return or a division, first {_place(problem, rows)}."
+            )
+            findings.append(Finding("undefined_values", "warning", message, _symbol(problem, rows), name))
+    return findings
+
+
+def _missing_outcomes(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
+    table, column, findings = problem.table, problem.target_column, []
+    due = shown & (problem.known_at <= np.repeat(table.times[table.bounds[1:] - 1], np.diff(table.bounds)))
+    missing = due & np.isnan(problem.labels)
+    if study.target.kind == "future_return" and problem.present is not None:
+        no_base = shown & (problem.present <= 0)
+        missing &= ~no_base
+        if len(rows := np.flatnonzero(no_base)):
+            message = (
+                f"{column!r} is zero or negative in {counted(len(rows), 'row')}, first {_place(problem, rows)}. "
+                "No return can be taken from there, so those rows are left out."
+            )
+            fix = Fix("Predict the value instead", {"target.kind": "future_value"})
+            findings.append(Finding("undefined_values", "warning", message, _symbol(problem, rows), column, (fix,)))
+    if count := int(missing.sum()):
+        exact = study.target.kind != "as_is" and problem.horizon.rough_micros > 0
+        why = (
+            f"there is no value of {column!r} exactly {study.target.horizon} later"
+            if exact
+            else f"{column!r} is missing"
+        )
+        message = f"{count:,} of {due.sum():,} rows have no outcome and are left out: {why}."
+        notable = count > _NOTABLE_LOSS * due.sum()
+        bars = f"{problem.horizon.rough_bars(table.spacing)} bars"
+        fixes = (Fix("Count the horizon in bars", {"target.horizon": bars}),) if exact and notable else ()
+        findings.append(Finding("missing_outcomes", "warning" if notable else "info", message, "", column, fixes))
+    return findings
+
+
+def _flat_moves(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
+    if study.target.kind != "direction" or problem.present is None:
+        return []
+    counted_rows, flat = shown & problem.usable, 0
+    for panel in panels(problem.table):
+        present = problem.present[panel.rows]
+        flat += int(((panel.shifted(present, problem.horizon, 1) == present) & counted_rows[panel.rows]).sum())
+    if not flat:
+        return []
+    share = flat / counted_rows.sum()
+    message = f"{flat:,} of {counted_rows.sum():,} moves ({share:.1%}) are flat. They count as 'down'."
+    return [
+        Finding("flat_moves", "warning" if share > _NOTABLE_LOSS else "info", message, column=problem.target_column)
+    ]
+
+
+def _symbol(problem: Problem, rows: Ints) -> str:
+    return problem.table.symbols[np.searchsorted(problem.table.bounds, rows[0], side="right") - 1]
+
+
+def _place(problem: Problem, rows: Ints) -> str:
+    """Where the first of the rows is."""
+    table, symbol = problem.table, _symbol(problem, rows)
+    if table.time is None:
+        return f"in data row {table.row_numbers[rows[0]]:,}"
+    return f"for {symbol} " * bool(symbol) + f"at {time_text(table.time[rows[0]])}"

@@ -1,0 +1,108 @@
+"""Works formulas out on a table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.table import Table
+from engine.features.formula import Call, Column, Formula, Number, parts
+from engine.features.panel import Panel, panels
+from engine.watch import Watch
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluated:
+    values: Floats
+    """Rows × formulas. Never infinite."""
+    undefined: tuple[Ints, ...]
+    """For each formula, the rows at which a step had no answer, such as a division by zero."""
+
+
+def evaluate(table: Table, formulas: Sequence[Formula], watch: Watch | None = None) -> Evaluated:
+    evaluator = _Evaluator(table, watch or Watch())
+    values = evaluator.matrix(formulas)
+    return Evaluated(values, tuple(map(evaluator.undefined_rows, formulas)))
+
+
+def column_values(table: Table, name: str) -> Floats:
+    """Read-only. Text is given as positions among its categories, and an infinite value as unknown."""
+    values = _stored(table, name)
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def _stored(table: Table, name: str) -> Floats:
+    column = table.frame[name]
+    if column.dtype == "category":
+        codes = column.array.codes
+        return np.where(codes < 0, np.nan, codes)
+    values: Floats = column.to_numpy()
+    return values
+
+
+class _Evaluator:
+    """Goes through the table a few symbols at a time, and keeps a sub-formula's values only until its last use."""
+
+    def __init__(self, table: Table, watch: Watch) -> None:
+        self._table, self._watch = table, watch
+        self._whole: dict[Formula, Floats] = {}
+        self._undefined: defaultdict[Formula, list[Ints]] = defaultdict(list)
+
+    def matrix(self, formulas: Sequence[Formula]) -> Floats:
+        matrix = np.empty((len(self._table), len(formulas)))
+        uses = Counter[Formula]()
+        for formula in formulas:
+            _count_uses(formula, uses)
+        for panel in panels(self._table):
+            uses_left, kept = uses.copy(), dict[Formula, Floats]()
+            for position, formula in enumerate(formulas):
+                done = (panel.rows.start + len(panel) * position / len(formulas)) / len(self._table)
+                self._watch.report(done, "Building features")
+                matrix[panel.rows, position] = self._values(formula, panel, uses_left, kept)
+        return matrix
+
+    def undefined_rows(self, formula: Formula) -> Ints:
+        found = [rows for part in set(parts(formula)) for rows in self._undefined.get(part, ())]
+        return np.unique(np.concatenate([np.empty(0, np.int64), *found]))
+
+    def _values(self, formula: Formula, panel: Panel, uses: Counter[Formula], kept: dict[Formula, Floats]) -> Floats:
+        if formula in kept:
+            values = kept.pop(formula)
+        elif isinstance(formula, Number):
+            values = np.full(len(panel), formula.value)
+        elif isinstance(formula, Column) or formula.function.crosses_symbols:
+            values = self._on_whole_table(formula)[panel.rows]
+        else:
+            values = self._called(formula, panel, [self._values(inner, panel, uses, kept) for inner in formula.inputs])
+        uses[formula] -= 1
+        if uses[formula] > 0:
+            kept[formula] = values
+        return values
+
+    def _on_whole_table(self, formula: Column | Call) -> Floats:
+        if formula not in self._whole:
+            if isinstance(formula, Column):
+                self._whole[formula] = self._finite(formula, _stored(self._table, formula.name), 0)
+            else:
+                self._whole[formula] = self._called(formula, Panel(self._table), list(self.matrix(formula.inputs).T))
+        return self._whole[formula]
+
+    def _called(self, call: Call, panel: Panel, inputs: list[Floats]) -> Floats:
+        with np.errstate(all="ignore"):
+            return self._finite(call, call.function.compute(panel, *inputs, *call.options), panel.rows.start)
+
+    def _finite(self, formula: Formula, values: Floats, first_row: int) -> Floats:
+        infinite = np.isinf(values)
+        if not infinite.any():
+            return values
+        self._undefined[formula].append(np.flatnonzero(infinite) + first_row)
+        return np.where(infinite, np.nan, values)
+
+
+def _count_uses(formula: Formula, uses: Counter[Formula]) -> None:
+    uses[formula] += 1
+    if uses[formula] == 1 and isinstance(formula, Call) and not formula.function.crosses_symbols:
+        for inner in formula.inputs:
+            _count_uses(inner, uses)

@@ -1,0 +1,69 @@
+"""A formula as a tree, and what can be told from the tree alone. Equal sub-formulas are equal values."""
+
+import keyword
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engine.features.functions import FUNCTIONS, Function
+from engine.lengths import Span
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+
+
+@dataclass(frozen=True)
+class Number:
+    value: float
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    inputs: tuple["Formula", ...] = ()
+    options: tuple[Span | str, ...] = ()
+    """The lengths and symbols that follow the inputs."""
+
+    @property
+    def function(self) -> Function:
+        return FUNCTIONS[self.name]
+
+
+Formula = Column | Number | Call
+
+
+def parts(formula: Formula) -> Iterator[Formula]:
+    """The formula and everything in it."""
+    yield formula
+    if isinstance(formula, Call):
+        for inner in formula.inputs:
+            yield from parts(inner)
+
+
+def columns_in(formula: Formula) -> list[str]:
+    return list(dict.fromkeys(part.name for part in parts(formula) if isinstance(part, Column)))
+
+
+def crosses_symbols(formula: Formula) -> bool:
+    return any(isinstance(part, Call) and part.function.crosses_symbols for part in parts(formula))
+
+
+def look_back(formula: Formula) -> Span:
+    """Nested lengths are summed. Of two branches, the longer in each unit counts."""
+    if not isinstance(formula, Call):
+        return Span()
+    inner = [Span(), *map(look_back, formula.inputs)]
+    longest = Span(max(s.bars for s in inner), max(s.months for s in inner), max(s.micros for s in inner))
+    return sum((span * formula.function.reach for span in formula.options if isinstance(span, Span)), longest)
+
+
+def column_text(name: str) -> str:
+    """How a formula names this column."""
+    plain = name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
+    return name if plain else f"col({name!r})"
+
+
+def bars_text(bars: int) -> str:
+    return f"{bars} bar{'s' * (bars != 1)}"

@@ -1,0 +1,86 @@
+"""A run of whole symbols: the rows on which a formula is worked out at one go."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, owners
+from engine.data.table import Table
+from engine.lengths import Span
+
+_ROWS_AT_ONCE = 2**16
+"""Few enough for a formula's intermediate values to stay in the processor's cache."""
+_LOOK_UPS_KEPT = 4
+
+
+class Panel:
+    """Positions are counted from the panel's first row."""
+
+    def __init__(self, table: Table, first_symbol: int = 0, stop_symbol: int | None = None) -> None:
+        bounds = table.bounds[first_symbol : None if stop_symbol is None else stop_symbol + 1]
+        self.table = table
+        self.rows = slice(int(bounds[0]), int(bounds[-1]))
+        self.bounds = bounds - bounds[0]
+        self.times = table.times[self.rows]
+        self._first_symbol = first_symbol
+        self._look_ups: dict[tuple[Span, int], Ints] = {}
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    @cached_property
+    def symbols(self) -> Ints:
+        """Each row's symbol, as a position in the table's symbols."""
+        return owners(self.bounds) + self._first_symbol
+
+    @cached_property
+    def starts(self) -> Ints:
+        """For each row, its symbol's first row."""
+        return np.repeat(self.bounds[:-1], np.diff(self.bounds))
+
+    @cached_property
+    def ages(self) -> Ints:
+        """For each row, how many rows of its symbol come before it."""
+        return np.arange(len(self)) - self.starts
+
+    @cached_property
+    def rows_left(self) -> Ints:
+        """For each row, how many rows of its symbol come after it."""
+        return np.repeat(self.bounds[1:] - 1, np.diff(self.bounds)) - np.arange(len(self))
+
+    def shifted(self, values: Floats, span: Span, direction: int = -1) -> Floats:
+        """The same symbol's value exactly one length earlier, or with `direction=1` later."""
+        if span.rough_micros:
+            return take(values, self._exactly(span, direction))
+        moved = np.roll(values, -direction * span.bars)
+        moved[(self.ages if direction < 0 else self.rows_left) < span.bars] = np.nan
+        return moved
+
+    def first_after(self, span: Span) -> Ints:
+        """For each row, its symbol's first row that is less than one length before it."""
+        if not span.rough_micros:
+            return np.maximum(np.arange(len(self)) - span.bars + 1, self.starts)
+        edges = self.table.moved(self.times, span, -1)
+        return self.table.first_row_from(self.symbols, edges + 1) - self.rows.start
+
+    def _exactly(self, span: Span, direction: int) -> Ints:
+        if (span, direction) not in self._look_ups:
+            if len(self._look_ups) == _LOOK_UPS_KEPT:
+                del self._look_ups[next(iter(self._look_ups))]
+            rows = self.table.row_at(self.symbols, self.table.moved(self.times, span, direction))
+            self._look_ups[span, direction] = np.maximum(rows - self.rows.start, -1)
+        return self._look_ups[span, direction]
+
+
+def panels(table: Table) -> Iterator[Panel]:
+    """The table, cut between symbols."""
+    cuts = np.unique(np.searchsorted(table.bounds, [*range(0, len(table), _ROWS_AT_ONCE), len(table)]))
+    return (Panel(table, int(first), int(stop)) for first, stop in zip(cuts[:-1], cuts[1:], strict=True))
+
+
+def take(values: Floats, rows: Ints) -> Floats:
+    """The values at these rows, unknown at -1."""
+    taken = values[rows]
+    taken[rows < 0] = np.nan
+    return taken

@@ -1,0 +1,175 @@
+"""From a formula's text to its tree. Python's parser reads the text; nothing in it is ever run."""
+
+import ast
+import difflib
+import math
+import unicodedata
+import warnings
+from collections.abc import Collection, Mapping
+
+from engine.data.table import Table
+from engine.features.formula import Call, Column, Formula, Number, bars_text, column_text
+from engine.features.functions import FUNCTIONS, Function, Parameter
+from engine.findings import UserError
+from engine.lengths import Length, Span
+
+MAX_CHARACTERS = 5_000
+MAX_DEPTH = 100
+
+_SIGNS: dict[type[ast.AST], str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**",
+    ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==",
+}  # fmt: skip
+_TYPOGRAPHY = str.maketrans("‘’“”−×÷\n\r\t\xa0", "''\"\"-*/    ")
+_TOO_DEEP = f"The formula is nested past the limit of {MAX_DEPTH} levels."
+
+
+def parse(text: str, table: Table, delays: Mapping[str, str] | None = None) -> Formula:
+    """Raises UserError. Each column with a publication delay is read through `delayed`."""
+    return _Parser(table, delays or {}).parse(text.strip())
+
+
+def find_name(name: str, names: Collection[str], noun: str) -> str:
+    """The one of `names` that is meant, whatever the letter case. Raises UserError, with the nearest ones."""
+    if name in names:
+        return name
+    alike = [other for other in names if _folded(other) == _folded(name)]
+    if len(alike) == 1:
+        return alike[0]
+    by_folded = {_folded(other): other for other in names}
+    near = alike or [by_folded[match] for match in difflib.get_close_matches(_folded(name), by_folded)]
+    listed = ", ".join(map(repr, list(names)[:12])) + (", …" if len(names) > 12 else ".")
+    hint = f"Did you mean {' or '.join(map(repr, near))}?" if near else f"The {noun}s are {listed}"
+    raise UserError(f"There is no {noun} {name!r}. {hint}")
+
+
+def categories_of(formula: Formula, table: Table) -> tuple[str, ...] | None:
+    """The names of a text formula's values. None for numbers."""
+    if isinstance(formula, Column):
+        names = getattr(table.frame[formula.name].dtype, "categories", None)
+        return None if names is None else tuple(names)
+    if isinstance(formula, Call) and formula.function.keeps_text:
+        return categories_of(formula.inputs[0], table)
+    return table.symbols if formula == Call("symbol") else None
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).translate(_TYPOGRAPHY).strip().casefold()
+
+
+class _Parser:
+    def __init__(self, table: Table, delays: Mapping[str, str]) -> None:
+        self._table, self._delays = table, delays
+
+    def parse(self, text: str) -> Formula:
+        if text in self._table.frame.columns:
+            return self._column(text)
+        if not text:
+            raise UserError("The formula is empty.")
+        if len(text) > MAX_CHARACTERS:
+            raise UserError(f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+        source = text.translate(_TYPOGRAPHY).removeprefix("=").strip()
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(source, mode="eval")
+        except (RecursionError, MemoryError):
+            raise UserError(_TOO_DEEP) from None
+        except (SyntaxError, ValueError) as error:
+            raise UserError(self._why_unreadable(source, error)) from None
+        return self._formula(tree.body, 1)
+
+    def _why_unreadable(self, source: str, error: Exception) -> str:
+        if "nested" in str(error):
+            return _TOO_DEEP
+        if source.count("(") != source.count(")"):
+            return "The brackets do not match: each ( needs a )."
+        if "unterminated" in str(error):
+            return "A quotation mark is not closed."
+        place = f" at character {offset}" if (offset := getattr(error, "offset", None)) else ""
+        return f"The formula cannot be read{place}. " + (
+            self._awkward_name_in(source) or "Put lengths in quotes, as in lag(x, '24h'), and a sign between values."
+        )
+
+    def _awkward_name_in(self, source: str) -> str:
+        bare = [
+            name
+            for name in self._table.frame.columns
+            if column_text(name) != name and _folded(name) in _folded(source) and repr(name) not in source
+        ]
+        return f"Write the column {max(bare, key=len)!r} as {column_text(max(bare, key=len))}." if bare else ""
+
+    def _formula(self, node: ast.expr, depth: int) -> Formula:
+        if depth > MAX_DEPTH:
+            raise UserError(_TOO_DEEP)
+        match node:
+            case ast.Name(name) | ast.Constant(str(name)) | ast.Call(ast.Name("col"), [ast.Constant(str(name))], []):
+                return self._column(name)
+            case ast.Constant(int(number) | float(number)) if abs(number) < 1e308 and not math.isnan(number):
+                return Number(float(number))
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self._formula(operand, depth + 1)
+            case ast.UnaryOp(ast.USub(), operand):
+                return self._call(FUNCTIONS["-"], [ast.Constant(0), operand], depth)
+            case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]) if type(sign) in _SIGNS:
+                return self._call(FUNCTIONS[_SIGNS[type(sign)]], [left, right], depth)
+            case ast.BinOp(op=ast.BitXor()):
+                raise UserError("Write a power with **, as in x ** 2.")
+            case ast.Call(ast.Name("col")):
+                raise UserError("col takes one column's name in quotes, as in col('Adj Close').")
+            case ast.Call(ast.Name(name), arguments, []):
+                named = [name for name in FUNCTIONS if name.isidentifier()]
+                return self._call(FUNCTIONS[find_name(name, named, "function")], arguments, depth)
+            case ast.Call(ast.Name(name)):
+                raise UserError(f"Give the arguments of {name} in order, without names.")
+            case ast.Attribute() if hint := self._awkward_name_in(ast.unparse(node)):
+                raise UserError(hint)
+        raise UserError("A formula may hold only columns, numbers, + - * / **, comparisons and the listed functions.")
+
+    def _column(self, name: str) -> Formula:
+        column = Column(find_name(name, self._table.frame.columns, "column"))
+        span = Length.parse(self._delays.get(column.name, "0 bars")).span
+        return Call("delayed", (column,), (span,)) if span else column
+
+    def _call(self, function: Function, arguments: list[ast.expr], depth: int) -> Call:
+        if function.needs_time and self._table.time is None:
+            raise UserError(f"{function.name} needs a time column, and this table has none.")
+        parameters = function.parameters
+        if not sum(not parameter.optional for parameter in parameters) <= len(arguments) <= len(parameters):
+            raise UserError(f"Write {function.name} as {function.signature}.")
+        inputs, options = [], list[Span | str]()
+        for position, parameter in enumerate(parameters):
+            node = arguments[position] if position < len(arguments) else ast.Constant(parameter.usual_bars)
+            if parameter.kind == "values":
+                inputs.append(self._formula(node, depth + 1))
+            else:
+                options.append(_length(function, parameter, node) if parameter.kind == "length" else self._symbol(node))
+        if not function.keeps_text and any(categories_of(inner, self._table) is not None for inner in inputs):
+            raise UserError(f"{function.name} needs numbers, and is given text. A text column can stand alone.")
+        return Call(function.name, tuple(inputs), tuple(options))
+
+    def _symbol(self, node: ast.expr) -> str:
+        match node:
+            case ast.Constant(str(name)) | ast.Name(name):
+                return find_name(name, self._table.symbols, "symbol")
+        raise UserError(f"Name the symbol in quotes, as in {self._table.symbols[0]!r}.")
+
+
+def _length(function: Function, parameter: Parameter, node: ast.expr) -> Span:
+    match node:
+        case ast.Constant(int(bars)):
+            text = f"{bars} bars"
+        case ast.Constant(str(text)):
+            pass
+        case ast.UnaryOp(ast.USub()):
+            text = "-"
+        case _:
+            raise UserError(f"{function.name} needs a length in quotes, such as '5 bars' or '24h'.")
+    if text.strip().startswith("-"):
+        raise UserError(f"{function.name} cannot take a negative length: no formula may look forward.")
+    try:
+        span = Length.parse(text).span
+    except ValueError as error:
+        raise UserError(f"{error}.") from None
+    if not span.rough_micros and span.bars < parameter.least_bars and (span or function.name != "lag"):
+        raise UserError(f"{function.name} needs a length of at least {bars_text(parameter.least_bars)}.")
+    return span

@@ -1,0 +1,128 @@
+"""Statistics over moving windows.
+
+A window is put together from pieces of 1, 2, 4… rows. Unlike a running total, the result depends on nothing outside
+the window, so neither an earlier spike nor another symbol's prices can blur it.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.features.panel import Panel, take
+from engine.lengths import Span
+
+Summary = tuple[Floats, ...]
+Merge = Callable[[Summary, int, Summary, Ints | int], Summary]
+"""Joins the summaries of an earlier and a later stretch, each followed by its number of rows."""
+
+
+def reduced(operation: np.ufunc, panel: Panel, values: Floats, span: Span) -> Floats:
+    """The sum, least or greatest value of each window."""
+    return _over_windows(panel, values, span, lambda early, _, late, __: (operation(early[0], late[0]),))[0]
+
+
+def mean(panel: Panel, values: Floats, span: Span) -> Floats:
+    return _over_windows(panel, values, span, _merge_means)[0]
+
+
+def mean_and_deviation(panel: Panel, values: Floats, span: Span) -> tuple[Floats, Floats]:
+    """The deviation is the sample one."""
+    means, squares, sizes = _over_windows(panel, values, span, _merge_moments, parts=2)
+    return means, np.sqrt(squares / (sizes - 1))
+
+
+def exponential_mean(panel: Panel, values: Floats, weight: float, least_rows: int = 0) -> Floats:
+    """`weight` is that of the newest value."""
+    import pandas as pd
+
+    by_symbol = pd.Series(values).groupby(panel.symbols, sort=False)
+    means: Floats = by_symbol.ewm(alpha=weight, min_periods=least_rows).mean().to_numpy(copy=True)
+    return means
+
+
+def _merge_means(early: Summary, early_rows: int, late: Summary, late_rows: Ints | int) -> Summary:
+    return (late[0] + (early[0] - late[0]) * (early_rows / (early_rows + late_rows)),)
+
+
+def _merge_moments(early: Summary, early_rows: int, late: Summary, late_rows: Ints | int) -> Summary:
+    """The mean, and the sum of squares around it."""
+    gap, share = early[0] - late[0], early_rows / (early_rows + late_rows)
+    return late[0] + gap * share, early[1] + late[1] + gap * gap * (share * late_rows)
+
+
+def _over_windows(panel: Panel, values: Floats, span: Span, merge: Merge, parts: int = 1) -> Summary:
+    """Each row's summary, unknown until its window is full, followed by the number of values in each window."""
+    if span.rough_micros:
+        known = ~np.isnan(values)
+        stops, sizes = _duration_windows(panel, np.r_[0, np.cumsum(known)], np.flatnonzero(known), span)
+        return *_varying(_singles(values[known], parts), stops, sizes, merge), sizes.astype(float)
+    summary = tuple(np.full(len(panel), np.nan) for _ in range(parts))
+    if span.bars <= len(panel):
+        for whole, part in zip(summary, _fixed(_singles(values, parts), span.bars, merge), strict=True):
+            whole[span.bars - 1 :] = part
+            whole[panel.ages < span.bars - 1] = np.nan
+    return *summary, np.array([float(span.bars)])
+
+
+def _duration_windows(panel: Panel, known_before: Ints, known_rows: Ints, span: Span) -> tuple[Ints, Ints]:
+    """Where each window stops among the known values, and how many it holds: none until the symbol is old enough."""
+    stops = known_before[1:]
+    sizes = stops - known_before[panel.first_after(span)]
+    first_known = np.r_[known_rows, 0][known_before[panel.starts]]
+    # A row stands for the period up to it, and periods such as months vary a little in length.
+    covered_from = panel.times[first_known] - panel.table.spacing * 9 // 8
+    return stops, np.where(panel.table.moved(panel.times, span, -1) >= covered_from, sizes, 0)
+
+
+def _singles(values: Floats, parts: int) -> Summary:
+    return (values, *(np.zeros(len(values)) for _ in range(parts - 1)))
+
+
+def _cut(summary: Summary, rows: slice | Ints) -> Summary:
+    return tuple(part[rows] for part in summary)
+
+
+def _doubled(pieces: Summary, size: int, merge: Merge) -> Summary:
+    """Piece i summarises the `size` values from i on. The result's pieces are twice as long."""
+    return merge(_cut(pieces, slice(-size)), size, _cut(pieces, slice(size, None)), size)
+
+
+def _fixed(pieces: Summary, window: int, merge: Merge) -> Summary:
+    """Entry i summarises the `window` values from i on."""
+    count, size, summary = len(pieces[0]) - window + 1, 1, None
+    while size <= window:
+        if window & size:
+            done = window % size
+            piece = _cut(pieces, slice(window - done - size, window - done - size + count))
+            summary = piece if summary is None else merge(piece, size, summary, done)
+        if size * 2 <= window:
+            pieces = _doubled(pieces, size, merge)
+        size *= 2
+    assert summary is not None
+    return summary
+
+
+def _varying(pieces: Summary, stops: Ints, sizes: Ints, merge: Merge) -> Summary:
+    """Entry i summarises the sizes[i] values before stops[i]."""
+    summary = tuple(np.full(len(stops), np.nan) for _ in pieces)
+    size, longest = 1, sizes.max()
+    while size <= longest:
+        rows = np.flatnonzero(sizes & size)
+        done = sizes[rows] % size
+        piece = _cut(pieces, stops[rows] - done - size)
+        for whole, alone, joined in zip(summary, piece, merge(piece, size, _cut(summary, rows), done), strict=True):
+            whole[rows] = np.where(done, joined, alone)
+        pieces = _doubled(pieces, size, merge)
+        size *= 2
+    return summary
+
+
+def latest_known(panel: Panel, values: Floats, span: Span) -> Floats:
+    """Fills each missing value with the symbol's last known one, if that is at most one length old."""
+    rows = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(panel))))
+    if span.rough_micros:
+        fresh = panel.times[rows] >= panel.table.moved(panel.times, span, -1)
+    else:
+        fresh = np.arange(len(panel)) - rows <= span.bars
+    return take(values, np.where(fresh & (rows >= panel.starts), rows, -1))
