@@ -1,0 +1,290 @@
+"""The window's one state: the study, what follows from it, and its results. Pages read it and ask it for changes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.data.settings import DataSettings
+from engine.findings import Fix, UserError
+from engine.study import Study
+from gui.preview import Preview
+from gui.running import Runner, RunState, run_options
+from gui.selection import Selection
+from gui.stages import Draft, Stage
+from gui.tasks import Task
+
+if TYPE_CHECKING:
+    from engine.data.reader import Reading
+    from engine.data.table import Table
+    from engine.features.problem import Problem
+    from engine.pipeline import Outcome, Setup
+    from engine.run.runner import RunOptions
+
+__all__ = ["Document", "RunState"]
+
+_PRESENTATION = {"metric", "trading", "report"}
+"""The study's keys that change how results are shown, and no fit."""
+
+
+class Document(QObject):
+    opened = Signal()
+    """Another file or study, or none, has taken the place of the earlier one."""
+    study_changed = Signal()
+    reading_changed = Signal()
+    table_changed = Signal()
+    problem_changed = Signal()
+    setup_changed = Signal()
+    error_changed = Signal()
+    outcome_changed = Signal()
+    """Also when `stale` changes."""
+    holdout_changed = Signal()
+    run_changed = Signal()
+    consent_needed = Signal()
+    step_wanted = Signal(str)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.setup: Setup | None = None
+        """The latest study, problem and plan that belong together. It stays while the next is being made."""
+        self.outcome: Outcome | None = None
+        self.holdout: Any = None
+        self.stale = False
+        self.trusted: frozenset[str] = frozenset()
+        """The custom classes that the user has typed in or agreed to."""
+        self.selection = Selection(self)
+        self.opening = Task(self)
+        self.preview = Preview(self)
+        self.runner = Runner(self)
+        self._rejected: UserError | None = None
+        self._undo: list[Draft] = []
+        self._redo: list[Draft] = []
+        self._merging: set[str] = set()
+        self.preview.landed.connect(self._announce)
+        self.preview.amended.connect(self._note_new_study)
+        self.preview.settled.connect(self._settle)
+        self.runner.changed.connect(self.run_changed)
+        self.runner.pinned.connect(self._pin)
+        self.runner.produced.connect(self.set_outcome)
+
+    @property
+    def data(self) -> DataSettings | None:
+        return self.preview.draft.data if self.preview.draft else None
+
+    @property
+    def study(self) -> Study | None:
+        return self.preview.draft.study if self.preview.draft else None
+
+    @property
+    def reading(self) -> Reading | None:
+        return cast("Reading | None", self.preview.value(Stage.READING))
+
+    @property
+    def table(self) -> Table | None:
+        return cast("Table | None", self.preview.value(Stage.TABLE))
+
+    @property
+    def problem(self) -> Problem | None:
+        return cast("Problem | None", self.preview.value(Stage.PROBLEM))
+
+    @property
+    def busy(self) -> bool:
+        """Whether the stages have yet to catch up with the settings."""
+        return self.opening.busy or self.preview.task.busy
+
+    @property
+    def error(self) -> UserError | None:
+        """Why the last change was refused, or else why there is no set-up."""
+        return self._rejected or self.preview.error
+
+    def error_under(self, *keys: str) -> UserError | None:
+        """The error at or below one of these study keys."""
+        errors = filter(None, (self._rejected, self.preview.error))
+        return next((error for error in errors if any(f"{error.key}.".startswith(f"{key}.") for key in keys)), None)
+
+    def go_to(self, step: str) -> None:
+        self.step_wanted.emit(step)
+
+    def open_data(self, source: Path | str | DataSettings) -> None:
+        """Starts a new study on a file. If it cannot be read, `opening` has the error and nothing changes."""
+        data = source if isinstance(source, DataSettings) else DataSettings(path=str(Path(source).absolute()))
+        draft = Draft(data, fresh_data=True, guess_roles=True)
+        self.opening.start(draft.first_reading, partial(self._begin, draft), Stage.READING.doing)
+
+    def open_study(self, study: Study, outcome: Outcome | None = None, holdout: Any = None) -> None:
+        self._begin(Draft(study.data, study), None, outcome, holdout)
+
+    def clear(self) -> None:
+        self._begin(None, None)
+
+    def reload(self) -> None:
+        """Reads the file again."""
+        self.preview.reset(self.preview.draft)
+        self.preview.advance()
+
+    def _begin(self, draft: Draft | None, reading: object, outcome: Outcome | None = None, holdout: Any = None) -> None:
+        self.opening.cancel()
+        self.runner.cancel()
+        self.preview.reset(draft, reading)
+        self.setup, self.outcome, self.holdout, self.stale = None, outcome, holdout, False
+        self._undo, self._redo, self._rejected, self.trusted = [], [], None, frozenset()
+        self.selection.set(model=None, symbol=None, fold=None)
+        self._note_new_study()
+        for signal in (*self._stage_signals, self.error_changed, self.outcome_changed, self.holdout_changed):
+            signal.emit()
+        self.preview.advance()
+        self.opened.emit()
+
+    def change(self, changes: Mapping[str, object], merge: bool = False, guess_roles: bool = False) -> bool:
+        """Sets dotted keys, as in `Study.changed`. A refused change leaves all as it was and becomes `error`.
+
+        With `merge`, a run of changes to the same keys is one step of undo.
+        With `guess_roles`, the time and symbol columns are guessed anew.
+        """
+        before = self.preview.draft
+        if before is None:
+            return False
+        try:
+            draft = before.changed(changes, guess_roles)
+        except UserError as error:
+            error.key = error.key or next(iter(changes), "")
+            self._reject(error)
+            return False
+        self._reject(None)
+        if not draft.same_as(before):
+            if not (merge and self._merging == set(changes)):
+                self._undo.append(before)
+            self._redo.clear()
+            self.trusted |= _custom_classes(draft.study) - _custom_classes(before.study)
+            self._follow(draft)
+        self._merging = set(changes) if merge else set()
+        return True
+
+    def apply(self, fix: Fix) -> None:
+        self.change(fix.changes)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def undo(self) -> None:
+        self._travel(self._undo, self._redo)
+
+    def redo(self) -> None:
+        self._travel(self._redo, self._undo)
+
+    def _travel(self, source: list[Draft], destination: list[Draft]) -> None:
+        if source and self.preview.draft:
+            destination.append(self.preview.draft)
+            self._merging = set()
+            self._reject(None)
+            self._follow(source.pop())
+
+    def _follow(self, draft: Draft) -> None:
+        self.preview.draft = draft
+        self._note_new_study()
+        self.preview.advance()
+
+    def _reject(self, error: UserError | None) -> None:
+        if error is not self._rejected:
+            self._rejected = error
+            self.error_changed.emit()
+
+    @property
+    def _stage_signals(self) -> tuple[Any, ...]:
+        return self.reading_changed, self.table_changed, self.problem_changed, self.setup_changed
+
+    def _announce(self, stage: Stage) -> None:
+        failed = self.preview.error is not None
+        if failed:
+            self.setup = None
+        for signal in self._stage_signals[stage : None if failed else min(stage + 1, Stage.PLAN)]:
+            signal.emit()
+        self.error_changed.emit()
+
+    def _settle(self) -> None:
+        study, problem, plan = self.study, self.problem, self.preview.value(Stage.PLAN)
+        if study and problem and plan and not (self.setup and self.setup.study is study and self.setup.plan is plan):
+            from engine.pipeline import Setup
+
+            self.setup = Setup(study, problem, plan)
+            self.setup_changed.emit()
+        self._review_outcome()
+        if self.run_state == RunState.WAITING:
+            self._run_when_ready()
+
+    def _note_new_study(self) -> None:
+        self.study_changed.emit()
+        self._review_outcome()
+
+    @property
+    def run_state(self) -> RunState:
+        return self.runner.state
+
+    @property
+    def untrusted(self) -> frozenset[str]:
+        return _custom_classes(self.study) - self.trusted
+
+    def run_options(self) -> RunOptions:
+        return run_options(self.trusted)
+
+    def run(self) -> None:
+        """Runs the study as soon as the stages have caught up with it."""
+        if self.untrusted:
+            self.consent_needed.emit()
+        elif not self.run_state.active:
+            self.runner.wait()
+            self._run_when_ready()
+
+    def stop(self) -> None:
+        self.runner.stop()
+
+    def _run_when_ready(self) -> None:
+        if self.busy:
+            return
+        if self.setup:
+            self.runner.start(self.setup, self.trusted)
+        else:
+            self.runner.fail(self.preview.error or UserError("Open a data file first.", "data"))
+
+    def _pin(self, before: Study, pinned: Study) -> None:
+        if self.preview.draft and self.study is before:
+            self._follow(replace(self.preview.draft, study=pinned))
+        else:
+            self._run_when_ready()
+
+    def set_outcome(self, outcome: Outcome | None) -> None:
+        self.outcome = outcome
+        self._review_outcome(announce=True)
+
+    def set_holdout(self, holdout: Any) -> None:
+        self.holdout = holdout
+        self.holdout_changed.emit()
+
+    def _review_outcome(self, announce: bool = False) -> None:
+        """Carries the presentation settings into the results, and finds whether they still answer the study."""
+        stale, study = False, self.study
+        if self.outcome and study:
+            ran = self.outcome.results.study
+            shown = ran.model_copy(update={key: getattr(study, key) for key in _PRESENTATION})
+            if shown != ran:
+                self.outcome = replace(self.outcome, results=replace(self.outcome.results, study=shown))
+                announce = True
+            stale = shown != study or list(shown.features) != list(study.features)
+        if announce or stale != self.stale:
+            self.stale = stale
+            self.outcome_changed.emit()
+
+
+def _custom_classes(study: Study | None) -> frozenset[str]:
+    models = study.models if study else ()
+    return frozenset(model.estimator for model in models if model.kind == "custom" and model.estimator)

@@ -1,0 +1,222 @@
+"""The one table: sort, filter, choose columns, copy and export."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLineEdit, QMenu, QTableView, QVBoxLayout, QWidget
+
+from engine.arrays import Ints, expand
+from gui import theme
+from gui.tables.model import Column, FrameModel, arranged
+from gui.tables.writing import clipboard_text, write_table
+from gui.tasks import Task
+from gui.widgets.buttons import icon_button
+from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.progress import TaskBar
+from gui.widgets.text import Label, without_mnemonic
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CELLS_HANDLED_AT_ONCE = 20_000
+_CELLS_MEASURED = 1_500
+_ROW_HEIGHT = 27
+_WIDEST_COLUMN = 380
+
+
+class DataTable(QWidget):
+    row_selected = Signal(int)
+    """The user chose the row at this position in the frame."""
+    cell_selected = Signal(int, str)
+    """The same, with the column's name."""
+
+    def __init__(self, name: str = "Table", tools: bool = True) -> None:
+        super().__init__()
+        self.setObjectName(name)
+        self.model = FrameModel(self)
+        self.view = QTableView(wordWrap=False, showGrid=False, tabKeyNavigation=False)
+        self.view.setAccessibleName(name)
+        self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.tools = QHBoxLayout()
+        """The row above the table. A page may insert its own controls at the start."""
+        self._count = Label(kind="muted", wrap=False)
+        self._frame: pd.DataFrame | None = None
+        self._columns: Mapping[str, Column] = {}
+        self._sort: tuple[str, bool] | None = None
+        self._chosen: dict[str, bool] = {}
+        self._selected: int | None = None
+        self._selecting = False
+        self._arranging, self._writing = Task(self), Task(self)
+        self._set_up_view()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        if tools:
+            self._fill_tools()
+            column.addLayout(self.tools)
+        column.addWidget(TaskBar(self._writing))
+        column.addWidget(self.view, 1)
+
+    def set_frame(self, frame: pd.DataFrame, columns: Mapping[str, Column] | None = None) -> None:
+        """Keeps the user's sorting, filter and choice of columns."""
+        self._frame, self._columns = frame, columns or {}
+        self._arrange()
+
+    def sort_by(self, column: str, descending: bool | None = None) -> None:
+        """By default, best first."""
+        if descending is None:
+            descending = self._columns.get(column, Column()).best == "high"
+        self._sort = column, descending
+        self._arrange()
+
+    def select_row(self, position: int | None) -> None:
+        """Highlights the row at a position in the frame, without a signal."""
+        self._selected = position
+        shown = np.flatnonzero(self.model.order == position) if position is not None else ()
+        self._selecting = True
+        if not len(shown):
+            self.view.clearSelection()
+            self.view.setCurrentIndex(QModelIndex())
+        elif self.view.currentIndex().row() != shown[0]:
+            self.view.selectRow(int(shown[0]))
+        self._selecting = False
+
+    def shown_frame(self, rows: Ints | None = None) -> pd.DataFrame:
+        """The rows and columns on show, in their order and under their titles, at full precision."""
+        assert self.model.frame is not None
+        header = self.view.horizontalHeader()
+        columns = [at for at in map(header.logicalIndex, range(header.count())) if not header.isSectionHidden(at)]
+        frame = self.model.frame.iloc[self.model.order if rows is None else self.model.order[rows], columns]
+        return frame.set_axis([self.model.title(at) for at in columns], axis=1).reset_index(drop=True)
+
+    def copy(self, everything: bool = False) -> None:
+        """The selected rows, or all of them, with their headers."""
+        if self.model.frame is None:
+            return
+        selection = self.view.selectionModel().selection()
+        spans = np.array([(selection.at(at).top(), selection.at(at).bottom() + 1) for at in range(selection.count())])
+        frame = self.shown_frame(None if everything or not len(spans) else np.unique(expand(*spans.T)))
+        if frame.size <= _CELLS_HANDLED_AT_ONCE:
+            QGuiApplication.clipboard().setText(clipboard_text(frame))
+        else:
+            self._writing.start(lambda _: clipboard_text(frame), QGuiApplication.clipboard().setText, "Copying")
+
+    def export(self) -> None:
+        if self.model.frame is None:
+            return
+        if path := choose_file_to_save(self, "Export as shown", f"{self.objectName()}.csv", "CSV (*.csv)"):
+            self._writing.start(partial(write_table, self.shown_frame(), path), doing="Exporting")
+
+    def set_column_shown(self, name: str, shown: bool) -> None:
+        self._chosen[name] = shown
+        self._hide_columns()
+
+    def _set_up_view(self) -> None:
+        view, header, rows = self.view, self.view.horizontalHeader(), self.view.verticalHeader()
+        view.setModel(self.model)
+        view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        view.selectionModel().currentChanged.connect(self._announce)
+        rows.hide()
+        rows.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        rows.setDefaultSectionSize(_ROW_HEIGHT)
+        # A header that shares the view's selection asks after every selected row each time it paints.
+        header.setSelectionModel(QItemSelectionModel(self.model, header))
+        header.setSectionsMovable(True)
+        header.setSortIndicatorShown(True)
+        header.sectionClicked.connect(self._sort_on_click)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for text, slot in (
+            ("Copy", self.copy),
+            ("Copy all", partial(self.copy, True)),
+            ("Export as shown…", self.export),
+        ):
+            action = QAction(text, view)
+            action.triggered.connect(lambda _=False, slot=slot: slot())
+            view.addAction(action)
+        view.actions()[0].setShortcut(QKeySequence.StandardKey.Copy)
+        view.actions()[0].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+
+    def _fill_tools(self) -> None:
+        self.filter.setAccessibleName(f"Filter {self.objectName()}")
+        self.filter.setMaximumWidth(170)
+        self.filter.addAction(theme.icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
+        self.filter.textChanged.connect(self._arrange)
+        self._chooser = icon_button("columns", "Choose columns", self._offer_columns)
+        self.tools.setSpacing(4)
+        self.tools.addWidget(self._count)
+        self.tools.addStretch()
+        self.tools.addWidget(self.filter)
+        self.tools.addWidget(self._chooser)
+        self.tools.addWidget(icon_button("copy", "Copy the table, with headers", partial(self.copy, True)))
+        self.tools.addWidget(icon_button("export", "Export as shown", self.export))
+
+    def _offer_columns(self) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for at, name in enumerate(() if self.model.frame is None else self.model.frame.columns):
+            action = menu.addAction(without_mnemonic(self.model.title(at)))
+            action.setCheckable(True)
+            action.setChecked(not self.view.isColumnHidden(at))
+            action.toggled.connect(partial(self.set_column_shown, name))
+        menu.popup(self._chooser.mapToGlobal(self._chooser.rect().bottomLeft()))
+
+    def _sort_on_click(self, at: int) -> None:
+        assert self.model.frame is not None
+        name = self.model.frame.columns[at]
+        self.sort_by(name, not self._sort[1] if self._sort and self._sort[0] == name else None)
+
+    def _arrange(self) -> None:
+        frame, words, sort = self._frame, self.filter.text(), self._sort
+        if frame is None:
+            return
+        show = partial(self._show, frame, self._columns)
+        if frame.size <= _CELLS_HANDLED_AT_ONCE or not (words or sort):
+            self._arranging.cancel()
+            show(arranged(frame, words, sort))
+        else:
+            self._arranging.start(lambda _: arranged(frame, words, sort), show)
+
+    def _show(self, frame: pd.DataFrame, columns: Mapping[str, Column], order: Ints) -> None:
+        earlier, names = self.model.frame, list(frame.columns)
+        same_columns = earlier is not None and list(earlier.columns) == names
+        widths = [self.view.columnWidth(at) if same_columns else 0 for at in range(len(names))]
+        scrolled = [(bar, bar.value()) for bar in (self.view.horizontalScrollBar(), self.view.verticalScrollBar())]
+        self.model.load(frame, columns, order)
+        self._fit_columns(widths)
+        self._hide_columns()
+        sorted_at = names.index(self._sort[0]) if self._sort and self._sort[0] in names else -1
+        descending = bool(self._sort and self._sort[1])
+        self.view.horizontalHeader().setSortIndicator(sorted_at, Qt.SortOrder(int(descending)))
+        if same_columns and earlier is not None and len(earlier) == len(frame):
+            self.select_row(self._selected)
+            for bar, value in scrolled:
+                bar.setValue(value)
+        total = f"{len(frame):,} {'row' if len(frame) == 1 else 'rows'}"
+        self._count.setText(total if len(order) == len(frame) else f"{len(order):,} of {total}")
+
+    def _fit_columns(self, least_widths: list[int]) -> None:
+        """Measures a few rows only, since Qt's own fitting asks for every role of a thousand."""
+        metrics, order = self.view.fontMetrics(), self.model.order
+        rows = order[:: max(1, len(order) // min(40, max(1, _CELLS_MEASURED // max(1, len(least_widths)))))].tolist()
+        for at, least in enumerate(least_widths):
+            title = max(metrics.horizontalAdvance(line) for line in self.model.title(at).split("\n")) * 1.06 + 12
+            widest = max((metrics.horizontalAdvance(self.model.text(row, at)) for row in rows), default=0)
+            self.view.setColumnWidth(at, max(least, min(_WIDEST_COLUMN, round(max(title, widest)) + 20)))
+
+    def _hide_columns(self) -> None:
+        for at, name in enumerate(() if self.model.frame is None else self.model.frame.columns):
+            self.view.setColumnHidden(at, not self._chosen.get(name, not self.model.columns[at].hidden))
+
+    def _announce(self, current: QModelIndex) -> None:
+        if current.isValid() and not self._selecting and self.model.frame is not None:
+            self._selected = position = int(self.model.order[current.row()])
+            name = str(self.model.frame.columns[current.column()])
+            self.row_selected.emit(position)
+            self.cell_selected.emit(position, name)

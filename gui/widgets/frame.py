@@ -1,0 +1,88 @@
+"""The containers that pages are made of."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSplitter, QToolButton, QVBoxLayout, QWidget
+
+from gui import theme
+from gui.widgets.text import Label, without_mnemonic
+
+
+class PageFrame(QWidget):
+    """Add controls to `settings`, which scrolls on the left, and what they lead to to `effect`, on the right."""
+
+    def __init__(self, title: str, intro: str = "", settings_width: int = 360) -> None:
+        super().__init__()
+        self.settings = QVBoxLayout()
+        self.settings.setSpacing(theme.GAP + 2)
+        left = QWidget()
+        column = QVBoxLayout(left)
+        column.setContentsMargins(theme.MARGIN, theme.MARGIN - 4, theme.GAP, theme.MARGIN)
+        column.setSpacing(2)
+        column.addWidget(Label(title, "title"))
+        if intro:
+            column.addWidget(Label(intro, "muted"))
+        column.addSpacing(theme.GAP)
+        column.addLayout(self.settings)
+        column.addStretch()
+        self.scroll_area = scrolling(left)
+        self.scroll_area.setMinimumWidth(settings_width - 40)
+
+        right = QWidget()
+        self.effect = QVBoxLayout(right)
+        self.effect.setContentsMargins(4, theme.MARGIN, theme.MARGIN, theme.MARGIN)
+        self.effect.setSpacing(theme.GAP)
+
+        splitter = QSplitter(childrenCollapsible=False)
+        splitter.setObjectName(f"{title}.splitter")
+        splitter.addWidget(self.scroll_area)
+        splitter.addWidget(right)
+        splitter.setStretchFactor(1, 1)
+        splitter.setSizes([settings_width, 2 * settings_width])
+        whole = QHBoxLayout(self)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.addWidget(splitter)
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+class Card(QFrame):
+    """A bordered surface. Add to `body`."""
+
+    def __init__(self, title: str = "") -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self.body = QVBoxLayout(self)
+        self.body.setContentsMargins(12, 10, 12, 10)
+        self.body.setSpacing(theme.GAP)
+        if title:
+            self.body.addWidget(Label(title, "heading"))
+
+
+class Fold(QWidget):
+    """Content that is folded away until its title is clicked."""
+
+    def __init__(self, title: str, content: QWidget, unfolded: bool = False) -> None:
+        super().__init__()
+        self.content = content
+        self.header = QToolButton()
+        self.header.setText(without_mnemonic(title))
+        self.header.setCheckable(True)
+        self.header.setProperty("kind", "fold")
+        self.header.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.header.toggled.connect(self.set_unfolded)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addWidget(self.header)
+        column.addWidget(content)
+        self.set_unfolded(unfolded)
+
+    def set_unfolded(self, unfolded: bool) -> None:
+        self.header.setChecked(unfolded)
+        self.header.setIcon(theme.icon("down" if unfolded else "right", "muted"))
+        self.content.setVisible(unfolded)

@@ -1,0 +1,88 @@
+"""Findings and errors, with the buttons that mend them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.findings import Finding, Fix, UserError
+from gui import theme
+from gui.widgets.buttons import button, icon_button
+from gui.widgets.flow import FlowLayout
+from gui.widgets.icon_label import IconLabel
+from gui.widgets.text import Label, clear_layout
+
+SEVERITY_COLOURS = {"leak": "bad", "error": "bad", "warning": "warning", "info": "accent", "good": "good"}
+"""Each severity's name in `Colours`, gravest first. Its icon has the severity's own name."""
+
+Action = tuple[str, Callable[[], object]]
+
+
+class Notice(QFrame):
+    def __init__(self, severity: str, message: str, actions: Sequence[Action] = (), closable: bool = False) -> None:
+        super().__init__()
+        self.setProperty("notice", severity)
+        self.setAccessibleName(f"{severity}: {message}")
+        self.label = Label(message)
+        self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.label.setMinimumWidth(80)
+        body = QVBoxLayout()
+        body.setSpacing(6)
+        body.addWidget(self.label)
+        if actions:
+            buttons = FlowLayout()
+            for text, on_click in actions:
+                buttons.addWidget(button(text, on_click))
+            body.addLayout(buttons)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, theme.GAP, 10, theme.GAP)
+        row.setSpacing(theme.GAP)
+        row.addWidget(IconLabel(severity, SEVERITY_COLOURS[severity]), 0, Qt.AlignmentFlag.AlignTop)
+        row.addLayout(body, 1)
+        if closable:
+            close = icon_button("remove", "Dismiss", self.hide)
+            close.setStyleSheet("padding: 0")
+            row.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
+
+
+class Notices(QWidget):
+    """An error, then findings, gravest first. It takes no room while it has none."""
+
+    def __init__(self, on_fix: Callable[[Fix], object] | None = None, most: int = 4) -> None:
+        super().__init__()
+        self._on_fix, self._most = on_fix, most
+        self._shown: tuple[list[Finding], UserError | None] = [], None
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(6)
+        self.hide()
+
+    @property
+    def messages(self) -> list[str]:
+        findings, error = self._shown
+        return [str(error)] * bool(error) + [finding.message for finding in findings]
+
+    def show_all(self, findings: Iterable[Finding] = (), error: UserError | None = None) -> None:
+        shown = sorted(findings, key=lambda finding: list(SEVERITY_COLOURS).index(finding.severity)), error
+        if shown != self._shown:
+            self._shown = shown
+            self._fill(self._most)
+
+    def show_error(self, error: UserError | None) -> None:
+        self.show_all((), error)
+
+    def _fill(self, most: int) -> None:
+        findings, error = self._shown
+        clear_layout(self._column)
+        if error:
+            self._column.addWidget(Notice("error", str(error), self._actions(error.fixes)))
+        for finding in findings[:most]:
+            self._column.addWidget(Notice(finding.severity, finding.message, self._actions(finding.fixes)))
+        if len(findings) > most:
+            more = button(f"Show more ({len(findings) - most:,} left)", partial(self._fill, most + 20), "link")
+            self._column.addWidget(more, 0, Qt.AlignmentFlag.AlignLeft)
+        self.setVisible(bool(error or findings))
+
+    def _actions(self, fixes: Sequence[Fix]) -> list[Action]:
+        return [(fix.label, partial(self._on_fix, fix)) for fix in fixes] if self._on_fix else []

@@ -1,0 +1,37 @@
+"""Text that stays text: Qt would take a name such as <b>BTC for markup."""
+
+from html import escape
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QLayout
+
+Kind = Literal["body", "muted", "heading", "lead", "title", "hero"]
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", kind: Kind = "body", wrap: bool = True) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("kind", kind)
+        self.setWordWrap(wrap)
+        self.setText(text)
+
+
+def plain_tip(text: str) -> str:
+    """For `setToolTip`: shows the text as it is, wrapped."""
+    return f"<qt>{escape(text)}</qt>".replace("\n", "<br>") if text else ""
+
+
+def without_mnemonic(text: str) -> str:
+    """For buttons, tabs and menus, where `S&P` would lose its ampersand."""
+    return text.replace("&", "&&")
+
+
+def clear_layout(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear_layout(inner)
