@@ -6,7 +6,7 @@ from engine.arrays import Bools, Floats
 from engine.data.table import Table
 from engine.features.evaluate import evaluate
 from engine.features.formula import Formula, crosses_symbols, look_back
-from engine.features.parser import categories_of, find_name, parse
+from engine.features.parser import categories_of, parse
 from engine.features.problem import Problem
 from engine.features.targets import build_target
 from engine.findings import Fix, UserError
@@ -63,12 +63,13 @@ def parse_feature(table: Table, name: str, text: str, delays: dict[str, str]) ->
 def publication_delays(table: Table, study: Study) -> dict[str, str]:
     """By the table's own column names."""
     delays, key = study.preparation.delays, "preparation.delays"
+    fixes = (Fix("Remove the delays", {key: None}),)
+    if delays and table.time is None:
+        raise UserError(f"{key} needs a time column, and this table has none.", key, fixes)
     try:
-        if delays and table.time is None:
-            raise UserError("A publication delay needs a time column, and this table has none.")
-        return {find_name(column, table.frame.columns, "column"): delay for column, delay in delays.items()}
+        return {table.column_name(column, key): delay for column, delay in delays.items()}
     except UserError as error:
-        raise UserError(f"{key}: {error}", key, (Fix("Remove the delays", {key: None}),)) from None
+        raise UserError(str(error), key, fixes) from None
 
 
 def removal(*features: str) -> Fix:

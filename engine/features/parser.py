@@ -1,12 +1,10 @@
 """From a formula's text to its tree. Python's parser reads the text; nothing in it is ever run."""
 
 import ast
-import difflib
-import math
-import unicodedata
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
+from engine.data.names import find_name
 from engine.data.table import Table
 from engine.features.formula import Call, Column, Formula, Number, bars_text, column_text
 from engine.features.functions import FUNCTIONS, Function, Parameter
@@ -29,20 +27,6 @@ def parse(text: str, table: Table, delays: Mapping[str, str] | None = None) -> F
     return _Parser(table, delays or {}).parse(text.strip())
 
 
-def find_name(name: str, names: Collection[str], noun: str) -> str:
-    """The one of `names` that is meant, whatever the letter case. Raises UserError, with the nearest ones."""
-    if name in names:
-        return name
-    alike = [other for other in names if _folded(other) == _folded(name)]
-    if len(alike) == 1:
-        return alike[0]
-    by_folded = {_folded(other): other for other in names}
-    near = alike or [by_folded[match] for match in difflib.get_close_matches(_folded(name), by_folded)]
-    listed = ", ".join(map(repr, list(names)[:12])) + (", …" if len(names) > 12 else ".")
-    hint = f"Did you mean {' or '.join(map(repr, near))}?" if near else f"The {noun}s are {listed}"
-    raise UserError(f"There is no {noun} {name!r}. {hint}")
-
-
 def categories_of(formula: Formula, table: Table) -> tuple[str, ...] | None:
     """The names of a text formula's values. None for numbers."""
     if isinstance(formula, Column):
@@ -51,10 +35,6 @@ def categories_of(formula: Formula, table: Table) -> tuple[str, ...] | None:
     if isinstance(formula, Call) and formula.function.keeps_text:
         return categories_of(formula.inputs[0], table)
     return table.symbols if formula == Call("symbol") else None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).translate(_TYPOGRAPHY).strip().casefold()
 
 
 class _Parser:
@@ -94,7 +74,7 @@ class _Parser:
         bare = [
             name
             for name in self._table.frame.columns
-            if column_text(name) != name and _folded(name) in _folded(source) and repr(name) not in source
+            if column_text(name) != name and name.casefold() in source.casefold() and repr(name) not in source
         ]
         return f"Write the column {max(bare, key=len)!r} as {column_text(max(bare, key=len))}." if bare else ""
 
@@ -104,7 +84,7 @@ class _Parser:
         match node:
             case ast.Name(name) | ast.Constant(str(name)) | ast.Call(ast.Name("col"), [ast.Constant(str(name))], []):
                 return self._column(name)
-            case ast.Constant(int(number) | float(number)) if abs(number) < 1e308 and not math.isnan(number):
+            case ast.Constant(int(number) | float(number)) if abs(number) < 1e308:
                 return Number(float(number))
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self._formula(operand, depth + 1)
@@ -118,7 +98,7 @@ class _Parser:
                 raise UserError("col takes one column's name in quotes, as in col('Adj Close').")
             case ast.Call(ast.Name(name), arguments, []):
                 named = [name for name in FUNCTIONS if name.isidentifier()]
-                return self._call(FUNCTIONS[find_name(name, named, "function")], arguments, depth)
+                return self._call(FUNCTIONS[find_name(name, named, noun="function")], arguments, depth)
             case ast.Call(ast.Name(name)):
                 raise UserError(f"Give the arguments of {name} in order, without names.")
             case ast.Attribute() if hint := self._awkward_name_in(ast.unparse(node)):
@@ -126,7 +106,7 @@ class _Parser:
         raise UserError("A formula may hold only columns, numbers, + - * / **, comparisons and the listed functions.")
 
     def _column(self, name: str) -> Formula:
-        column = Column(find_name(name, self._table.frame.columns, "column"))
+        column = Column(self._table.column_name(name))
         span = Length.parse(self._delays.get(column.name, "0 bars")).span
         return Call("delayed", (column,), (span,)) if span else column
 
@@ -150,7 +130,7 @@ class _Parser:
     def _symbol(self, node: ast.expr) -> str:
         match node:
             case ast.Constant(str(name)) | ast.Name(name):
-                return find_name(name, self._table.symbols, "symbol")
+                return find_name(name, self._table.symbols, noun="symbol")
         raise UserError(f"Name the symbol in quotes, as in {self._table.symbols[0]!r}.")
 
 

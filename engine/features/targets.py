@@ -10,7 +10,7 @@ from engine.data.table import Table
 from engine.features.evaluate import column_values, evaluate
 from engine.features.formula import Call, Column
 from engine.features.panel import Panel, panels
-from engine.features.parser import categories_of, find_name
+from engine.features.parser import categories_of
 from engine.features.settings import TargetSettings
 from engine.findings import Fix, UserError
 from engine.lengths import Length, Span
@@ -35,7 +35,7 @@ class Target:
 
 def build_target(table: Table, settings: TargetSettings, delays: Mapping[str, str] | None = None) -> Target:
     """`delays` are the columns' publication delays."""
-    column = target_column(table, settings)
+    column = table.column_name(settings.column, "target.column")
     names = categories_of(Column(column), table)
     _check_kind(table, settings, is_text=names is not None)
     horizon, values = _horizon(table, settings), column_values(table, column)
@@ -54,13 +54,6 @@ def build_target(table: Table, settings: TargetSettings, delays: Mapping[str, st
     if is_level and delay:
         values = evaluate(table, [Call("delayed", (Column(column),), (delay,))]).values[:, 0]
     return Target(column, labels, (), horizon, known_at, None if settings.kind == "as_is" else values, is_level)
-
-
-def target_column(table: Table, settings: TargetSettings) -> str:
-    try:
-        return find_name(settings.column, table.frame.columns, "column")
-    except UserError as error:
-        raise UserError(f"target.column: {error}", "target.column") from None
 
 
 def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
