@@ -3,6 +3,7 @@
 The window builds its forms from these fields: `title` is the label and `description` the help.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Literal
@@ -50,10 +51,8 @@ def _share(text: object) -> str:
 def _moment(value: object) -> date:
     if isinstance(value, str):
         text = value.strip()
-        try:
+        with suppress(ValueError):
             value = date.fromisoformat(text) if len(text) <= len("2008-09-15") else datetime.fromisoformat(text)
-        except ValueError:
-            pass
     if not isinstance(value, date):
         raise ValueError(f"{value!r} is not a date, such as 2008-09-15 or 2008-09-15T09:30:00")
     return value.astimezone(UTC).replace(tzinfo=None) if isinstance(value, datetime) and value.tzinfo else value

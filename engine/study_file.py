@@ -47,20 +47,15 @@ def save_study(study: Study, path: Path) -> None:
 
 
 def study_text(study: Study, folder: Path | None = None) -> str:
-    """Only what differs from the defaults. The data path is made relative to `folder` where one is given."""
+    """Defaults are written out too, so that a later release cannot change what a saved study means."""
     import tomli_w
 
     if folder is not None:
         study = _with_data(study, study.data.with_paths(lambda path: _relative(path, folder)))
-    values: dict[str, Any] = {"format": FORMAT} | study.model_dump(exclude_defaults=True)
-    values["target"]["kind"] = study.target.kind
-    values["split"] = {"strategy": study.split.strategy} | values["split"]
-    values.setdefault("features", {})
-    for model in values.setdefault("models", []):
-        # TOML has no null, and every parameter that takes one reads the word back as it.
-        for table in ("params", "tune"):
-            if table in model:
-                model[table] = _none_as_word(model[table])
+    values = study.model_dump(exclude_none=True)
+    for model in values["models"]:
+        # TOML has no null, so a parameter takes the word for it.
+        model.update(params=_none_as_word(model["params"]), tune=_none_as_word(model["tune"]))
     return tomli_w.dumps(values)
 
 

@@ -56,8 +56,8 @@ class KFold(Strategy):
         from sklearn import model_selection
 
         kind = getattr(model_selection, f"{'Stratified' * stratify}{'Group' * bool(self.group)}KFold")
-        return _Repeated(kind(self.folds, shuffle=shuffle, random_state=np.random.RandomState(seed) if shuffle else None),
-                         self.repeats)  # fmt: skip
+        draws = np.random.RandomState(seed) if shuffle else None
+        return _Repeated(kind(self.folds, shuffle=shuffle, random_state=draws), self.repeats)
 
     def describe(self, timed: bool) -> str:
         grouped = f", keeping each {self.group} together" if self.group else ""

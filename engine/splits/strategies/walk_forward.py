@@ -56,8 +56,8 @@ class WalkForward(Strategy):
         latest = np.flatnonzero(fits & (test_start < test_stop))[: self._wanted_folds][::-1]
         if not len(latest):
             test = in_words(self.test) if self.test else f"{test_stop[0] - test_start[0]:,} bars"
-            raise UserError(f"No fold fits: training on {need} and testing on {test} needs more than the "
-                            f"{clock.size_text}.", key)  # fmt: skip
+            message = f"No fold fits: training on {need} and testing on {test} needs more than the {clock.size_text}."
+            raise UserError(message, key)
         check_fold_count(len(latest), "split.test")
         train = Ranges.one_per_fold(train_start[latest], test_start[latest])
         return Layout(len(latest), train, Ranges.one_per_fold(test_start[latest], test_stop[latest]))

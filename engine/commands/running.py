@@ -1,0 +1,67 @@
+"""What the commands that run a study have in common."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.watch import Watch
+
+if TYPE_CHECKING:
+    from engine.run.runner import RunOptions
+    from engine.setup import Setup
+
+_MAX_JOBS = 1024
+
+
+def add_study_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("study", type=Path, metavar="STUDY", help="a study file (.toml)")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    parser.add_argument("--jobs", type=_job_count, metavar="N", help="worker processes (default: one for each core)")
+    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to run on, such as tcp://127.0.0.1:8786")
+    parser.add_argument(
+        "--trust", action="append", default=[], metavar="CLASS", help="allow a custom model to import this class"
+    )
+
+
+def _job_count(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) <= _MAX_JOBS:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to {_MAX_JOBS}")
+    return int(text)
+
+
+@contextmanager
+def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[Setup, RunOptions, Watch]]:
+    """Reads the study and its data while the workers start, and ends them afterwards."""
+    from engine.files import make_folder
+    from engine.run import pool
+    from engine.study_file import load_study
+
+    study = load_study(arguments.study)
+    needs_estimators = any(model.kind not in ("linear", "ridge", "column") for model in study.models)
+    warming = threading.Thread(target=pool.warm_up, args=(arguments.jobs, needs_estimators), daemon=True)
+    if not arguments.cluster:
+        import joblib  # noqa: F401 (importing it in two threads at once can deadlock)
+
+        warming.start()
+    try:
+        from engine.pipeline import prepare
+        from engine.run.runner import RunOptions
+
+        watch = Watch(_show_progress if sys.stderr.isatty() else None)
+        setup = prepare(study, watch)
+        make_folder(arguments.out)
+        yield setup, RunOptions(arguments.jobs, arguments.cluster, frozenset(arguments.trust)), watch
+    finally:
+        if warming.is_alive():
+            warming.join()
+        pool.shut_down()
+
+
+def _show_progress(share_done: float, doing: str) -> None:
+    print(f"\r\x1b[K{share_done:4.0%}  {doing}" if share_done < 1 else "\r\x1b[K", end="", file=sys.stderr, flush=True)

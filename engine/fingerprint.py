@@ -1,0 +1,26 @@
+"""A hash of a table's contents, which tells whether results still belong to it."""
+
+from hashlib import sha256
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.data.table import Table
+
+_KNOWN: WeakKeyDictionary[Table, str] = WeakKeyDictionary()
+
+
+def fingerprint(table: Table) -> str:
+    """The same for the same values, however the file was named or saved."""
+    if table not in _KNOWN:
+        digest = sha256(repr((table.symbols, list(table.frame.columns))).encode())
+        digest.update(np.ascontiguousarray(table.bounds).data)
+        digest.update(np.ascontiguousarray(table.times).data)
+        for _, column in table.frame.items():
+            if column.dtype == "category":
+                digest.update(repr(list(column.cat.categories)).encode())
+                column = column.cat.codes
+            values = np.asarray(column, dtype=np.float64)
+            digest.update(np.where(np.isnan(values), np.nan, values).data)
+        _KNOWN[table] = digest.hexdigest()
+    return _KNOWN[table]

@@ -1,0 +1,64 @@
+"""One fit of one model: the plain scikit-learn way, which every fast path must agree with."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.models.forest import lean_forest
+from engine.models.preparation import Preparation
+from engine.models.recipe import BadSettings, Params, Recipe
+
+_CALIBRATION_FOLDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    preparation: Preparation
+    estimator: Any
+    weighted: bool
+    """Whether the estimator took class weights. If it could not, they are applied to its probabilities."""
+
+    def predict(self, rows: Ints, raw: Floats | None = None) -> tuple[Floats, Floats | None]:
+        """Predictions and, for classes, probabilities. `raw` stands in for the rows' own features."""
+        return self.preparation.restore(self.output(self.preparation.features(rows, raw)), rows, self.weighted)
+
+    def output(self, features: Floats) -> Floats:
+        classes = len(self.preparation.seen_classes)
+        if classes and hasattr(self.estimator, "predict_proba"):
+            return np.asarray(self.estimator.predict_proba(features), dtype=np.float64)
+        output = np.asarray(self.estimator.predict(features), dtype=np.float64).ravel()
+        return np.eye(classes)[output.astype(np.int64)] if classes else output
+
+
+def fit(preparation: Preparation, recipe: Recipe, chosen: Params, plain: bool = False) -> Fitted:
+    """With `plain`, the estimator is always the library's own object, fit to be handed to the user."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    features, target = preparation.train_features, preparation.train_target
+    estimator = recipe.build(chosen, len(target))
+    weighted = preparation.class_weights is not None and has_fit_parameter(estimator, "sample_weight")
+    if len(preparation.seen_classes):
+        estimator = _with_probabilities(estimator, target)
+    if not plain and not weighted:
+        estimator = lean_forest(estimator) or estimator
+    try:
+        if weighted and preparation.class_weights is not None:
+            estimator.fit(features, target, sample_weight=preparation.class_weights[target])
+        else:
+            estimator.fit(features, target)
+    except ValueError as error:
+        if type(error).__name__ == "InvalidParameterError":
+            raise BadSettings(str(error).rstrip(".")) from error
+        raise
+    return Fitted(preparation, estimator, weighted)
+
+
+def _with_probabilities(estimator: Any, target: Ints) -> Any:
+    if hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function"):
+        return estimator
+    from sklearn.calibration import CalibratedClassifierCV
+
+    folds = min(_CALIBRATION_FOLDS, int(np.bincount(target).min()))
+    return CalibratedClassifierCV(estimator, cv=folds, ensemble=False) if folds > 1 else estimator

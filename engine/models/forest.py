@@ -1,0 +1,84 @@
+"""scikit-learn's forests without their cost for each tree, which on small folds is most of their time.
+
+The trees are scikit-learn's own, grown from the seeds and samples that its forest would give them.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats
+
+_FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
+_UNSUPPORTED = ("max_samples", "class_weight", "oob_score", "warm_start", "monotonic_cst")
+
+
+def lean_forest(forest: Any) -> "LeanForest | None":
+    """None unless `forest` is one that this can stand in for."""
+    kind = type(forest)
+    if kind.__name__ not in _FORESTS or not kind.__module__.startswith("sklearn."):
+        return None
+    usual = not any(getattr(forest, name, None) for name in _UNSUPPORTED) and isinstance(forest.bootstrap, bool)
+    if (
+        not usual
+        or type(forest.random_state) is not int
+        or type(forest.n_estimators) is not int
+        or forest.n_estimators < 1
+    ):
+        return None
+    return LeanClassifier(forest) if kind.__name__.endswith("Classifier") else LeanForest(forest)
+
+
+class LeanForest:
+    def __init__(self, forest: Any) -> None:
+        self._forest = forest
+        self._trees: list[Any] = []
+
+    def fit(self, features: Floats, target: Any) -> None:
+        from sklearn import clone, config_context
+
+        forest, rows = self._forest, len(target)
+        features = _as_float32(features)
+        draws = np.random.RandomState(forest.random_state)
+        seeds = [draws.randint(np.iinfo(np.int32).max) for _ in range(forest.n_estimators)]
+        # Making a generator costs as much as growing a small tree, so one is seeded again and again.
+        tree = clone(forest.estimator).set_params(**{name: getattr(forest, name) for name in forest.estimator_params})
+        tree.random_state = draws
+
+        def grow(seed: int) -> None:
+            weights = None
+            if forest.bootstrap:
+                draws.seed(seed)
+                weights = np.bincount(draws.randint(0, rows, rows), minlength=rows).astype(np.float64)
+            draws.seed(seed)
+            self._trees.append(tree.fit(features, target, sample_weight=weights, check_input=False).tree_)
+
+        grow(seeds[0])
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            for seed in seeds[1:]:
+                grow(seed)
+
+    def running_sums(self, features: Floats) -> Iterator[Floats]:
+        """The sum of the first tree's outputs, then of the first two, and so on: rows × classes, or × 1."""
+        features = _as_float32(features)
+        total = 0.0
+        for tree in self._trees:
+            total = total + tree.value[:, 0].take(tree.apply(features), axis=0)
+            yield np.asarray(total)
+
+    def predict(self, features: Floats) -> Floats:
+        for total in self.running_sums(features):  # noqa: B007 (only the last is wanted)
+            pass
+        return total / len(self._trees)
+
+
+class LeanClassifier(LeanForest):
+    predict_proba = LeanForest.predict
+
+
+def _as_float32(features: Floats) -> Any:
+    converted = np.ascontiguousarray(features, dtype=np.float32)
+    if not np.isfinite(converted).all():
+        raise ValueError("A feature is too large for a tree, which works in single precision")
+    return converted

@@ -1,0 +1,151 @@
+"""What was already known at each row's time, and the dataset that fitting gets."""
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints, group_sums, ratio
+from engine.features.problem import Problem, settled
+from engine.findings import UserError
+from engine.lengths import DAY, WEEK, Length, Span, shift
+from engine.models.dataset import Dataset
+from engine.splits.holdout import group_codes
+from engine.study import Study
+
+_SEASONS_TRIED = 4
+
+
+def dataset_for(study: Study, problem: Problem, visible: Bools) -> tuple[Dataset, list[str]]:
+    """The dataset, and the names of the baselines that apply. `visible` excludes the holdout."""
+    table = problem.table
+    timed = table.time is not None
+    ready_made: dict[str, Floats] = {}
+    baselines = ["majority" if problem.classes else "train_mean"]
+    origin = np.zeros(len(table)) if timed else np.full(len(table), np.nan)
+    if timed:
+        no_change = ready_made["no_change"] = _no_change(study, problem)
+        if problem.is_level or (study.target.kind == "as_is" and _looks_like_level(problem, no_change, visible)):
+            origin = no_change
+            baselines.insert(0, "drift")
+        baselines.insert(0, "no_change")
+        if season := season_of(study, table.spacing):
+            ready_made["seasonal"] = _seasonal(problem, season, no_change)
+            baselines.append("seasonal")
+    for position, model in enumerate(study.models):
+        if model.kind == "column" and model.column:
+            ready_made[model.name] = _column(problem, model.column, f"models.{position}.column")
+    dataset = Dataset(
+        features=problem.features,
+        labels=problem.labels,
+        usable_rows=np.flatnonzero(problem.usable),
+        symbol_bounds=table.bounds,
+        categorical=tuple(sorted(problem.categories)),
+        impute=study.preparation.impute,
+        classes=len(problem.classes),
+        is_level=problem.is_level,
+        times=table.time,
+        known_at=problem.known_at if timed else None,
+        groups=group_codes(study, table),
+        origin=origin,
+        ready_made=ready_made,
+    )
+    return dataset, baselines
+
+
+def season_of(study: Study, spacing: int) -> Span:
+    """Empty for yearly data, which has no season."""
+    if study.season:
+        return Length.parse(study.season).span
+    if spacing < DAY:
+        return Span(micros=DAY)
+    if spacing < WEEK:
+        return Span(micros=WEEK)
+    if spacing < 28 * DAY:
+        return Span(micros=52 * WEEK)
+    return Span(months=12 if spacing < 365 * DAY else 0)
+
+
+def _no_change(study: Study, problem: Problem) -> Floats:
+    table = problem.table
+    if problem.is_level and problem.present is not None:
+        return _latest(problem.present, np.arange(len(table)), problem)
+    if study.target.kind == "future_return":
+        return np.zeros(len(table))
+    stride = len(table.clock) + 1
+    known = np.maximum.accumulate(table.symbol_of_row * stride + np.searchsorted(table.clock, problem.known_at))
+    now = table.symbol_of_row * stride + np.searchsorted(table.clock, table.times)
+    # A same-time outcome is not known to the row that predicts it.
+    newest = np.minimum(np.searchsorted(known, now, side="right"), np.arange(len(table))) - 1
+    return _latest(problem.labels, newest, problem)
+
+
+def _latest(values: Floats, up_to: Ints, problem: Problem) -> Floats:
+    """For each row, its symbol's last value that is not missing, at or before the row `up_to`."""
+    last_filled = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
+    rows = np.where(up_to >= 0, last_filled[up_to], -1)
+    return np.where(rows >= problem.table.bounds[problem.table.symbol_of_row], values[rows], np.nan)
+
+
+def _looks_like_level(problem: Problem, latest: Floats, visible: Bools) -> bool:
+    """A ready-made label that stays nearer its last value than its mean, as a price does and a return does not."""
+    if problem.classes:
+        return False
+    bounds = problem.table.bounds
+    counted = settled(problem.table, problem.known_at, visible) & ~np.isnan(problem.labels + latest)
+
+    def means(values: Floats) -> Floats:
+        return ratio(group_sums(np.where(counted, values, 0.0), bounds), group_sums(counted, bounds))
+
+    variance = means(np.square(problem.labels - means(problem.labels)[problem.table.symbol_of_row]))
+    steps = means(np.square(problem.labels - latest))
+    return bool((steps < variance).sum() > (steps >= variance).sum())
+
+
+def _seasonal(problem: Problem, season: Span, fallback: Floats) -> Floats:
+    """A level is looked up back from the target's time. Any other label is looked up back from its row's."""
+    table = problem.table
+    values = problem.present if problem.is_level and problem.present is not None else problem.labels
+    known_at = table.times if problem.is_level else problem.known_at
+    anchor = problem.known_at if problem.is_level else table.times
+    pending = np.arange(len(table))
+    if season.bars:
+        anchor = table.first_row_from(table.symbol_of_row, anchor)
+    length = season.bars * table.spacing + season.rough_micros
+    # Across a weekend or a gap, one bar can span several seasons of time, but never several seasons of bars.
+    ahead = problem.horizon.rough_bars(table.spacing) * table.spacing if season.bars else problem.known_at - table.times
+    fewest = np.broadcast_to(np.maximum(1, ahead // length), pending.shape)
+    seasonal = fallback.copy()
+    for extra in range(_SEASONS_TRIED):
+        seasons, symbol = fewest[pending] + extra, table.symbol_of_row[pending]
+        if season.bars:
+            rows = anchor[pending] - seasons * season.bars
+        else:
+            earlier = shift(anchor[pending], -season.months * seasons, -season.micros * seasons, table.month_ends)
+            rows = table.row_at(symbol, earlier)
+        found = rows >= table.bounds[symbol]
+        rows = np.maximum(rows, 0)
+        found &= (known_at[rows] <= table.times[pending]) & ~np.isnan(values[rows])
+        seasonal[pending[found]] = values[rows[found]]
+        pending = pending[~found]
+    return seasonal
+
+
+def _column(problem: Problem, name: str, key: str) -> Floats:
+    """Numbers; or for classes, their names, or with two classes the probability of the second."""
+    column = problem.table.frame[problem.table.column_name(name, key)]
+    is_text = column.dtype == "category"
+    if not problem.classes:
+        if is_text:
+            raise UserError(f"The predictions in {name!r} must be numbers, since the target is a number.", key)
+        return np.asarray(column, dtype=np.float64)
+    positions, values = column.factorize()
+    codes = {label.casefold(): code for code, label in enumerate(problem.classes)}
+    found = [codes.get(value.casefold() if is_text else f"{value:.15g}") for value in values]
+    if None not in found:
+        return np.array([*found, np.nan], dtype=np.float64)[positions]
+    if not is_text and len(problem.classes) == 2 and column.dropna().between(0, 1).all():
+        return np.asarray(column, dtype=np.float64)
+    probability = f", or the probability of {problem.classes[1]!r}" if len(problem.classes) == 2 else ""
+    raise UserError(
+        f"The predictions in {name!r} must be class names ({', '.join(problem.classes[:10])}){probability}; found "
+        f"'{values[found.index(None)]}'.",
+        key,
+    )

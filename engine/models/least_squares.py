@@ -1,0 +1,83 @@
+"""Linear and ridge fits for many folds at once, from Gram matrices that overlapping folds share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.models.dataset import Dataset
+from engine.models.preparation import deviations
+from engine.models.recipe import Params, Recipe
+
+# Forming a Gram matrix loses about this factor of 1e-16. Past it, the plain pipeline runs.
+_MAX_CONDITION = 1e8
+
+
+def ridge_penalty(recipe: Recipe, chosen: Params) -> float | None:
+    """The penalty, if these settings are plain least squares or ridge regression; else None."""
+    params = {**recipe.params, **chosen}
+    if recipe.estimator.endswith(".LinearRegression") and recipe.kind == "linear" and not params:
+        return 0.0
+    if recipe.estimator.endswith(".Ridge") and recipe.kind == "ridge" and params.keys() == {"alpha"}:
+        return (
+            float(params["alpha"]) if type(params["alpha"]) in (int, float) and 0 <= params["alpha"] < np.inf else None
+        )
+    return None
+
+
+def is_solvable(recipe: Recipe, data: Dataset) -> bool:
+    """Whether every fit of this model, and of each candidate in its tuning, can come from Gram matrices."""
+    plain = recipe.scale and not data.needs_encoding and not (recipe.pooled and data.is_level)
+    return plain and all(ridge_penalty(recipe, chosen) is not None for chosen in recipe.candidates or ({},))
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """For each of several sets of rows: their count, and the means and centred products of features and label."""
+
+    rows: Floats
+    means: Floats
+    products: Floats
+
+    @staticmethod
+    def of(data: Dataset, row_sets: list[Ints]) -> "Moments":
+        width = data.features.shape[1] + 1
+        means, products = np.empty((len(row_sets), width)), np.empty((len(row_sets), width, width))
+        for position, rows in enumerate(row_sets):
+            values = np.empty((width, len(rows)))
+            values[:-1], values[-1] = data.features_of(rows).T, data.labels[rows]
+            mean = means[position] = np.add.reduce(values, axis=1) / len(rows)
+            values -= mean[:, None]
+            products[position] = values @ values.T
+        return Moments(np.array([len(rows) for rows in row_sets], dtype=np.float64), means, products)
+
+    def merged(self, members: Bools) -> "Moments":
+        """The moments of unions of these sets, given unions × sets. Merging about each union's mean loses no digits."""
+        weights = members * self.rows
+        rows = weights.sum(axis=1)
+        means = weights @ self.means / rows[:, None]
+        within = (members @ self.products.reshape(len(self.rows), -1)).reshape(-1, *self.products.shape[1:])
+        apart = self.means - means[:, None]
+        apart *= np.sqrt(weights)[:, :, None]
+        return Moments(rows, means, within + apart.transpose(0, 2, 1) @ apart)
+
+    @cached_property
+    def _standardised(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """The features' scales, their Gram matrix's eigenvalues and eigenvectors, and the label along those."""
+        rows = self.rows[:, None]
+        variance = np.diagonal(self.products, axis1=1, axis2=2)[:, :-1] / rows
+        scale = deviations(variance, self.means[:, :-1], rows.astype(np.int64))
+        gram = np.nan_to_num(self.products[:, :-1, :-1] / scale[:, :, None] / scale[:, None, :])
+        # A constant column scales to zero. A diagonal entry of its own keeps it from making the matrix singular.
+        np.einsum("ijj->ij", gram)[:] = rows
+        values, vectors = np.linalg.eigh(gram)
+        return scale, values, vectors, np.einsum("ijk,ij->ik", vectors, self.products[:, :-1, -1] / scale)
+
+    def solve(self, penalty: Floats) -> tuple[Floats, Floats, Bools]:
+        """Slopes and intercepts in the data's own units, and whether each can be trusted. One penalty for each set."""
+        scale, values, vectors, along = self._standardised
+        values = values + penalty[:, None]
+        trusted = (values[:, 0] * _MAX_CONDITION > values[:, -1]) & np.isfinite(self.products).all(axis=(1, 2))
+        slopes = np.einsum("ijk,ik->ij", vectors, along / np.where(trusted[:, None], values, np.inf)) / scale
+        return slopes, self.means[:, -1] - np.einsum("ij,ij->i", slopes, self.means[:, :-1]), trusted

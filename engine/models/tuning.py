@@ -1,0 +1,148 @@
+"""Choosing parameters by an inner split of a fold's training rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.models.dataset import Dataset
+from engine.models.fitting import Fitted, fit
+from engine.models.forest import LeanForest
+from engine.models.least_squares import Moments, is_solvable, ridge_penalty
+from engine.models.preparation import Preparation
+from engine.models.recipe import BadSettings, Params, Recipe
+from engine.scoring.batch import brier
+
+INNER_FOLDS = 3
+
+
+def inner_splits(data: Dataset, rows: Ints, seed: int) -> list[tuple[Ints, Ints]]:
+    """Training and validation rows: expanding and purged on time data, else shuffled k-fold, by group if any."""
+    if data.times is None or data.known_at is None:
+        from sklearn.model_selection import GroupKFold, KFold
+
+        groups = None if data.groups is None else data.groups[rows]
+        splitter = (KFold if groups is None else GroupKFold)(INNER_FOLDS, shuffle=True, random_state=seed)
+        return [(rows[train], rows[check]) for train, check in splitter.split(rows, groups=groups)]
+    times, known_at = data.times[rows], data.known_at[rows]
+    ticks = np.unique(times)
+    size = len(ticks) // (INNER_FOLDS + 1)
+    starts = len(ticks) - size * np.arange(INNER_FOLDS, 0, -1) if size else ()
+    splits = [
+        (rows[known_at < ticks[start]], rows[(times >= ticks[start]) & (times <= ticks[start + size - 1])])
+        for start in starts
+    ]
+    return [(train, check) for train, check in splits if len(train) > 1]
+
+
+def tuning_losses(data: Dataset, recipe: Recipe, rows: Ints) -> Floats:
+    """Each candidate's mean loss over the inner folds; NaN for one that failed in any."""
+    errors: list[Exception] = []
+    by_split = [_losses(data, recipe, *split, errors) for split in inner_splits(data, rows, recipe.seed)]
+    # A split that no candidate can use, such as one that trains on a single class, says nothing about them.
+    telling = [losses for losses in by_split if not np.isnan(losses).all()]
+    losses: Floats = np.mean(telling, axis=0) if telling else np.full(len(recipe.candidates), np.nan)
+    if np.isnan(losses).all():
+        cause = errors[0] if errors else f"{len(rows):,} training rows are too few to split again after purging"
+        raise ValueError(f"Tuning failed: {cause}")
+    return losses
+
+
+def chosen_params(recipe: Recipe, losses: Floats | None) -> Params:
+    return {} if losses is None else recipe.candidates[int(np.nanargmin(losses))]
+
+
+def _losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints, errors: list[Exception]) -> Floats:
+    if is_solvable(recipe, data) and (solved := _ridge_losses(data, recipe, train, check)) is not None:
+        return solved
+    losses = np.full(len(recipe.candidates), np.nan)
+    preparation = Preparation(data, recipe, train)
+    if not len(check := preparation.knows(check)):
+        return losses
+    features = preparation.features(check)
+
+    def record(position: int, fitted: Fitted, output: Floats) -> None:
+        predicted, probabilities = preparation.restore(output, check, fitted.weighted)
+        if probabilities is not None:
+            losses[position] = brier(probabilities, data.labels[check].astype(np.int64)).mean()
+        elif preparation.per_symbol:
+            losses[position] = np.square(output - preparation.target(check)).mean()
+        else:
+            losses[position] = np.square(predicted - data.labels[check]).mean()
+
+    for family in _families(recipe):
+        swept = _SWEEPS.get(recipe.kind)
+        while family:
+            # The largest comes first: where it can, its fit also gives the smaller ones.
+            position = family.pop()
+            try:
+                fitted = fit(preparation, recipe, recipe.candidates[position])
+                if swept and family:
+                    wanted = {recipe.candidates[other][swept[0]]: other for other in (*family, position)}
+                    for size, output in swept[1](fitted, features, sorted(wanted)):
+                        record(wanted[size], fitted, output)
+                    family, swept = [other for other in family if np.isnan(losses[other])], None
+                if np.isnan(losses[position]):
+                    record(position, fitted, fitted.output(features))
+            except BadSettings:
+                raise
+            except Exception as error:  # any estimator may raise anything, and the other candidates still count
+                errors.append(error)
+    return losses
+
+
+def _ridge_losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints) -> Floats | None:
+    penalties = np.array([ridge_penalty(recipe, candidate) for candidate in recipe.candidates], dtype=np.float64)
+    slopes, intercepts, trusted = Moments.of(data, [train]).solve(penalties)
+    if not trusted.all():
+        return None
+    errors = data.features_of(check) @ slopes.T + intercepts - data.labels[check][:, None]
+    return np.asarray(np.square(errors).mean(axis=0))
+
+
+def _families(recipe: Recipe) -> list[list[int]]:
+    """Candidates that differ only in the parameter that one fit can sweep, smallest first."""
+    name = _SWEEPS[recipe.kind][0] if recipe.kind in _SWEEPS else ""
+    sizes = [candidate.get(name) for candidate in recipe.candidates]
+    if not all(type(size) is int and size > 0 for size in sizes):
+        return [[position] for position in range(len(sizes))]
+    families = defaultdict(list)
+    for position in sorted(range(len(sizes)), key=lambda position: recipe.candidates[position][name]):
+        families[repr({**recipe.candidates[position], name: None})].append(position)
+    return list(families.values())
+
+
+def _first_trees(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator[tuple[int, Floats]]:
+    if isinstance(fitted.estimator, LeanForest):
+        for size, total in enumerate(fitted.estimator.running_sums(features), start=1):
+            if size in sizes:
+                yield size, (total if len(fitted.preparation.seen_classes) else total[:, 0]) / size
+
+
+def _first_stages(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator[tuple[int, Floats]]:
+    boosting = fitted.estimator
+    staged = boosting.staged_predict_proba if len(fitted.preparation.seen_classes) else boosting.staged_predict
+    return ((size, output) for size, output in enumerate(islice(staged(features), sizes[-1]), start=1) if size in sizes)
+
+
+def _nearest_neighbours(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator[tuple[int, Floats]]:
+    if fitted.estimator.weights != "uniform":
+        return
+    distances, neighbours = fitted.estimator.kneighbors(features)
+    targets = fitted.preparation.train_target[neighbours]
+    if classes := len(fitted.preparation.seen_classes):
+        targets = targets[:, :, None] == np.arange(classes)
+    for size in sizes:
+        # Where the last neighbour ties with the next, only a search of its own says which one counts.
+        if size == sizes[-1] or (distances[:, size - 1] < distances[:, size]).all():
+            yield size, targets[:, :size].mean(axis=1)
+
+
+_SWEEPS: dict[str, tuple[str, Callable[[Fitted, Floats, list[int]], Iterator[tuple[int, Floats]]]]] = {
+    "forest": ("n_estimators", _first_trees),
+    "extra_trees": ("n_estimators", _first_trees),
+    "boosting": ("max_iter", _first_stages),
+    "knn": ("n_neighbors", _nearest_neighbours),
+}

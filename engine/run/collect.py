@@ -1,0 +1,95 @@
+"""Gathers pieces, as they arrive, into each model's result."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, expand
+from engine.features.problem import Problem
+from engine.findings import Finding, counted
+from engine.models.dataset import Dataset
+from engine.models.recipe import Recipe
+from engine.results import ModelResult, Status, Tested
+from engine.run.jobs import Job, Piece, Share
+from engine.splits.plan import Plan, Skip
+
+
+def tested_rows(problem: Problem, plan: Plan, data: Dataset, cells: Share) -> Tested:
+    table, rows = problem.table, cells.test.rows(data.usable_rows)
+    next_time = next_return = None
+    price = problem.present
+    if price is not None and not (price[plan.visible(len(table))] <= 0).any():
+        # A row with a future label always has a later row of its own symbol, no later than that label.
+        following = np.minimum.accumulate(np.where(np.isnan(price), len(table) - 1, np.arange(len(table)))[::-1])[::-1]
+        after = following[np.minimum(rows + 1, len(table) - 1)]
+        next_time, next_return = table.times[after], price[after] / price[rows] - 1
+    return Tested(
+        bounds=cells.test.row_bounds,
+        row=rows,
+        row_number=table.row_numbers[rows],
+        time=table.times[rows],
+        actual=data.labels[rows],
+        origin=data.origin[rows],
+        group=None if data.groups is None else data.groups[rows],
+        next_time=next_time,
+        next_return=next_return,
+    )
+
+
+class Collector:
+    """One model's arrays. A cell's status changes last, so a snapshot never shows a half-written cell."""
+
+    def __init__(self, recipe: Recipe, plan: Plan, bounds: Ints, classes: int, scores: tuple[str, ...]) -> None:
+        self.recipe, self._bounds, self._scores = recipe, bounds, scores
+        self._status = np.where(plan.skip == Skip.NONE, Status.PENDING, Status.SKIPPED).astype(np.int8)
+        self._predicted = np.full(bounds[-1], np.nan)
+        self._probabilities = np.full((bounds[-1], classes), np.nan) if classes else None
+        self._summaries: Floats = np.full((len(scores) + len(recipe.candidates), len(plan.skip)), np.nan)
+        self._failures: dict[int, str] = {}
+
+    def add(self, job: Job, piece: Piece) -> None:
+        cells = job.share.cells
+        wanted = self._status[cells] == Status.PENDING
+        failed = np.zeros(len(cells), dtype=bool)
+        failed[list(piece.failures)] = True
+        good = cells[wanted & ~failed]
+        forecasts = piece.forecasts
+        if len(good) < len(cells):
+            forecasts = forecasts[np.repeat(wanted & ~failed, self._bounds[cells + 1] - self._bounds[cells])]
+        entries = expand(self._bounds[good], self._bounds[good + 1])
+        self._predicted[entries] = forecasts[:, 0]
+        if self._probabilities is not None:
+            self._probabilities[entries] = forecasts[:, 1:]
+        self._summaries[:, good] = piece.summaries[wanted & ~failed].T
+        self._failures.update({int(cells[at]): reason for at, reason in piece.failures.items() if wanted[at]})
+        self._status[cells[wanted]] = np.where(failed[wanted], Status.FAILED, Status.OK)
+
+    def snapshot(self) -> ModelResult:
+        return ModelResult(
+            name=self.recipe.name,
+            is_baseline=self.recipe.is_baseline,
+            predicted=self._predicted,
+            probabilities=self._probabilities,
+            status=self._status.copy(),
+            train_scores=dict(zip(self._scores, self._summaries, strict=False)),
+            failures=dict(self._failures),
+            candidates=self.recipe.candidates,
+            tuning_loss=self._summaries[len(self._scores) :].T if self.recipe.candidates else None,
+        )
+
+
+def failure_findings(model: ModelResult, plan: Plan) -> Iterator[Finding]:
+    if model.failures:
+        reasons = Counter(model.failures.values())
+        symbol, fold = divmod(min(model.failures), plan.folds)
+        where = f"{plan.symbols[symbol]}, fold {fold + 1}".removeprefix(", ")
+        scored = int((model.status != Status.SKIPPED).sum())
+        others = " Other fits failed for other reasons." if len(reasons) > 1 else ""
+        yield Finding(
+            "fit_failed",
+            "warning",
+            f"{model.name} failed in {len(model.failures):,} of {counted(scored, 'fit')}, first in {where}: "
+            f"{model.failures[min(model.failures)]}.{others}",
+            plan.symbols[symbol] if len(model.failures) == 1 else "",
+        )

@@ -1,0 +1,71 @@
+"""What a run will take, in time and in memory, before it starts."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from engine.findings import UserError
+from engine.models.dataset import Dataset
+from engine.models.known import dataset_for
+from engine.models.recipe import Recipe
+from engine.models.recipes import recipes_for
+from engine.run.pool import worker_count
+from engine.run.schedule import fit_cost, is_batched
+from engine.setup import Setup
+from engine.splits.plan import Plan, Skip
+
+_BYTES = 8
+_ARRAYS_PER_TEST_ROW = 12
+_COPIES_IN_A_FIT = 3
+
+
+def estimate_seconds(setup: Setup, jobs: int | None = None) -> float:
+    """Rough, and as if nothing were stored. Raises UserError where a model cannot run on this problem."""
+    plan = setup.plan
+    data, baselines = dataset_for(setup.study, setup.problem, plan.visible(len(setup.table)))
+    scored = plan.skip == Skip.NONE
+    seconds = 0.0
+    for recipe in (*recipes_for(setup.study, setup.problem), *(Recipe(name, name) for name in baselines)):
+        fixed, per_row = fit_cost(recipe, data)
+        seconds += fixed * (len(plan.scored_folds) if recipe.pooled else scored.sum())
+        seconds += per_row * plan.train_rows[scored].sum()
+    return 0.2 + seconds / worker_count(jobs)
+
+
+def refuse_if_too_large(plan: Plan, data: Dataset, recipes: list[Recipe], workers: int, scores: int) -> None:
+    import psutil
+
+    tested = int(plan.test_rows.sum())
+    kept = tested * (_ARRAYS_PER_TEST_ROW + len(recipes) * (2 + data.classes)) + len(plan.skip) * len(recipes) * scores
+    pooled_rows = int(plan.train_rows.reshape(-1, plan.folds).sum(axis=0).max())
+    largest_fit = max(
+        (pooled_rows if recipe.pooled else int(plan.train_rows.max()))
+        * (_ARRAYS_PER_TEST_ROW + (0 if is_batched(recipe, data) else _COPIES_IN_A_FIT * data.features.shape[1]))
+        for recipe in recipes
+    )
+    shared = data.features.nbytes + _BYTES * len(data.labels) * 7
+    needed, free = _BYTES * (kept + workers * largest_fit) + shared, psutil.virtual_memory().available
+    if needed > free:
+        advice = (
+            f"It keeps {tested:,} test rows for each of {len(recipes)} models and baselines: use fewer or shorter tests, "
+            "or fewer models."
+            if kept > workers * largest_fit
+            else "Use fewer workers or features, a rolling window, or models for each symbol instead of pooled ones."
+        )
+        raise UserError(
+            f"This run needs about {_gigabytes(needed)} of memory, and {_gigabytes(free)} is free. {advice}"
+        )
+    # joblib shares arrays through memory where the system allows, and else through files.
+    folders = [folder for folder in (Path("/dev/shm"), Path(tempfile.gettempdir())) if folder.is_dir()]
+    room = max(shutil.disk_usage(folder).free for folder in folders)
+    if shared > room:
+        raise UserError(
+            f"Sharing the data with the workers needs {_gigabytes(shared)} in {folders[-1]}, and {_gigabytes(room)} is "
+            "free. Free some space, or use fewer features or rows."
+        )
+
+
+def _gigabytes(size: float) -> str:
+    return f"{np.ceil(size / 1e8) / 10:,.1f} GB"

@@ -1,0 +1,83 @@
+"""The units of work: a job is one model on a share of the cells, and a piece is its result."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, expand, offsets
+from engine.models.recipe import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Stretches:
+    """Ranges of positions among the usable rows. Cell i has the ranges bounds[i]:bounds[i + 1]."""
+
+    bounds: Ints
+    start: Ints
+    stop: Ints
+
+    def of(self, cells: Ints) -> "Stretches":
+        first, last = self.bounds[cells], self.bounds[cells + 1]
+        own = expand(first, last)
+        return Stretches(offsets(last - first), self.start[own], self.stop[own])
+
+    @property
+    def row_bounds(self) -> Ints:
+        return offsets(self.stop - self.start)[self.bounds]
+
+    def rows(self, usable_rows: Ints) -> Ints:
+        """The table rows of all cells, back to back."""
+        if len(self.start) * 100 > (self.stop - self.start).sum():
+            return usable_rows[expand(self.start, self.stop)]
+        ranges = zip(self.start.tolist(), self.stop.tolist(), strict=True)
+        return np.concatenate([usable_rows[:0], *(usable_rows[start:stop] for start, stop in ranges)])
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """Some of one symbol's folds or, for a pooled model, all the symbols of one fold."""
+
+    cells: Ints
+    train: Stretches
+    test: Stretches
+
+    def part(self, positions: Ints) -> "Share":
+        return Share(self.cells[positions], self.train.of(positions), self.test.of(positions))
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    recipe: Recipe
+    share: Share
+    seconds: float
+    """A rough forecast of its time."""
+
+    @property
+    def fits(self) -> int:
+        return 1 if self.recipe.pooled else len(self.share.cells)
+
+    def split(self) -> list["Job"]:
+        """One job for each fit."""
+        parts = [self.share] if self.recipe.pooled else [self.share.part(np.array([at])) for at in range(self.fits)]
+        return [Job(self.recipe, share, self.seconds / len(parts)) for share in parts]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    forecasts: Floats
+    """A line for each test row: the prediction, then any class probabilities."""
+    summaries: Floats
+    """A line for each cell: its training scores, then any tuning losses."""
+    failures: dict[int, str] = field(default_factory=dict)
+    """Reasons, by position in the share."""
+    bad_settings: str = ""
+
+    @staticmethod
+    def shapes(job: Job, classes: int, scores: int) -> tuple[tuple[int, int], tuple[int, int]]:
+        tested = int((job.share.test.stop - job.share.test.start).sum())
+        return (tested, 1 + classes), (len(job.share.cells), scores + len(job.recipe.candidates))
+
+    @staticmethod
+    def blank(job: Job, classes: int, scores: int) -> "Piece":
+        forecasts, summaries = Piece.shapes(job, classes, scores)
+        return Piece(np.full(forecasts, np.nan), np.full(summaries, np.nan))

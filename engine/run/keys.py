@@ -1,0 +1,88 @@
+"""The key of a stored fit: a hash of everything that determines it."""
+
+from dataclasses import replace
+from functools import cache
+from hashlib import sha256
+from importlib.metadata import PackageNotFoundError, packages_distributions, version
+
+import numpy as np
+
+from engine.arrays import Ints, reduce_groups
+from engine.models.dataset import Dataset
+from engine.models.recipe import Recipe
+from engine.run.jobs import Job, Share
+
+_ALWAYS = ("foldwise", "numpy", "scipy", "scikit-learn")
+_DISTRIBUTIONS = {
+    "sklearn": (),
+    "": (),
+    "cubist": ("cubist",),
+    "lightgbm": ("lightgbm",),
+    "xgboost": ("xgboost", "xgboost-cpu"),
+}
+
+
+@cache
+def installed_version(distribution: str) -> str:
+    try:
+        return version(distribution)
+    except PackageNotFoundError:
+        return ""
+
+
+def versions_for(recipe: Recipe) -> dict[str, str]:
+    package = recipe.estimator.partition(".")[0]
+    own = _DISTRIBUTIONS[package] if package in _DISTRIBUTIONS else packages_distributions().get(package, ())
+    return {name: found for name in (*_ALWAYS, *own) if (found := installed_version(name))}
+
+
+class Keys:
+    def __init__(self, data: Dataset, cells: Share, folds: int, scores: tuple[str, ...]) -> None:
+        self._folds = folds
+        self._common = repr(
+            (data.categorical, data.impute, data.classes, data.is_level, data.features.shape[1], scores)
+        )
+        self._first_usable = np.searchsorted(data.usable_rows, data.symbol_bounds)
+        # Rows after a symbol's last used one cannot matter, so appending to the holdout refits nothing.
+        stops = [reduce_groups(np.maximum, part.stop * 1.0, part.bounds[::folds]) for part in (cells.train, cells.test)]
+        self._symbols = [
+            _digest(data, data.usable_rows[start:stop])
+            for start, stop in zip(self._first_usable[:-1], np.maximum(*stops).astype(np.int64), strict=True)
+        ]
+        self._recipes: dict[str, bytes] = {}
+        self._shares: dict[int, tuple[Share, bytes]] = {}
+
+    def of(self, job: Job) -> bytes | None:
+        """None for work that is quicker to do than to look up, or whose code has no version to tell a change by."""
+        recipe, share = job.recipe, job.share
+        if recipe.is_baseline or recipe.kind == "column":
+            return None
+        if recipe.name not in self._recipes:
+            versions = versions_for(recipe)
+            unversioned = (
+                recipe.kind == "custom"
+                and not recipe.estimator.startswith("sklearn.")
+                and set(versions) <= set(_ALWAYS)
+            )
+            described = repr((replace(recipe, name=""), versions, self._common))
+            self._recipes[recipe.name] = b"" if unversioned else described.encode()
+        if not self._recipes[recipe.name]:
+            return None
+        if id(share) not in self._shares:
+            self._shares[id(share)] = share, self._share_digest(share)
+        return sha256(self._recipes[recipe.name] + self._shares[id(share)][1]).digest()
+
+    def _share_digest(self, share: Share) -> bytes:
+        symbols = share.cells // self._folds
+        digest = sha256(b"".join(self._symbols[symbol] for symbol in symbols.tolist()))
+        for part in (share.train, share.test):
+            first = np.repeat(self._first_usable[symbols], np.diff(part.bounds))
+            digest.update(np.concatenate([part.bounds, part.start - first, part.stop - first]).data)
+        return digest.digest()
+
+
+def _digest(data: Dataset, rows: Ints) -> bytes:
+    digest = sha256(np.ascontiguousarray(data.features_of(rows)).tobytes())
+    for values in (data.labels, data.origin, data.times, data.known_at, data.groups):
+        digest.update(b"-" if values is None else values[rows].data)
+    return digest.digest()

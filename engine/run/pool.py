@@ -1,0 +1,91 @@
+"""The worker processes. They stay warm between runs, and none outlives this process."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from typing import Any
+
+_IDLE_SECONDS = 3600
+# A pool serves one caller at a time, so that stopping it cannot end another caller's work.
+lock = threading.Lock()
+
+
+def worker_count(jobs: int | None) -> int:
+    from joblib import cpu_count
+
+    return jobs or int(cpu_count(only_physical_cores=False))
+
+
+def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
+    """Results as they finish. Even one worker is a process, since a model may hold the interpreter or end it."""
+    from joblib import Parallel, parallel_config
+
+    with parallel_config(
+        "loky",
+        inner_max_num_threads=1,
+        idle_worker_timeout=_IDLE_SECONDS,
+        initializer=_watch_parent,
+        initargs=(os.getpid(),),
+    ):
+        parallel = Parallel(
+            max(2, workers),
+            return_as="generator_unordered",
+            batch_size=1,
+            pre_dispatch=1 if workers == 1 else 2 * workers,
+            max_nbytes="256K",
+            mmap_mode="c",
+        )
+        results: Iterator[Any] = parallel(calls)
+        return results
+
+
+def warm_up(jobs: int | None = None, estimators: bool = True) -> None:
+    """Starts the workers and has them import what fitting needs. It blocks until they have, or returns if they are busy."""
+    from joblib import delayed
+    from joblib.externals.loky import BrokenProcessPool
+
+    modules = ["engine.run.work"]
+    if estimators:
+        modules += ["sklearn.linear_model", "sklearn.ensemble", "sklearn.neighbors"]
+    if lock.acquire(blocking=False):
+        try:
+            workers = worker_count(jobs)
+            list(run_in_processes((delayed(_import)(modules) for _ in range(workers)), workers))
+        except BrokenProcessPool:
+            pass
+        finally:
+            lock.release()
+
+
+def shut_down() -> None:
+    """Ends the workers at once, whatever they are doing. The next run starts new ones."""
+    import multiprocessing
+
+    for process in multiprocessing.active_children():
+        if process.name.startswith("LokyProcess"):
+            process.terminate()
+
+
+def _import(modules: list[str]) -> None:
+    for module in modules:
+        import_module(module)
+
+
+def _watch_parent(parent: int) -> None:
+    # Ctrl-C reaches the whole process group, and only the parent should answer it.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if os.name == "nt":
+            import psutil
+
+            psutil.Process(parent).wait()
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

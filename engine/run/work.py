@@ -1,0 +1,187 @@
+"""What a worker process does with its jobs."""
+
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from time import perf_counter
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, owners, reduce_groups
+from engine.models import baselines
+from engine.models.dataset import Dataset
+from engine.models.fitting import fit
+from engine.models.least_squares import Moments, is_solvable, ridge_penalty
+from engine.models.preparation import Preparation
+from engine.models.recipe import BadSettings, Recipe
+from engine.models.tuning import chosen_params, tuning_losses
+from engine.run.jobs import Job, Piece, Share, Stretches
+from engine.scoring.batch import Batch, Truth
+from engine.scoring.metrics import compute_score
+
+STEP_SCORE = "step"
+"""Kept with the training scores: the mean absolute change between training labels, which is MASE's scale."""
+_SEGMENT_ROWS = 2**15
+
+
+def work(number: int, data: Dataset, jobs: list[Job], scores: tuple[str, ...]) -> tuple[int, list[tuple[Piece, float]]]:
+    """The task's number, and each job's piece with the seconds it took."""
+    data, done, rows = data.as_plain_arrays(), [], None
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        for job in jobs:
+            began = perf_counter()
+            if rows is None or rows.share is not job.share:
+                rows = _Rows(data, job.share)
+            done.append((_do(job, rows, scores), perf_counter() - began))
+    return number, done
+
+
+class _Part:
+    """The training or the test rows of a share's cells."""
+
+    def __init__(self, data: Dataset, stretches: Stretches) -> None:
+        self.rows = stretches.rows(data.usable_rows)
+        self.truth = Truth(data.labels.take(self.rows), data.origin.take(self.rows), stretches.row_bounds, data.classes)
+        self._bounds: list[int] = self.truth.bounds.tolist()
+
+    def entries(self, cells: range) -> slice:
+        return slice(self._bounds[cells.start], self._bounds[cells.stop])
+
+
+class _Rows:
+    """What all the models on one share have in common."""
+
+    def __init__(self, data: Dataset, share: Share) -> None:
+        self.data, self.share = data, share
+        self.train, self.test = _Part(data, share.train), _Part(data, share.test)
+        self._moments: dict[bool, Moments] = {}
+
+    @cached_property
+    def mean_step(self) -> Floats:
+        truth = self.train.truth
+        steps = np.abs(np.diff(truth.actual, prepend=0.0))
+        steps[truth.bounds[:-1]] = 0.0
+        return truth.means(steps) * truth.rows / (truth.rows - 1)
+
+    def moments(self, pooled: bool) -> Moments:
+        """For each fit. Folds that overlap share the moments of the segments that they have in common."""
+        if pooled not in self._moments:
+            train = self.share.train
+            fit_of_cell = (
+                np.zeros(len(self.share.cells), dtype=np.int64) if pooled else np.arange(len(self.share.cells))
+            )
+            if len(train.start) > 8 * len(fit_of_cell):
+                row_sets = np.split(self.train.rows, self.train.truth.bounds[1:-1])
+                members = fit_of_cell == np.arange(fit_of_cell[-1] + 1)[:, None]
+            else:
+                cuts = np.arange(train.start.min(), train.stop.max(), _SEGMENT_ROWS)
+                edges = np.unique(np.concatenate([train.start, train.stop, cuts]))
+                depth, fits = np.zeros((fit_of_cell[-1] + 1, len(edges))), fit_of_cell[owners(train.bounds)]
+                np.add.at(depth, (fits, np.searchsorted(edges, train.start)), 1)
+                np.add.at(depth, (fits, np.searchsorted(edges, train.stop)), -1)
+                members = depth.cumsum(axis=1) > 0
+                used = np.flatnonzero(members.any(axis=0))
+                row_sets = [self.data.usable_rows[edges[at] : edges[at + 1]] for at in used]
+                members = members[:, used]
+            self._moments[pooled] = Moments.of(self.data, row_sets).merged(members)
+        return self._moments[pooled]
+
+
+def _do(job: Job, rows: _Rows, scores: tuple[str, ...]) -> Piece:
+    data, recipe = rows.data, job.recipe
+    piece = Piece.blank(job, data.classes, len(scores))
+    if recipe.is_baseline:
+        train, test = (
+            baselines.forecast(recipe.kind, data, rows.train.truth, part.truth, part.rows)
+            for part in (rows.train, rows.test)
+        )
+        _put(piece.forecasts, slice(None), test.predicted, test.probabilities)
+    else:
+        on_train = np.full((len(rows.train.rows), 1 + data.classes), np.nan)
+        try:
+            if recipe.kind == "column":
+                _read_column(recipe, rows, piece, on_train)
+            else:
+                _fit_all(recipe, rows, piece, on_train, piece.summaries[:, len(scores) :])
+        except BadSettings as error:
+            return replace(piece, bad_settings=str(error))
+        train = Batch(rows.train.truth, on_train[:, 0], on_train[:, 1:] if data.classes else None)
+    for column, name in enumerate(scores):
+        piece.summaries[:, column] = rows.mean_step if name == STEP_SCORE else compute_score(name, train)
+    unfit = ~np.isfinite(piece.forecasts).all(axis=1)
+    if unfit.any():
+        missing = reduce_groups(np.add, unfit, rows.test.truth.bounds)
+        for cell in np.flatnonzero(missing).tolist():
+            piece.failures.setdefault(cell, f"{missing[cell]:.0f} of its predictions are missing or infinite")
+    return piece
+
+
+def _put(table: Floats, entries: slice, predicted: Floats, probabilities: Floats | None) -> None:
+    table[entries, 0] = predicted
+    if probabilities is not None:
+        table[entries, 1:] = probabilities
+
+
+def _read_column(recipe: Recipe, rows: _Rows, piece: Piece, on_train: Floats) -> None:
+    classes = rows.data.classes
+    for part, table in ((rows.train, on_train), (rows.test, piece.forecasts)):
+        values = rows.data.ready_made[recipe.name][part.rows]
+        if classes == 2:
+            _put(table, slice(None), np.round(values), np.column_stack([1 - values, values]))
+        else:
+            _put(table, slice(None), values, (values[:, None] == np.arange(classes)) * 1.0 if classes else None)
+
+
+def _fit_all(recipe: Recipe, rows: _Rows, piece: Piece, on_train: Floats, losses: Floats) -> None:
+    data, count = rows.data, len(rows.share.cells)
+    fits = [range(count)] if recipe.pooled else [range(cell, cell + 1) for cell in range(count)]
+    chosen = {}
+
+    def fail(cells: range, error: Exception) -> None:
+        if isinstance(error, BadSettings):
+            raise error
+        reason = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+        piece.failures.update(
+            dict.fromkeys(cells, "it ran out of memory" if isinstance(error, MemoryError) else reason)
+        )
+
+    for position, cells in enumerate(fits):
+        try:
+            if recipe.candidates:
+                losses[cells.start : cells.stop] = tuning_losses(
+                    data, recipe, rows.train.rows[rows.train.entries(cells)]
+                )
+            chosen[position] = chosen_params(recipe, losses[cells.start] if recipe.candidates else None)
+        except Exception as error:  # an estimator may raise anything, and must fail only its own fit
+            fail(cells, error)
+    if is_solvable(recipe, data):
+        penalty = ridge_penalty(recipe, {}) or 0.0
+        penalties = [ridge_penalty(recipe, chosen[at]) if chosen.get(at) else penalty for at in range(len(fits))]
+        slopes, intercepts, trusted = rows.moments(recipe.pooled).solve(np.array(penalties, dtype=np.float64))
+        solved = [position for position in chosen if trusted[position]]
+        fit_of_cell = {cell: position for position in solved for cell in fits[position]}
+        for part, table in ((rows.train, on_train), (rows.test, piece.forecasts)):
+            _predict_linear(data, part, table[:, 0], fit_of_cell, slopes, intercepts)
+        chosen = {position: params for position, params in chosen.items() if not trusted[position]}
+    for position, params in chosen.items():
+        trains, tests = rows.train.entries(fits[position]), rows.test.entries(fits[position])
+        try:
+            preparation = Preparation(data, recipe, rows.train.rows[trains])
+            fitted = fit(preparation, recipe, params)
+            _put(piece.forecasts, tests, *fitted.predict(rows.test.rows[tests]))
+            output = fitted.output(preparation.train_features)
+            _put(on_train, trains, *preparation.restore(output, rows.train.rows[trains], fitted.weighted))
+        except Exception as error:
+            fail(fits[position], error)
+
+
+def _predict_linear(
+    data: Dataset, part: _Part, out: Floats, fit_of_cell: dict[int, int], slopes: Floats, intercepts: Floats
+) -> None:
+    offsets = np.full(len(part.truth.rows), np.nan)
+    for cell, position in fit_of_cell.items():
+        entries = part.entries(range(cell, cell + 1))
+        own: Ints = part.rows[entries]
+        out[entries] = data.features_of(own) @ slopes[position]
+        offsets[cell] = intercepts[position]
+    out += part.truth.spread(offsets)

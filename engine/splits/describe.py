@@ -1,0 +1,48 @@
+"""The plan in plain words."""
+
+import numpy as np
+
+from engine.findings import counted
+from engine.lengths import time_text
+from engine.splits.plan import Plan, Role, Skip
+from engine.study import Study
+
+
+def count_fits(study: Study, plan: Plan) -> int:
+    """How many fits the study's own models need."""
+    cells = int((plan.skip == Skip.NONE).sum())
+    return sum(len(plan.scored_folds) if model.scope == "pooled" else cells for model in study.models)
+
+
+def describe_plan(study: Study, plan: Plan) -> str:
+    regions = plan.regions
+
+    def rows(role: Role) -> int:
+        return int((regions.stop - regions.start)[regions.role == role].sum())
+
+    own_clocks = plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
+    symbols = f" for {counted(len(plan.symbols), 'symbol')}" if len(plan.symbols) > 1 else ""
+    sentences = [
+        f"{study.split.describe(plan.timed)}{', on each symbol’s own clock' if own_clocks else ''}: "
+        f"{counted(len(plan.scored_folds), 'scored fold')}{symbols}, {counted(count_fits(study, plan), 'fit')}."
+    ]
+    if plan.paths > 1:
+        sentences.append(f"The tests join into {plan.paths} complete paths.")
+    if plan.timed:
+        embargoed = f" and {rows(Role.EMBARGO):,} embargoed" if rows(Role.EMBARGO) else ""
+        sentences.append(f"Over all folds, {counted(rows(Role.PURGED), 'row is', 'rows are')} purged{embargoed}.")
+    if later := int(plan.trains_on_later_rows.sum()):
+        sentences.append(f"{counted(later, 'fold trains', 'folds train')} on later rows.")
+    if thin := int(np.isin(plan.skip, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET, Skip.SYMBOL_DROPPED)).sum()):
+        sentences.append(f"{counted(thin, 'symbol-fold is', 'symbol-folds are')} skipped.")
+    held = counted(rows(Role.HOLDOUT), "row")
+    if not rows(Role.HOLDOUT):
+        sentences.append("There is no holdout.")
+    elif not plan.timed:
+        sentences.append(f"The holdout is {held}, drawn at random.")
+    elif own_clocks:
+        sentences.append(f"The holdout is each symbol’s latest rows, {held} in all.")
+    else:
+        start = time_text(regions.first[regions.role == Role.HOLDOUT].min(), plan.time_unit)
+        sentences.append(f"The holdout is the {held} from {start} on.")
+    return " ".join(sentences)

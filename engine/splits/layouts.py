@@ -1,0 +1,159 @@
+"""Lays a strategy on a table's clock, and turns its ticks into rows."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from engine.arrays import Ints, expand
+from engine.data.table import Table
+from engine.features.problem import Problem
+from engine.findings import Finding, Fix, UserError
+from engine.splits.clock import Clock, Layout, Ranges
+from engine.splits.holdout import cut_clock, group_codes, nothing_before_holdout, plain_holdout
+from engine.splits.plan import NO_FOLD
+from engine.splits.zones import Zone
+from engine.study import Study
+
+MAX_STRETCHES = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Laid:
+    """A strategy's folds and the holdout, in rows, before any purge."""
+
+    layout: Layout
+    train: Zone
+    test: Zone
+    holdout: Zone
+    holdout_starts: Ints | None = None
+    """By symbol, on time data: a time after the data where there is no holdout."""
+    symbols_in_step: int = 1
+    findings: list[Finding] = field(default_factory=list)
+
+
+def lay_out(problem: Problem, study: Study) -> Laid:
+    if problem.table.time is None:
+        return _on_plain_rows(problem, study)
+    group_codes(study, problem.table)
+    if study.split.clock == "shared" or len(problem.table.symbols) == 1:
+        return _on_shared_clock(problem.table, study)
+    _refuse_mixing_symbols(problem, study)
+    return _on_own_clocks(problem.table, study)
+
+
+def _clock(table: Table, study: Study, times: Ints, whole: int) -> Clock:
+    timed = table.time is not None
+    return Clock(times, whole, table.spacing, table.month_ends, timed, study.seed, study.split.min_train_rows)
+
+
+def _on_shared_clock(table: Table, study: Study) -> Laid:
+    before, whole = cut_clock(table.clock, study, table.month_ends)
+    if not before:
+        raise nothing_before_holdout(study, table)
+    layout = study.split.lay_out(_clock(table, study, table.clock[:before], whole))
+    symbols = np.arange(len(table.symbols))
+    _check_size((len(layout.train.fold) + len(layout.test.fold)) * len(symbols))
+    edges = np.append(table.clock, table.clock[-1] + 1)
+
+    def in_rows(ranges: Ranges) -> Zone:
+        # Searching symbol by symbol keeps the look-ups close together in memory.
+        start, stop = (table.first_row_from(symbols[:, None], edges[ticks]).T for ticks in (ranges.start, ranges.stop))
+        return Zone.of(symbols, ranges.fold[:, None], start, stop)
+
+    starts = np.full(len(symbols), edges[before])
+    holdout = Zone.of(symbols, NO_FOLD, table.first_row_from(symbols, starts), table.bounds[1:])
+    return Laid(layout, in_rows(layout.train), in_rows(layout.test), holdout, starts, len(symbols))
+
+
+def _on_own_clocks(table: Table, study: Study) -> Laid:
+    layouts: dict[int, Layout] = {}
+    errors: dict[int, UserError] = {}
+    holdout_rows = table.bounds[1:].copy()
+    stretches = 0
+    for symbol in range(len(table.symbols)):
+        times = table.times[table.bounds[symbol] : table.bounds[symbol + 1]]
+        before, whole = cut_clock(times, study, table.month_ends)
+        holdout_rows[symbol] = table.bounds[symbol] + before
+        try:
+            if not before:
+                raise UserError(f"All its {len(times):,} bars are in the holdout.", "holdout.size")
+            layouts[symbol] = study.split.lay_out(_clock(table, study, times[:before], whole))
+        except UserError as error:
+            errors[symbol] = error
+            continue
+        stretches += len(layouts[symbol].train.fold) + len(layouts[symbol].test.fold)
+        _check_size(stretches)
+    if not layouts:
+        longest = int(np.argmax(np.diff(table.bounds)))
+        error = errors[longest]
+        raise UserError(f"No symbol is long enough. The longest is {table.symbols[longest]}. {error}", error.key)
+    fullest = max(layouts.values(), key=lambda layout: layout.folds)
+
+    def in_rows(symbol: int, ranges: Ranges) -> Zone:
+        # Shorter symbols lack the earliest folds, so that the last fold is every symbol's latest.
+        fold = ranges.fold + fullest.folds - layouts[symbol].folds
+        return Zone.of(symbol, fold, ranges.start + table.bounds[symbol], ranges.stop + table.bounds[symbol])
+
+    has_holdout = holdout_rows < table.bounds[1:]
+    return Laid(
+        fullest,
+        Zone.joined([in_rows(symbol, layout.train) for symbol, layout in layouts.items()]),
+        Zone.joined([in_rows(symbol, layout.test) for symbol, layout in layouts.items()]),
+        Zone.of(np.arange(len(table.symbols)), NO_FOLD, holdout_rows, table.bounds[1:]),
+        np.where(has_holdout, table.times[np.minimum(holdout_rows, len(table) - 1)], table.clock[-1] + 1),
+        findings=[
+            Finding(
+                "symbol_too_short", "info", f"{table.symbols[symbol]} is in no fold. {error}", table.symbols[symbol]
+            )
+            for symbol, error in errors.items()
+        ],
+    )
+
+
+def _on_plain_rows(problem: Problem, study: Study) -> Laid:
+    table = problem.table
+    if study.split.needs_time:
+        raise UserError(
+            f"{study.split.title} needs a time column, and this is a plain table. Choose the time column, or split by "
+            "k-fold, a single split or repeated random splits.",
+            "split.strategy",
+            (Fix("Use 5-fold", {"split": {"strategy": "kfold"}}),),
+        )
+    held = plain_holdout(study, table)
+    in_file_order = np.argsort(table.row_numbers, kind="stable")
+    rows = in_file_order[~held[in_file_order]]
+    groups = group_codes(study, table)
+    clock = replace(
+        _clock(table, study, table.row_numbers[rows], len(table)),
+        classes=problem.labels[rows] if problem.classes else None,
+        groups=None if groups is None else groups[rows],
+    )
+    layout = study.split.lay_out(clock)
+
+    def in_rows(ranges: Ranges) -> Zone:
+        edges = np.searchsorted(ranges.fold, np.arange(layout.folds + 1))
+        by_fold = [slice(edges[fold], edges[fold + 1]) for fold in range(layout.folds)]
+        ticks = (expand(ranges.start[part], ranges.stop[part]) for part in by_fold)
+        return Zone.joined([Zone.of_rows(table, fold, rows[own]) for fold, own in enumerate(ticks)])
+
+    return Laid(layout, in_rows(layout.train), in_rows(layout.test), Zone.of_rows(table, NO_FOLD, np.flatnonzero(held)))
+
+
+def _refuse_mixing_symbols(problem: Problem, study: Study) -> None:
+    pooled = [model.name for model in study.models if model.scope == "pooled"]
+    if pooled or problem.crosses_symbols:
+        what = f"The pooled model {pooled[0]!r}" if pooled else "A formula that reads other symbols"
+        raise UserError(
+            f"{what} needs the shared clock: on the per-symbol clock, one symbol's training rows can lie in "
+            "another's test or holdout period.",
+            "split.clock",
+            (Fix("Use the shared clock", {"split.clock": "shared"}),),
+        )
+
+
+def _check_size(stretches: int) -> None:
+    if stretches > MAX_STRETCHES:
+        raise UserError(
+            f"This split cuts the data into over {MAX_STRETCHES:,} stretches, which is the limit. Use fewer folds.",
+            "split.strategy",
+        )

@@ -1,0 +1,180 @@
+"""From a problem and a study to the plan."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Bools, Codes, Ints, offsets, reduce_groups
+from engine.features.problem import Problem
+from engine.findings import UserError, counted
+from engine.lengths import DAY, time_text, time_unit
+from engine.splits.layouts import Laid, lay_out
+from engine.splits.plan import Plan, Regions, Role, Skip
+from engine.splits.plan_findings import plan_findings
+from engine.splits.purge import Purger
+from engine.splits.zones import NOWHERE, Zone, assign_roles
+from engine.study import Study
+
+FINAL_FOLD = "final"
+MAX_CELLS = 5_000_000
+_ROUNDING = 1e-12
+
+
+def make_plan(problem: Problem, study: Study) -> Plan:
+    table, laid = problem.table, lay_out(problem, study)
+    folds = laid.layout.folds
+    if folds * len(table.symbols) > MAX_CELLS:
+        raise UserError(
+            f"{len(table.symbols):,} symbols × {folds:,} folds is past the limit of {MAX_CELLS:,}.", "split.strategy"
+        )
+    purge = embargo = reaches = NOWHERE
+    if table.time is not None:
+        purger = Purger(problem, study.split)
+        purge, embargo = purger.around(laid.test, laid.symbols_in_step)
+        reaches = _reaching_holdout(purger, laid, np.arange(folds))
+    zone, roles = assign_roles(table, folds, laid.train, laid.test, purge, embargo, reaches)
+    plan = _assemble(problem, study, zone, roles, laid.holdout, folds)
+    if study.split.own_holdout(len(table)) is not None:
+        plan.skip[folds - 1 :: folds] = Skip.TESTS_ON_HOLDOUT
+    if study.split.thin_symbols == "drop_symbol":
+        _drop_thin_symbols(plan, _constant_targets(problem, plan))
+    if not len(plan.scored_folds):
+        raise _nothing_to_fit(problem, plan)
+    plan = replace(plan, fold_labels=laid.layout.names or _window_labels(plan, table.spacing), paths=laid.layout.paths)
+    return replace(plan, findings=(*laid.findings, *plan_findings(plan, study)))
+
+
+def holdout_plan(problem: Problem, study: Study, plan: Plan) -> Plan:
+    """The plan's folds, each tested on the holdout, and a last one, `final`, trained on everything before it."""
+    table, laid = problem.table, lay_out(problem, study)
+    if not len(plan.holdout_rows):
+        raise UserError("This study has no holdout. Give it a size first.", "holdout.size")
+    folds = plan.folds + 1
+    regions, trains = plan.regions, plan.regions.role == Role.TRAIN
+    train = Zone.joined(
+        [
+            Zone(regions.symbol[trains], regions.fold[trains], regions.start[trains], regions.stop[trains]),
+            Zone.of_rows(table, plan.folds, np.flatnonzero(plan.visible(len(table)))),
+        ]
+    )
+    test = Zone.of(laid.holdout.symbol, np.arange(folds)[:, None], laid.holdout.start, laid.holdout.stop)
+    reaches = NOWHERE
+    if table.time is not None:
+        reaches = _reaching_holdout(Purger(problem, study.split), laid, np.array([plan.folds]))
+    zone, roles = assign_roles(table, folds, train, test, NOWHERE, NOWHERE, reaches)
+    opened = _assemble(problem, study, zone, roles, NOWHERE, folds)
+    dropped = (plan.skip == Skip.SYMBOL_DROPPED).reshape(-1, plan.folds).any(axis=1)
+    opened.skip[np.repeat(dropped, folds)] = Skip.SYMBOL_DROPPED
+    if plan.folds not in opened.scored_folds:
+        raise UserError(
+            f"The holdout cannot be scored: none of its {counted(len(plan.holdout_rows), 'row')} has a known label, all "
+            "its features and enough earlier rows of its symbol.",
+            "holdout.size",
+        )
+    return replace(opened, fold_labels=(*plan.fold_labels, FINAL_FOLD))
+
+
+def _reaching_holdout(purger: Purger, laid: Laid, folds: Ints) -> Zone:
+    """The rows before the holdout whose labels are known only inside it."""
+    assert laid.holdout_starts is not None
+    symbols = laid.holdout.symbol[:, None]
+    return Zone.of(
+        symbols, folds, purger.first_known_from(symbols, laid.holdout_starts[:, None]), laid.holdout.start[:, None]
+    )
+
+
+def _assemble(problem: Problem, study: Study, zone: Zone, roles: Codes, holdout: Zone, folds: int) -> Plan:
+    table = problem.table
+    held = holdout.start < holdout.stop
+    slots = np.searchsorted(zone.symbol, holdout.symbol[held])
+    symbol, fold, start, stop = (
+        np.insert(getattr(zone, name), slots, getattr(holdout, name)[held])
+        for name in ("symbol", "fold", "start", "stop")
+    )
+    role = np.insert(roles, slots, Role.HOLDOUT)
+    usable_before = offsets(problem.usable.astype(np.int64))
+    usable = usable_before[stop] - usable_before[start]
+    regions = Regions(symbol, fold, role, start, stop, table.times[start], table.times[stop - 1], usable)
+    cells = len(table.symbols) * folds
+
+    def usable_rows(of: Role) -> Ints:
+        own = role == of
+        return np.bincount(symbol[own] * folds + fold[own], usable[own], cells).astype(np.int64)
+
+    plan = Plan(
+        symbols=table.symbols,
+        time_unit="" if table.time is None else time_unit(table.clock),
+        regions=regions,
+        fold_labels=("",) * folds,
+        train_rows=usable_rows(Role.TRAIN),
+        test_rows=usable_rows(Role.TEST),
+        skip=np.zeros(cells, dtype=np.int8),
+        min_train_rows=study.split.min_train_rows,
+        trains_on_later_rows=_trains_on_later_rows(regions, cells, folds) & (table.time is not None),
+        paths=1,
+    )
+    plan.skip[_constant_targets(problem, plan)] = Skip.CONSTANT_TARGET
+    plan.skip[plan.train_rows < plan.min_train_rows] = Skip.FEW_TRAIN_ROWS
+    plan.skip[plan.test_rows == 0] = Skip.NO_TEST_ROWS
+    return plan
+
+
+def _trains_on_later_rows(regions: Regions, cells: int, folds: int) -> Bools:
+    cell = regions.symbol * folds + regions.fold
+    tests, trains = regions.role == Role.TEST, regions.role == Role.TRAIN
+    first_test = np.full(cells, np.iinfo(np.int64).max)
+    np.minimum.at(first_test, cell[tests], regions.start[tests])
+    later = regions.start[trains] > first_test[cell[trains]]
+    return np.bincount(regions.fold[trains][later], minlength=folds) > 0
+
+
+def _constant_targets(problem: Problem, plan: Plan) -> Bools:
+    """By cell: whether the usable training labels are all equal, to rounding."""
+    regions, labels = plan.regions, problem.labels[problem.usable]
+    trains = (regions.role == Role.TRAIN) & (regions.usable > 0)
+    first = offsets(problem.usable.astype(np.int64))[regions.start[trains]]
+    moves = offsets((np.abs(np.diff(labels)) > _ROUNDING * np.abs(labels[1:])).astype(np.int64))
+    cell = (regions.symbol * plan.folds + regions.fold)[trains]
+    moving = np.bincount(cell, moves[first + regions.usable[trains] - 1] - moves[first], len(plan.skip)) > 0
+    bounds = np.searchsorted(cell, np.arange(len(plan.skip) + 1))
+    low, high = (reduce_groups(extreme, labels[first], bounds) for extreme in (np.minimum, np.maximum))
+    return ~moving & (high - low <= _ROUNDING * np.abs(high))
+
+
+def _drop_thin_symbols(plan: Plan, constant: Bools) -> None:
+    thin = (constant | (plan.train_rows < plan.min_train_rows)).reshape(-1, plan.folds)
+    dropped = np.repeat(thin[:, plan.scored_folds].any(axis=1), plan.folds)
+    plan.skip[dropped & np.isin(plan.skip, (Skip.NONE, Skip.NO_TEST_ROWS))] = Skip.SYMBOL_DROPPED
+
+
+def _nothing_to_fit(problem: Problem, plan: Plan) -> UserError:
+    rows = f"{int(problem.usable.sum()):,} of the {counted(len(problem.table), 'row')} have a label and every feature"
+    if (plan.skip == Skip.SYMBOL_DROPPED).any():
+        return UserError("Every symbol is thin in some fold, so all are dropped.", "split.thin_symbols")
+    if (plan.skip == Skip.CONSTANT_TARGET).any():
+        return UserError("The target is constant in the training rows, so there is nothing to learn.", "target.column")
+    if (tested := plan.skip == Skip.FEW_TRAIN_ROWS).any():
+        return UserError(
+            f"Too few rows: the fullest fold has {counted(int(plan.train_rows[tested].max()), 'usable training row')}, and "
+            f"at least {plan.min_train_rows} are needed (`split.min_train_rows`). {rows}.",
+            "split.min_train_rows",
+        )
+    return UserError(f"No fold has a usable test row after purging. {rows}.", "split.strategy")
+
+
+def _window_labels(plan: Plan, spacing: int) -> tuple[str, ...]:
+    """From a fold's first row to its last; where folds train on later rows, the test alone tells them apart."""
+    regions = plan.regions
+    whole = plan.timed and not plan.trains_on_later_rows.any()
+    shown = regions.role != Role.HOLDOUT if whole else regions.role == Role.TEST
+    first, last = np.full(plan.folds, regions.last.max()), np.full(plan.folds, regions.first.min())
+    np.minimum.at(first, regions.fold[shown], regions.first[shown])
+    np.maximum.at(last, regions.fold[shown], regions.last[shown])
+    windows = list(zip(first.tolist(), last.tolist(), strict=True))
+    if not plan.timed:
+        return tuple(f"Rows {start}:{end}" for start, end in windows)
+    unit = "M" if spacing >= 28 * DAY else "D"
+    labels = [f"{time_text(start, unit)}:{time_text(end, unit)}" for start, end in windows]
+    if len(set(labels)) < len(labels) or (last - first).min() < 2 * DAY:
+        labels = [f"{time_text(start, plan.time_unit)} to {time_text(end, plan.time_unit)}" for start, end in windows]
+    return tuple(label if start <= end else "No rows" for label, (start, end) in zip(labels, windows, strict=True))

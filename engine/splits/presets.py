@@ -1,0 +1,62 @@
+"""One-click splits."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.table import Table
+from engine.findings import UserError
+from engine.lengths import time_text
+from engine.splits.holdout import cut_clock
+from engine.splits.strategies import STRATEGIES
+from engine.splits.strategies.periods import READY_PERIODS, Period
+from engine.study import Study
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    split: Mapping[str, object]
+    holdout: str
+    """Its size, or `none`."""
+
+    @property
+    def needs_time(self) -> bool:
+        return STRATEGIES[str(self.split["strategy"])].needs_time
+
+    def changes(self, study: Study, table: Table, keep_holdout: bool = False) -> dict[str, object]:
+        """The argument for `Study.changed`. A holdout that already has the promised size stays where it is."""
+        changes: dict[str, object] = {"split": dict(self.split)}
+        if not keep_holdout and study.holdout.size != self.holdout:
+            changes["holdout"] = {"size": self.holdout}
+        if self.split["strategy"] == "periods":
+            changes["split"] = {**self.split, "periods": ready_periods(study.changed(changes), table)}
+        return changes
+
+
+def ready_periods(study: Study, table: Table) -> list[Period]:
+    """The well-known crises that have rows before the holdout, and earlier rows to train on."""
+    times = table.clock[: cut_clock(table.clock, study, table.month_ends)[0]]
+    periods = [Period(name=name, start=start, end=end) for name, start, end in READY_PERIODS]
+    ticks = np.searchsorted(times, [period.micros for period in periods])
+    inside = [period for period, (start, stop) in zip(periods, ticks, strict=True) if 0 < start < stop]
+    if not inside:
+        raise UserError(
+            f"None of the ready stress periods lies in this data, which runs from {time_text(table.clock[0])} to "
+            f"{time_text(table.clock[-1])}. Choose Stress periods as the strategy and add your own.",
+            "split.periods",
+        )
+    return inside
+
+
+PRESETS = (
+    Preset("Walk-forward", {"strategy": "walk_forward", "folds": 5}, "15%"),
+    Preset("Five blocks per symbol", {"strategy": "blocks", "clock": "per_symbol"}, "15%"),
+    Preset("Rolling 300/6", {"strategy": "walk_forward", "train": "300 bars", "test": "6 bars"}, "none"),
+    Preset("75/25", {"strategy": "single", "train": "75%"}, "none"),
+    Preset("70/15/15", {"strategy": "single", "train": "70%"}, "15%"),
+    Preset("4-fold", {"strategy": "kfold", "folds": 4}, "none"),
+    Preset("Ten random 70/30", {"strategy": "repeated_random", "repeats": 10, "train": "70%"}, "none"),
+    Preset("Stress periods", {"strategy": "periods"}, "15%"),
+)
