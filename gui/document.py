@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from engine.data.table import Table
     from engine.features.problem import Problem
     from engine.pipeline import Outcome, Setup
+    from engine.results import Results
     from engine.run.runner import RunOptions
 
 __all__ = ["Document", "RunState"]
@@ -35,6 +36,8 @@ _PRESENTATION = {"metric", "trading", "report"}
 class Document(QObject):
     opened = Signal()
     """Another file or study, or none, has taken the place of the earlier one."""
+    changed = Signal()
+    """Follows each of the signals below that ends in `_changed`."""
     study_changed = Signal()
     reading_changed = Signal()
     table_changed = Signal()
@@ -53,7 +56,7 @@ class Document(QObject):
         self.setup: Setup | None = None
         """The latest study, problem and plan that belong together. It stays while the next is being made."""
         self.outcome: Outcome | None = None
-        self.holdout: Any = None
+        self.holdout: Results | None = None
         self.stale = False
         self.trusted: frozenset[str] = frozenset()
         """The custom classes that the user has typed in or agreed to."""
@@ -71,6 +74,9 @@ class Document(QObject):
         self.runner.changed.connect(self.run_changed)
         self.runner.pinned.connect(self._pin)
         self.runner.produced.connect(self.set_outcome)
+        results = self.outcome_changed, self.holdout_changed, self.run_changed
+        for signal in (self.study_changed, *self._stage_signals, self.error_changed, *results):
+            signal.connect(self.changed)
 
     @property
     def data(self) -> DataSettings | None:
@@ -116,7 +122,7 @@ class Document(QObject):
         draft = Draft(data, fresh_data=True, guess_roles=True)
         self.opening.start(draft.first_reading, partial(self._begin, draft), Stage.READING.doing)
 
-    def open_study(self, study: Study, outcome: Outcome | None = None, holdout: Any = None) -> None:
+    def open_study(self, study: Study, outcome: Outcome | None = None, holdout: Results | None = None) -> None:
         self._begin(Draft(study.data, study), None, outcome, holdout)
 
     def clear(self) -> None:
@@ -127,7 +133,9 @@ class Document(QObject):
         self.preview.reset(self.preview.draft)
         self.preview.advance()
 
-    def _begin(self, draft: Draft | None, reading: object, outcome: Outcome | None = None, holdout: Any = None) -> None:
+    def _begin(
+        self, draft: Draft | None, reading: object, outcome: Outcome | None = None, holdout: Results | None = None
+    ) -> None:
         self.opening.cancel()
         self.runner.cancel()
         self.preview.reset(draft, reading)
@@ -266,7 +274,7 @@ class Document(QObject):
         self.outcome = outcome
         self._review_outcome(announce=True)
 
-    def set_holdout(self, holdout: Any) -> None:
+    def set_holdout(self, holdout: Results | None) -> None:
         self.holdout = holdout
         self.holdout_changed.emit()
 

@@ -51,7 +51,7 @@ class Task(QObject):
         self.doing = ""
         self._wanted: Watch | None = None
         self._waiting: Callable[[], None] | None = None
-        self._occupied = False
+        self._occupied: Future[Any] | None = None
         self._reported_at = 0.0
 
     @property
@@ -78,6 +78,12 @@ class Task(QObject):
         self._wanted = self._waiting = self.error = None
         self.changed.emit()
 
+    def finish(self) -> None:
+        """Cancels, and waits for the thread. Only for work that is known to be brief."""
+        self.cancel()
+        if self._occupied:
+            wait([self._occupied])
+
     def post(self, watch: Watch, call: Callable[[], object]) -> None:
         """From the work's thread: makes a call on the UI thread, unless that work is no longer wanted."""
         _courier.sent.emit(lambda: isValid(self) and watch is self._wanted and call())
@@ -88,14 +94,13 @@ class Task(QObject):
             submit()
 
     def _submit(self, work: Callable[[Watch], T], watch: Watch, on_done: Callable[[T], object] | None) -> None:
-        self._occupied = True
-        future = _threads.submit(work, watch)
+        self._occupied = future = _threads.submit(work, watch)
         _under_way[future] = watch
         future.add_done_callback(lambda _: _courier.sent.emit(partial(self._land, future, on_done)))
 
     def _land(self, future: Future[T], on_done: Callable[[T], object] | None) -> None:
         watch = _under_way.pop(future, None)
-        self._occupied = False
+        self._occupied = None
         if watch is None or not isValid(self):
             return
         if watch is not self._wanted:

@@ -22,7 +22,11 @@ Index = QModelIndex | QPersistentModelIndex
 
 _ROOT = QModelIndex()
 _DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
-_ALIGN, _FRONT, _BACK = Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.BackgroundRole
+_ALIGN, _FRONT, _BACK = (
+    Qt.ItemDataRole.TextAlignmentRole,
+    Qt.ItemDataRole.ForegroundRole,
+    Qt.ItemDataRole.BackgroundRole,
+)
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _ROLES = frozenset(int(role) for role in (_DISPLAY, _TIP, _ALIGN, _FRONT, _BACK))
@@ -97,7 +101,9 @@ class FrameModel(QAbstractTableModel):
         value = self._values[at][row]
         if role == _FRONT:
             return QColor(theme.colours().muted) if _undefined(value) else None
-        return plain_tip((column.cell_tip and column.cell_tip(row)) or ("Undefined" if _undefined(value) else str(value)))
+        return plain_tip(
+            (column.cell_tip and column.cell_tip(row)) or ("Undefined" if _undefined(value) else str(value))
+        )
 
     def text(self, row: int, at: int) -> str:
         column, value = self.columns[at], self._values[at][row]

@@ -31,4 +31,6 @@ def _inert(frame: pd.DataFrame) -> pd.DataFrame:
     def as_text(value: object) -> object:
         return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
-    return frame.apply(lambda values: values.map(as_text) if values.dtype.kind == "O" else values).rename(columns=as_text)
+    return frame.apply(lambda values: values.map(as_text) if values.dtype.kind == "O" else values).rename(
+        columns=as_text
+    )

@@ -26,7 +26,9 @@ def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str], def
 
 
 def choose_files_to_open(parent: QWidget, title: str, filters: str) -> list[Path]:
-    return [Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(preferences.last_folder()), filters)[0]]
+    return [
+        Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(preferences.last_folder()), filters)[0]
+    ]
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
@@ -42,5 +44,7 @@ def choose_file_to_save(parent: QWidget, title: str, suggestion: str | Path, fil
         return Path(name) if name else None
     path = Path(name + suggested.suffix)
     # The dialog has asked about replacing the name as typed, not this one.
-    declined = path.exists() and ask(parent, f"Replace {path.name}?", "It exists already.", ["Replace"], CANCEL) == CANCEL
+    declined = (
+        path.exists() and ask(parent, f"Replace {path.name}?", "It exists already.", ["Replace"], CANCEL) == CANCEL
+    )
     return None if declined else path

@@ -6,10 +6,19 @@ from typing import Any, cast
 
 from PySide6.QtCore import QDate, QDateTime, QEvent, QLocale, QObject, QSignalBlocker, Qt, QTime, QTimeZone, Signal
 from PySide6.QtGui import QValidator
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDateTimeEdit, QDoubleSpinBox, QHBoxLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDateTimeEdit,
+    QDoubleSpinBox,
+    QHBoxLayout,
+    QLineEdit,
+    QToolButton,
+    QWidget,
+)
 
 from engine.lengths import UNIT_WORDS, Length
-from gui.widgets.text import without_mnemonic
+from gui.widgets.text import Label, plain_tip, without_mnemonic
 
 
 class Editor(QWidget):
@@ -223,16 +232,19 @@ class MomentEditor(Editor):
 
 
 class OptionalEditor(Editor):
-    """A tick box, and while it is ticked the value's own editor. Unticked, the value is None."""
+    """A value that may be left unset (None). `box` switches between `unset`'s words and the value's own editor."""
 
     def __init__(self, inner: Editor, unset: str = "Automatic") -> None:
-        self.box, self.inner, self._unset = QCheckBox(), inner, unset
-        super().__init__(self.box, inner)
-        self.row.setStretch(0, 0)
+        self.box, self.inner, self._unset = QToolButton(), inner, Label(unset, wrap=False)
+        super().__init__(inner, self.box)
+        self.row.setStretch(1, 0)
+        self.row.insertWidget(0, self._unset, 1)
         self.setMinimumHeight(inner.sizeHint().height())
+        self.box.setCheckable(True)
+        self.box.setProperty("kind", "optional")
         self.box.toggled.connect(self._toggle)
         inner.edited.connect(self._announce)
-        self._show(None)
+        self.set_value(None)
 
     def value(self) -> Any:
         return self.inner.value() if self.box.isChecked() else None
@@ -244,6 +256,9 @@ class OptionalEditor(Editor):
         self._toggle()
 
     def _toggle(self) -> None:
-        self.inner.setVisible(self.box.isChecked())
-        self.box.setText("" if self.box.isChecked() else self._unset)
+        is_set = self.box.isChecked()
+        self.inner.setVisible(is_set)
+        self._unset.setVisible(not is_set)
+        self.box.setText("×" if is_set else "Set…")
+        self.box.setToolTip(plain_tip(f"Back to: {self._unset.text()}" if is_set else ""))
         self._announce()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.findings import Finding, Fix, UserError
@@ -20,7 +20,9 @@ Action = tuple[str, Callable[[], object]]
 
 
 class Notice(QFrame):
-    def __init__(self, severity: str, message: str, actions: Sequence[Action] = (), closable: bool = False) -> None:
+    def __init__(
+        self, severity: str, message: str, actions: Sequence[Action] = (), on_close: Callable[[], object] | None = None
+    ) -> None:
         super().__init__()
         self.setProperty("notice", severity)
         self.setAccessibleName(f"{severity}: {message}")
@@ -40,8 +42,8 @@ class Notice(QFrame):
         row.setSpacing(theme.GAP)
         row.addWidget(IconLabel(severity, SEVERITY_COLOURS[severity]), 0, Qt.AlignmentFlag.AlignTop)
         row.addLayout(body, 1)
-        if closable:
-            close = icon_button("remove", "Dismiss", self.hide)
+        if on_close:
+            close = icon_button("remove", "Dismiss", on_close)
             close.setStyleSheet("padding: 0")
             row.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
 
@@ -82,7 +84,16 @@ class Notices(QWidget):
         if len(findings) > most:
             more = button(f"Show more ({len(findings) - most:,} left)", partial(self._fill, most + 20), "link")
             self._column.addWidget(more, 0, Qt.AlignmentFlag.AlignLeft)
-        self.setVisible(bool(error or findings))
+        self._show_if_any()
+
+    def _show_if_any(self) -> None:
+        # Without a parent it would show as a window of its own.
+        self.setVisible(self.parentWidget() is not None and any(self._shown))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ParentChange:
+            self._show_if_any()
+        super().changeEvent(event)
 
     def _actions(self, fixes: Sequence[Fix]) -> list[Action]:
         return [(fix.label, partial(self._on_fix, fix)) for fix in fixes] if self._on_fix else []

@@ -1,0 +1,101 @@
+"""Zip files of JSON and NumPy arrays. Nothing in one is ever run or unpickled."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.files import replacing
+from engine.findings import Evidence, Finding, Fix, UserError
+from engine.results import About, ModelResult, Results, Tested
+from engine.settings import Settings
+from engine.splits.plan import Plan, Regions
+from engine.study import Study
+from engine.study_file import study_from_text, study_text
+
+_CONTENTS = "contents.json"
+_MOST_JSON_BYTES = 200_000_000
+_RECORDS = {
+    kind.__name__: kind for kind in (Results, Plan, Regions, About, Tested, ModelResult, Finding, Fix, Evidence)
+}
+_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
+
+
+@contextmanager
+def writing(path: Path, kind: str, version: int, contents: Mapping[str, object]) -> Iterator[zipfile.ZipFile]:
+    """Yields the archive, for further members. The earlier file stays until the new one is whole."""
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        encoded = {name: _encode(value, archive) for name, value in contents.items()}
+        archive.writestr(_CONTENTS, json.dumps({"kind": kind, "format": version} | encoded), zipfile.ZIP_DEFLATED)
+        yield archive
+
+
+@contextmanager
+def reading(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
+    """Yields the contents and the archive. Raises UserError for a missing, damaged or newer file."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            with archive.open(_CONTENTS) as member:
+                contents = json.loads(member.read(_MOST_JSON_BYTES))
+            if contents["kind"] != kind:
+                raise ValueError(kind)
+            if contents["format"] > version:
+                raise UserError(
+                    f"{path.name} comes from a newer Foldwise: it has format {contents['format']}, and this release "
+                    f"reads {version}."
+                )
+            yield {name: _decode(value, archive) for name, value in contents.items()}, archive
+    except OSError as error:
+        raise UserError(f"Cannot open {path}: {error.strerror or error}.") from error
+    except _DAMAGE as error:
+        raise UserError(f"{path.name} is damaged, or is not a Foldwise {kind} file.") from error
+
+
+def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
+    """JSON in which every object has one key, which says what its value stands for."""
+    if isinstance(value, np.ndarray):
+        name = f"arrays/{len(archive.filelist)}.npy"
+        with archive.open(name, "w", force_zip64=True) as member:
+            np.lib.format.write_array(member, value, allow_pickle=False)
+        return {"array": name}
+    if isinstance(value, Study):
+        return {"study": study_text(value)}
+    if isinstance(value, Settings):
+        return _encode(value.model_dump(), archive)
+    if is_dataclass(value):
+        return {type(value).__name__: {at.name: _encode(getattr(value, at.name), archive) for at in fields(value)}}
+    if isinstance(value, Mapping):
+        return {"map": [[_encode(key, archive), _encode(item, archive)] for key, item in value.items()]}
+    if isinstance(value, tuple):
+        return [_encode(item, archive) for item in value]
+    if isinstance(value, list):
+        return {"list": [_encode(item, archive) for item in value]}
+    if isinstance(value, date):
+        return value.isoformat()
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(value, list):
+        return tuple(_decode(item, archive) for item in value)
+    if not isinstance(value, dict):
+        return value
+    [(tag, body)] = value.items()
+    match tag:
+        case "array":
+            with archive.open(body) as member:
+                return np.lib.format.read_array(member, allow_pickle=False)
+        case "study":
+            return study_from_text(body)
+        case "map":
+            return dict(_decode(body, archive))
+        case "list":
+            return list(_decode(body, archive))
+    return _RECORDS[tag](**{name: _decode(item, archive) for name, item in body.items()})

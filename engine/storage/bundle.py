@@ -1,0 +1,67 @@
+"""One file for a colleague: the study, its data, its results and the record of its holdout."""
+
+import hashlib
+import shutil
+import zipfile
+from pathlib import Path, PurePosixPath
+
+from engine.data.table import Table
+from engine.files import home, make_folder, replacing
+from engine.findings import UserError
+from engine.storage import archive
+from engine.storage.saved import Work
+from engine.watch import Watch
+
+FORMAT = 1
+BUNDLE_SUFFIX = ".foldwise"
+_KIND = "bundle"
+_DATA = "data"
+
+
+def save_bundle(work: Work, table: Table | None, path: Path, watch: Watch) -> None:
+    members: dict[str, Path] = {}
+    places: dict[str, str] = {}
+
+    def pack(source: str) -> str:
+        """Each source has a folder of its own, so that files keep their names, which may be their symbols."""
+        origin = Path(source)
+        if not origin.exists():
+            raise UserError(f"Cannot make a bundle: the data is no longer at {source}.", "data.path")
+        place = places.setdefault(source, f"{_DATA}/{len(places)}/{origin.name}")
+        for file in sorted(origin.iterdir()) if origin.is_dir() else [origin]:
+            if file.is_file() and file != path and not file.name.startswith("."):
+                members[place if file == origin else f"{place}/{file.name}"] = file
+        return place
+
+    study = work.study.model_copy(update={"data": work.study.data.with_paths(pack)})
+    contents = {"study": study, "results": work.results, "holdout": work.holdout}
+    with archive.writing(path, _KIND, FORMAT, contents) as bundle:
+        for done, (name, file) in enumerate(members.items()):
+            watch.report(done / len(members), "Bundling the data")
+            bundle.write(file, name, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+def load_bundle(path: Path, watch: Watch) -> Work:
+    """The data is unpacked into the per-user folder."""
+    with archive.reading(path, _KIND, FORMAT) as (contents, bundle):
+        members = [member for member in bundle.infolist() if member.filename.startswith(f"{_DATA}/")]
+        with path.open("rb") as file:
+            folder = make_folder(home() / "bundles" / hashlib.file_digest(file, "sha256").hexdigest()[:16])
+        if (size := sum(member.file_size for member in members)) > shutil.disk_usage(folder).free:
+            raise UserError(f"{path.name} holds {size / 1e6:,.0f} MB of data, more than there is room for in {folder}.")
+        for done, member in enumerate(members):
+            watch.report(done / len(members), "Unpacking the data")
+            target = _inside(folder, member.filename)
+            make_folder(target.parent)
+            with bundle.open(member) as packed, replacing(target) as draft, draft.open("wb") as unpacked:
+                shutil.copyfileobj(packed, unpacked)
+        study = contents["study"]
+        data = study.data.with_paths(lambda name: str(_inside(folder, name)))
+        return Work(study.model_copy(update={"data": data})).with_contents(contents)
+
+
+def _inside(folder: Path, name: str) -> Path:
+    target = folder.joinpath(*PurePosixPath(name).parts)
+    if not target.resolve().is_relative_to(folder.resolve()):
+        raise ValueError(name)
+    return target

@@ -1,0 +1,59 @@
+"""A study with its results: `name.toml`, and beside it `name.results.zip`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from engine.findings import UserError
+from engine.results import Results
+from engine.storage import archive
+from engine.study import Study
+from engine.study_file import load_study, save_study
+
+FORMAT = 1
+_KIND = "results"
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    study: Study
+    results: Results | None = None
+    holdout: Results | None = None
+    trouble: str = ""
+    """Why results that were saved could not be opened."""
+
+    def same_as(self, other: "Work") -> bool:
+        """Results count as the same if they are the very same predictions."""
+        pairs = (self.results, other.results), (self.holdout, other.holdout)
+        same_results = all((mine and mine.models) is (theirs and theirs.models) for mine, theirs in pairs)
+        return same_results and self.study == other.study and list(self.study.features) == list(other.study.features)
+
+    def with_contents(self, contents: dict[str, Any]) -> "Work":
+        results, holdout = contents["results"], contents["holdout"]
+        if not all(isinstance(part, Results | None) for part in (results, holdout)):
+            raise TypeError("not results")
+        return replace(self, results=results, holdout=holdout)
+
+
+def results_path(study_path: Path) -> Path:
+    return study_path.with_suffix(".results.zip")
+
+
+def save_work(work: Work, path: Path) -> None:
+    """The study goes first: results can be made again, and they carry the study that they answer."""
+    save_study(work.study, path)
+    if work.results or work.holdout:
+        with archive.writing(results_path(path), _KIND, FORMAT, {"results": work.results, "holdout": work.holdout}):
+            pass
+
+
+def load_work(path: Path) -> Work:
+    """Results that cannot be read do not keep the study from opening."""
+    work = Work(load_study(path))
+    if not results_path(path).exists():
+        return work
+    try:
+        with archive.reading(results_path(path), _KIND, FORMAT) as (contents, _):
+            return work.with_contents(contents)
+    except UserError as error:
+        return replace(work, trouble=f"{error} The study is open without its results: press Run to make them again.")

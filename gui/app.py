@@ -1,0 +1,42 @@
+"""Starts the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from gui import preferences, tasks, theme
+from gui.collector import Collector
+from gui.dialogs.crash import CrashDialog
+from gui.window import Window
+
+_SECONDS_TO_END = 3
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.001
+
+
+def main(path: str | None) -> int:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("Foldwise")
+    application.setDesktopFileName("foldwise")
+    Collector(application)
+    # The UI thread waits this long for the interpreter each time that work goes on behind it.
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
+    # Ctrl-C in the terminal ends the process at once. Unsaved work is offered again at the next start.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    theme.apply(preferences.text("theme", "system"))
+    window = Window()
+    CrashDialog(window).catch_exceptions()
+    window.show()
+    if path:
+        QTimer.singleShot(0, lambda: window.opener.open([Path(path)]))
+    status = application.exec()
+    ended = tasks.end_all(_SECONDS_TO_END)
+    if pool := sys.modules.get("engine.run.pool"):
+        pool.shut_down()
+    if not ended:
+        # A library call that cannot be stopped must not keep a closed window's process alive.
+        os._exit(status)
+    return status

@@ -1,0 +1,179 @@
+"""The window: it puts the parts together and leads from one step to the next."""
+
+from contextlib import suppress
+
+from PySide6.QtCore import QByteArray, QSignalBlocker, QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
+
+from engine.findings import UserError
+from engine.watch import Watch
+from gui import preferences, theme
+from gui.chrome.banners import Banners
+from gui.chrome.menus import Menus
+from gui.chrome.pages import Pages
+from gui.chrome.status import StatusBar
+from gui.chrome.steps import STEPS, StepList, step_of
+from gui.chrome.toolbar import Toolbar
+from gui.document import Document, RunState
+from gui.pages.start.page import StartPage
+from gui.saving.opener import Opener, dropped_paths
+from gui.saving.recovery import Recovery
+from gui.saving.saver import Saver
+from gui.tasks import Task
+from gui.widgets import dialogs
+
+_FIRST_SIZE = QSize(1400, 880)
+_LEAST_SIZE = QSize(960, 600)
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.document = document = Document(self)
+        self.step = ""
+        """Empty on the start page."""
+        self.banners = Banners()
+        self.saver = Saver(self, document)
+        self.opener = Opener(self, document, self.saver, self.banners)
+        self.recovery = Recovery(document, self.saver, self.opener, self.banners)
+        self.menus = Menus(self)
+        self.toolbar = Toolbar(document, self.menus)
+        self.status = StatusBar(document)
+        self.steps = StepList(document)
+        self.pages = Pages(document, StartPage(self.opener))
+        self._warming = Task(self)
+        self._may_close = False
+        self._lay_out()
+        self._connect()
+        self._show_opened()
+        self.recovery.offer()
+
+    def show_step(self, step: str) -> QWidget:
+        page = self.pages.page(step)
+        self.step = step
+        self.pages.setCurrentWidget(page)
+        with QSignalBlocker(self.steps):
+            self.steps.setCurrentRow(STEPS.index(step))
+        return page
+
+    def watch_task(self, task: Task) -> None:
+        """Shows the task's progress in the status bar, and its errors across the top."""
+        self.status.watch(task)
+        task.failed.connect(self._show_failure)
+
+    def _lay_out(self) -> None:
+        column = QVBoxLayout()
+        column.addWidget(self.banners)
+        column.addWidget(self.pages, 1)
+        self.setCentralWidget(QWidget())
+        row = QHBoxLayout(self.centralWidget())
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self.steps)
+        row.addLayout(column, 1)
+        self.addToolBar(self.toolbar)
+        self.setStatusBar(self.status)
+        self.setWindowIcon(theme.icon("foldwise"))
+        self.setAcceptDrops(True)
+        self.setMinimumSize(_LEAST_SIZE)
+        geometry = preferences.stored().value("layout/window")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+
+    def _connect(self) -> None:
+        document = self.document
+        self.steps.chosen.connect(self.show_step)
+        document.step_wanted.connect(self.show_step)
+        document.opened.connect(self._show_opened)
+        document.table_changed.connect(self._warm_up)
+        document.run_changed.connect(self._follow_run)
+        document.consent_needed.connect(self._ask_consent)
+        document.changed.connect(self._show_title)
+        self.saver.changed.connect(self._show_title)
+        self.saver.saved.connect(self._show_saved)
+        for task in (document.opening, document.preview.task):
+            self.status.watch(task)
+        for task in (self.saver.task, self.saver.bundling):
+            self.watch_task(task)
+
+    def _show_opened(self) -> None:
+        document = self.document
+        self.steps.setVisible(document.data is not None)
+        if document.data:
+            self.show_step("results" if document.outcome else "data")
+            self.steps.setFocus()
+        else:
+            self.step = ""
+            self.pages.setCurrentWidget(self.pages.start)
+        self._show_title()
+
+    def _show_title(self) -> None:
+        self.setWindowTitle(f"{self.saver.name}[*] – Foldwise" if self.saver.name else "Foldwise[*]")
+        self.setWindowModified(self.saver.modified)
+
+    def _show_saved(self, path: object) -> None:
+        self.banners.withdraw("save")
+        self.status.tell(f"Saved {path}")
+
+    def _show_failure(self, error: UserError) -> None:
+        self.banners.say("save", "error", str(error))
+
+    def _warm_up(self) -> None:
+        if self.document.table and not self._warming.busy:
+            self.pages.import_ahead()
+            self._warming.start(_start_workers)
+
+    def _follow_run(self) -> None:
+        runner = self.document.runner
+        if runner.state == RunState.RUNNING:
+            self.banners.withdraw("run")
+            self.show_step("results")
+        elif runner.error:
+            self.show_step(step_of(runner.error) if runner.error.key else self.step or "data")
+            if runner.error is self.document.preview.error:
+                self.status.tell("Mend this first, then run again.")
+            else:
+                self.banners.say_error("run", runner.error, self.document.apply)
+
+    def _ask_consent(self) -> None:
+        names = self.document.untrusted
+        detail = (
+            "Running it imports and calls these classes, which can do anything that a program can. Allow them only if "
+            "you trust the study's author.\n\n" + "\n".join(sorted(names))
+        )
+        if (
+            dialogs.ask(self, "This study has custom models.", detail, ["Allow and run"], dialogs.CANCEL)
+            != dialogs.CANCEL
+        ):
+            self.document.trusted |= names
+            self.document.run()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if dropped_paths(event.mimeData()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.opener.open(dropped_paths(event.mimeData()))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close:
+            # The answer may be to save, which ends later.
+            self.saver.when_safe(self._allow_closing)
+        event.setAccepted(self._may_close)
+        if self._may_close:
+            self.document.runner.cancel()
+            self.recovery.close()
+            self.pages.remember_layout()
+            preferences.put("layout/window", self.saveGeometry())
+
+    def _allow_closing(self) -> None:
+        self._may_close = True
+        self.close()
+
+
+def _start_workers(_: Watch) -> None:
+    with suppress(ModuleNotFoundError):  # UNTIL ALL PAGES EXIST
+        from engine.run.pool import warm_up
+
+        warm_up()

@@ -1,0 +1,112 @@
+"""The start page's samples. Real ones come with our dependencies, so all of them work offline."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from engine.data.settings import DataSettings
+from engine.files import home, make_folder, replacing
+from engine.study import Study
+from engine.watch import Watch
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    """Its file's name."""
+    title: str
+    about: str
+    make: Callable[[], pd.DataFrame]
+    changes: Mapping[str, object] = field(default_factory=dict)
+    """To the default study."""
+
+    def study(self, watch: Watch) -> Study:
+        """Writes the sample's file in the per-user folder, unless it is there."""
+        from engine.data.build import build_table
+        from engine.data.reader import read
+        from engine.defaults import default_study
+
+        path = make_folder(home() / "samples") / f"{self.name}.csv"
+        if not path.exists():
+            with replacing(path) as draft:
+                self.make().to_csv(draft, index=False, float_format="%.8g")
+        reading = read(DataSettings(path=str(path)), watch, guess_roles=True)
+        return default_study(reading.settings, build_table(reading)).changed(self.changes)
+
+
+def _simulated(generator: str, **arguments: object) -> pd.DataFrame:
+    return getattr(import_module("resources.simulated"), generator)(**arguments)
+
+
+def _markets() -> pd.DataFrame:
+    import pandas as pd
+    from arch.data import nasdaq, sp500, wti
+
+    closes = {"S&P 500": sp500.load()["Adj Close"], "NASDAQ": nasdaq.load()["Adj Close"]}
+    closes["WTI"] = wti.load().iloc[:, 0].dropna().loc[closes["NASDAQ"].index[0] : closes["NASDAQ"].index[-1]]
+    return pd.concat(closes, names=["symbol", "date"]).rename("close").reset_index()
+
+
+def _us_economy() -> pd.DataFrame:
+    import pandas as pd
+    from statsmodels.datasets import macrodata
+
+    frame = macrodata.load_pandas().data
+    months = {"year": frame.pop("year"), "month": frame.pop("quarter") * 3 - 2, "day": 1}
+    frame.insert(0, "date", pd.to_datetime(months))
+    return frame
+
+
+def _wines() -> pd.DataFrame:
+    from sklearn.datasets import load_wine
+
+    wines = load_wine(as_frame=True)
+    return wines.data.assign(cultivar=[f"cultivar {'ABC'[code]}" for code in wines.target])
+
+
+def _diabetes() -> pd.DataFrame:
+    from sklearn.datasets import load_diabetes
+
+    return load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": "progression"})
+
+
+LESSONS = (
+    Sample(
+        "simulated_signal",
+        "A real signal",
+        "Eight simulated stocks whose moves carry on a little. See what a model that works looks like.",
+        partial(_simulated, "stock_panel", momentum=0.3),
+    ),
+    Sample(
+        "simulated_noise",
+        "No signal at all",
+        "Eight simulated random walks. One model will still come first: see why that proves nothing.",
+        partial(_simulated, "stock_panel", seed=1),
+    ),
+    Sample(
+        "simulated_leak",
+        "A hidden leak",
+        "Simulated stocks with a feature that knows tomorrow. The scores look superb: see the audit catch it.",
+        partial(_simulated, "stock_panel", leak=True, seed=2),
+        {"features.sentiment": "sentiment"},
+    ),
+)
+DATA_SETS = (
+    Sample("markets_daily", "S&P 500, NASDAQ and oil", "Real daily prices, 1999 to 2018.", _markets),
+    Sample(
+        "simulated_coins",
+        "96 coins, hourly",
+        "Simulated. Only the first six have a signal.",
+        partial(_simulated, "coin_panel"),
+    ),
+    Sample("us_economy", "The US economy", "Real quarterly figures, 1959 to 2009.", _us_economy),
+    Sample("wines", "Wines", "A real plain table: tell three cultivars apart.", _wines),
+    Sample("diabetes", "Diabetes", "A real plain table: predict a number.", _diabetes),
+)
