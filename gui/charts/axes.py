@@ -1,0 +1,125 @@
+"""Axes for charts: numbers, names and dates."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontMetrics, QPainter
+
+from engine.arrays import Floats, Ints
+from engine.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, time_text
+
+_ROOM_FOR_A_DATE = 88
+_WIDEST_NAME = 170
+_FIRST_MONDAY = 4 * DAY
+_FIXED_STEPS = (
+    *(factor * 10**power for power in range(6) for factor in (1, 2, 5)),
+    *(count * unit for unit in (SECOND, MINUTE) for count in (1, 2, 5, 15, 30)),
+    *(count * HOUR for count in (1, 3, 6, 12)),
+    *(DAY, 2 * DAY, WEEK, 2 * WEEK),
+)
+_MONTH_STEPS = (1, 2, 3, 6, *(12 * factor * 10**power for power in range(5) for factor in (1, 2, 5)))
+
+Ticks = list[tuple[float, list[float]]]
+
+
+def days(times: Ints | int) -> Floats:
+    """Where times lie on a date axis. Microseconds themselves are too large for Qt's transforms."""
+    return np.asarray(times, dtype=np.float64) / DAY
+
+
+def date_ticks(first: int, last: int, most: int) -> Ints:
+    """About `most` round times, or fewer, from `first` to `last`."""
+    least = (last - first) / max(most, 1)
+    if step := next((step for step in _FIXED_STEPS if step >= least), 0):
+        origin = _FIRST_MONDAY if step >= WEEK else 0
+        return np.arange(first + (origin - first) % step, last + 1, step)
+    step = next((step for step in _MONTH_STEPS if step * MONTH >= least), _MONTH_STEPS[-1])
+    low, high = np.array([first, last]).astype("M8[us]").astype("M8[M]").astype(np.int64)
+    months = np.arange(low - (low + 1970 * 12) % step, high + 1, step)
+    times = months.astype("M8[M]").astype("M8[us]").astype(np.int64)
+    return times[times >= first]
+
+
+def date_labels(times: Ints) -> list[str]:
+    """The shortest labels that tell the times apart. Among times of day, at least one gives the date."""
+    moments = times.astype("M8[us]")
+    for unit in "YMD":
+        if (moments.astype(f"M8[{unit}]") == moments).all():
+            return [time_text(time, unit) for time in times]
+    unit = "us" if (times % SECOND).any() else "s"
+    labels = [time_text(time, unit).split()[1] if time % DAY else time_text(time, "D") for time in times]
+    if (times % DAY).all():
+        labels[len(times) // 2] = time_text(times[len(times) // 2], unit)
+    return labels
+
+
+class Axis(pg.AxisItem):  # type: ignore[misc]
+    """Shows numbers, until `show_names` or `show_dates` is called."""
+
+    def __init__(self, side: str) -> None:
+        self._names: Sequence[str] | None = None
+        self._dates = False
+        super().__init__(side, maxTickLength=4)
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, tickTextOffset=5)
+        self.setTickDensity(1.6)
+
+    def show_numbers(self) -> None:
+        self._show(None, dates=False)
+
+    def show_dates(self) -> None:
+        """Positions are `days`. No time zone is applied."""
+        self._show(None, dates=True)
+
+    def show_names(self, names: Sequence[str]) -> None:
+        """Name i stands at position i. Long names are shortened, and crowded ones thinned out."""
+        self._show(names, dates=False)
+
+    def _show(self, names: Sequence[str] | None, dates: bool) -> None:
+        self._names, self._dates = names, dates
+        if self.orientation == "left":
+            self.setWidth(None if names is None else self._name_width + 12 + 18 * self.label.isVisible())
+        self.update()
+
+    @property
+    def _name_width(self) -> int:
+        longest = sorted(self._names or [""], key=len)[-8:]
+        return min(max(map(QFontMetrics(self.font()).horizontalAdvance, longest)) + 2, _WIDEST_NAME)
+
+    def tickValues(self, low: float, high: float, size: float) -> Ticks:
+        low, high = sorted((low, high))
+        if self._dates:
+            times = date_ticks(round(low * DAY), round(high * DAY), int(size / _ROOM_FOR_A_DATE))
+            return [(1.0, days(times).tolist())]
+        if self._names is None:
+            ticks: Ticks = super().tickValues(low, high, size)
+            return ticks
+        room = QFontMetrics(self.font()).ascent() if self.orientation == "left" else min(self._name_width + 8, 60)
+        step = max(1, int(np.ceil(room * (high - low) / max(size, 1))))
+        first = max(0, int(np.ceil(low / step)) * step)
+        return [(step, list(range(first, min(int(high) + 1, len(self._names)), step)))]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self._dates:
+            times = np.round(np.array(values) * DAY).astype(np.int64)
+            # A day count in floating point can be a microsecond out.
+            whole = (times + 2) // SECOND * SECOND
+            return date_labels(whole if (abs(times - whole) <= 2).all() else times) if values else []
+        if self._names is None:
+            if spacing >= 1 and not self.logMode and all(abs(value) < 1e9 for value in values):
+                return [f"{round(value):,}" for value in values]
+            return list(super().tickStrings(values, scale, spacing))
+        room = _WIDEST_NAME
+        if self.orientation != "left":
+            room = int(self.width() * spacing / abs(self.range[1] - self.range[0])) - 6
+        metrics = QFontMetrics(self.font())
+        return [metrics.elidedText(self._names[int(value)], Qt.TextElideMode.ElideMiddle, room) for value in values]
+
+    def paint(self, painter: QPainter, *_: Any) -> None:
+        # pyqtgraph replays a recording, which comes out at the wrong size on a device with another resolution.
+        painter.setFont(self.font())
+        if specs := self.generateDrawSpecs(painter):
+            self.drawPicture(painter, *specs)

@@ -1,0 +1,135 @@
+"""What the table adds to a timeline: each symbol's extent and gaps, and one symbol's series and density of rows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+
+from engine.arrays import Floats, Ints
+from engine.splits.plan import Plan, Role
+from gui.charts.legend import Key
+from gui.charts.timeline.frame import Frame, fill_boxes
+from gui.charts.timeline.lanes import Lanes
+from gui.theme import Colours
+
+if TYPE_CHECKING:
+    from engine.features.problem import Problem
+
+STRIP_HEIGHT = 18
+_LONGEST_ORDINARY_STEP = 5.5
+"""In usual spacings. A long weekend is no gap."""
+_STRIP_BIN = 5
+
+
+class Backdrop:
+    def __init__(self, problem: Problem) -> None:
+        """For time data."""
+        self.problem, self._table = problem, problem.table
+        table, column = problem.table, problem.target_column
+        self.column = column if table.frame[column].dtype == np.float64 else ""
+        after_gaps = 1 + np.flatnonzero(np.diff(table.times) > _LONGEST_ORDINARY_STEP * table.spacing)
+        self._rows_after_gaps = np.setdiff1d(after_gaps, table.bounds)
+        self._starts, self._ends = table.times[table.bounds[:-1]], table.times[table.bounds[1:] - 1]
+        self._late = self._starts > self._starts.min()
+
+    @property
+    def spacing(self) -> int:
+        return self._table.spacing
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return int(self._starts.min()), int(self._ends.max())
+
+    def keys(self, lanes: Lanes, colours: Colours) -> list[Key]:
+        keys = [Key("Unused", colours.border, "line")]
+        if self._late[lanes.symbols].any():
+            keys.append(Key("Starts late", colours.text, "dot"))
+        if len(self._rows_after_gaps):
+            keys.append(Key("Gap", colours.muted, "dashed"))
+        if lanes.of_one_symbol and self.column:
+            keys.append(Key(self.column, colours.baseline, "line"))
+        return keys
+
+    def _times(self, symbol: int) -> Ints:
+        return self._table.times[self._table.bounds[symbol] : self._table.bounds[symbol + 1]]
+
+    def gaps(self, symbol: int) -> tuple[Ints, Ints]:
+        """Where each gap starts, and the time of the row that ends it."""
+        rows = self._rows_after_gaps
+        rows = rows[slice(*np.searchsorted(rows, self._table.bounds[symbol : symbol + 2]))]
+        return self._table.times[rows - 1] + self.spacing, self._table.times[rows]
+
+    def series(self, plan: Plan, symbol: int) -> tuple[Ints, Floats]:
+        """The symbol's times and values up to its holdout, which on time data is always its last rows."""
+        regions, (start, stop) = plan.regions, self._table.bounds[symbol : symbol + 2]
+        first = np.searchsorted(regions.symbol, symbol)
+        if first < len(regions) and regions.symbol[first] == symbol and regions.role[first] == Role.HOLDOUT:
+            stop = regions.start[first]
+            if self.problem.present is None:
+                # The column is the label, whose last values before the holdout tell what happened inside it.
+                stop = start + np.searchsorted(self.problem.known_at[start:stop], regions.first[first])
+        return self._table.times[start:stop], self._table.frame[self.column].to_numpy()[start:stop]
+
+    def paint_behind(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
+        shown = np.array(frame.lanes_in_view(len(lanes)), dtype=np.int64)
+        left, right = (frame.x(times[lanes.symbols[shown]]) for times in (self._starts, self._ends))
+        fill_boxes(painter, QColor(colours.border), left, np.round(frame.middle(shown)) - 1, right - left, 2)
+        if lanes.of_one_symbol and self.column:
+            self._paint_series(painter, frame, *self.series(lanes.plan, int(lanes.symbols[0])), colours)
+
+    def _paint_series(self, painter: QPainter, frame: Frame, times: Ints, values: Floats, colours: Colours) -> None:
+        # Each pixel gets the lowest and highest of its rows. The rows just outside carry the line to the edges.
+        edges = np.searchsorted(times, frame.pixel_times.astype(np.int64))
+        stop = min(edges[-1] + 1, len(times))
+        starts = np.unique(np.r_[max(edges[0] - 1, 0), edges])
+        starts = starts[starts < stop]
+        if len(starts) < 2:
+            return
+        ends = [extreme.reduceat(values[:stop], starts) for extreme in (np.fmin, np.fmax)]
+        heights, x = np.column_stack(ends).ravel(), np.repeat(frame.x(times[starts]), 2)
+        known = np.isfinite(heights)
+        if not known.any():
+            return
+        heights, x = heights[known], x[known]
+        shares = (heights - heights.min()) / np.ptp(heights) if np.ptp(heights) else np.full(len(x), 0.5)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        line = pg.arrayToQPath(x, frame.area.bottom() - 4 - shares * (frame.area.height() - 8))
+        painter.strokePath(line, pg.mkPen(colours.baseline))
+        painter.restore()
+
+    def paint_in_front(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
+        for lane in frame.lanes_in_view(len(lanes)):
+            symbol, middle = int(lanes.symbols[lane]), round(frame.middle(lane))
+            left, right = (np.round(frame.x(times)) for times in self.gaps(symbol))
+            left, right = left[right - left >= 2], right[right - left >= 2]
+            fill_boxes(painter, QColor(colours.surface), left, frame.bar_top(lane), right - left, frame.bar_height)
+            painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DashLine))
+            for start, stop in zip(left[right - left > 8], right[right - left > 8], strict=True):
+                painter.drawLine(int(start), middle, int(stop), middle)
+            if self._late[symbol]:
+                painter.save()
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QBrush(QColor(colours.text)))
+                painter.drawEllipse(QRectF(frame.x(self._starts[symbol]) - 3, middle - 3, 6, 6))
+                painter.restore()
+
+    def paint_strip(self, painter: QPainter, frame: Frame, symbol: int, colours: Colours) -> None:
+        """Under the lanes: how many rows the symbol has, along the time axis."""
+        # Bins hold a whole number of bars and stay put while panning, or even rows would look uneven.
+        length = int(np.ceil(_STRIP_BIN * frame.time_per_pixel / self.spacing)) * self.spacing
+        origin = self._starts[symbol] - self.spacing // 2
+        edges = np.arange(int(frame.first) - (int(frame.first) - origin) % length, int(frame.last) + length, length)
+        counts = np.diff(np.searchsorted(self._times(symbol), edges))
+        x = np.round(np.clip(frame.x(edges), frame.area.left(), frame.area.right()))
+        bottom = frame.area.bottom() + STRIP_HEIGHT
+        heights = np.ceil(counts / max(counts.max(), 1) * (STRIP_HEIGHT - 6))
+        fill_boxes(painter, colours.tint(colours.baseline, 0.5), x[:-1], bottom - heights, np.diff(x), heights)
+        painter.setPen(QColor(colours.muted))
+        label = QRectF(0, frame.area.bottom() + 2, frame.area.left() - 9, STRIP_HEIGHT)
+        painter.drawText(label, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, "rows")

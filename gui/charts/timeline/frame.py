@@ -1,0 +1,68 @@
+"""Where times and lanes fall on the screen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter
+
+from engine.arrays import Floats, Ints
+
+LEAST_LANE_HEIGHT = 16
+"""Thinner lanes make moiré that looks like data, so the timeline scrolls instead."""
+_TALLEST_BAR = 34
+
+
+@dataclass(frozen=True)
+class Frame:
+    area: QRectF
+    first: float
+    last: float
+    """The times at the left and right edges."""
+    top: float
+    """The lane at the top edge, which may be partly scrolled away."""
+    lane_height: float
+
+    @property
+    def bar_height(self) -> int:
+        return min(round(self.lane_height * 0.8), _TALLEST_BAR)
+
+    @property
+    def time_per_pixel(self) -> float:
+        return (self.last - self.first) / max(self.area.width(), 1)
+
+    @property
+    def pixel_times(self) -> Floats:
+        return self.first + (np.arange(max(int(self.area.width()), 1)) + 0.5) * self.time_per_pixel
+
+    def x(self, times: Ints | Floats | float) -> Any:
+        """Kept just outside the area, since Qt cannot draw what is millions of pixels away."""
+        place = self.area.left() + (times - self.first) / self.time_per_pixel
+        return np.clip(place, self.area.left() - 20, self.area.right() + 20)
+
+    def middle(self, lanes: Ints | int) -> Any:
+        return self.area.top() + (lanes + 0.5 - self.top) * self.lane_height
+
+    def bar_top(self, lanes: Ints | int) -> Any:
+        return np.round(self.middle(lanes) - self.bar_height / 2)
+
+    def time_at(self, x: float) -> int:
+        return round(self.first + (x - self.area.left()) * self.time_per_pixel)
+
+    def lane_at(self, y: float) -> int:
+        return int(np.floor(self.top + (y - self.area.top()) / self.lane_height))
+
+    def lanes_in_view(self, count: int) -> range:
+        return range(max(int(self.top), 0), min(self.lane_at(self.area.bottom() - 0.5) + 1, count))
+
+    def lane_box(self, lane: int) -> QRectF:
+        return QRectF(self.area.left(), self.middle(lane) - self.lane_height / 2, self.area.width(), self.lane_height)
+
+
+def fill_boxes(painter: QPainter, brush: QBrush | QColor, left: Any, top: Any, width: Any, height: Any) -> None:
+    """Each argument is an array or one number."""
+    if boxes := [QRectF(*box) for box in np.column_stack(np.broadcast_arrays(left, top, width, height)).tolist()]:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(brush)
+        painter.drawRects(boxes)

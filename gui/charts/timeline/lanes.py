@@ -1,0 +1,146 @@
+"""The timeline's rows, called lanes, and which of a plan's regions lie in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.findings import counted
+from engine.lengths import DAY, time_text
+from engine.splits.plan import NO_FOLD, Plan, Role, Skip
+
+ROLE_NAMES = {role: role.name.capitalize() for role in Role}
+_SCATTERED_REGIONS_PER_CELL = 24
+_REGIONS_TO_FIND_SPACING = 10_000
+
+
+def is_scattered(plan: Plan) -> bool:
+    """Whether the rows were shuffled into so many regions that folds cannot be drawn over each other."""
+    return len(plan.regions) > _SCATTERED_REGIONS_PER_CELL * len(plan.skip)
+
+
+def cells_of(plan: Plan, regions: Ints) -> Ints:
+    """Meaningless for the holdout, which is in no fold."""
+    return plan.regions.symbol[regions] * plan.folds + np.maximum(plan.regions.fold[regions], 0)
+
+
+def is_skipped(plan: Plan, regions: Ints) -> Bools:
+    skips = plan.skip[cells_of(plan, regions)]
+    skipped: Bools = (plan.regions.fold[regions] != NO_FOLD) & ~np.isin(skips, (Skip.NONE, Skip.TESTS_ON_HOLDOUT))
+    return skipped
+
+
+def fold_name(plan: Plan, fold: int) -> str:
+    """`3 · 1994-06:2019-11`, unless the label has the number already."""
+    label = plan.fold_labels[fold]
+    return label if label.endswith(f" {fold + 1}") and "," not in label else f"{fold + 1} · {label}"
+
+
+@dataclass(frozen=True, eq=False)
+class Lanes:
+    """Lane i shows `symbols[i]` in `folds[i]`. With `NO_FOLD` it shows all that symbol's folds over each other."""
+
+    plan: Plan
+    symbols: Ints
+    folds: Ints
+    of_one_symbol: bool
+
+    @staticmethod
+    def of_symbol(plan: Plan, symbol: int) -> "Lanes":
+        return Lanes(plan, np.full(plan.folds, symbol), np.arange(plan.folds), of_one_symbol=True)
+
+    @staticmethod
+    def of_fold(plan: Plan, fold: int = NO_FOLD, symbols: Sequence[int] | None = None) -> "Lanes":
+        chosen = np.arange(len(plan.symbols)) if symbols is None else np.array(symbols, dtype=np.int64)
+        shown = 0 if fold == NO_FOLD and is_scattered(plan) else fold
+        return Lanes(plan, chosen, np.full(len(chosen), shown), of_one_symbol=False)
+
+    @staticmethod
+    def overview(plan: Plan) -> "Lanes":
+        """The view that says the most: one series by fold, and several by symbol."""
+        return Lanes.of_symbol(plan, 0) if len(plan.symbols) == 1 else Lanes.of_fold(plan)
+
+    def __len__(self) -> int:
+        return len(self.symbols)
+
+    def __getitem__(self, lanes: slice) -> "Lanes":
+        return Lanes(self.plan, self.symbols[lanes], self.folds[lanes], self.of_one_symbol)
+
+    @property
+    def names(self) -> list[str]:
+        if self.of_one_symbol:
+            return [fold_name(self.plan, fold) for fold in self.folds]
+        return [self.plan.symbols[symbol] for symbol in self.symbols]
+
+    @cached_property
+    def spacing(self) -> int:
+        """How long a row lasts, so that a region's last row has a width."""
+        regions, sample = self.plan.regions, slice(_REGIONS_TO_FIND_SPACING)
+        steps = regions.stop[sample] - regions.start[sample] - 1
+        if not self.plan.timed:
+            return 1
+        lengths = (regions.last[sample] - regions.first[sample])[steps > 0] // steps[steps > 0]
+        return int(lengths.min()) if len(lengths) else DAY
+
+    @cached_property
+    def extent(self) -> tuple[int, int]:
+        """The same for every view of a plan, so that stepping through them moves nothing else."""
+        return int(self.plan.regions.first.min()), int(self.plan.regions.last.max()) + self.spacing
+
+    def find(self, symbol: int | None, fold: int | None) -> int | None:
+        """The lane that shows this symbol or, in one symbol's view, this fold."""
+        if self.of_one_symbol and symbol not in (None, self.symbols[0]):
+            return None
+        found = np.flatnonzero(self.folds == fold if self.of_one_symbol else self.symbols == symbol)
+        return int(found[0]) if len(found) else None
+
+    def skip_reason(self, lane: int) -> str:
+        """Why nothing in the lane is scored, or nothing if something is."""
+        first = int(self.symbols[lane]) * self.plan.folds
+        if (fold := int(self.folds[lane])) != NO_FOLD:
+            is_holdout = self.plan.skip[first + fold] == Skip.TESTS_ON_HOLDOUT
+            return "" if is_holdout else self.plan.skip_reason(first + fold)
+        skips = self.plan.skip[first : first + self.plan.folds]
+        if (skips == Skip.NONE).any():
+            return ""
+        thin = np.isin(skips, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET))
+        return self.plan.skip_reason(first + int(np.argmax(thin)))
+
+    def regions(self, lane: int, pixels: Floats) -> tuple[Ints, bool]:
+        """The lane's regions that fall among the times of `pixels`, and whether they are too crowded to show all.
+
+        Of crowded regions, only the one under each pixel is given: a fair sample, at a cost set by the screen.
+        """
+        regions, symbol, fold = self.plan.regions, self.symbols[lane], self.folds[lane]
+        low, high = np.searchsorted(regions.symbol, (symbol, symbol + 1))
+        if fold == NO_FOLD:
+            inside = (regions.first[low:high] <= pixels[-1]) & (regions.last[low:high] + self.spacing >= pixels[0])
+            return low + np.flatnonzero(inside), bool(inside.sum() > len(pixels) * 0.6)
+        edges = low + np.searchsorted(regions.fold[low:high], (NO_FOLD, 0, fold, fold + 1))
+        found, crowded = [], False
+        for start, stop in (edges[:2], edges[2:]):
+            firsts = regions.first[start:stop]
+            before, after = np.searchsorted(firsts, pixels[[0, -1]].astype(np.int64), side="right")
+            if after - before > len(pixels) // 8:
+                under = np.searchsorted(firsts, pixels.astype(np.int64), side="right") - 1
+                found.append(start + np.unique(under[under >= 0]))
+                crowded = True
+            else:
+                found.append(start + np.arange(max(before - 1, 0), after))
+        return np.concatenate(found), crowded
+
+
+def describe_region(plan: Plan, region: int) -> list[str]:
+    """What a region is, where it lies and how many rows it has."""
+    regions = plan.regions
+    symbol, fold, role = int(regions.symbol[region]), int(regions.fold[region]), Role(regions.role[region])
+    first, last = int(regions.first[region]), int(regions.last[region])
+    rows, usable = int(regions.stop[region] - regions.start[region]), int(regions.usable[region])
+    owner = [plan.symbols[symbol], ROLE_NAMES[role], "" if fold == NO_FOLD else f"fold {fold + 1}"]
+    ends = [time_text(time, plan.time_unit) if plan.timed else f"row {time:,}" for time in dict.fromkeys((first, last))]
+    size = counted(rows, "row") + (f", {usable:,} usable" if usable < rows and role in (Role.TRAIN, Role.TEST) else "")
+    lines = [" · ".join(filter(None, owner)), " to ".join(ends), size]
+    reason = "" if fold == NO_FOLD else plan.skip_reason(symbol * plan.folds + fold)
+    return [*lines, f"Not scored: {reason}"] if reason else lines

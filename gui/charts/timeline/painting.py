@@ -1,0 +1,161 @@
+"""How regions look. Each role has its own height or hatching, so that colour never carries the meaning alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter
+
+from engine.arrays import Floats
+from engine.splits.plan import NO_FOLD, Plan, Role, Skip
+from gui.charts.legend import Key
+from gui.charts.timeline.bars import Bars
+from gui.charts.timeline.frame import Frame, fill_boxes
+from gui.charts.timeline.lanes import ROLE_NAMES, Lanes, cells_of
+from gui.theme import Colours
+from gui.widgets.numbers import format_number
+
+_TRAIN_HEIGHT = 0.6
+_FADED = 0.28
+_SCORE_STEPS = 4
+_HATCHES = {
+    Role.PURGED: Qt.BrushStyle.Dense4Pattern,
+    Role.EMBARGO: Qt.BrushStyle.FDiagPattern,
+    Role.HOLDOUT: Qt.BrushStyle.BDiagPattern,
+}
+_ON_ONE_LINE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine
+
+
+@dataclass(frozen=True, eq=False)
+class CellScores:
+    """A score for each of a plan's cells, to colour its tests by. NaN where there is none."""
+
+    name: str
+    values: Floats
+    neutral: float = 0.0
+    """The score that is neither good nor bad, such as the baseline's."""
+    higher_is_better: bool = True
+    format: Callable[[float], str] = lambda score: format_number(score, 2)
+
+    @cached_property
+    def reach(self) -> float:
+        """How far from neutral the strongest colour lies. A few wild scores do not wash out the rest."""
+        distances = np.abs(self.values[np.isfinite(self.values)] - self.neutral)
+        return (float(np.quantile(distances, 0.9) or distances.max()) if len(distances) else 0.0) or 1.0
+
+    @cached_property
+    def steps(self) -> Floats:
+        """Whole numbers from -_SCORE_STEPS (worst) to _SCORE_STEPS (best)."""
+        goodness = np.clip((self.values - self.neutral) / self.reach, -1, 1) * (1 if self.higher_is_better else -1)
+        steps: Floats = np.sign(goodness) * np.ceil(np.abs(goodness) * _SCORE_STEPS)
+        return steps
+
+
+class RegionPainter:
+    def __init__(self, colours: Colours, scores: CellScores | None) -> None:
+        self._colours, self._scores = colours, scores
+
+    def keys(self, plan: Plan) -> list[Key]:
+        roles = [role for role in Role if (plan.regions.role == role).any()]
+        keys = [self._role_key(role) for role in roles if not (self._scores and role == Role.TEST)]
+        if scores := self._scores:
+            better = scores.reach * (1 if scores.higher_is_better else -1)
+            worst, best = scores.format(scores.neutral - better), scores.format(scores.neutral + better)
+            keys.append(self._score_key(-_SCORE_STEPS, f"{scores.name} {worst} or worse"))
+            keys.append(self._score_key(_SCORE_STEPS, f"{best} or better"))
+            if np.isnan(scores.values[plan.skip == Skip.NONE]).any():
+                keys.append(self._score_key(np.nan, "No score"))
+        if not np.isin(plan.skip, (Skip.NONE, Skip.TESTS_ON_HOLDOUT)).all():
+            keys.append(self._skipped_key)
+        return keys
+
+    def _role_key(self, role: Role) -> Key:
+        colour = QColor(self._colours.roles[role])
+        if role == Role.TRAIN and self._scores:
+            colour = self._colours.tint(self._colours.roles[role], 0.45)
+        ink = _ink(colour)
+        ink.setAlphaF(0.3 if role == Role.HOLDOUT else 0.8)
+        hatch = QBrush(ink, _HATCHES[role]) if role in _HATCHES else None
+        return Key(ROLE_NAMES[role], colour, "bar" if role == Role.TRAIN else "box", hatch)
+
+    def _score_key(self, step: float, label: str = "") -> Key:
+        colours = self._colours
+        if np.isnan(step):
+            return Key(label, colours.grid, hatch=QBrush(QColor(colours.baseline), Qt.BrushStyle.Dense6Pattern))
+        end = colours.good if step > 0 else colours.bad if step < 0 else colours.baseline
+        colour = colours.tint(end, 0.2 + 0.8 * abs(step) / _SCORE_STEPS)
+        return Key(label, colour, hatch=QBrush(colours.tint(end, 0.3), Qt.BrushStyle.VerPattern) if step < 0 else None)
+
+    @property
+    def _skipped_key(self) -> Key:
+        hatch = QBrush(QColor(self._colours.baseline), Qt.BrushStyle.DiagCrossPattern)
+        return Key("Skipped", self._colours.grid, hatch=hatch)
+
+    def paint(self, painter: QPainter, frame: Frame, lanes: Lanes, bars: Bars) -> None:
+        train, test = bars.role == Role.TRAIN, bars.role == Role.TEST
+        faded = Key("", self._colours.tint(self._colours.roles[Role.TRAIN], _FADED), "bar")
+        _fill(painter, frame, bars[bars.skipped & ~test].merged(), faded)
+        _fill(painter, frame, bars[train & ~bars.skipped].merged(), self._role_key(Role.TRAIN))
+        _fill(painter, frame, bars[bars.skipped & test], self._skipped_key)
+        tests = bars[test & ~bars.skipped]
+        # A hairline parts tests that touch.
+        tests.right[tests.right - tests.left > 5] -= 1
+        if self._scores:
+            steps = self._scores.steps[cells_of(lanes.plan, tests.region)]
+            for step in np.unique(steps):
+                alike = np.isnan(steps) if np.isnan(step) else steps == step
+                _fill(painter, frame, tests[alike], self._score_key(step))
+        else:
+            _fill(painter, frame, tests, self._role_key(Role.TEST))
+        for role in (Role.HOLDOUT, Role.EMBARGO, Role.PURGED):
+            _fill(painter, frame, bars[(bars.role == role) & ~bars.skipped].merged(), self._role_key(role))
+        painter.setOpacity(1)
+        self._label_tests(painter, frame, lanes, tests)
+        self._label_skips(painter, frame, lanes)
+
+    def _label_tests(self, painter: QPainter, frame: Frame, lanes: Lanes, tests: Bars) -> None:
+        """Writes each test's score or, where folds share a lane, its fold's number."""
+        if not len(tests) or not (self._scores or lanes.folds[0] == NO_FOLD):
+            return
+        metrics, height = QFontMetrics(painter.font()), frame.bar_height
+        # Only what no later test covers is labelled.
+        hidden_from = np.r_[np.where(np.diff(tests.lane) == 0, tests.left[1:], np.inf), np.inf]
+        right = np.minimum(np.minimum(tests.right, hidden_from), frame.area.right())
+        left, cells = np.maximum(tests.left, frame.area.left()), cells_of(lanes.plan, tests.region)
+        for at in np.flatnonzero(right - left >= 14):
+            if self._scores:
+                score, key = self._scores.values[cells[at]], self._score_key(self._scores.steps[cells[at]])
+                text = "" if np.isnan(score) else self._scores.format(score)
+            else:
+                text, key = str(cells[at] % lanes.plan.folds + 1), self._role_key(Role.TEST)
+            width = metrics.horizontalAdvance(text) + 4
+            if text and width + 3 <= right[at] - left[at]:
+                box = QRectF((left[at] + right[at] - width) / 2, frame.bar_top(tests.lane[at]), width, height)
+                painter.fillRect(box, QColor(key.colour))
+                painter.setPen(_ink(QColor(key.colour)))
+                painter.drawText(box, _ON_ONE_LINE, text)
+
+    def _label_skips(self, painter: QPainter, frame: Frame, lanes: Lanes) -> None:
+        metrics = QFontMetrics(painter.font())
+        for lane in frame.lanes_in_view(len(lanes)):
+            if reason := lanes.skip_reason(lane):
+                text = f"Skipped: {reason}"
+                box = QRectF(frame.area.left() + 6, frame.middle(lane) - 7, metrics.horizontalAdvance(text) + 8, 14)
+                painter.fillRect(box, QColor(self._colours.surface))
+                painter.setPen(QColor(self._colours.muted))
+                painter.drawText(box, _ON_ONE_LINE | Qt.TextFlag.TextDontClip, text)
+
+
+def _fill(painter: QPainter, frame: Frame, bars: Bars, look: Key) -> None:
+    height = round(frame.bar_height * _TRAIN_HEIGHT) if look.shape == "bar" else frame.bar_height
+    top = frame.bar_top(bars.lane) + (frame.bar_height - height) // 2
+    for brush in filter(None, (QBrush(QColor(look.colour)), look.hatch)):
+        fill_boxes(painter, brush, bars.left, top, bars.right - bars.left, height)
+
+
+def _ink(background: QColor) -> QColor:
+    """What can be read on this colour."""
+    light = 0.299 * background.redF() + 0.587 * background.greenF() + 0.114 * background.blueF() > 0.52
+    return QColor("#1b2230" if light else "#ffffff")
