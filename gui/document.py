@@ -12,25 +12,26 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.data.settings import DataSettings
 from engine.findings import Fix, UserError
+from engine.fingerprint import fingerprint
+from engine.setup import Setup
 from engine.study import Study
 from gui.preview import Preview
 from gui.running import Runner, RunState, run_options
 from gui.selection import Selection
 from gui.stages import Draft, Stage
+from gui.staleness import answers, presented_as
 from gui.tasks import Task
+from gui.undo import UndoStack
 
 if TYPE_CHECKING:
     from engine.data.reader import Reading
     from engine.data.table import Table
     from engine.features.problem import Problem
-    from engine.pipeline import Outcome, Setup
+    from engine.pipeline import Outcome
     from engine.results import Results
     from engine.run.runner import RunOptions
 
 __all__ = ["Document", "RunState"]
-
-_PRESENTATION = {"metric", "trading", "report"}
-"""The study's keys that change how results are shown, and no fit."""
 
 
 class Document(QObject):
@@ -65,9 +66,9 @@ class Document(QObject):
         self.preview = Preview(self)
         self.runner = Runner(self)
         self._rejected: UserError | None = None
-        self._undo: list[Draft] = []
-        self._redo: list[Draft] = []
-        self._merging: set[str] = set()
+        self._steps = UndoStack()
+        self._hashing = Task(self)
+        self._data_hash: str | None = None
         self.preview.landed.connect(self._announce)
         self.preview.amended.connect(self._note_new_study)
         self.preview.settled.connect(self._settle)
@@ -140,7 +141,8 @@ class Document(QObject):
         self.runner.cancel()
         self.preview.reset(draft, reading)
         self.setup, self.outcome, self.holdout, self.stale = None, outcome, holdout, False
-        self._undo, self._redo, self._rejected, self.trusted = [], [], None, frozenset()
+        self._steps, self._rejected, self.trusted = UndoStack(), None, frozenset()
+        self._hash_table()
         self.selection.set(model=None, symbol=None, fold=None)
         self._note_new_study()
         for signal in (*self._stage_signals, self.error_changed, self.outcome_changed, self.holdout_changed):
@@ -165,12 +167,11 @@ class Document(QObject):
             return False
         self._reject(None)
         if not draft.same_as(before):
-            if not (merge and self._merging == set(changes)):
-                self._undo.append(before)
-            self._redo.clear()
+            self._steps.record(before, changes if merge else ())
             self.trusted |= _custom_classes(draft.study) - _custom_classes(before.study)
             self._follow(draft)
-        self._merging = set(changes) if merge else set()
+        if not merge:
+            self._steps.end_merging()
         return True
 
     def apply(self, fix: Fix) -> None:
@@ -178,24 +179,24 @@ class Document(QObject):
 
     @property
     def can_undo(self) -> bool:
-        return bool(self._undo)
+        return bool(self._steps.past)
 
     @property
     def can_redo(self) -> bool:
-        return bool(self._redo)
+        return bool(self._steps.future)
 
     def undo(self) -> None:
-        self._travel(self._undo, self._redo)
+        if self.can_undo:
+            self._step(back=True)
 
     def redo(self) -> None:
-        self._travel(self._redo, self._undo)
+        if self.can_redo:
+            self._step(back=False)
 
-    def _travel(self, source: list[Draft], destination: list[Draft]) -> None:
-        if source and self.preview.draft:
-            destination.append(self.preview.draft)
-            self._merging = set()
-            self._reject(None)
-            self._follow(source.pop())
+    def _step(self, back: bool) -> None:
+        assert self.preview.draft
+        self._reject(None)
+        self._follow(self._steps.step(self.preview.draft, back))
 
     def _follow(self, draft: Draft) -> None:
         self.preview.draft = draft
@@ -215,6 +216,8 @@ class Document(QObject):
         failed = self.preview.error is not None
         if failed:
             self.setup = None
+        if stage <= Stage.TABLE:
+            self._hash_table()
         for signal in self._stage_signals[stage : None if failed else min(stage + 1, Stage.PLAN)]:
             signal.emit()
         self.error_changed.emit()
@@ -222,8 +225,6 @@ class Document(QObject):
     def _settle(self) -> None:
         study, problem, plan = self.study, self.problem, self.preview.value(Stage.PLAN)
         if study and problem and plan and not (self.setup and self.setup.study is study and self.setup.plan is plan):
-            from engine.pipeline import Setup
-
             self.setup = Setup(study, problem, plan)
             self.setup_changed.emit()
         self._review_outcome()
@@ -278,18 +279,27 @@ class Document(QObject):
         self.holdout = holdout
         self.holdout_changed.emit()
 
+    @property
+    def data_differs(self) -> bool:
+        """Whether the table's values are not those that the results came from."""
+        return bool(self.outcome and self._data_hash not in (None, self.outcome.results.about.data_hash))
+
+    def _hash_table(self) -> None:
+        self._hashing.cancel()
+        self._data_hash = None
+        if table := self.table:
+            self._hashing.start(lambda _: fingerprint(table), self._note_hash)
+
+    def _note_hash(self, data_hash: str) -> None:
+        self._data_hash = data_hash
+        self._review_outcome(announce=self.data_differs)
+
     def _review_outcome(self, announce: bool = False) -> None:
-        """Carries the presentation settings into the results, and finds whether they still answer the study."""
-        stale, study = False, self.study
+        before, study = (self.outcome, self.stale), self.study
         if self.outcome and study:
-            ran = self.outcome.results.study
-            shown = ran.model_copy(update={key: getattr(study, key) for key in _PRESENTATION})
-            if shown != ran:
-                self.outcome = replace(self.outcome, results=replace(self.outcome.results, study=shown))
-                announce = True
-            stale = shown != study or list(shown.features) != list(study.features)
-        if announce or stale != self.stale:
-            self.stale = stale
+            self.outcome = presented_as(self.outcome, study)
+        self.stale = bool(self.outcome and study and not answers(self.outcome.results, study, self._data_hash))
+        if announce or (self.outcome, self.stale) != before:
             self.outcome_changed.emit()
 
 

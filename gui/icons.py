@@ -15,7 +15,7 @@ def _renderer(path: Path, colour: str) -> QSvgRenderer:
 
 
 class TintedIcon(QIconEngine):
-    def __init__(self, path: Path, colour: Callable[[], str]) -> None:
+    def __init__(self, path: Path, colour: Callable[[QIcon.Mode], str]) -> None:
         super().__init__()
         self._path, self._colour = path, colour
 
@@ -23,10 +23,7 @@ class TintedIcon(QIconEngine):
         return TintedIcon(self._path, self._colour)
 
     def paint(self, painter: QPainter, rect: QRect, mode: QIcon.Mode, state: QIcon.State) -> None:
-        painter.save()
-        painter.setOpacity(0.35 if mode == QIcon.Mode.Disabled else 1.0)
-        _renderer(self._path, self._colour()).render(painter, QRectF(rect))
-        painter.restore()
+        _renderer(self._path, self._colour(mode)).render(painter, QRectF(rect))
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
         pixmap = QPixmap(size)

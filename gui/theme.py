@@ -95,7 +95,11 @@ def colours() -> Colours:
 
 def icon(name: str, colour: str = "text") -> QIcon:
     """A file of resources/icons, in one of the `Colours`. It follows the theme by itself."""
-    return QIcon(TintedIcon(RESOURCES / "icons" / f"{name}.svg", lambda: str(getattr(colours(), colour))))
+
+    def tint(mode: QIcon.Mode) -> str:
+        return str(getattr(colours(), "baseline" if mode == QIcon.Mode.Disabled else colour))
+
+    return QIcon(TintedIcon(RESOURCES / "icons" / f"{name}.svg", tint))
 
 
 @cache

@@ -1,7 +1,5 @@
 """The window: it puts the parts together and leads from one step to the next."""
 
-from contextlib import suppress
-
 from PySide6.QtCore import QByteArray, QSignalBlocker, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
@@ -120,7 +118,7 @@ class Window(QMainWindow):
         self.banners.say("save", "error", str(error))
 
     def _warm_up(self) -> None:
-        if self.document.table and not self._warming.busy:
+        if self.document.table and not (self._warming.busy or self.document.run_state.active):
             self.pages.import_ahead()
             self._warming.start(_start_workers)
 
@@ -173,7 +171,7 @@ class Window(QMainWindow):
 
 
 def _start_workers(_: Watch) -> None:
-    with suppress(ModuleNotFoundError):  # UNTIL ALL PAGES EXIST
-        from engine.run.pool import warm_up
+    from engine.run.pool import warm_up
 
-        warm_up()
+    if not preferences.text("cluster"):
+        warm_up(preferences.number("workers") or None)

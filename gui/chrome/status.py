@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
 from engine.findings import Finding, counted
+from engine.splits.describe import count_fits
 from gui import theme
 from gui.document import Document
 from gui.tasks import Task
@@ -34,7 +35,7 @@ class StatusBar(QStatusBar):
     def watch(self, task: Task) -> None:
         bar = TaskBar(task, show_errors=False)
         bar.setFixedWidth(380)
-        self.insertPermanentWidget(0, bar)
+        self.insertWidget(1, bar)
         bar.hide()
         task.destroyed.connect(bar.deleteLater)
 
@@ -58,11 +59,10 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         setup, text = self._document.setup, ""
         if setup:
-            plan, models = setup.plan, setup.study.models
+            plan, models, folds = setup.plan, setup.study.models, len(setup.plan.scored_folds)
             parts = [counted(len(plan.symbols), "symbol")] * (len(plan.symbols) > 1)
-            parts += [counted(len(plan.scored_folds), "fold"), counted(len(models), "model")]
-            folds, cells = len(plan.scored_folds), int((plan.skip == 0).sum())
-            fits = sum(folds if model.scope == "pooled" else cells for model in models)
+            parts += [counted(folds, "fold"), counted(len(models), "model")]
+            fits = count_fits(setup.study, plan)
             whole = fits == len(plan.symbols) * folds * len(models)
             text = f"{' × '.join(parts)}{' = ' if whole else ': '}{counted(fits, 'fit')}"
         self.job.setText(text)

@@ -16,8 +16,8 @@ from gui import theme
 from gui.tables.model import Column, FrameModel, arranged
 from gui.tables.writing import clipboard_text, write_table
 from gui.tasks import Task
+from gui.widgets import dialogs
 from gui.widgets.buttons import icon_button
-from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label, without_mnemonic
 
@@ -110,7 +110,7 @@ class DataTable(QWidget):
     def export(self) -> None:
         if self.model.frame is None:
             return
-        if path := choose_file_to_save(self, "Export as shown", f"{self.objectName()}.csv", "CSV (*.csv)"):
+        if path := dialogs.choose_file_to_save(self, "Export as shown", f"{self.objectName()}.csv", "CSV (*.csv)"):
             self._writing.start(partial(write_table, self.shown_frame(), path), doing="Exporting")
 
     def set_column_shown(self, name: str, shown: bool) -> None:
