@@ -5,6 +5,7 @@ import os
 import sys
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 COMMANDS = {
     "read": "Print a file's table as Foldwise understands it, as CSV.",
@@ -40,6 +41,7 @@ def _run_command(name: str, arguments: list[str]) -> int:
     command = import_module(f"engine.commands.{name}")
     parser = argparse.ArgumentParser(prog=f"foldwise {name}", description=COMMANDS[name])
     command.add_arguments(parser)
+    parser.set_defaults(write_pdf=_write_pdf)
     for stream in (sys.stdout, sys.stderr):
         # Names in the user's data must not end a command on a terminal that cannot show them.
         getattr(stream, "reconfigure", dict)(errors="replace")
@@ -55,6 +57,13 @@ def _run_command(name: str, arguments: list[str]) -> int:
     except BrokenPipeError:
         sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115 (the reader has left, as `head` does)
     return 0
+
+
+def _write_pdf(*arguments: Any) -> None:
+    """The engine knows nothing of Qt, so its commands are handed this."""
+    from gui.report.headless import write_pdf
+
+    write_pdf(*arguments)
 
 
 if __name__ == "__main__":

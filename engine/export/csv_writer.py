@@ -1,0 +1,45 @@
+"""Writes a table as CSV, piece by piece, at full precision."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow.csv import WriteOptions, write_csv
+
+from engine.export.cells import inert
+
+_SPECIAL = frozenset(',"\r\n')
+
+
+def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
+    """The first piece gives the header, and may be empty."""
+    with path.open("wb") as file:
+        for piece in pieces:
+            if not file.tell():
+                header = io.StringIO()
+                csv.writer(header, lineterminator="\n").writerow(map(inert, piece.column_names))
+                file.write(header.getvalue().encode())
+            columns = [column.combine_chunks() for column in piece.columns]
+            names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
+            quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"
+            options = WriteOptions(include_header=False, batch_size=8192, quoting_style=quoting)
+            write_csv(pa.table([_written(column) for column in columns], piece.column_names), file, options)
+
+
+def _is_text(column: pa.Array) -> bool:
+    return bool(pa.types.is_dictionary(column.type))
+
+
+def _written(column: pa.Array) -> pa.Array:
+    if _is_text(column):
+        return pa.array([inert(name) for name in column.dictionary.to_pylist()], pa.string()).take(column.indices)
+    if pa.types.is_timestamp(column.type):
+        # Arrow would put a space, not ISO's T, before the time of day.
+        distinct = column.dictionary_encode()
+        return pa.array(np.datetime_as_string(distinct.dictionary.to_numpy()).tolist(), pa.string()).take(
+            distinct.indices
+        )
+    return column

@@ -1,0 +1,85 @@
+"""The CSV files of a run, which the commands and the window both write."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow as pa
+
+from engine.export import tables
+from engine.export.cells import from_frame
+from engine.export.csv_writer import write_pieces
+from engine.export.folder import replacing_together
+from engine.pipeline import Outcome
+from engine.results import Results
+from engine.scoring.scores import score
+from engine.scoring.tables import leaderboard
+from engine.watch import Watch
+
+REPORT = "report.pdf"
+_ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "findings.csv")
+# How a file that only some runs write is told from somebody else's file of the same name.
+_MARKS = {"trading.csv": b"position,gross,cost,net", REPORT: "Foldwise".encode("utf-16-be")}
+_LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict"]
+
+
+def run_tables(outcome: Outcome, holdout: Results | None = None) -> dict[str, tables.Pieces]:
+    """Each table by name. Nothing large is computed until its pieces are asked for."""
+    results = outcome.results
+    board = leaderboard(outcome, outcome.scores.metric_or_skill(results.study.metric))
+    return {
+        "leaderboard": iter([from_frame(board[_LEADERBOARD])]),
+        "findings": tables.findings(tables.all_findings(results, holdout)),
+        "scores": tables.scores(outcome.scores, holdout and score(holdout)),
+        "regions": tables.regions(results.plan),
+        "predictions": tables.predictions(results, holdout),
+    }
+
+
+def write_results(
+    outcome: Outcome,
+    folder: Path,
+    holdout: Results | None = None,
+    watch: Watch | None = None,
+    write_report: Callable[[Path], None] | None = None,
+) -> list[str]:
+    """Writes all the files or none, in place of an earlier run's, and returns their names."""
+    names = []
+    with replacing_together(folder, outcome.results.study, earlier_files(folder)) as draft:
+        for name, pieces in reporting(run_tables(outcome, holdout), outcome, holdout, watch or Watch()).items():
+            names.append(f"{name}.csv")
+            write_pieces(pieces, draft / names[-1])
+        if write_report:
+            names.append(REPORT)
+            write_report(draft / REPORT)
+    return names
+
+
+def earlier_files(folder: Path) -> list[str]:
+    """What writing a run to this folder would replace or remove."""
+    names = [name for name in _ALWAYS if (folder / name).is_file()]
+    return names + [name for name, mark in _MARKS.items() if names and mark in _head(folder / name)]
+
+
+def reporting(
+    streams: dict[str, tables.Pieces], outcome: Outcome, holdout: Results | None, watch: Watch
+) -> dict[str, tables.Pieces]:
+    """The same tables, which report progress and heed Stop as they are read."""
+    total, done = sum(tables.prediction_count(run) for run in (outcome.results, holdout) if run), 0
+
+    def watched(name: str, pieces: tables.Pieces) -> tables.Pieces:
+        nonlocal done
+        piece: pa.Table
+        for piece in pieces:
+            watch.report(done / (done + max(1, total - done)), f"Writing {name}")
+            yield piece
+            done += len(piece)
+
+    return {name: watched(name, pieces) for name, pieces in streams.items()}
+
+
+def _head(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(4096)
+    except OSError:
+        return b""

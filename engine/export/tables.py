@@ -1,0 +1,128 @@
+"""The tables of a run, each as a stream of pieces, so that memory stays small however many predictions there are."""
+
+from collections.abc import Iterator
+from typing import get_args
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Bools, Ints
+from engine.export.cells import named, numbers, outcomes, probability_columns, repeated, texts, times
+from engine.findings import Finding, Severity
+from engine.results import ModelResult, Results, Status
+from engine.scoring.scores import Scores
+from engine.splits.plan import Plan, Role, Skip
+from engine.splits.planner import FINAL_FOLD
+
+Pieces = Iterator[pa.Table]
+PIECE_ROWS = 2**18
+_STATUS_NAMES = ("skipped", "ok", "skipped", "failed")
+
+
+def regions(plan: Plan) -> Pieces:
+    own = plan.regions
+    for part in slices(len(own)):
+        start, end = (times(edge[part], plan.time_unit) if plan.timed else edge[part] for edge in (own.first, own.last))
+        yield pa.table(
+            {
+                "symbol": named(own.symbol[part], plan.symbols),
+                "fold": pa.array(own.fold[part] + 1, mask=own.role[part] == Role.HOLDOUT),
+                "role": named(own.role[part].astype(np.int64), [role.name.lower() for role in Role]),
+                "start": start,
+                "end": end,
+                "rows": own.stop[part] - own.start[part],
+                "usable": own.usable[part],
+            }
+        )
+
+
+def predictions(results: Results, holdout: Results | None) -> Pieces:
+    for name in sorted(model.name for model in results.models):
+        yield from _predictions(results, results.model(name), "test")
+        if holdout and any(model.name == name for model in holdout.models):
+            yield from _predictions(holdout, holdout.model(name), "holdout")
+
+
+def prediction_count(results: Results) -> int:
+    return sum(int(results.plan.test_rows[model.status == Status.OK].sum()) for model in results.models)
+
+
+def _predictions(results: Results, model: ModelResult, part: str) -> Pieces:
+    tested, plan = results.tested, results.plan
+    for piece in slices(len(tested.row)):
+        entries = piece.start + np.flatnonzero(model.status[tested.cell[piece]] == Status.OK)
+        probabilities = None if model.probabilities is None else model.probabilities[entries]
+        yield pa.table(
+            {
+                **_cell_columns(plan, model.name, tested.cell[entries], part),
+                "part": repeated(part, len(entries)),
+                "time": times(tested.time[entries], plan.time_unit),
+                "row": tested.row_number[entries],
+                "actual": outcomes(tested.actual[entries], results.classes),
+                "predicted": outcomes(model.predicted[entries], results.classes),
+                **probability_columns(probabilities, results.classes),
+            }
+        )
+
+
+def scores(tested: Scores, holdout: Scores | None) -> Pieces:
+    for name in sorted(tested.names):
+        fitted = tested.results.plan.skip == Skip.NONE
+        yield _scores(tested, name, "test", fitted)
+        if holdout and name in holdout.names:
+            # A fold's model is the same on the holdout, so only fits that are new get a training line.
+            plan = holdout.results.plan
+            known = np.pad(fitted.reshape(len(plan.symbols), -1), ((0, 0), (0, 1))).ravel()
+            yield _scores(holdout, name, "holdout", (plan.skip == Skip.NONE) & ~known)
+
+
+def _scores(scored: Scores, name: str, part: str, with_training: Bools) -> pa.Table:
+    results, plan, model = scored.results, scored.results.plan, scored.results.model(name)
+    lines = np.flatnonzero(np.column_stack([np.ones_like(with_training), with_training]))
+    cells, training = lines // 2, lines % 2 == 1
+    reasons = [""] * len(plan.skip)
+    for cell in np.flatnonzero(model.status != Status.OK).tolist():
+        reasons[cell] = results.reason(model, cell) or "the run was stopped before this fit"
+    scored.compute(name, scored.metrics)
+    return pa.table(
+        {
+            **_cell_columns(plan, name, cells, part),
+            "part": named(training.astype(np.int64), [part, "train"]),
+            "rows": np.where(training, plan.train_rows[cells], plan.test_rows[cells]),
+            "status": named(model.status[cells].astype(np.int64), _STATUS_NAMES),
+            "reason": texts(reasons).take(cells),
+            **{
+                metric: numbers(
+                    np.where(training, scored.cells(name, metric, "train")[cells], scored.cells(name, metric)[cells])
+                )
+                for metric in scored.metrics
+            },
+        }
+    )
+
+
+def all_findings(results: Results, holdout: Results | None) -> list[Finding]:
+    """Each once, the gravest first."""
+    found = {(each.code, each.symbol, each.message): each for run in (results, holdout) if run for each in run.findings}
+    return sorted(found.values(), key=lambda finding: (get_args(Severity).index(finding.severity), finding.code))
+
+
+def findings(found: list[Finding]) -> Pieces:
+    columns = ("code", "severity", "symbol", "column", "message")
+    yield pa.table({column: texts([getattr(finding, column) for finding in found]) for column in columns})
+
+
+def slices(rows: int) -> Iterator[slice]:
+    """At least one, so that an empty table still has its header."""
+    return (slice(start, start + PIECE_ROWS) for start in range(0, max(1, rows), PIECE_ROWS))
+
+
+def _cell_columns(plan: Plan, model: str, cells: Ints, part: str) -> dict[str, pa.Array]:
+    folds = [str(fold + 1) for fold in range(plan.folds)]
+    if part == "holdout":
+        folds[-1] = FINAL_FOLD
+    return {
+        "model": repeated(model, len(cells)),
+        "symbol": named(cells // plan.folds, plan.symbols),
+        "fold": named(cells % plan.folds, folds),
+    }
