@@ -14,7 +14,7 @@ from engine.study import Study
 
 @contextmanager
 def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) -> Iterator[Path]:
-    """Yields an empty folder to write in. Once all is written its files move to `folder`, and the `stale` ones leave."""
+    """Yields an empty folder to write in. Afterwards its files move to `folder`, and the `stale` ones leave."""
     make_folder(folder)
     scratch = None
     try:
