@@ -1,0 +1,124 @@
+"""One of the study's models: a line that sums it up, which unfolds into its form."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.findings import UserError
+from engine.models.catalogue import KINDS
+from engine.models.settings import ModelSettings
+from gui import theme
+from gui.document import Document
+from gui.pages.models.parameters import Parameters
+from gui.pages.models.values import value_text
+from gui.widgets.buttons import icon_button
+from gui.widgets.form import SettingsForm
+from gui.widgets.frame import Card
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label
+
+_LABELS = {"per_symbol": "One for each symbol", "pooled": "Pooled over all symbols", ("column", None): "Choose…"}
+
+
+def summary(model: ModelSettings) -> str:
+    kind = KINDS[model.kind]
+    titles = {param.name: param.title for param in kind.params}
+    parts = [kind.title, model.estimator, model.column, "pooled" if model.scope == "pooled" else ""]
+    parts += [f"{titles.get(name, name)} {value_text(v)}" for name, v in model.params.items() if name not in model.tune]
+    parts += [f"{titles.get(name, name)} tuned" for name in model.tune]
+    parts += ["balanced"] * model.balance + ["not standardised"] * (not model.scale)
+    return " · ".join(filter(None, parts))
+
+
+class ModelForm(QWidget):
+    def __init__(self, document: Document, position: int, model: ModelSettings) -> None:
+        super().__init__()
+        self._document, self._key = document, f"models.{position}"
+        first = ["name", *{"custom": ["estimator"], "column": ["column"]}.get(model.kind, [])]
+        self._naming = SettingsForm(document, self._key, only=first, labels=_LABELS)
+        self._fitting = SettingsForm(document, self._key, only=["scope", "balance", "scale"], labels=_LABELS)
+        self.parameters = Parameters(model)
+        self.parameters.edited.connect(self._edit)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(30, 0, 0, 4)
+        column.setSpacing(theme.GAP)
+        column.addWidget(Label(KINDS[model.kind].good_for, "muted"))
+        for widget in (self._naming, self.parameters, self._fitting):
+            column.addWidget(widget)
+        if model.kind == "column":
+            self.parameters.hide()
+            self._fitting.hide()
+
+    def show_model(self, model: ModelSettings) -> None:
+        self.parameters.show_model(model)
+        problem, rows = self._document.problem, self._fitting.rows
+        if problem and rows:
+            rows["scope"].setVisible(len(problem.table.symbols) > 1)
+            rows["balance"].setVisible(bool(problem.classes))
+
+    def shows_error(self) -> bool:
+        return self._naming.shows_error() or self._fitting.shows_error()
+
+    def _edit(self, values: dict[str, object]) -> None:
+        self._document.change({f"{self._key}.{name}": value for name, value in values.items()})
+
+
+class ModelCard(Card):
+    toggled = Signal()
+    copied = Signal()
+    removed = Signal()
+
+    def __init__(self, document: Document, position: int) -> None:
+        super().__init__()
+        self._document, self._position = document, position
+        self.form: ModelForm | None = None
+        self._kind = ""
+        self.name, self.summary, self.notices = Label(kind="heading"), Label(kind="muted"), Notices(document.apply)
+        self.unfold = icon_button("right", "Settings", self.toggled.emit)
+        self.copy = icon_button("copy", "Add a copy", self.copied.emit)
+        self.remove = icon_button("remove", "Remove", self.removed.emit)
+        words = QVBoxLayout()
+        words.setSpacing(0)
+        for label in (self.name, self.summary):
+            label.setMinimumWidth(60)
+            words.addWidget(label)
+        self._header = QHBoxLayout()
+        self._header.setSpacing(2)
+        self._header.addWidget(self.unfold)
+        self._header.addLayout(words, 1)
+        self._header.addWidget(self.copy)
+        self._header.addWidget(self.remove)
+        self.body.setContentsMargins(6, 6, 10, 6)
+        self.body.addLayout(self._header)
+        self.body.addWidget(self.notices)
+
+    def show_model(self, model: ModelSettings, unfolded: bool) -> None:
+        self.name.setText(model.name)
+        self.summary.setText(summary(model))
+        self.unfold.setIcon(theme.icon("down" if unfolded else "right", "muted"))
+        if not unfolded or model.kind != self._kind:
+            self.drop_form()
+        self._kind = model.kind
+        if unfolded and self.form is None:
+            self.form = ModelForm(self._document, self._position, model)
+            self.body.addWidget(self.form)
+        if self.form:
+            self.form.show_model(model)
+
+    def drop_form(self) -> None:
+        if form := self.form:
+            self.form = None
+            # Losing the focus must not write a half-typed value to whichever model now has this position.
+            for child in form.findChildren(QWidget):
+                child.blockSignals(True)
+                child.setObjectName("")
+            form.hide()
+            form.deleteLater()
+
+    def show_error(self, error: UserError | None) -> None:
+        mine = error is not None and f"{error.key}.".startswith(f"models.{self._position}.")
+        self.notices.show_error(error if mine else None)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self._header.geometry().contains(event.position().toPoint()):
+            self.toggled.emit()

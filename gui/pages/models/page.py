@@ -1,0 +1,163 @@
+"""The Models step: which models to try, with what settings, and how long that will take."""
+
+from functools import partial
+from itertools import count
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.findings import counted
+from engine.models.baselines import BASELINES
+from engine.models.sets import quick_set, thorough_set
+from engine.models.settings import ModelSettings
+from gui import preferences, theme
+from gui.document import Document
+from gui.pages.models.card import ModelCard
+from gui.pages.models.catalogue import Catalogue
+from gui.pages.models.outlook import Outlook, outlook_for
+from gui.pages.split.guard import HoldoutGuard
+from gui.tasks import Task
+from gui.widgets.buttons import button
+from gui.widgets.frame import PageFrame, scrolling
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label, plain_tip
+
+_WIDEST_LIST = 860
+_SETS = {
+    "Quick set": (quick_set, "Replaces the list with three fast models."),
+    "Thorough set": (thorough_set, "Replaces the list with seven models, most of them tuned in each fold."),
+}
+
+
+class ModelsPage(PageFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Models", "Start from a ready set, or add any kind as often as you like.")
+        self._document = document
+        self._unfolded: int | None = None
+        self._outlook = Outlook()
+        self._outdated = False
+        self._task = Task(self)
+        self.cards: list[ModelCard] = []
+
+        self.sets = {title: button(title, partial(self._use_set, title)) for title in _SETS}
+        sets = QHBoxLayout()
+        for title, made in self.sets.items():
+            made.setCheckable(True)
+            made.setToolTip(plain_tip(_SETS[title][1]))
+            sets.addWidget(made)
+        self.catalogue = Catalogue()
+        self.catalogue.chosen.connect(lambda kind: self._add(ModelSettings(kind=kind), len(self._models)))
+        self.settings.addLayout(sets)
+        self.settings.addWidget(self.catalogue)
+
+        guard = HoldoutGuard(document, self)
+        self.estimate, self.notices = Label(kind="lead"), Notices(lambda fix: guard.change(fix.changes))
+        self.baselines = Label(kind="muted")
+        self._card_column = QVBoxLayout()
+        content = QWidget()
+        column = QVBoxLayout(content)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(theme.GAP - 2)
+        column.addLayout(self._card_column)
+        column.addSpacing(theme.GAP)
+        column.addWidget(Label("Baselines always run", "heading"))
+        column.addWidget(self.baselines)
+        column.addStretch()
+        content.setMaximumWidth(_WIDEST_LIST)
+        self._list = scrolling(content)
+        for widget in (self.estimate, self.notices, self._list):
+            self.effect.addWidget(widget)
+
+        document.opened.connect(partial(self._unfold, None))
+        document.study_changed.connect(self._refresh)
+        document.problem_changed.connect(self._refresh)
+        document.setup_changed.connect(self._look_ahead)
+        document.error_changed.connect(self._show_outlook)
+        self._refresh()
+        self._look_ahead()
+
+    @property
+    def _models(self) -> tuple[ModelSettings, ...]:
+        return self._document.study.models if self._document.study else ()
+
+    @property
+    def _classify(self) -> bool:
+        return bool(self._document.problem and self._document.problem.classes)
+
+    def _refresh(self) -> None:
+        models = self._models
+        self.catalogue.suit(self._classify)
+        for title, made in self.sets.items():
+            made.setChecked(models == _SETS[title][0](self._classify))
+        while len(self.cards) > len(models):
+            card = self.cards.pop()
+            card.drop_form()
+            card.hide()
+            card.deleteLater()
+        for position in range(len(self.cards), len(models)):
+            self.cards.append(card := ModelCard(self._document, position))
+            card.toggled.connect(partial(self._toggle, position))
+            card.copied.connect(partial(self._copy, position))
+            card.removed.connect(partial(self._remove, position))
+            self._card_column.addWidget(card)
+        for position, (card, model) in enumerate(zip(self.cards, models, strict=True)):
+            card.show_model(model, position == self._unfolded)
+
+    def _toggle(self, position: int) -> None:
+        self._unfold(None if position == self._unfolded else position)
+
+    def _unfold(self, position: int | None) -> None:
+        self._unfolded = position
+        self._refresh()
+        if position is not None:
+            # The form has a height only once it has been laid out.
+            QTimer.singleShot(30, self.cards[position], partial(self._list.ensureWidgetVisible, self.cards[position]))
+
+    def _use_set(self, title: str) -> None:
+        self._unfold(None)
+        self._document.change({"models": _SETS[title][0](self._classify)})
+
+    def _add(self, model: ModelSettings, position: int) -> None:
+        models = list(self._models)
+        taken = {each.name for each in models}
+        stem = model.kind if model.name.startswith(f"{model.kind}_") else model.name
+        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+        models.insert(position, model.model_copy(update={"name": next(name for name in names if name not in taken)}))
+        self._unfold(None)
+        if self._document.change({"models": models}):
+            self._unfold(position)
+
+    def _copy(self, position: int) -> None:
+        self._add(self._models[position], position + 1)
+
+    def _remove(self, position: int) -> None:
+        self._unfold(None)
+        self._document.change({f"models.{position}": None})
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._outdated:
+            self._look_ahead()
+
+    def _look_ahead(self) -> None:
+        """Only while the page shows: on a large table it would slow every other step's preview."""
+        self._outdated = not self.isVisible()
+        if (setup := self._document.setup) and not self._outdated:
+            jobs = preferences.number("workers") or None
+            self._task.start(lambda _: outlook_for(setup, jobs), self._show_outlook)
+        else:
+            self._task.cancel()
+            self._show_outlook(Outlook())
+
+    def _show_outlook(self, outlook: Outlook | None = None) -> None:
+        self._outlook = outlook = outlook or self._outlook
+        self.estimate.setText(outlook.sentence or counted(len(self._models), "model"))
+        lines = [f"{name}: {BASELINES[name]}" for name in outlook.baselines]
+        self.baselines.setText("\n".join(["A model counts as working only if it beats every one of them.", *lines]))
+        for card in self.cards:
+            card.show_error(outlook.error)
+        in_a_card = any(card.notices.messages for card in self.cards)
+        error = self._document.error
+        if error and any(card.form and card.form.shows_error() for card in self.cards):
+            error = None
+        self.notices.show_error(error or (None if in_a_card else outlook.error))

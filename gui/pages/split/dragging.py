@@ -1,0 +1,64 @@
+"""The holdout's edge and the stress periods as markers on the timeline, and what dragging them does."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from engine.data.table import Table
+from engine.lengths import DAY, HOUR, MINUTE, SECOND, time_text
+from engine.settings import to_moment
+from gui.charts.timeline.chart import Timeline
+from gui.charts.timeline.markers import Marker
+from gui.document import Document
+from gui.pages.split.guard import HoldoutGuard
+from gui.pages.split.holdout import holdout_start, starting_at
+from gui.pages.split.periods import KEY, periods_of
+
+_PIXELS_PER_GRAIN = 8
+
+
+class Dragging(QObject):
+    def __init__(self, document: Document, guard: HoldoutGuard, timeline: Timeline) -> None:
+        super().__init__(timeline)
+        self._document, self._guard, self._timeline = document, guard, timeline
+        timeline.dragged.connect(self._follow)
+        for signal in (document.study_changed, document.table_changed, guard.declined):
+            signal.connect(self._show_markers)
+        self._show_markers()
+
+    def _show_markers(self) -> None:
+        study, table = self._document.study, self._document.table
+        markers = [Marker(period.name, *period.micros) for period in periods_of(study)]
+        if study and table and (start := holdout_start(study, table)) is not None:
+            markers.append(Marker("↔ Holdout", start))
+        self._timeline.set_markers(markers)
+
+    def _follow(self, index: int, marker: Marker, let_go: bool) -> None:
+        study, table = self._document.study, self._document.table
+        if study is None or table is None:
+            return
+        if marker.end is not None:
+            periods, grain = list(periods_of(study)), self._grain(table)
+            ends = zip(("start", "end"), periods[index].micros, (marker.start, marker.end), strict=True)
+            moved = {field: to_moment(now // grain * grain) for field, before, now in ends if now != before}
+            periods[index] = periods[index].model_copy(update=moved)
+            self._document.change({KEY: periods}, merge=True)
+        else:
+            # The holdout moves only when it is let go: following the pointer would show the series inside it.
+            start = self._next_tick(table, marker.start)
+            self._timeline.markers[index] = replace(marker, name=f"↔ {time_text(start)}")
+            if let_go:
+                self._guard.change(starting_at(study, start))
+        if let_go and not self._guard.task.busy:
+            self._show_markers()
+
+    def _grain(self, table: Table) -> int:
+        """The roundest time that the pointer can still choose freely at this zoom."""
+        finest = max(self._timeline.frame.time_per_pixel * _PIXELS_PER_GRAIN, table.spacing)
+        return next((grain for grain in (DAY, HOUR, MINUTE, SECOND) if grain <= finest), 1)
+
+    def _next_tick(self, table: Table, time: int) -> int:
+        grain = self._grain(table)
+        tick = int(np.searchsorted(table.clock, (time + grain // 2) // grain * grain))
+        return int(table.clock[min(max(tick, 1), len(table.clock) - 1)])

@@ -1,0 +1,122 @@
+"""The holdout's size and start."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from engine.data.table import Table
+from engine.lengths import DAY, UNIT_WORDS
+from engine.settings import to_micros, to_moment
+from engine.splits.holdout import cut_clock
+from engine.splits.settings import HoldoutSettings
+from engine.study import Study
+from gui import theme
+from gui.document import Document
+from gui.pages.split.guard import HoldoutGuard
+from gui.widgets.buttons import button
+from gui.widgets.editors import LengthEditor, MomentEditor, OptionalEditor
+from gui.widgets.form import FormRow
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label, clear_layout
+
+_DEFAULT_SIZE = HoldoutSettings.model_fields["size"].default
+
+
+def makes_own_holdout(study: Study) -> bool:
+    return study.split.own_holdout(1) is not None
+
+
+def holdout_start(study: Study, table: Table) -> int | None:
+    """The one time at which every symbol's holdout starts, if there is one and the user can move it."""
+    own_clocks = study.split.clock == "per_symbol" and len(table.symbols) > 1
+    if table.time is None or makes_own_holdout(study) or (own_clocks and study.holdout.start is None):
+        return None
+    before = cut_clock(table.clock, study, table.month_ends)[0]
+    return int(table.clock[before]) if before < len(table.clock) else None
+
+
+def starting_at(study: Study, time: int) -> dict[str, object]:
+    size = _DEFAULT_SIZE if study.holdout.size == "none" else study.holdout.size
+    return {"holdout": {"size": size, "start": to_moment(time)}}
+
+
+class HoldoutControl(QWidget):
+    def __init__(self, document: Document, guard: HoldoutGuard) -> None:
+        super().__init__()
+        self._document, self._guard = document, guard
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(theme.GAP)
+        self._built_for: tuple[bool, bool] | None = None
+        self._build(timed=True, intraday=False)
+        for signal in (document.study_changed, document.table_changed, document.run_changed, guard.declined):
+            signal.connect(self._refresh)
+        document.error_changed.connect(self._show_error)
+        self._refresh()
+
+    def _build(self, timed: bool, intraday: bool) -> None:
+        self._built_for = timed, intraday
+        for editor in self.findChildren(QWidget):
+            editor.setObjectName("")
+        clear_layout(self._column)
+        length = LengthEditor(["%", *(UNIT_WORDS if timed else ["bars"])], "bars" if timed else "rows")
+        length.set_value(_DEFAULT_SIZE)
+        self.length, self.start = OptionalEditor(length, "No holdout"), MomentEditor(intraday)
+        self.length.setObjectName("holdout.size")
+        self.start.setObjectName("holdout.start")
+        self.length.edited.connect(self._resize)
+        self.start.edited.connect(self._move)
+        self._length_row, self._start_row = FormRow("Size", self.length), FormRow("Starts", self.start)
+        self.note, self.notices = Label(kind="muted"), Notices(self._document.apply)
+        self._use_own = button("Hold out only the last test", lambda: self._resize(_DEFAULT_SIZE), "link")
+        for widget in (self._length_row, self._start_row, self.notices, self.note):
+            self._column.addWidget(widget)
+        self._column.addWidget(self._use_own, 0, Qt.AlignmentFlag.AlignLeft)
+
+    def _resize(self, size: str | None) -> None:
+        # Giving the whole table clears the keys that pin the holdout.
+        self._guard.change({"holdout": {"size": size or "none"}})
+
+    def _move(self) -> None:
+        if study := self._document.study:
+            self._guard.change(starting_at(study, to_micros(self.start.value())))
+
+    def _refresh(self) -> None:
+        study, table = self._document.study, self._document.table
+        if study is None or table is None:
+            return
+        timed = table.time is not None
+        if self._built_for != (kind := (timed, timed and table.spacing < DAY)):
+            self._build(*kind)
+        own, start = makes_own_holdout(study), holdout_start(study, table)
+        self._length_row.setVisible(not own)
+        self._use_own.setVisible(own and study.holdout.start is not None)
+        self._start_row.setVisible(timed and (start is not None or study.holdout.start is not None))
+        self.length.set_value(_true_size(study, table))
+        if study.holdout.start or start is not None:
+            self.start.set_value(study.holdout.start or to_moment(start or 0))
+        self.note.setText(self._note(study, timed, movable=start is not None))
+        self._show_error()
+
+    def _note(self, study: Study, timed: bool, movable: bool) -> str:
+        if makes_own_holdout(study):
+            what = "The last block’s test" + (", and all rows from this date." if study.holdout.start else ".")
+        elif study.holdout.size == "none" and study.holdout.start is None:
+            return "With no holdout, no unseen rows are left to check the model that you pick."
+        else:
+            what = f"{'The latest' if timed else 'Random'} rows, kept unseen for one final look."
+        drag = " Drag its edge on the timeline to move it." * movable
+        return what + (" It is sealed, and stays put when rows are added." if self._guard.sealed else drag)
+
+    def _show_error(self) -> None:
+        self.notices.show_error(self._document.error_under("holdout"))
+
+
+def _true_size(study: Study, table: Table) -> str | None:
+    """The size as set, unless a start overrides it."""
+    if study.holdout.start is not None and table.time is not None:
+        unpinned = study.model_copy(update={"holdout": HoldoutSettings(size=study.holdout.size)})
+        before = int(np.searchsorted(table.clock, to_micros(study.holdout.start)))
+        if before != cut_clock(table.clock, unpinned, table.month_ends)[0]:
+            return f"{len(table.clock) - before} bars" if before < len(table.clock) else None
+    return None if study.holdout.size == "none" else study.holdout.size

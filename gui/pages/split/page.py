@@ -1,0 +1,127 @@
+"""The Split step: how the rows are cut into folds, with the plan redrawn as it changes."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QSplitter
+
+from engine.findings import Finding, counted
+from engine.splits.describe import describe_plan
+from gui.charts.timeline.panel import TimelinePanel
+from gui.document import Document
+from gui.pages.split.details import Details
+from gui.pages.split.dragging import Dragging
+from gui.pages.split.guard import HoldoutGuard
+from gui.pages.split.holdout import HoldoutControl
+from gui.pages.split.periods import KEY, PeriodList
+from gui.pages.split.strategy import StrategyPicker
+from gui.widgets.buttons import button
+from gui.widgets.form import SettingsForm
+from gui.widgets.frame import PageFrame
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label
+
+_LABELS = {
+    "shared": "Shared by all symbols",
+    "per_symbol": "Each symbol’s own",
+    "skip_fold": "Skip that fold",
+    "drop_symbol": "Drop the symbol",
+    "before": "Earlier rows only",
+    "all_other": "All other rows",
+    ("train", None): "Expanding",
+    ("folds", None): "As many as fit",
+}
+
+
+class SplitPage(PageFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Split")
+        self._document = document
+        self.guard = HoldoutGuard(document, self)
+        self.picker = StrategyPicker(document, self.guard)
+        self.periods = PeriodList(document)
+        self.form = SettingsForm(document, "split", labels=_LABELS, on_change=self.guard.change)
+        self.guard.declined.connect(self.form.refresh)
+        self.seed = SettingsForm(document, "", only=["seed"])
+        self.holdout = HoldoutControl(document, self.guard)
+        for widget in (self.picker, self.periods, self.form, self.seed, Label("Holdout", "heading"), self.holdout):
+            self.settings.addWidget(widget)
+
+        self.sentence = Label()
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.notices = Notices(lambda fix: self.guard.change(fix.changes), most=2)
+        self.panel = TimelinePanel(document.selection)
+        self.details = Details(document.selection)
+        self.skipped = button("", self._list_skipped, "link", "warning")
+        self._hint = Label("Click a region to see its rows. Drag to pan; Ctrl+wheel zooms.", "muted", wrap=False)
+        footer = QHBoxLayout()
+        footer.addWidget(self._hint, 1)
+        footer.addWidget(self.skipped)
+        self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._splitter.addWidget(self.panel)
+        self._splitter.addWidget(self.details)
+        self._splitter.setSizes([500, 300])
+        self.effect.addWidget(self.sentence)
+        self.effect.addWidget(self.notices)
+        self.effect.addWidget(self._splitter, 1)
+        self.effect.addLayout(footer)
+
+        Dragging(document, self.guard, self.panel.timeline)
+        self.panel.region_clicked.connect(self._list_rows)
+        self.details.closed.connect(partial(self.panel.timeline.outline, None))
+        document.study_changed.connect(self._show_what_applies)
+        document.setup_changed.connect(self._show_plan)
+        document.error_changed.connect(self._show_notices)
+        self._show_what_applies()
+        self._show_plan()
+
+    def _show_what_applies(self) -> None:
+        study = self._document.study
+        self.periods.setVisible(study is not None and study.split.strategy == "periods")
+        self.seed.setVisible(study is not None and study.split.shuffles(timed=study.data.time is not None))
+
+    def _show_plan(self) -> None:
+        setup = self._document.setup
+        plan = setup.plan if setup else None
+        self.sentence.setText(describe_plan(setup.study, setup.plan) if setup else "")
+        if plan is None or plan is not self.panel.plan:
+            self.panel.set_plan(plan, setup.problem if setup else None)
+            if self.details.lists_skipped and self._skipped_symbols:
+                self._list_skipped()
+            else:
+                self.details.dismiss()
+        symbols = len({finding.symbol for finding in self._skipped_symbols})
+        self.skipped.setText(f"{counted(symbols, 'symbol is', 'symbols are')} skipped in some folds")
+        self.skipped.setVisible(bool(symbols))
+        self._hint.setVisible(plan is not None)
+        self._show_notices()
+
+    @property
+    def _findings(self) -> tuple[Finding, ...]:
+        return self._document.setup.plan.findings if self._document.setup else ()
+
+    @property
+    def _skipped_symbols(self) -> list[Finding]:
+        return [finding for finding in self._findings if finding.symbol]
+
+    def _show_notices(self) -> None:
+        document = self._document
+        beside_a_control = self.form.shows_error() or document.error_under("holdout", "split.strategy", "seed", KEY)
+        # With no plan, the reason takes its place, since the control at fault may be scrolled out of sight.
+        shows_error = document.setup is None or (document.error_under("split") and not beside_a_control)
+        findings = [
+            replace(finding, message=f"Leaky. {finding.message}") if finding.severity == "leak" else finding
+            for finding in self._findings
+            if not finding.symbol
+        ]
+        self.notices.show_all(findings, document.error if shows_error else None)
+
+    def _list_skipped(self) -> None:
+        self.panel.timeline.outline(None)
+        self.details.show_skipped(self._skipped_symbols)
+
+    def _list_rows(self, region: int | None) -> None:
+        if region is not None and (setup := self._document.setup):
+            self.panel.timeline.outline(region)
+            self.details.show_region(setup, region)

@@ -1,0 +1,115 @@
+"""The presets, and the choice of strategy."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
+
+from engine.data.table import Table
+from engine.findings import Fix, UserError
+from engine.splits.presets import PRESETS, Preset
+from engine.splits.strategies import STRATEGIES
+from engine.study import Study
+from gui import theme
+from gui.document import Document
+from gui.pages.split.guard import HoldoutGuard
+from gui.pages.split.periods import fitting_periods, own_period
+from gui.widgets.buttons import button
+from gui.widgets.editors import ChoiceEditor
+from gui.widgets.flow import FlowLayout
+from gui.widgets.form import FormRow
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label, plain_tip
+
+_KEPT_ACROSS_STRATEGIES = {"min_train_rows", "thin_symbols"}
+
+
+class StrategyPicker(QWidget):
+    def __init__(self, document: Document, guard: HoldoutGuard) -> None:
+        super().__init__()
+        self._document, self._guard = document, guard
+        self.presets: dict[str, QPushButton] = {}
+        presets = FlowLayout()
+        for preset in PRESETS:
+            self.presets[preset.title] = made = button(preset.title, partial(self._apply, preset))
+            made.setObjectName(f"preset.{preset.title}")
+            made.setCheckable(True)
+            presets.addWidget(made)
+        self.refusal = Notices(lambda fix: guard.change(fix.changes))
+        self.choice, self._summary = ChoiceEditor(), Label(kind="muted")
+        self.choice.setObjectName("split.strategy")
+        self.choice.edited.connect(self._switch)
+        self._row = FormRow("Strategy", self.choice, notices=Notices(document.apply))
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addLayout(presets)
+        column.addWidget(self.refusal)
+        column.addSpacing(theme.GAP)
+        column.addWidget(self._row)
+        column.addWidget(self._summary)
+        for signal in (document.study_changed, document.table_changed, guard.declined):
+            signal.connect(self._refresh)
+        document.error_changed.connect(self._show_error)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        study, table = self._document.study, self._document.table
+        if study is None or table is None:
+            return
+        timed = table.time is not None
+        self.refusal.show_error(None)
+        for preset in PRESETS:
+            made = self.presets[preset.title]
+            made.setVisible(timed or not preset.needs_time)
+            made.setChecked(_is_in_use(preset, study))
+            made.setToolTip(plain_tip(_explanation(preset, timed)))
+        self.choice.set_choices((name, kind.title) for name, kind in STRATEGIES.items() if timed or not kind.needs_time)
+        self.choice.set_value(study.split.strategy)
+        self._summary.setText(study.split.summary)
+        self._show_error()
+
+    def _show_error(self) -> None:
+        self._row.notices.show_error(self._document.error_under("split.strategy"))
+
+    def _apply(self, preset: Preset) -> None:
+        study, table = self._document.study, self._document.table
+        self._refresh()
+        if study is None or table is None:
+            return
+        try:
+            self._guard.change(preset.changes(study, table), preset.changes(study, table, keep_holdout=True))
+        except UserError as error:
+            own = Fix("Add my own period", {"split": _fresh_split("periods", study, table)})
+            self.refusal.show_error(UserError(str(error), fixes=(own,)))
+
+    def _switch(self, strategy: str) -> None:
+        if (study := self._document.study) and (table := self._document.table):
+            self._guard.change({"split": _fresh_split(strategy, study, table)})
+
+
+def _fresh_split(strategy: str, study: Study, table: Table) -> dict[str, object]:
+    """A strategy's defaults, ready to run."""
+    split: dict[str, object] = {"strategy": strategy, **study.split.model_dump(include=_KEPT_ACROSS_STRATEGIES)}
+    if strategy == "walk_forward":
+        split["folds"] = 5
+    elif strategy == "periods":
+        split["periods"] = fitting_periods(study, table) or [own_period(study, table)]
+    return split
+
+
+def _is_in_use(preset: Preset, study: Study) -> bool:
+    kind = STRATEGIES[str(preset.split["strategy"])]
+    same_split = kind.model_validate(preset.split).model_dump(exclude={"periods"}) == study.split.model_dump(
+        exclude={"periods"}
+    )
+    return same_split and study.holdout.size == preset.holdout
+
+
+def _explanation(preset: Preset, timed: bool) -> str:
+    split = STRATEGIES[str(preset.split["strategy"])].model_validate(preset.split)
+    if split.strategy == "periods" or split.own_holdout(1) is not None:
+        return split.summary
+    holdout = "no holdout" if preset.holdout == "none" else f"a {preset.holdout} holdout"
+    return f"{split.describe(timed)}, with {holdout}." + " On time data, this is leaky." * (
+        timed and split.shuffles(timed)
+    )
