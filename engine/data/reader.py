@@ -1,20 +1,62 @@
 """From a file to a Reading."""
 
-import numpy as np
-import pandas as pd
+from pathlib import Path
 
-from engine.data.reading import Reading
+from engine.data.column_types import type_columns
+from engine.data.files.load import load_grid
+from engine.data.notes import Notes
+from engine.data.reading import Reading, ReadingError
+from engine.data.reshape import stack_symbols, stack_times
 from engine.data.settings import DataSettings
+from engine.data.symbols import choose_symbol, take_symbol
+from engine.data.time_axis import take_time
+from engine.data.time_columns import choose_time
+from engine.findings import UserError
 from engine.watch import Watch
+
+_LOADED, _KEYED = 0.7, 0.8
 
 
 def read(settings: DataSettings, watch: Watch | None = None, guess_roles: bool = False) -> Reading:
-    path, time, symbol = settings.path, settings.time, settings.symbol
-    frame = pd.read_parquet(path) if path.endswith(".parquet") else pd.read_csv(path, engine="pyarrow")
-    if guess_roles:
-        time = time or next((name for name in frame if any(w in name.lower() for w in ("date", "time", "month"))), None)
-        symbol = symbol or next((name for name in frame if name.lower() in ("symbol", "name", "series id")), None)
-    times = pd.to_datetime(frame.pop(time)).to_numpy("M8[us]").astype(np.int64) if time else None
-    symbols = pd.Categorical(frame.pop(symbol).astype(str)) if symbol else None
-    frame = frame.astype({name: float if frame[name].dtype.kind in "iufb" else "category" for name in frame})
-    return Reading(settings.model_copy(update={"time": time, "symbol": symbol}), frame, times, symbols)
+    """Guesses whatever the settings leave out; but the time and symbol columns only with `guess_roles`."""
+    notes = Notes(settings)
+    try:
+        return _read(notes, watch or Watch(), guess_roles)
+    except UserError as error:
+        raise ReadingError(error, notes) from error
+    except MemoryError as error:
+        raise UserError(f"There is not enough memory to read {settings.path}.", "data.path") from error
+
+
+def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
+    doing = f"Reading {Path(notes.settings.path).name}"
+    grid = load_grid(notes, lambda share: watch.report(_LOADED * share, doing))
+    notes.glimpse.names = list(grid.columns)
+    stack_times(grid, notes, guess)
+    notes.glimpse.names = list(grid.columns)
+
+    watch.report(_LOADED, "Reading the times")
+    time = None
+    if names := choose_time(grid, notes, guess or grid.made_time is not None):
+        notes.guesses |= {"time": names[0], "time_parts": tuple(names[1:])}
+        time = stack_symbols(grid, take_time(grid, names, notes), notes, guess)
+        notes.glimpse.names = [*names, *grid.columns] if grid.made_symbol else notes.glimpse.names
+
+    watch.report(_KEYED, "Reading the symbols")
+    symbol = None
+    stacked = notes.guesses.get("shape") == "symbol_columns"
+    if names := choose_symbol(grid, time, notes, guess or stacked):
+        notes.guesses |= {"symbol": names[0], "symbol_parts": tuple(names[1:])}
+        symbol = take_symbol(grid, names, notes)
+    if grid.made_symbol:
+        grid.columns.pop(grid.made_symbol, None)
+
+    frame = type_columns(grid, notes, lambda share: watch.report(_KEYED + (1 - _KEYED) * share, "Reading the values"))
+    if not any(dtype.kind == "f" for dtype in frame.dtypes):
+        problem = "The file has no numeric column"
+        if len(notes.glimpse.names) == 1:
+            raise UserError(
+                f"{problem}: it was read as the one column {notes.glimpse.names[0][:60]!r}.", "data.separator"
+            )
+        notes.warn("no_numbers", f"{problem}.")
+    return Reading(notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.glimpse)

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from engine.arrays import Ints
+from engine.data.notes import Glimpse, Notes
+from engine.data.places import Places
 from engine.data.settings import DataSettings
-from engine.findings import Finding
+from engine.findings import Finding, UserError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,8 +18,20 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, eq=False)
 class Reading:
     settings: DataSettings
-    """Every guess resolved."""
+    """Every guess resolved: reading again with these gives the same result."""
     frame: pd.DataFrame
+    """As in a Table."""
     time: Ints | None
     symbol: pd.Categorical | None
-    findings: tuple[Finding, ...] = ()
+    places: Places
+    findings: tuple[Finding, ...]
+    glimpse: Glimpse
+
+
+class ReadingError(UserError):
+    """Also holds what was seen and guessed before reading stopped, so that the import page can show it."""
+
+    def __init__(self, error: UserError, notes: Notes) -> None:
+        super().__init__(str(error), error.key or "data.path", error.fixes)
+        self.settings = notes.resolved
+        self.glimpse = notes.glimpse

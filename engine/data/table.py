@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Ints, owners
 from engine.data.names import find_name
+from engine.data.places import Places
 from engine.findings import Finding
 from engine.lengths import DAY, Span, shift
 
@@ -33,6 +34,8 @@ class Table:
     """Each row's place among the file's data rows, from 1."""
     findings: tuple[Finding, ...] = ()
     """What reading guessed, merged or dropped."""
+    places: Places | None = None
+    """The file line of each data row. None for a table that was not read from a file."""
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
@@ -40,6 +43,11 @@ class Table:
     def column_name(self, name: str, key: str = "") -> str:
         """The frame's spelling of a name, whatever its case and spacing, or a UserError at `key` with close matches."""
         return find_name(name, self.frame.columns, key)
+
+    def place(self, rows: Ints | int) -> str:
+        """Where rows stand in the file, for a message: `line 7`, `lines 7, 9 and 12 more`."""
+        places = self.places or Places(np.arange(1, self.row_numbers.max() + 1), noun="row")
+        return places.name(self.row_numbers[rows] - 1)
 
     @property
     def times(self) -> Ints:

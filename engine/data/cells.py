@@ -1,0 +1,113 @@
+"""A column as it came from the file, before it has a type."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Bools, Ints
+
+_SAMPLE = 120
+_SAMPLED_CHUNKS = 12
+# Spreadsheets keep a code as text by writing '0700 or ="0700".
+_TEXT_GUARD = r"""^(?:'([^']*)|="(.*)")$"""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    chunks: tuple[pa.Array, ...]
+    """Text, or values that were already typed. Chunks may differ in type."""
+
+    def __len__(self) -> int:
+        return sum(map(len, self.chunks))
+
+    @staticmethod
+    def joined(parts: Iterable["Cells"]) -> "Cells":
+        return Cells(tuple(chunk for part in parts for chunk in part.chunks))
+
+    @staticmethod
+    def labels(names: list[str], counts: list[int]) -> "Cells":
+        """Each name, so many times."""
+        return Cells(tuple(pa.repeat(name, count) for name, count in zip(names, counts, strict=True)))
+
+    @staticmethod
+    def empty(size: int) -> "Cells":
+        return Cells((pa.nulls(size, pa.float64()),))
+
+    @property
+    def nulls(self) -> int:
+        return sum(chunk.null_count for chunk in self.chunks)
+
+    def head(self, size: int) -> "Cells":
+        """Up to so many filled cells from the top."""
+        chunks = []
+        for chunk in self.chunks:
+            if size > 0:
+                chunks.append(chunk.drop_null()[:size])
+                size -= len(chunks[-1])
+        return Cells(tuple(chunks))
+
+    def kept(self, keep: Bools) -> "Cells":
+        masks = np.split(keep, np.cumsum([len(chunk) for chunk in self.chunks])[:-1])
+        pairs = zip(self.chunks, masks, strict=True)
+        return Cells(tuple(chunk if mask.all() else chunk.filter(mask) for chunk, mask in pairs if mask.any()))
+
+    def text(self) -> pa.ChunkedArray:
+        return pa.chunked_array([chunk.cast(pa.string()) for chunk in self.chunks], pa.string())
+
+    def at(self, row: int) -> str:
+        for chunk in self.chunks:
+            if row < len(chunk):
+                return str(chunk.slice(row, 1).cast(pa.string())[0].as_py() or "").strip()
+            row -= len(chunk)
+        raise IndexError(row)
+
+    @cached_property
+    def sample(self) -> list[str]:
+        """Filled cells from all over the column, in order."""
+        filled = [chunk for chunk in self.chunks if chunk.null_count < len(chunk)]
+        chunks = [filled[index].drop_null() for index in spread(len(filled), _SAMPLED_CHUNKS)]
+        picks = (chunk.take(spread(len(chunk), _SAMPLE // len(chunks))).cast(pa.string()) for chunk in chunks)
+        return [text for pick in picks for cell in pick.to_pylist() if (text := cell.strip())]
+
+    @cached_property
+    def coded(self) -> tuple[np.ndarray, pa.Array]:
+        """Each row's index into the distinct trimmed texts, which are in order of appearance. An empty cell is ""."""
+        chunks = self.chunks if len({chunk.type for chunk in self.chunks}) == 1 else self.text().chunks
+        encoded = pc.dictionary_encode(pa.chunked_array(chunks)).combine_chunks()
+        texts = pa.concat_arrays([encoded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
+        bare = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), _TEXT_GUARD, r"\1\2").dictionary_encode()
+        rows = encoded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()
+        return bare.indices.to_numpy()[rows], bare.dictionary
+
+    def blank(self) -> Bools:
+        codes, texts = self.coded
+        blank: Bools = codes == texts.index("").as_py()
+        return blank
+
+    def filled_down(self) -> tuple[np.ndarray, pa.Array]:
+        """Like `coded`, with each empty cell taken from above: that is how merged cells are saved."""
+        codes, texts = self.coded
+        return codes[last_filled(self.blank())], texts
+
+
+def spread(size: int, most: int) -> Ints:
+    """Up to `most` indices from first to last."""
+    return np.arange(size) if size <= most else np.arange(most) * (size - 1) // max(most - 1, 1)
+
+
+def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Bools:
+    return flags(pc.match_substring_regex(texts, pattern))
+
+
+def flags(answers: pa.Array | pa.ChunkedArray) -> Bools:
+    """An Arrow mask for NumPy, in which null is false."""
+    return np.asarray(answers.fill_null(False))
+
+
+def last_filled(blank: Bools) -> Ints:
+    """For each row, the nearest row at or above it that is not blank."""
+    return np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))

@@ -1,0 +1,130 @@
+"""Giving each column its type: numbers, or text as categories."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Bools, Floats
+from engine.data.cells import Cells, matches
+from engine.data.files.grid import Grid
+from engine.data.names import match_name
+from engine.data.notes import Notes, fix, listed, quoted
+from engine.data.settings import ColumnType, Mark
+from engine.data.values.decimal_mark import choose_marks
+from engine.data.values.kinds import kind_of
+from engine.data.values.numbers import Numbers, decorations, is_missing, parse_numbers
+from engine.findings import Fix, counted
+
+_MOST_STRAYS = 0.2
+_FEW_LEVELS = 12
+
+
+def type_columns(grid: Grid, notes: Notes, progress: Callable[[float], None]) -> pd.DataFrame:
+    """Takes all the columns out of the grid."""
+    names = list(grid.columns)
+    given = {match_name(name, grid.columns): kind for name, kind in notes.settings.types.items()}
+    codes = {match_name(name, grid.columns): values for name, values in notes.settings.missing_codes.items()}
+    numeric = [
+        name for name in names if given.get(name, "number" if _may_be_numbers(grid.columns[name]) else "") == "number"
+    ]
+    marks = choose_marks({name: grid.columns[name] for name in numeric}, grid.places, notes)
+    typer = _Typer(grid, notes, {name: kind for name, kind in given.items() if name})
+    columns: dict[str, Floats | pd.Categorical] = {}
+    for index, name in enumerate(names):
+        progress(index / len(names))
+        cells = grid.columns.pop(name)
+        if given.get(name) == "skip":
+            continue
+        values = typer.numbers(name, cells, marks[name]) if name in marks else None
+        if values is not None and name in codes:
+            typer.blank_codes(name, values, codes[name])
+        columns[name] = typer.text(name, cells) if values is None else values
+        if len(cells) > 10**6:
+            del cells
+            pa.default_memory_pool().release_unused()
+    typer.summarise()
+    found = {name: "number" if isinstance(values, np.ndarray) else "text" for name, values in columns.items()}
+    notes.guesses["types"] = {name: found.get(name, "skip") for name in names}
+    return pd.DataFrame(columns, index=pd.RangeIndex(len(grid.places)), copy=False)
+
+
+def _may_be_numbers(cells: Cells) -> bool:
+    filled = [cell for cell in cells.sample if kind_of(cell) != "missing"]
+    if sum(kind_of(cell) == "number" for cell in filled) < _MOST_STRAYS * len(filled):
+        return False
+    padded_codes = all(map(str.isdigit, filled)) and any(len(cell) > 2 and cell[0] == "0" for cell in filled)
+    labels = bool(filled) and all(re.fullmatch(r"\d\d?[mMBKT]", cell) for cell in filled) and len(set(filled)) < 8
+    return not (padded_codes or labels)
+
+
+def categorical(codes: np.ndarray, texts: pa.Array, missing: Bools | None = None) -> pd.Categorical:
+    """With sorted categories, and only those in use."""
+    used = np.zeros(len(texts), bool)
+    used[codes] = True
+    kept = texts.filter(used if missing is None else used & ~missing).unique()
+    categories = kept.take(pc.sort_indices(kept))
+    places = pc.index_in(texts, categories).fill_null(-1).to_numpy()
+    return pd.Categorical.from_codes(places[codes], pd.Index(categories.to_pandas()), validate=False)
+
+
+class _Typer:
+    def __init__(self, grid: Grid, notes: Notes, given: dict[str, ColumnType]) -> None:
+        self._places, self._notes, self._given = grid.places, notes, given
+        self._done: dict[str, list[str]] = {}
+
+    def _retype(self, name: str, kind: ColumnType) -> Fix:
+        return fix(f"Read as {'text' if kind == 'text' else 'numbers'}", types=self._given | {name: kind})
+
+    def numbers(self, name: str, cells: Cells, mark: Mark) -> Floats | None:
+        """None where it turns out to be text."""
+        parsed = parse_numbers(cells, mark)
+        if parsed.strays.any():
+            rows, strays = np.flatnonzero(parsed.strays), cells.kept(parsed.strays).text().unique()
+            examples = listed([quoted(text.strip(), 30) for text in strays[:3].to_pylist()], len(strays), 3)
+            found = f"{name!r} has {counted(len(rows), 'cell')} of text among its numbers: {examples}, at {self._places.name(rows)}."
+            if name not in self._given and not _are_slips(parsed, len(strays)):
+                self._notes.tell(
+                    "read_as_text", f"{found} It was read as text.", self._retype(name, "number"), column=name
+                )
+                return None
+            self._notes.warn(
+                "stray_text", f"{found} They were read as missing.", self._retype(name, "text"), column=name
+            )
+        for done in decorations(cells.sample):
+            self._done.setdefault(done, []).append(repr(name))
+        return parsed.values
+
+    def blank_codes(self, name: str, values: Floats, codes: tuple[float, ...]) -> None:
+        coded = np.isin(values, codes)
+        values[coded] = np.nan
+        self._done.setdefault(f"{listed([f'{code:.15g}' for code in codes])} was read as missing", []).append(
+            repr(name)
+        )
+
+    def text(self, name: str, cells: Cells) -> pd.Categorical:
+        codes, texts = cells.coded
+        # `None` is an answer like any other, and NA is a code where the rest are codes too.
+        missing = is_missing(texts) & ~matches(texts, "(?i)^none$")
+        is_code = matches(texts, "^[A-Z0-9]{2,5}$")
+        if (is_code & ~missing).sum() > (~is_code & ~missing).sum():
+            missing &= ~is_code
+        if spellings := [repr(text) for text in texts.filter(missing).to_pylist() if text]:
+            self._done.setdefault(f"{listed(spellings)} was read as missing", []).append(repr(name))
+        return categorical(codes, texts, missing)
+
+    def summarise(self) -> None:
+        for done, names in self._done.items():
+            self._notes.tell("converted", f"In {listed(names)}, {done}.")
+
+
+def _are_slips(parsed: Numbers, distinct_strays: int) -> bool:
+    """Whether the text stands in for numbers, rather than being levels such as 1, 2 and 3+."""
+    strays, numbers = int(parsed.strays.sum()), parsed.values[~np.isnan(parsed.values)]
+    share = strays / (strays + len(numbers))
+    if len(pd.unique(numbers[:10_000])) <= _FEW_LEVELS and not (numbers[np.isfinite(numbers)] % 1).any():
+        return share <= _MOST_STRAYS and (strays == 1 or share < 0.01)
+    return share <= _MOST_STRAYS or strays == 1 or (distinct_strays <= 3 and share <= 1 - _MOST_STRAYS)

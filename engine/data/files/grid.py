@@ -1,0 +1,59 @@
+"""What every kind of file is first read into: named columns without types."""
+
+from dataclasses import dataclass, field
+
+from engine.arrays import Bools
+from engine.data.cells import Cells, matches
+from engine.data.files.header import Series
+from engine.data.notes import Notes, listed
+from engine.data.places import Places
+
+
+@dataclass(eq=False)
+class Grid:
+    """Later steps take columns out of it, so that each one's memory is freed as soon as it has a type."""
+
+    columns: dict[str, Cells]
+    places: Places
+    unnamed: set[str] = field(default_factory=set)
+    series: Series = field(default_factory=dict)
+    made_symbol: str | None = None
+    """A column that is not in the file: the names of the files, or of the columns that were stacked."""
+    made_time: str | None = None
+
+    def keep(self, rows: Bools) -> None:
+        for name in self.columns:
+            self.columns[name] = self.columns[name].kept(rows)
+        self.places = self.places[rows]
+
+    def free_name(self, name: str) -> str:
+        number = 1
+        while (free := name if number == 1 else f"{name}_{number}") in self.columns:
+            number += 1
+        return free
+
+
+def make_grid(
+    names: list[str], columns: list[Cells], places: Places, series: dict[int, tuple[str, str]], notes: Notes
+) -> Grid:
+    grid = Grid({}, places)
+    renamed = []
+    for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
+        if not name and _is_filler(cells):
+            continue
+        free = grid.free_name(name or f"column_{index + 1}")
+        grid.columns[free] = cells
+        if not name:
+            grid.unnamed.add(free)
+        elif free != name:
+            renamed.append(repr(free))
+        if index in series:
+            grid.series[free] = series[index]
+    if renamed:
+        notes.tell("repeated_names", f"Some columns have the same name. The later ones became {listed(renamed)}.")
+    return grid
+
+
+def _is_filler(cells: Cells) -> bool:
+    """Whether it holds nothing but spaces and stray separators."""
+    return not "".join(cells.sample).strip(",;") and not matches(cells.text(), r"[^\s,;]").any()

@@ -1,0 +1,67 @@
+"""What a reading gathers as it goes: its guesses, its findings and a glimpse of the file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from engine.data.settings import DataSettings
+from engine.findings import Finding, Fix, Severity, UserError
+
+GLIMPSE_LINES = 200
+
+
+@dataclass
+class Glimpse:
+    """Enough of a file to choose how to read it, even where reading fails."""
+
+    lines: list[str] = field(default_factory=list)
+    members: list[str] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """The columns that can be the time or the symbol."""
+    first_data_line: int = 1
+
+
+@dataclass
+class Notes:
+    settings: DataSettings
+    """As given."""
+    guesses: dict[str, object] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+    glimpse: Glimpse = field(default_factory=Glimpse)
+
+    def tell(self, code: str, message: str, *fixes: Fix, column: str = "", severity: Severity = "info") -> None:
+        self.findings.append(Finding(code, severity, message, column=column, fixes=fixes))
+
+    def warn(self, code: str, message: str, *fixes: Fix, column: str = "") -> None:
+        self.tell(code, message, *fixes, column=column, severity="warning")
+
+    @property
+    def resolved(self) -> DataSettings:
+        return self.settings.model_copy(update=self.guesses)
+
+
+def fix(label: str, **changes: object) -> Fix:
+    return Fix(label, {f"data.{key}": value for key, value in changes.items()})
+
+
+def flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def ask(problem: str, key: str, answers: Mapping[str, object]) -> UserError:
+    """An error that names the option which settles it, with one fix for each labelled answer."""
+    values = " or ".join(repr(value) for value in answers.values() if value is not None)
+    advice = f"Set `data.{key}` ({flag(key)}){' to ' + values if values else ''}."
+    fixes = tuple(fix(label, **{key: value}) for label, value in answers.items())
+    return UserError(f"{problem} {advice}", f"data.{key}", fixes)
+
+
+def quoted(text: str, width: int = 50) -> str:
+    return repr(text if len(text) <= width else text[: width - 1] + "…")
+
+
+def listed(items: list[str], total: int = 0, most: int = 5) -> str:
+    """`a, b and c`, or `a, b and 7 more`. `total` counts items that were not passed, too."""
+    left = max(total, len(items)) - min(most, len(items))
+    *first, last = [*items[:most], f"{left:,} more"] if left else items
+    return f"{', '.join(first)} and {last}" if first else last

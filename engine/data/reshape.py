@@ -1,0 +1,166 @@
+"""Wide tables made long: a column for each time, or for each symbol."""
+
+import re
+
+import numpy as np
+
+from engine.data import words
+from engine.data.cells import Cells
+from engine.data.files.grid import Grid
+from engine.data.files.header import Series
+from engine.data.limits import check_size
+from engine.data.names import match_name
+from engine.data.notes import Notes, ask, fix, listed
+from engine.data.symbols import asks_for_made_symbol
+from engine.data.values.calendar import month_number
+from engine.data.values.counted_times import plain_numbers
+from engine.data.values.kinds import kind_of, kind_of_sample
+from engine.data.values.times import looks_like_time
+from engine.data.words import has_word, only_words, part_named
+from engine.findings import counted
+from engine.lengths import WEEK
+
+_TICKER = r"\^?(?:[A-Z]{1,5}|[A-Z]{4}\d\d?|\d{4,6})(?:[-./=:_][A-Z]{1,4}){0,2}|[A-Z]{2,8}(?:USDT?|\.[A-Z]{1,2})|\w+ \w\w Equity"
+_RESET = {"symbol": None, "symbol_parts": None, "types": {}}
+
+
+def _is_numeric(cells: Cells) -> bool:
+    return kind_of_sample(cells.sample) in ("number", "missing")
+
+
+def _stack(grid: Grid, groups: dict[str, dict[str, Cells]], label: str) -> str:
+    """Adds the groups' columns one under another, and a column of the groups' names, whose own name is returned."""
+    size, fields = len(grid.places), dict.fromkeys(field for group in groups.values() for field in group)
+    check_size(size * len(groups), len(grid.columns) + len(fields), "Made long, the table")
+    grid.columns = {name: Cells(cells.chunks * len(groups)) for name, cells in grid.columns.items()}
+    grid.places = grid.places.tiled(len(groups))
+    grid.columns[label := grid.free_name(label)] = Cells.labels(list(groups), [size] * len(groups))
+    for field in fields:
+        stacked = Cells.joined(group.get(field) or Cells.empty(size) for group in groups.values())
+        grid.columns[grid.free_name(field)] = stacked
+    return label
+
+
+def stack_times(grid: Grid, notes: Notes, guess: bool) -> None:
+    """Years or dates across the top; or months beside a column of years, or hours beside one of dates."""
+    settings = notes.settings
+    if settings.shape not in (None, "time_columns") or not (guess or settings.time or settings.shape):
+        return
+    label, names = _time_headers(grid)
+    names = [name for name in names if _is_numeric(grid.columns[name])]
+    if settings.shape is None and (len(names) < 2 or (label == "time" and _has_own_time(grid, names, settings.time))):
+        return
+    if not names:
+        raise ask("No columns are named after times.", "shape", {"Read it as a long table": "long"})
+    groups = {name: {"value": grid.columns.pop(name)} for name in names}
+    # Beside months stand yearly totals, which would tell each month about later ones.
+    totals = [
+        name for name in grid.columns if label != "time" and not words.names_time(name) and name not in grid.unnamed
+    ]
+    if totals := [
+        name for name in totals if _is_numeric(grid.columns[name]) and not has_word(name, words.SYMBOL | words.SERIES)
+    ]:
+        notes.warn("dropped_columns", f"Left out {listed(list(map(repr, totals)))}, which belong to no one {label}.")
+        grid.columns = {name: cells for name, cells in grid.columns.items() if name not in totals}
+    made = _stack(grid, groups, label)
+    grid.made_time = made if label == "time" else None
+    notes.guesses["shape"] = "time_columns"
+    notes.tell(
+        "reshaped",
+        f"The table has a column for each {label}, from {names[0]!r} to {names[-1]!r}. They were stacked into 'value'.",
+        fix("Keep the columns", shape="long", time=None, time_parts=None, **_RESET),
+    )
+
+
+def _time_headers(grid: Grid) -> tuple[str, list[str]]:
+    named = [name for name in grid.columns if name not in grid.unnamed]
+    dates = [name for name in named if kind_of(name) in ("date", "number") or name[0] in "XxYyFf"]
+    dates = [name for name in dates if looks_like_time(name) and not (name.isdigit() and not "17" <= name < "22")]
+    if len(dates) > 1:
+        return "time", dates
+    months = [name for name in named if not name.isdigit() and len(words.words_of(name)) == 1 and month_number(name)]
+    first = next(iter(grid.columns))
+    if len(months) in (4, 12) and (first in grid.unnamed or any(part_named(name) == "year" for name in named)):
+        return "month", months
+    hours = [name for name in named if kind_of(name) == "clock"]
+    return ("hour", hours) if len(hours) > 3 else ("time", dates)
+
+
+def _has_own_time(grid: Grid, headers: list[str], given: str | None) -> bool:
+    """Columns such as 2020 and 2030 beside a column of dates are bonds or tickers, not times."""
+    others = [name for name in grid.columns if name not in headers]
+    if given is not None and match_name(given, others):
+        return True
+    dated = (name for name in others[:1] if kind_of_sample(grid.columns[name].sample) == "date")
+    return any(dated) or len(headers) < min(3, len(others)) or 4 * len(headers) < len(others)
+
+
+def stack_symbols(grid: Grid, times: np.ndarray, notes: Notes, guess: bool) -> np.ndarray:
+    """Returns the times of the rows as they then are."""
+    shape = notes.guesses.setdefault("shape", notes.settings.shape or "long")
+    chosen = notes.settings.shape == "symbol_columns"
+    wanted = shape == "long" and not grid.made_symbol and asks_for_made_symbol(grid, notes.settings.symbol, guess)
+    if not chosen and (notes.settings.shape or not wanted):
+        return times
+    numeric = [name for name, cells in grid.columns.items() if _is_numeric(cells)]
+    series = grid.series or _joined_names(numeric, chosen)
+    if not series and not chosen:
+        one_row_a_time = len(np.unique(times[:2000])) > 0.9 * len(times[:2000])
+        if not (one_row_a_time and len(numeric) == len(grid.columns) > 1 and all(map(_is_ticker, numeric))):
+            return times
+        if notes.settings.symbol is None and not _are_share_prices(grid, times):
+            offer = fix("Treat each column as a symbol", shape="symbol_columns", **_RESET)
+            notes.tell("wide_table", "The columns were read as one series with several values, not as symbols.", offer)
+            return times
+    series = series or {name: (name, "value") for name in numeric}
+    if not series:
+        raise ask("There are no columns of numbers to treat as symbols.", "shape", {"Read it as a long table": "long"})
+    groups: dict[str, dict[str, Cells]] = {}
+    for name, (symbol, field) in series.items():
+        if name in grid.columns:
+            groups.setdefault(symbol, {})[field] = grid.columns.pop(name)
+    grid.made_symbol = _stack(grid, groups, "symbol")
+    notes.guesses["shape"] = "symbol_columns"
+    notes.tell(
+        "reshaped",
+        f"The header names {counted(len(groups), 'symbol')}: {listed(list(groups))}. Each row is now one symbol at one time.",
+        fix("Keep the columns", shape="long", **_RESET),
+    )
+    return np.tile(times, len(groups))
+
+
+def _is_ticker(name: str) -> bool:
+    return bool(re.fullmatch(_TICKER, name)) and (len(name) == 1 or name == "LOW" or not only_words(name, words.FIELDS))
+
+
+def _joined_names(names: list[str], chosen: bool) -> Series:
+    """Names such as `AAPL_Close` or `Close.AAPL`, where every symbol has the same fields."""
+    for pattern in (
+        r"(?P<symbol>.+?)[_. ](?P<field>[^_.]+|(?i:adj)\w*[_. ]\w+)",
+        r"(?P<field>.+)[_. ](?P<symbol>[^_ ]+)",
+    ):
+        found = [re.fullmatch(pattern, name) for name in names]
+        series = {match[0]: (match["symbol"], match["field"]) for match in found if match}
+        symbols, fields = ({pair[level] for pair in series.values()} for level in (0, 1))
+        crossed = len(symbols) > 1 and len(series) == len(names) == len(symbols) * len(fields)
+        known = all(has_word(field, words.FIELDS) for field in fields)
+        if crossed and known and (chosen or (len(fields) > 1 and all(map(_is_ticker, symbols)))):
+            return series
+    return {}
+
+
+def _are_share_prices(grid: Grid, times: np.ndarray) -> bool:
+    """Short names in capitals also suit factors, sensors and economic series, which belong side by side."""
+    if 2 * sum(name in words.CURRENCIES for name in grid.columns) > len(grid.columns):
+        return False
+    frequent = len(times) > 1 and np.median(np.abs(np.diff(times[:2000]))) <= WEEK
+    if len(grid.columns) < (2 if frequent else 6) or all(len(name) == 1 for name in grid.columns):
+        return False
+    for cells in list(grid.columns.values())[:30]:
+        values = plain_numbers(cells.head(500))
+        values = values[np.isfinite(values)]
+        if (values <= 0).any() or (
+            len(values) > 1 and np.median(np.abs(np.diff(np.log(values)))) > (0.05 if frequent else 0.15)
+        ):
+            return False
+    return True

@@ -1,0 +1,118 @@
+"""The time of each row, from the time column and its other parts."""
+
+import numpy as np
+import pyarrow as pa
+
+from engine.arrays import Ints
+from engine.data.cells import Cells, last_filled
+from engine.data.files.grid import Grid
+from engine.data.notes import Notes, ask, fix, listed, quoted
+from engine.data.time_columns import part_of
+from engine.data.values.calendar import month_number
+from engine.data.values.counted_times import parse_counted_times, plain_numbers
+from engine.data.values.dates import NO_TIME
+from engine.data.values.kinds import kind_of_sample
+from engine.data.values.times import parse_times, with_clock
+from engine.data.words import part_named
+from engine.findings import UserError, counted
+from engine.lengths import DAY, HOUR, MINUTE, SECOND, WEEK, shift
+
+_UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}
+_IN_ORDER = ("month", "day", "hour", "minute", "second")
+_FEW_ROWS = 3
+_FEW_SHARE = 0.02
+
+
+def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
+    """Takes the columns out of the grid, along with any rows that have no time."""
+    columns = [grid.columns.pop(name) for name in names]
+    anchor, cells = names[0], columns[0]
+    as_number = kind_of_sample(cells.sample) == "number" and not notes.settings.time_format
+    times = (parse_counted_times if as_number else parse_times)(cells, anchor, notes)
+    if len(names) > 1 and cells.nulls and not all(part.nulls for part in columns[1:]):
+        times = times[last_filled(cells.blank())]
+        notes.tell("filled_down", f"Where {anchor!r} is empty, it was taken from the row above.", column=anchor)
+    for position, (name, part) in enumerate(zip(names[1:], columns[1:], strict=True)):
+        yearly = not (
+            times[times != NO_TIME].astype("M8[us]").astype("M8[Y]") != times[times != NO_TIME].astype("M8[us]")
+        ).any()
+        kind = part_of(name, part) or _IN_ORDER[min(position + 2 * (not yearly and not position), 4)]
+        times = _with_part(times, kind, name, part, notes, whole_year=yearly and not position)
+    known = times != NO_TIME
+    if known.all():
+        return times
+    _account_for(np.flatnonzero(~known), names, columns, grid, notes)
+    grid.keep(known)
+    return times[known]
+
+
+def _with_part(times: Ints, kind: str, name: str, cells: Cells, notes: Notes, whole_year: bool) -> Ints:
+    if kind == "clock" and kind_of_sample(cells.sample) != "number":
+        codes, texts = cells.coded
+        return with_clock(times, pa.DictionaryArray.from_arrays(codes, texts), name, notes)
+    known = times != NO_TIME
+    times = np.where(known, times, 0)
+    if kind in ("month", "quarter"):
+        codes, texts = cells.coded
+        prefix = "Q" if part_named(name) == "quarter" else ""
+        months = np.array([month_number(prefix * text.isdigit() + text) or 0 for text in texts.to_pylist()])[codes]
+        return np.where(known & (months > 0), shift(times, months - 1, 0), NO_TIME)
+    values = plain_numbers(cells)
+    known &= np.abs(values) < 1e6
+    values = np.where(known, values, 0)
+    if kind == "day":
+        moved = times + (values.astype(np.int64) - 1) * DAY
+        period = "M8[Y]" if whole_year else "M8[M]"
+        known &= moved.astype("M8[us]").astype(period) == times.astype("M8[us]").astype(period)
+    elif kind == "week":
+        # Week 1 is the one with 4 January in it, and 1970 began on a Thursday.
+        moved = (times + 6 * DAY) // WEEK * WEEK - 3 * DAY + (values.astype(np.int64) - 1) * WEEK
+    else:
+        micros = _clock_numbers(values, cells) if kind == "clock" else values * _UNITS[kind]
+        moved = times + np.round(micros).astype(np.int64)
+    return np.where(known, moved, NO_TIME)
+
+
+def _clock_numbers(values: np.ndarray, cells: Cells) -> np.ndarray:
+    """A fraction of a day, an hour, 930 or 93000."""
+    digits = max(len(str(int(values.max()))), *(len(cell.partition(".")[0]) for cell in cells.sample))
+    if values.max() < 1:
+        return np.round(values * (DAY // SECOND)) * SECOND
+    if digits <= 2 and values.max() <= 24:
+        return values * HOUR
+    values = values * (100 if digits <= 4 else 1)
+    return values // 10_000 * HOUR + values // 100 % 100 * MINUTE + values % 100 * SECOND
+
+
+def _account_for(rows: Ints, names: list[str], columns: list[Cells], grid: Grid, notes: Notes) -> None:
+    def written(row: int) -> str:
+        return " ".join(cells.at(row) for cells in columns).strip()
+
+    subject, size = listed([repr(name) for name in names]), len(grid.places)
+    examples = listed([quoted(text, 30) if text else "empty" for text in dict.fromkeys(map(written, rows[:3]))])
+    where = f"{grid.places.name(rows)} ({examples})"
+    if len(rows) == size:
+        raise UserError(
+            f"{subject} holds no times that can be read: {where}. Choose another column with `data.time` (--time), or "
+            "give a pattern such as %d%m%Y with `data.time_format` (--time-format).",
+            "data.time",
+            (fix("Read as a plain table", time=None, time_parts=None),),
+        )
+    if notes.settings.date_order:
+        remedies = (fix("Guess the date order again", date_order=None),)
+        cause = f" when read {notes.settings.date_order.replace('_', ' ')}"
+    else:
+        remedies, cause = (), ""
+    # Rows without a digit in their time are titles and totals; many others mean that the times were misunderstood.
+    suspects = sum(any(map(str.isdigit, written(row))) for row in rows[:: len(rows) // 500 + 1]) * (
+        len(rows) // 500 + 1
+    )
+    if suspects > max(_FEW_ROWS, _FEW_SHARE * size) and notes.settings.bad_lines == "stop":
+        problem = f"{counted(len(rows), 'row')} of {size:,} have no time in {subject} that can be read{cause}: {where}."
+        error = ask(problem, "bad_lines", {"Leave those rows out": "skip"})
+        raise UserError(str(error), error.key, (*remedies, *error.fixes))
+    notes.warn(
+        "dropped_rows",
+        f"Left out {counted(len(rows), 'row')} with no valid time in {subject}{cause}: {where}.",
+        *remedies,
+    )

@@ -1,0 +1,209 @@
+"""Which columns hold the time."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data import words
+from engine.data.cells import Cells
+from engine.data.files.grid import Grid
+from engine.data.names import find_name, match_name
+from engine.data.notes import Notes
+from engine.data.symbols import guess_symbol
+from engine.data.values.calendar import month_number
+from engine.data.values.counted_times import guess_meaning, plain_numbers
+from engine.data.values.kinds import kind_of_sample
+from engine.data.values.times import clock_like
+from engine.data.words import has_word, names_time, only_words, part_named
+
+_ROWS_JUDGED = 2000
+_COLUMNS_JUDGED = 50
+_DATE_WORDS = words.TIME - words.CLOCK - {"data", "ts", "dt", "ds"}
+_RANGES = {"week": (1, 53), "day": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
+
+
+def choose_time(grid: Grid, notes: Notes, guess: bool) -> list[str]:
+    """The time column and then its other parts, or nothing for a plain table."""
+    settings = notes.settings
+    if settings.time is None and not guess:
+        return []
+    anchor = _named_anchor(grid, settings.time) if settings.time is not None else _guess_anchor(grid)
+    if anchor is None:
+        return []
+    if settings.time_parts is None:
+        return [anchor, *_guess_parts(grid, anchor)]
+    return list(
+        dict.fromkeys([anchor, *(find_name(part, grid.columns, "data.time_parts") for part in settings.time_parts)])
+    )
+
+
+def _named_anchor(grid: Grid, name: str) -> str:
+    found = match_name(name, grid.columns)
+    # `time` is what `foldwise read` prints, and may also be the name of a mere time of day.
+    as_printed = name.lower() == "time" or (grid.made_time is not None and names_time(name))
+    is_part = found is None or part_of(found, grid.columns[found]) == "clock"
+    if as_printed and is_part and (guessed := _guess_anchor(grid, must=True)):
+        return guessed
+    return find_name(name, grid.columns, "data.time")
+
+
+def _guess_anchor(grid: Grid, must: bool = False) -> str | None:
+    if grid.made_time:
+        return grid.made_time
+    judged = [name for index, name in enumerate(grid.columns) if index < _COLUMNS_JUDGED or names_time(name)]
+    full = [name for name in judged if _holds_times(grid, name)]
+    varying = [name for name in full if len(set(grid.columns[name].sample)) > 1 or _guess_parts(grid, name)]
+    filled = [name for name in varying if 2 * grid.columns[name].nulls < len(grid.places) or name == judged[0]]
+    if filled:
+        return filled[0]
+    years = next((name for name in judged if _holds_years(grid, name)), None)
+    if years and (must or _is_key(grid, [years, *_guess_parts(grid, years)])):
+        return years
+    steps = (name for name in judged if _counts_steps(name, grid.columns[name]))
+    return next(steps, full[0] if full and (must or len(grid.places) == 1) else None)
+
+
+def _first_numbers(cells: Cells) -> Floats:
+    if kind_of_sample(cells.sample) != "number":
+        return np.empty(0)
+    values = plain_numbers(cells.head(_ROWS_JUDGED))
+    return values[np.isfinite(values)]
+
+
+def _in_order(values: Floats) -> bool:
+    steps = np.sign(np.diff(values))
+    return bool(steps.any() and abs(steps.sum()) >= 0.6 * np.abs(steps).sum())
+
+
+def _holds_times(grid: Grid, name: str) -> bool:
+    cells, named = grid.columns[name], names_time(name)
+    leading = name == next(iter(grid.columns))
+    if kind_of_sample(cells.sample) == "date":
+        # Codes such as 2019-07 or 10-20-30 look like dates too, and so does 18.00.00.
+        return not (clock_like(cells.sample) and (part_named(name) or has_word(name, words.CLOCK))) and (
+            named or not has_word(name, words.SYMBOL | {"id", "version"})
+        )
+    if not (named or leading or name in grid.unnamed) or len(values := _first_numbers(cells)) == 0:
+        return False
+    dated = has_word(name, _DATE_WORDS)
+    unlabelled = name in grid.unnamed or not has_word(name, words.SYMBOL | words.SERIES | words.FIELDS)
+    match guess_meaning(values):
+        case "calendar":
+            if np.median(values) < 10_000:
+                return False
+            is_clock = has_word(name, words.CLOCK) and not dated and values.max() < 240_000 and not leading
+            return not is_clock and (named or (unlabelled and _in_order(values)))
+        case "spreadsheet" | "years":
+            return dated or (named and _in_order(values))
+        case "steps":
+            return False
+    on_the_minute = bool((values % 60 == 0).all())
+    return (named and (dated or np.median(values) > 3e8)) or (
+        (name in grid.unnamed or on_the_minute) and leading and _in_order(values)
+    )
+
+
+def _holds_years(grid: Grid, name: str) -> bool:
+    leading = name == next(iter(grid.columns))
+    if not (
+        part_named(name) == "year" or only_words(name, words.TIME | {"period"}) or (leading and name in grid.unnamed)
+    ):
+        return False
+    values = _first_numbers(grid.columns[name])
+    return len(values) > 0 and guess_meaning(values) == "calendar" and bool(np.median(values) < 10_000)
+
+
+def _counts_steps(name: str, cells: Cells) -> bool:
+    if not only_words(name, words.TIME | {"t", "step", "day", "week", "month", "period"}):
+        return False
+    values = _first_numbers(cells)
+    return len(values) > 2 and bool((np.diff(values) > 0).all())
+
+
+def _is_key(grid: Grid, names: list[str]) -> bool:
+    """A year is the time of a panel, but merely a property of a car: there it does not tell the rows apart."""
+    keys = np.zeros(len(grid.places), np.int64)
+    for name in names:
+        codes, texts = grid.columns[name].filled_down()
+        keys = keys * len(texts) + codes
+    return guess_symbol(grid, keys, names)[1]
+
+
+def part_of(name: str, cells: Cells) -> str | None:
+    """`clock`, a key of `words.PARTS`, or None where the column cannot be a part of a time."""
+    part, sample = part_named(name), cells.sample
+    if not sample:
+        return None
+    if kind_of_sample(sample) != "number" and clock_like(sample):
+        return "clock"
+    if part in ("month", "quarter"):
+        return part if sum(month_number(cell) is not None for cell in sample) > 0.8 * len(sample) else None
+    if len(values := _first_numbers(cells)) == 0:
+        return None
+    if part in _RANGES and _RANGES[part][0] <= values.min() and values.max() <= _RANGES[part][1]:
+        return part if part == "second" or (values % 1 == 0).all() else None
+    reads_as_clock = values.min() >= 0 and values.max() <= 240_000 and (values % 100 < 60).all()
+    whole_or_fraction = values.max() < 1 or (values % 1 == 0).all()
+    return "clock" if only_words(name, words.CLOCK) and reads_as_clock and whole_or_fraction else None
+
+
+def _guess_parts(grid: Grid, anchor: str) -> list[str]:
+    cells, names = grid.columns[anchor], list(grid.columns)
+    following = names[names.index(anchor) + 1 :]
+    found: dict[str | None, str] = {}
+    for name in names:
+        beside = name in following[:1] and name in grid.unnamed
+        if name != anchor and (beside or part_named(name) or _names_clock(name)):
+            found.setdefault(part_of(name, grid.columns[name]), name)
+    if anchor in grid.unnamed and _holds_years(grid, anchor):
+        return _unnamed_parts(grid, [name for name in following[:3] if name in grid.unnamed])
+    wanted = _lacking(cells)
+    if "month" in wanted and "month" not in found:
+        coarser = next(([part] for part in ("quarter", "week") if part in found), None)
+        wanted = coarser or (wanted[1:] if "day" in found else [])
+    elif "day" in wanted and "day" not in found:
+        wanted = wanted[:-4]
+    if "hour" in wanted and "clock" in found:
+        wanted = [*wanted[:-3], "clock"]
+    elif "hour" in wanted and "hour" not in found:
+        wanted = wanted[:-3]
+    return [found[part] for part in wanted if part in found]
+
+
+def _names_clock(name: str) -> bool:
+    return has_word(name, words.CLOCK) and only_words(name, words.CLOCK | _CLOCK_QUALIFIERS)
+
+
+_CLOCK_QUALIFIERS = words.vocabulary("utc gmt local et est cet of day start trade bar von hh mm ss")
+
+
+def _lacking(cells: Cells) -> list[str]:
+    """The parts that are finer than a column's own times."""
+    finer = ["month", "day", "hour", "minute", "second"]
+    numbers = plain_numbers(cells.head(_ROWS_JUDGED)) if kind_of_sample(cells.sample) == "number" else None
+    if numbers is not None and len(numbers := numbers[np.isfinite(numbers)]):
+        if (numbers % 1).any() or np.median(numbers) > 1e8:
+            return []
+        return (
+            finer
+            if np.median(numbers) < 10_000
+            else finer[1:]
+            if 1e5 < np.median(numbers) < 1e6 and _is_month(numbers)
+            else finer[2:]
+        )
+    has_clock = any(":" in cell and ":".join(cell.split(":")[:2])[-5:] != "00:00" for cell in cells.sample)
+    return [] if has_clock else finer[2:]
+
+
+def _is_month(numbers: Floats) -> bool:
+    return bool((numbers % 100 <= 12).all())
+
+
+def _unnamed_parts(grid: Grid, names: list[str]) -> list[str]:
+    """After an unnamed year: the month, the day and the hour, as far as each has just the range that it should."""
+    parts = []
+    for name, highs in zip(names, ((12,), (28, 29, 30, 31), (23, 24)), strict=False):
+        values = _first_numbers(grid.columns[name])
+        if not len(values) or (values % 1).any() or values.min() not in (0, 1) or values.max() not in highs:
+            break
+        parts.append(name)
+    return parts

@@ -1,0 +1,126 @@
+"""One written date, taken apart: `15 May 2023`, `2020Q1`, `01/02/03`."""
+
+import re
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from engine.data.words import plain, vocabulary
+
+_MONTH_NAMES = (
+    "january januar jänner janvier enero janeiro gennaio januari styczeń stycznia январь января ocak",
+    "february februar février febrero fevereiro febbraio februari luty lutego февраль февраля şubat",
+    "march märz maerz mrz mär mars marzo março maart mrt marts marzec marca март марта mart maret",
+    "april avril abril aprile kwiecień kwietnia апрель апреля nisan",
+    "may mai mayo maio maggio mei maj maja май мая mayıs",
+    "june juni juin junio junho giugno czerwiec czerwca июнь июня haziran",
+    "july juli juillet julio julho luglio lipiec lipca июль июля temmuz",
+    "august août agosto augustus augusti sierpień sierpnia август августа ağustos agustus",
+    "september septembre septiembre setembro settembre wrzesień września сентябрь сентября eylül",
+    "october oktober octobre octubre outubro ottobre październik października октябрь октября ekim",
+    "november novembre noviembre novembro listopad listopada ноябрь ноября kasım",
+    "december dezember décembre diciembre dezembro dicembre desember grudzień grudnia декабрь декабря aralık",
+)
+_STARTS = [
+    (name[:size], month)
+    for month, names in enumerate(_MONTH_NAMES, 1)
+    for name in vocabulary(names)
+    for size in range(3, len(name) + 1)
+]
+MONTHS = {start: month for start, month in _STARTS if start != "jui"}
+_WEEKDAYS = vocabulary(
+    "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun "
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag mo di mi do fr sa so "
+    "lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves viernes sábado domingo"
+)
+_FILLERS = _WEEKDAYS | vocabulary("st nd rd th er of de del at um г года 年 月 日 년 월 일 d fy")
+_PERIODS = {"m": 1, "q": 3, "qtr": 3, "quarter": 3, "t": 3, "k": 3, "kv": 3, "trim": 3, "h": 6, "s": 6}
+"""The months in a period that is marked with this word."""
+_LONGEST = 48
+
+
+class Written(NamedTuple):
+    """Year, month and day; or, if `open`, three numbers in the order written. A year below 100 lacks its century."""
+
+    first: int
+    second: int
+    third: int
+    open: bool = False
+
+
+def take_apart(text: str) -> Written | None:
+    if len(text) > _LONGEST:
+        return None
+    numbers = re.findall(r"[0-9]+", text)
+    words = _words(re.sub(r"[0-9]+", " ", text))
+    if words is None or not 1 <= len(numbers) <= 3:
+        return None
+    if not words:
+        return _numeric(numbers, text)
+    if words[0] in MONTHS:
+        return _with_month(MONTHS[words[0]], numbers)
+    return _period(words[0], numbers)
+
+
+@lru_cache(maxsize=4096)
+def _words(text: str) -> tuple[str, ...] | None:
+    """The word that says something about the date, if any; None where this cannot be a date."""
+    words = tuple(word for word in re.findall(r"[^\W_]+", plain(text)) if word not in _FILLERS)
+    return words if len(words) <= 1 and not re.search(r"[$%€£@#=<>;|]", text) else None
+
+
+def _is_year(digits: str) -> bool:
+    return len(digits) == 4 and digits[0] in "12"
+
+
+def _numeric(numbers: list[str], text: str) -> Written | None:
+    first, last = numbers[0], numbers[-1]
+    if len(numbers) == 3 and len(numbers[1]) <= 2:
+        if _is_year(first) and len(last) <= 2:
+            return Written(int(first), int(numbers[1]), int(last))
+        if len(first) <= 2 and (len(last) == 2 or _is_year(last)) and ":" not in text:
+            return Written(int(first), int(numbers[1]), int(last), open=True)
+    elif len(numbers) == 2:
+        year, month = numbers if _is_year(first) else numbers[::-1]
+        if _is_year(year) and len(month) <= 2:
+            return Written(int(year), int(month), 1)
+    elif len(numbers) == 1 and _is_year(first[:4]) and len(first) in (4, 6, 8):
+        return Written(int(first[:4]), int(first[4:6] or 1), int(first[6:] or 1))
+    return None
+
+
+def _with_month(month: int, numbers: list[str]) -> Written | None:
+    if len(numbers) == 3:
+        return None
+    *days, year = numbers[::-1] if _is_year(numbers[0]) else numbers
+    day = days[0] if days else "1"
+    return Written(int(year), month, int(day)) if len(day) <= 2 and (len(year) == 2 or _is_year(year)) else None
+
+
+def _period(word: str, numbers: list[str]) -> Written | None:
+    if word in ("x", "y", "yr") and len(set(numbers)) == 1 and _is_year(numbers[0]):
+        return Written(int(numbers[0]), 1, 1)
+    if word == "m" and len(numbers) == 3:
+        return _numeric(numbers, "") if _is_year(numbers[0]) else None
+    if len(numbers) != 2:
+        return None
+    year, count = sorted(numbers, key=len, reverse=True)
+    if len(count) > 2 or not (_is_year(year) or (word == "q" and len(year) == 2 and len(count) == 1)):
+        return None
+    if word in ("w", "kw", "week"):
+        try:
+            return Written(*date.fromisocalendar(int(year), int(count), 1).timetuple()[:3])
+        except ValueError:
+            return None
+    return Written(int(year), (int(count) - 1) * _PERIODS[word] + 1, 1) if word in _PERIODS else None
+
+
+def month_number(text: str) -> int | None:
+    """For a cell such as `3`, `Mar`, `M03` or `Q2`: the month in which it starts."""
+    words, numbers = _words(re.sub(r"[0-9]+", " ", text)), re.findall(r"[0-9]+", text.removesuffix(".0"))
+    if words and words[0] in MONTHS:
+        return MONTHS[words[0]]
+    if words is None or len(numbers) != 1 or len(numbers[0]) > 2 or (words and words[0] not in _PERIODS):
+        return None
+    month = (int(numbers[0]) - 1) * (_PERIODS[words[0]] if words else 1) + 1
+    return month if 1 <= month <= 12 else None

@@ -1,0 +1,43 @@
+"""What a single cell looks like."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Literal
+
+from engine.data.values.numbers import MISSING, marks_of
+from engine.data.values.times import looks_like_time
+
+Kind = Literal["missing", "number", "date", "clock", "text"]
+VALUES = ("number", "date", "clock")
+
+_ONES = str.maketrans("0234567890", "1111111111")
+_LONGEST = 80
+
+
+def kind_of(cell: str) -> Kind:
+    """For a trimmed cell."""
+    return "text" if len(cell) > _LONGEST else _kind_of_shape(cell.translate(_ONES))
+
+
+@lru_cache(maxsize=8192)
+def _kind_of_shape(shape: str) -> Kind:
+    if shape.lower() in MISSING:
+        return "missing"
+    if marks_of(shape):
+        return "number"
+    if "1" not in shape:
+        return "text"
+    if re.match(r"11?[:h]11", shape) and "1111" not in shape.partition(" ")[2].lstrip("+-"):
+        return "clock"
+    return "date" if looks_like_time(shape) else "text"
+
+
+def usual_kind(kinds: Iterable[Kind]) -> Kind:
+    counts = Counter(kind for kind in kinds if kind != "missing")
+    return counts.most_common(1)[0][0] if counts else "missing"
+
+
+def kind_of_sample(sample: Iterable[str]) -> Kind:
+    return usual_kind(map(kind_of, sample))

@@ -1,0 +1,161 @@
+"""A column of written or typed times as microseconds since 1970."""
+
+import re
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Ints
+from engine.data.cells import Cells, flags, matches
+from engine.data.notes import Notes, ask, fix
+from engine.data.values.calendar import take_apart
+from engine.data.values.dates import NO_TIME, parse_dates
+from engine.lengths import DAY, HOUR, MINUTE, SECOND
+
+_CLOCK = (
+    r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,: ](?P<fraction>\d+))?)?)?"
+    r"[\s\x{202f}-]*?(?:(?P<half>[ap])\.? ?m\.?)?\s*(?P<zone>[a-z]{1,4})?"
+    r"\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: [a-z]{3,4}| ?[(\[].*| [-–] .*)?$"
+)
+_STAMP = (
+    r"^(?P<date>.*?[^\s,])(?:,?\s+|[T_]|\s+-\s+)"
+    r"(?P<clock>\d\d?(?::\d\d|h\d\d|\.\d\d\.\d\d$|\.\d\d$|[ -]?[AaPp][Mm]).*|\d{6}(?:[ .]\d+)?Z?)$"
+)
+_REARRANGEMENTS = {
+    r"^(\d{8})[-:; ]?(\d\d):?(\d\d)(?::?(\d\d))?$": r"\1 \2:\3\4",
+    r"^(.*\d) (\d\d?:\d\d.*) (\d{4})$": r"\1 \3 \2",
+    r"^(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?),? (.*\d{4}.*)$": r"\2 \1",
+    r"^(\d\d[A-Za-z]{3}\d{4}):(.*)$": r"\1 \2",
+    r"^(\d{4}-\d\d-\d\d)[ T](\d\d)$": r"\1 \2:00",
+    r"^(\d{4}-\d\d-\d\d)(?:Z|[-+]\d\d:\d\d)$": r"\1",
+    r"^(.*\d{4}.*?) (?:-|–|to) .*\d{4}.*$": r"\1",
+}
+"""Rarer spellings, and how each becomes a date followed by a clock. A range stands for its start."""
+_ZONE_HOURS = {
+    "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "GMT": 0, "BST": 1,
+    "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "WET": 0, "WEST": 1, "AEST": 10, "AEDT": 11,
+}  # fmt: skip
+
+
+def looks_like_time(cell: str) -> bool:
+    for pattern, replacement in _REARRANGEMENTS.items():
+        cell = re.sub(pattern, replacement, cell)
+    stamp = re.match(_STAMP, cell)
+    return take_apart(stamp["date"] if stamp else cell) is not None
+
+
+def clock_like(sample: list[str]) -> bool:
+    """Whether most cells are times of day, such as 9:30, 9 AM or 18.00.00."""
+    pattern = r"(?:[01]?\d|2[0-4])(?:[:h][0-5]\d.{0,20}|\.[0-5]\d\.[0-5][05]| ?[AaPp][Mm])"
+    return sum(bool(re.fullmatch(pattern, cell)) for cell in sample) > 0.8 * len(sample)
+
+
+def parse_times(cells: Cells, column: str, notes: Notes) -> Ints:
+    """NO_TIME where a cell is not a time."""
+    if notes.settings.time_format:
+        return _formatted(cells, notes.settings.time_format)
+    if all(pa.types.is_temporal(chunk.type) and not getattr(chunk.type, "tz", None) for chunk in cells.chunks):
+        return np.concatenate([_micros(chunk.cast(pa.timestamp("us"), safe=False)) for chunk in cells.chunks])
+    if len({chunk.type for chunk in cells.chunks}) == 1 and getattr(cells.chunks[0].type, "tz", None):
+        stamps = pa.chunked_array(cells.chunks)
+        stamps = stamps.cast(pa.timestamp("us", stamps.type.tz), safe=False)
+        local = _micros(pc.local_timestamp(stamps))
+        return _one_axis(local, local - _micros(stamps), column, notes)
+    texts = cells.text()
+    if (times := _iso(texts, cells.sample)) is not None:
+        return times
+    encoded = pc.dictionary_encode(texts.fill_null("")).combine_chunks()
+    return _written(pc.utf8_trim(encoded.dictionary, " \t\u00a0'"), column, notes)[encoded.indices.to_numpy()]
+
+
+def _micros(stamps: pa.Array | pa.ChunkedArray) -> Ints:
+    return np.asarray(stamps.cast(pa.int64()).fill_null(NO_TIME))
+
+
+def _iso(texts: pa.ChunkedArray, sample: list[str]) -> Ints | None:
+    """The quick way, where every cell is in ISO form and needs no thought about offsets."""
+    in_utc = all(cell.endswith(("Z", "+00:00")) for cell in sample)
+    with suppress(pa.ArrowInvalid):
+        kind = pa.timestamp("us", "UTC" if in_utc else None)
+        # A cast that fails is slow, so the sample goes first.
+        pa.array(sample, pa.string()).cast(kind)
+        if not in_utc or matches(texts, r"(?:Z|\+00:00)$").all():
+            return _micros(texts.cast(kind))
+    return None
+
+
+def _formatted(cells: Cells, pattern: str) -> Ints:
+    import pandas as pd
+
+    codes, texts = cells.coded
+    try:
+        stamps = pd.to_datetime(texts.to_pylist(), format=pattern, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise ask(f"{pattern!r} is not a time format: {error}.", "time_format", {"Guess the format": None}) from error
+    times: Ints = stamps.as_unit("us").asi8[codes]
+    return times
+
+
+def _written(texts: pa.Array, column: str, notes: Notes) -> Ints:
+    examples = texts[:20].to_pylist()
+    for pattern, replacement in _REARRANGEMENTS.items():
+        if any(re.match(pattern, example) for example in examples):
+            texts = pc.replace_substring_regex(texts, pattern, replacement)
+    dates, clocks = _split(texts)
+    dates = dates.dictionary_encode()
+    days = parse_dates(dates.dictionary.to_pylist(), column, notes)[dates.indices.to_numpy()]
+    return with_clock(np.where(days == NO_TIME, NO_TIME, days * DAY), clocks, column, notes)
+
+
+def _split(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The date and the clock of each text."""
+    # Nearly always the clock follows the only space, which is several times quicker to find than a pattern.
+    if matches(texts, r"^[^ ]+ \d\d?:[^ ]+$").all():
+        halves = pc.split_pattern(texts, " ")
+        return pc.list_element(halves, 0), pc.list_element(halves, 1)
+    stamps = pc.extract_regex(texts, _STAMP)
+    return pc.coalesce(pc.struct_field(stamps, "date"), texts), pc.struct_field(stamps, "clock").fill_null("0")
+
+
+def with_clock(dates: Ints, clocks: pa.Array, column: str, notes: Notes) -> Ints:
+    """Adds written times of day, with any offsets from UTC, to dates."""
+    encoded = pc.dictionary_encode(clocks)
+    parts = pc.extract_regex(encoded.dictionary, _CLOCK)
+
+    def text(name: str) -> pa.Array:
+        return pc.utf8_upper(pc.struct_field(parts, name).fill_null(""))
+
+    def number(digits: pa.Array) -> Ints:
+        return np.asarray(pc.utf8_lpad(digits, 1, "0").cast(pa.int64()))
+
+    hour, minute, second = (number(text(name)) for name in ("hour", "minute", "second"))
+    valid = flags(parts.is_valid()) & (hour <= 24) & (minute < 60) & (second <= 60)
+    morning, evening = (flags(pc.equal(text("half"), half)) for half in "AP")
+    hour = np.where(morning | evening, hour % 12 + 12 * (evening | (hour > 12)), hour)
+    fraction = number(pc.utf8_rpad(pc.utf8_slice_codeunits(text("fraction"), 0, 6), 6, "0"))
+    micros = hour * HOUR + minute * MINUTE + second * SECOND + fraction
+    offsets = number(text("hours")) * HOUR + number(text("minutes")) * MINUTE
+    offsets[flags(pc.equal(text("sign"), "-"))] *= -1
+    # A lone abbreviation may mean several zones, and needs no converting; a pair marks a change of daylight saving.
+    if len(zones := set(text("zone").unique().to_pylist()) & set(_ZONE_HOURS)) > 1:
+        for zone in zones:
+            offsets[flags(pc.equal(text("zone"), zone)) & (offsets == 0)] = _ZONE_HOURS[zone] * HOUR
+    rows = encoded.indices.to_numpy()
+    local = np.where(valid[rows] & (dates != NO_TIME), dates + micros[rows], NO_TIME)
+    return _one_axis(local, offsets[rows], column, notes)
+
+
+def _one_axis(local: Ints, offsets: Ints, column: str, notes: Notes) -> Ints:
+    known = local != NO_TIME
+    if not offsets[known].any():
+        return local
+    choice = notes.guesses["offsets"] = notes.settings.offsets or ("utc" if (local[known] % DAY).any() else "local")
+    if choice == "local":
+        message = f"{column!r} has offsets from UTC. Its local dates and times were kept as written."
+        notes.tell("utc_offsets", message, fix("Convert to UTC", offsets="utc"), column=column)
+        return local
+    message = f"{column!r} has offsets from UTC. Its times were converted to UTC."
+    notes.tell("utc_offsets", message, fix("Keep local times", offsets="local"), column=column)
+    return np.where(known, local - offsets, NO_TIME)
