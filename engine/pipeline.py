@@ -12,6 +12,7 @@ from engine.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.metrics import metrics_for
 from engine.scoring.scores import Scores, score
+from engine.scoring.verdict import Verdict, judge
 from engine.setup import Setup
 from engine.splits.planner import make_plan
 from engine.study import Study
@@ -24,7 +25,8 @@ __all__ = ["Outcome", "Setup", "evaluate", "outcome_of", "prepare"]
 class Outcome:
     results: Results
     scores: Scores
-    verdict: None = None
+    verdict: Verdict | None = None
+    """None while a run is partial, or if it was stopped."""
 
 
 def prepare(study: Study, watch: Watch | None = None) -> Setup:
@@ -59,4 +61,5 @@ def evaluate(
 
 
 def outcome_of(results: Results) -> Outcome:
-    return Outcome(results, score(results))
+    scores = score(results)
+    return Outcome(results, scores, judge(results, scores) if results.complete else None)

@@ -88,6 +88,12 @@ class About:
     fitted: int
     reused: int
     """How many fits of the study's models were made now, and how many came from the store."""
+    data_key: str = ""
+    """The name under which the history keeps this data. Empty until the run is recorded."""
+    variants: int = 0
+    """How many variants had been tried on this data, this run's included."""
+    pick: str = ""
+    """In the results of an opened holdout, the model that was named beforehand."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,159 @@
+"""The further questions about a complete run. Each is slower than the verdict, and is answered only when asked."""
+
+from __future__ import annotations
+
+import warnings
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Floats, ratio
+from engine.lengths import Length
+from engine.scoring.scores import Scores
+from engine.scoring.significance import LEVEL, Sample, holm, p_lower
+from engine.scoring.verdict import call_for, judged_cells, one_sided, same_forecast
+
+EXPLANATIONS = {
+    "tied": "The data cannot tell these apart from the best (a 95% model confidence set). Prefer the simplest.",
+    "pairwise": (
+        "Each pair is tested as in the verdict, on both sides, and corrected for the number of pairs. The classic "
+        "Diebold–Mariano p-value is given for comparison: it is uncorrected, and too eager at long horizons."
+    ),
+    "direction": (
+        "Whether a model calls up and down better than chance. Always calling the commoner direction earns nothing."
+    ),
+    "symbols": "Each symbol is judged alone, with p-values corrected for the number of symbols and models.",
+}
+_RESAMPLES = 1000
+_MOST_BLOCKS = 2000
+
+
+def tied_for_best(scores: Scores) -> list[str]:
+    """Models and baselines, best first. Empty where there is too little data."""
+    results = scores.results
+    sample = Sample(results, judged_cells(scores))
+    if not sample.enough:
+        return []
+    series = {name: sample.series(scores.scaled_loss(name)) for name in _compared(scores)}
+    losses = {name: sample.estimate_of(values) for name, values in series.items()}
+    twin_of = {name: next(each for each in losses if same_forecast(losses[each], losses[name])) for name in losses}
+    distinct = sorted(set(twin_of.values()), key=lambda name: (losses[name].mean, name))
+    if len(distinct) == 1:
+        kept = distinct
+    elif sample.unit == "fold":
+        # Folds share training rows and are few, so resampling them would find differences that are not there.
+        behind = holm(np.array([2 * p_lower(losses[distinct[0]], losses[name]) for name in distinct[1:]]))
+        kept = [distinct[0], *(name for name, p_value in zip(distinct[1:], behind, strict=True) if p_value > LEVEL)]
+    else:
+        table = np.column_stack([series[name] for name in distinct]) / losses[distinct[-1]].mean
+        block = max(2 * sample.horizon, round(sample.count ** (1 / 3))) if sample.unit == "time" else 1
+        kept = [distinct[position] for position in _confidence_set(table, block, results.study.seed)]
+    return [name for name in losses if twin_of[name] in kept]
+
+
+def _confidence_set(losses: Floats, block: int, seed: int) -> list[int]:
+    from arch.bootstrap import MCS
+
+    # Means of neighbours keep the answer, and keep the resampling quick on millions of rows.
+    merged = -(-len(losses) // _MOST_BLOCKS)
+    losses = losses[len(losses) % merged :].reshape(-1, merged, losses.shape[1]).mean(axis=1)
+    search = MCS(losses, LEVEL, _RESAMPLES, -(-block // merged), method="R", bootstrap="circular", seed=seed)
+    with warnings.catch_warnings(action="ignore"):
+        search.compute()
+    return list(search.included) or [0]
+
+
+def pairwise(scores: Scores) -> pd.DataFrame:
+    """A row for each pair, the better one first: `model`, `other`, `gain` (the share of the other's loss that it
+    removes), `p_value`, `differs`, and on time data `diebold_mariano`."""
+    sample = Sample(scores.results, judged_cells(scores))
+    series = {name: sample.series(scores.scaled_loss(name)) for name in _compared(scores)} if sample.enough else {}
+    losses = {name: sample.estimate_of(values) for name, values in series.items()}
+    kept = {name: 1 - scores.skill(name) for name in series}
+    pairs = list(combinations(series, 2))
+    p_values = holm(
+        np.array([min(1, 2 * p_lower(losses[a], losses[b]), 2 * p_lower(losses[b], losses[a])) for a, b in pairs])
+    )
+    table = pd.DataFrame(pairs, columns=["model", "other"]).assign(
+        gain=1 - ratio(np.array([kept[a] for a, _ in pairs]), np.array([kept[b] for _, b in pairs])),
+        p_value=p_values,
+        differs=p_values <= LEVEL,
+    )
+    if sample.unit == "time":
+        table["diebold_mariano"] = [
+            1.0 if same_forecast(losses[a], losses[b]) else _diebold_mariano(series[a], series[b], sample.horizon)
+            for a, b in pairs
+        ]
+    return table
+
+
+def _diebold_mariano(losses: Floats, others: Floats, horizon: int) -> float:
+    from statsmodels.tsa.stattools import diebold_mariano_test
+
+    # The absolute error of a loss against zero is that loss.
+    size = others.mean()
+    test = diebold_mariano_test(
+        np.zeros(len(losses)), losses / size, others / size, criterion="mad", horizon=horizon, harvey_adj=True
+    )
+    return float(test.pvalue)
+
+
+def direction(scores: Scores) -> pd.DataFrame:
+    """A row for each model: `model`, `right` and `by_chance` (shares of rows), `p_value`, `better_than_chance`.
+
+    Empty where the target has no up and down.
+    """
+    results, tested = scores.results, scores.results.tested
+    cells = judged_cells(scores)
+    sample, counted = Sample(results, cells), np.repeat(cells, results.plan.test_rows)
+    origin = 0.5 if results.classes else tested.origin
+    went_up = tested.actual > origin
+    has_direction = results.plan.timed and len(results.classes) in (0, 2) and 0 < went_up[counted].sum() < counted.sum()
+    rows = []
+    for name in scores.order("skill") if has_direction else ():
+        if name in scores.ranked:
+            called_up = results.model(name).predicted > origin
+            up, called = went_up[counted].mean(), called_up[counted].mean()
+            agreement = sample.estimate((went_up - up) * (called_up - called))
+            right, by_chance = (went_up == called_up)[counted].mean(), up * called + (1 - up) * (1 - called)
+            rows.append((name, right, by_chance, agreement.p_above_zero(1.0) if sample.enough else np.nan))
+    table = pd.DataFrame(rows, columns=["model", "right", "by_chance", "p_value"])
+    p_values = holm(table["p_value"].to_numpy(dtype=np.float64))
+    return table.assign(p_value=p_values, better_than_chance=(p_values <= LEVEL) & (not results.leaky))
+
+
+def symbol_verdicts(scores: Scores) -> pd.DataFrame:
+    """A row for each symbol and ranked model: `symbol`, `model`, `skill`, `p_value`, `verdict`."""
+    results, names = scores.results, scores.ranked
+    symbols, cells = results.plan.symbols, judged_cells(scores)
+    bars = Length.parse(results.study.target.horizon or "0 bars").span.rough_bars(results.about.spacing)
+    horizon = min(results.about.horizon_ticks, bars)
+    samples = {at: Sample(results, cells & (results.symbol_of_cell == at), horizon) for at in range(len(symbols))}
+    samples = {at: sample for at, sample in samples.items() if sample.enough}
+    losses = {}
+    for name in (*names, *scores.baselines):
+        by_entry = scores.scaled_loss(name)
+        losses[name] = {at: sample.estimate(by_entry) for at, sample in samples.items()}
+    p_values = np.full((len(symbols), len(names), 2), np.nan)
+    for at in samples:
+        baselines = [losses[name][at] for name in scores.baselines]
+        best = min(baselines, key=lambda loss: loss.mean)
+        for position, name in enumerate(names):
+            p_values[at, position] = one_sided(losses[name][at], baselines, best)
+    better, worse = (holm(side) for side in p_values.reshape(-1, 2).T)
+    skills = np.array([scores.by_symbol(name, "skill") for name in names]).T.ravel()
+    leaky = results.leaky
+    return pd.DataFrame(
+        {
+            "symbol": np.repeat(symbols, len(names)),
+            "model": np.tile(names, len(symbols)),
+            "skill": skills,
+            "p_value": better,
+            "verdict": [call_for(*each, leaky) for each in zip(skills, skills, better, worse, strict=True)],
+        }
+    )
+
+
+def _compared(scores: Scores) -> list[str]:
+    return [name for name in scores.order("skill") if name not in scores.apart]
