@@ -19,11 +19,16 @@ if TYPE_CHECKING:
 _MAX_JOBS = 1024
 
 
-def add_study_arguments(parser: argparse.ArgumentParser) -> None:
+def add_study_arguments(parser: argparse.ArgumentParser, fits: bool = True) -> None:
     parser.add_argument("study", type=Path, metavar="STUDY", help="a study file (.toml)")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
-    parser.add_argument("--jobs", type=_job_count, metavar="N", help="worker processes (default: one for each core)")
-    parser.add_argument("--cluster", metavar="ADDRESS", help="a Dask scheduler to run on, such as tcp://127.0.0.1:8786")
+    if fits:
+        parser.add_argument(
+            "--jobs", type=_job_count, metavar="N", help="worker processes (default: one for each core)"
+        )
+        parser.add_argument(
+            "--cluster", metavar="ADDRESS", help="a Dask scheduler to run on, such as tcp://127.0.0.1:8786"
+        )
     parser.add_argument(
         "--trust", action="append", default=[], metavar="CLASS", help="allow a custom model to import this class"
     )

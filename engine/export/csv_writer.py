@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -15,18 +16,22 @@ _SPECIAL = frozenset(',"\r\n')
 
 
 def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
-    """The first piece gives the header, and may be empty."""
     with path.open("wb") as file:
-        for piece in pieces:
-            if not file.tell():
-                header = io.StringIO()
-                csv.writer(header, lineterminator="\n").writerow(map(inert, piece.column_names))
-                file.write(header.getvalue().encode())
-            columns = [column.combine_chunks() for column in piece.columns]
-            names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
-            quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"
-            options = WriteOptions(include_header=False, batch_size=8192, quoting_style=quoting)
-            write_csv(pa.table([_written(column) for column in columns], piece.column_names), file, options)
+        write_stream(pieces, file)
+
+
+def write_stream(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
+    """The first piece gives the header, and may be empty."""
+    for number, piece in enumerate(pieces):
+        if not number:
+            header = io.StringIO()
+            csv.writer(header, lineterminator="\n").writerow(map(inert, piece.column_names))
+            file.write(header.getvalue().encode())
+        columns = [column.combine_chunks() for column in piece.columns]
+        names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
+        quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"
+        options = WriteOptions(include_header=False, batch_size=8192, quoting_style=quoting)
+        write_csv(pa.table([_written(column) for column in columns], piece.column_names), file, options)
 
 
 def _is_text(column: pa.Array) -> bool:

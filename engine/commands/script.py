@@ -1,0 +1,18 @@
+"""`foldwise script`: writes reproduce.py and its inputs."""
+
+import argparse
+
+from engine.commands.running import add_study_arguments
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study_arguments(parser, fits=False)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from engine.export.script import SCRIPT_FILES, write_script
+    from engine.pipeline import prepare
+    from engine.study_file import load_study
+
+    write_script(prepare(load_study(arguments.study)), arguments.out, arguments.trust)
+    print(f"Wrote {', '.join(SCRIPT_FILES)} to {arguments.out}. In that folder, run: python {SCRIPT_FILES[0]}")
