@@ -36,7 +36,7 @@ def owners(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
-def reduce_groups(operation: np.ufunc, values: Floats | Bools, bounds: Ints, empty: float = 0.0) -> Floats:
+def reduce_groups(operation: np.ufunc, values: Floats | Ints | Bools, bounds: Ints, empty: float = 0.0) -> Floats:
     """One value for each back-to-back group. Unlike `reduceat`, it allows empty groups."""
     filled = bounds[1:] > bounds[:-1]
     result = np.full((len(filled), *values.shape[1:]), empty)

@@ -35,8 +35,8 @@ def _locate(location: tuple[int | str, ...], table: type[BaseModel]) -> tuple[li
     parts: list[int | str] = []
     inner: type[BaseModel] | None = table
     free_keys = False
-    for part in location:
-        if parts == ["split"] and part in STRATEGIES and inner is not STRATEGIES[str(part)]:
+    for depth, part in enumerate(location):
+        if depth == 1 and parts == ["split"]:
             inner = STRATEGIES[str(part)]
         elif isinstance(part, int) or free_keys:
             parts.append(part)

@@ -16,7 +16,7 @@ BASELINES = {
 
 
 def forecast(name: str, data: Dataset, train: Truth, truth: Truth, rows: Ints) -> Batch:
-    """Forecasts `rows`, whose cells match the training rows' cells. With nothing known yet, the training rows stand in."""
+    """`truth` has the same cells as `train`. Where nothing is known yet, the training rows stand in."""
     if data.classes:
         shares = ratio(train.class_counts, train.rows[:, None])
         predicted, probabilities = truth.spread(shares.argmax(axis=1).astype(np.float64)), truth.spread(shares)

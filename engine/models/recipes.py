@@ -26,8 +26,8 @@ def require_consent(study: Study, trusted: Collection[str]) -> None:
     for position, model in enumerate(study.models):
         if model.kind == "custom" and model.estimator not in trusted:
             raise UserError(
-                f"The model {model.name!r} would import {model.estimator}, which runs that package's code. If you trust "
-                f"it, allow it; for a command, add --trust {model.estimator}.",
+                f"The model {model.name!r} would import {model.estimator}, which runs that package's code. If you "
+                f"trust it, allow it; for a command, add --trust {model.estimator}.",
                 f"models.{position}.estimator",
             )
 
@@ -40,8 +40,8 @@ def candidates_for(model: ModelSettings, seed: int) -> tuple[Params, ...]:
     tries = min(total, model.tries or total)
     if tries > MAX_CANDIDATES or total > 10**18:
         raise UserError(
-            f"{model.name!r} would try {total:,} combinations; the limit is {MAX_CANDIDATES:,}. List fewer values, or take "
-            "a random sample with `tries`.",
+            f"{model.name!r} would try {total:,} combinations; the limit is {MAX_CANDIDATES:,}. List fewer values, or "
+            "take a random sample with `tries`.",
             "models",
         )
 
@@ -70,9 +70,9 @@ def _recipe(study: Study, problem: Problem, position: int) -> Recipe:
     if not kind.can(classify):
         task = "numbers, and this target has classes" if classify else "classes, and this target is a number"
         raise UserError(f"The model {model.name!r} ({model.kind}) predicts {task}.", f"{key}.kind", (remove,))
-    for needs, setting in (("custom", "estimator"), ("column", "column")):
+    for needs, setting, what in (("custom", "estimator", "a class name"), ("column", "column", "a column")):
         if model.kind == needs and not getattr(model, setting):
-            raise UserError(f"The model {model.name!r} needs its `{setting}`.", f"{key}.{setting}", (remove,))
+            raise UserError(f"The model {model.name!r} needs {what} (`{setting}`).", f"{key}.{setting}", (remove,))
     if model.kind != "column" and not problem.feature_names:
         raise UserError(f"The model {model.name!r} has nothing to learn from: add a feature.", "features")
     defaults = {param.name: param.default for param in kind.params} | dict(kind.fixed)

@@ -26,8 +26,8 @@ class ModelSettings(Settings):
     tries: int | None = Field(
         None, ge=1, title="Random sample", description="Try only so many combinations, drawn with the study's seed."
     )
-    estimator: str | None = Field(None, title="Class", description="For `custom`: such as sklearn.svm.LinearSVR.")
-    column: ColumnName | None = Field(None, title="Column", description="For `column`: where the predictions stand.")
+    estimator: str | None = Field(None, title="Class", description="Such as sklearn.svm.LinearSVR.")
+    column: ColumnName | None = Field(None, title="Column", description="Where the predictions stand.")
 
     @model_validator(mode="before")
     @classmethod

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from pickle import PicklingError
 from typing import Any
 
 from engine.findings import UserError
@@ -16,8 +18,7 @@ from engine.run.work import work
 from engine.watch import Watch
 
 Finished = list[tuple[Job, Piece, float]]
-_CRASHES_PER_MODEL = 10
-_CRASHED = "its process crashed or ran out of memory"
+_CRASHES_FORGIVEN = 4
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Workers:
     """Somewhere to run joblib's delayed calls."""
 
     count: int
-    run: Callable[[Iterable[Any], int], Iterator[Any]]
+    run: Callable[[Iterable[Any]], Iterator[Any]]
     cancel: Callable[[], None]
     crash: type[BaseException]
     """What `run` raises when a call has killed its worker."""
@@ -38,9 +39,27 @@ def local_workers(jobs: int | None, watch: Watch) -> Iterator[Workers]:
     while not pool.lock.acquire(timeout=0.02):
         watch.check()
     try:
-        yield Workers(pool.worker_count(jobs), pool.run_in_processes, pool.shut_down, BrokenProcessPool)
+        count = pool.worker_count(jobs)
+        yield Workers(count, partial(pool.run_in_processes, workers=count), pool.shut_down, BrokenProcessPool)
     finally:
         pool.lock.release()
+
+
+@contextmanager
+def cancelling(workers: Workers, watch: Watch) -> Iterator[None]:
+    """Waiting for a result cannot be interrupted, so a second thread ends the workers when the user stops."""
+    finished = threading.Event()
+
+    def cancel_on_stop() -> None:
+        while not finished.wait(0.05):
+            if watch.stopping.is_set():
+                workers.cancel()
+
+    threading.Thread(target=cancel_on_stop, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
 
 
 class Dispatcher:
@@ -54,22 +73,30 @@ class Dispatcher:
     ) -> None:
         self._workers, self._data, self._scores, self._watch, self._deliver = workers, data, scores, watch, deliver
         self._crashes: Counter[str] = Counter()
+        self._successes: Counter[str] = Counter()
 
     def run(self, tasks: list[list[Job]]) -> None:
-        """Raises Stopped. After a crash, the tasks that were under way run one at a time, to find the fit at fault."""
-        with self._cancelling():
+        """Raises Stopped."""
+        with cancelling(self._workers, self._watch):
             while tasks:
-                suspects, tasks = self._attempt(tasks, self._workers.count)
-                singles = [[single] for task in suspects for job in task for single in self._apart(job)]
-                while singles:
-                    crashed, singles = self._attempt(singles, 1)
-                    if crashed:
-                        # Calls run in order, so the first unfinished one was running.
-                        self._blame(crashed[0][0])
-                        singles = self._without_hopeless([*crashed[1:], *singles])
-                tasks = self._without_hopeless(tasks)
+                suspects, tasks = self._attempt(tasks)
+                for task in suspects:
+                    self._run_alone(task)
+                tasks = [kept for task in tasks if (kept := self._without_hopeless(task))]
 
-    def _attempt(self, tasks: list[list[Job]], workers: int) -> tuple[list[list[Job]], list[list[Job]]]:
+    def _run_alone(self, task: list[Job]) -> None:
+        """A crash ends every task under way. Running each alone, then each of its fits, finds the one at fault."""
+        if not (task := self._without_hopeless(task)) or self._attempt([task]) == ([], []):
+            return
+        if len(task) > 1 or task[0].fits > 1:
+            for job in task:
+                for single in [job] if len(task) > 1 and job.recipe.is_baseline else job.split():
+                    self._run_alone([single])
+        else:
+            self._crashes[task[0].recipe.name] += 1
+            self._fail(task[0], "its process crashed or ran out of memory")
+
+    def _attempt(self, tasks: list[list[Job]]) -> tuple[list[list[Job]], list[list[Job]]]:
         """The tasks that were sent but lost to a crash, and those never sent."""
         from joblib import delayed
 
@@ -84,57 +111,35 @@ class Dispatcher:
 
         results = None
         try:
-            results = self._workers.run(calls(), workers)
+            results = self._workers.run(calls())
             for number, done in results:
-                self._deliver([(job, *outcome) for job, outcome in zip(unfinished.pop(number), done, strict=True)])
+                task = unfinished.pop(number)
+                for job in task:
+                    self._successes[job.recipe.name] += job.fits
+                self._deliver([(job, piece, seconds) for job, (piece, seconds) in zip(task, done, strict=True)])
                 self._watch.check()
         except self._workers.crash:
             self._watch.check()
-        except Exception as error:
+        except (OSError, PicklingError) as error:
             self._watch.check()
-            if isinstance(cause := error.__cause__ or error, OSError) or "pickle the task" in str(error):
-                raise UserError(f"Cannot share the data with the workers. Is the disk full? ({cause})") from error
-            raise
+            raise UserError(f"Cannot hand the data to the workers. Is the disk full? ({error})") from error
         finally:
             with warnings.catch_warnings(action="ignore"):
                 getattr(results, "close", lambda: None)()
         return list(unfinished.values()), tasks[sent:]
 
-    def _apart(self, job: Job) -> list[Job]:
-        return [job] if job.recipe.is_baseline else job.split()
-
-    def _blame(self, job: Job) -> None:
-        self._crashes[job.recipe.name] += 1
-        self._fail(job, _CRASHED)
-
-    def _without_hopeless(self, tasks: list[list[Job]]) -> list[list[Job]]:
-        """Each crash costs seconds, so a model that keeps crashing is given up."""
-        kept: list[list[Job]] = [[] for _ in tasks]
-        for task, own in zip(tasks, kept, strict=True):
-            for job in task:
-                if self._crashes[job.recipe.name] < _CRASHES_PER_MODEL:
-                    own.append(job)
-                else:
-                    self._fail(job, f"not tried, after its process crashed in {_CRASHES_PER_MODEL} other fits")
-        return [task for task in kept if task]
+    def _without_hopeless(self, task: list[Job]) -> list[Job]:
+        """Each crash costs seconds, so a model that crashes more often than not is given up."""
+        kept = []
+        for job in task:
+            crashes = self._crashes[job.recipe.name]
+            if crashes > max(_CRASHES_FORGIVEN, self._successes[job.recipe.name]):
+                self._fail(job, f"not tried, after its process crashed in {crashes} other fits")
+            else:
+                kept.append(job)
+        return kept
 
     def _fail(self, job: Job, reason: str) -> None:
         piece = Piece.blank(job, self._data.classes, len(self._scores))
         piece.failures.update(dict.fromkeys(range(len(job.share.cells)), reason))
         self._deliver([(job, piece, 0.0)])
-
-    @contextmanager
-    def _cancelling(self) -> Iterator[None]:
-        """Waiting for a result cannot be interrupted, so a second thread ends the workers when the user stops."""
-        finished = threading.Event()
-
-        def cancel_on_stop() -> None:
-            while not finished.wait(0.05):
-                if self._watch.stopping.is_set():
-                    self._workers.cancel()
-
-        threading.Thread(target=cancel_on_stop, daemon=True).start()
-        try:
-            yield
-        finally:
-            finished.set()

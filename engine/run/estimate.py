@@ -49,8 +49,8 @@ def refuse_if_too_large(plan: Plan, data: Dataset, recipes: list[Recipe], worker
     needed, free = _BYTES * (kept + workers * largest_fit) + shared, psutil.virtual_memory().available
     if needed > free:
         advice = (
-            f"It keeps {tested:,} test rows for each of {len(recipes)} models and baselines: use fewer or shorter tests, "
-            "or fewer models."
+            f"It keeps {tested:,} test rows for each of {len(recipes)} models and baselines: use fewer or shorter "
+            "tests, or fewer models."
             if kept > workers * largest_fit
             else "Use fewer workers or features, a rolling window, or models for each symbol instead of pooled ones."
         )

@@ -44,7 +44,7 @@ class Keys:
         )
         self._first_usable = np.searchsorted(data.usable_rows, data.symbol_bounds)
         # Rows after a symbol's last used one cannot matter, so appending to the holdout refits nothing.
-        stops = [reduce_groups(np.maximum, part.stop * 1.0, part.bounds[::folds]) for part in (cells.train, cells.test)]
+        stops = [reduce_groups(np.maximum, part.stop, part.bounds[::folds]) for part in (cells.train, cells.test)]
         self._symbols = [
             _digest(data, data.usable_rows[start:stop])
             for start, stop in zip(self._first_usable[:-1], np.maximum(*stops).astype(np.int64), strict=True)

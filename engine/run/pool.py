@@ -43,7 +43,7 @@ def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
 
 
 def warm_up(jobs: int | None = None, estimators: bool = True) -> None:
-    """Starts the workers and has them import what fitting needs. It blocks until they have, or returns if they are busy."""
+    """Starts the workers, and waits until they have imported what fitting needs. Does nothing while they are busy."""
     from joblib import delayed
     from joblib.externals.loky import BrokenProcessPool
 

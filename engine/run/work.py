@@ -7,7 +7,7 @@ from time import perf_counter
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, owners, reduce_groups
+from engine.arrays import Floats, Ints, group_sums, owners
 from engine.models import baselines
 from engine.models.dataset import Dataset
 from engine.models.fitting import fit
@@ -108,9 +108,9 @@ def _do(job: Job, rows: _Rows, scores: tuple[str, ...]) -> Piece:
         train = Batch(rows.train.truth, on_train[:, 0], on_train[:, 1:] if data.classes else None)
     for column, name in enumerate(scores):
         piece.summaries[:, column] = rows.mean_step if name == STEP_SCORE else compute_score(name, train)
-    unfit = ~np.isfinite(piece.forecasts).all(axis=1)
+    unfit = np.asarray(~np.isfinite(piece.forecasts).all(axis=1))
     if unfit.any():
-        missing = reduce_groups(np.add, unfit, rows.test.truth.bounds)
+        missing = group_sums(unfit, rows.test.truth.bounds)
         for cell in np.flatnonzero(missing).tolist():
             piece.failures.setdefault(cell, f"{missing[cell]:.0f} of its predictions are missing or infinite")
     return piece

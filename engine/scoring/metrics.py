@@ -19,7 +19,7 @@ class Metric:
     compute: Callable[[Batch], Floats] | None = None
     """By cell. None for the two that `Scores` derives, since they need more than the rows being scored."""
     power: int = 0
-    """The power of the target's unit that it is in. Such scores combine across symbols only relative to a baseline's."""
+    """The power of the target's unit that it is in. Across symbols, such a score is relative to a baseline's."""
     ranks: bool = False
     """Whether it sorts rows, which is too slow for the training rows of a large study."""
 

@@ -77,7 +77,7 @@ class Scores:
         return np.asarray(common)
 
     def counted_cells(self, model: str) -> Bools:
-        """By cell: what this model's combined scores rest on. The same for all ranked models, once a run is complete."""
+        """By cell: what this model's combined scores rest on. In a complete run, the same for all ranked models."""
         return np.asarray(self.common & (self._models[model].status == Status.OK))
 
     @property

@@ -85,8 +85,8 @@ def _on_own_clocks(table: Table, study: Study) -> Laid:
         _check_size(stretches)
     if not layouts:
         longest = int(np.argmax(np.diff(table.bounds)))
-        error = errors[longest]
-        raise UserError(f"No symbol is long enough. The longest is {table.symbols[longest]}. {error}", error.key)
+        cause = errors[longest]
+        raise UserError(f"No symbol is long enough. The longest is {table.symbols[longest]}. {cause}", cause.key)
     fullest = max(layouts.values(), key=lambda layout: layout.folds)
 
     def in_rows(symbol: int, ranges: Ranges) -> Zone:
@@ -95,8 +95,11 @@ def _on_own_clocks(table: Table, study: Study) -> Laid:
         return Zone.of(symbol, fold, ranges.start + table.bounds[symbol], ranges.stop + table.bounds[symbol])
 
     has_holdout = holdout_rows < table.bounds[1:]
+    # Each symbol has its own dates, so no one range of dates can name a fold.
+    word = "Block" if study.split.strategy == "blocks" else "Window"
+    names = fullest.names or tuple(f"{word} {fold + 1}" for fold in range(fullest.folds))
     return Laid(
-        fullest,
+        replace(fullest, names=names),
         Zone.joined([in_rows(symbol, layout.train) for symbol, layout in layouts.items()]),
         Zone.joined([in_rows(symbol, layout.test) for symbol, layout in layouts.items()]),
         Zone.of(np.arange(len(table.symbols)), NO_FOLD, holdout_rows, table.bounds[1:]),

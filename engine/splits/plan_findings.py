@@ -49,8 +49,8 @@ def _about_time(plan: Plan, study: Study) -> Iterator[Finding]:
         yield Finding(
             "trains_on_later_rows",
             "warning",
-            f"In {later} of {counted(plan.folds, 'fold')}, models train on rows later than their test, which they could "
-            "not do in real use.",
+            f"In {later} of {counted(plan.folds, 'fold')}, models train on rows later than their test, which they "
+            "could not do in real use.",
             fixes=(Fix("Train on earlier rows only", {"split.train_on": "before"}),)
             if split.strategy == "periods"
             else (_WALK_FORWARD,),
@@ -63,8 +63,8 @@ def _about_time(plan: Plan, study: Study) -> Iterator[Finding]:
         yield Finding(
             "test_in_other_holdout",
             "warning",
-            f"The tests of {counted(overlapping, 'symbol')} run into the dates of another symbol's holdout. If the symbols "
-            "move together, that holdout is not wholly unseen.",
+            f"The tests of {counted(overlapping, 'symbol')} run into the dates of another symbol's holdout. If the "
+            "symbols move together, that holdout is not wholly unseen.",
             fixes=(Fix("Use the shared clock", {"split.clock": "shared"}),),
         )
 

@@ -67,8 +67,8 @@ def holdout_plan(problem: Problem, study: Study, plan: Plan) -> Plan:
     opened.skip[np.repeat(dropped, folds)] = Skip.SYMBOL_DROPPED
     if plan.folds not in opened.scored_folds:
         raise UserError(
-            f"The holdout cannot be scored: none of its {counted(len(plan.holdout_rows), 'row')} has a known label, all "
-            "its features and enough earlier rows of its symbol.",
+            f"The holdout cannot be scored: none of its {counted(len(plan.holdout_rows), 'row')} has a known label, "
+            "all its features and enough earlier rows of its symbol.",
             "holdout.size",
         )
     return replace(opened, fold_labels=(*plan.fold_labels, FINAL_FOLD))
@@ -154,9 +154,10 @@ def _nothing_to_fit(problem: Problem, plan: Plan) -> UserError:
     if (plan.skip == Skip.CONSTANT_TARGET).any():
         return UserError("The target is constant in the training rows, so there is nothing to learn.", "target.column")
     if (tested := plan.skip == Skip.FEW_TRAIN_ROWS).any():
+        most = counted(int(plan.train_rows[tested].max()), "usable training row")
         return UserError(
-            f"Too few rows: the fullest fold has {counted(int(plan.train_rows[tested].max()), 'usable training row')}, and "
-            f"at least {plan.min_train_rows} are needed (`split.min_train_rows`). {rows}.",
+            f"Too few rows: the fullest fold has {most}, "
+            f"and at least {plan.min_train_rows} are needed (`split.min_train_rows`). {rows}.",
             "split.min_train_rows",
         )
     return UserError(f"No fold has a usable test row after purging. {rows}.", "split.strategy")

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.features.problem import Problem
 from engine.lengths import Length, Span
-from engine.splits.strategies import Strategy
+from engine.splits.strategies.base import Strategy
 from engine.splits.zones import NOWHERE, Zone
 
 _NEVER = np.iinfo(np.int64).min // 2
@@ -63,7 +63,7 @@ class Purger:
         if not bars:
             return times
         table = self._table
-        on_clock = table.clock[
+        on_clock: Ints = table.clock[
             np.minimum(np.searchsorted(table.clock, times, side="right") + bars, len(table.clock)) - 1
         ]
         after = table.first_row_from(symbol, times + 1)
@@ -72,7 +72,7 @@ class Purger:
             return np.maximum(times, on_clock)
         # A formula counts the symbol's own rows, which reach further than the clock's ticks across its gaps.
         has_earlier_rows = after > table.bounds[symbol]
-        return np.maximum(times, np.where(has_earlier_rows, on_own_rows, on_clock))
+        return np.maximum(times, np.where(has_earlier_rows, on_own_rows, on_clock), dtype=np.int64)
 
 
 def _covers(longer: Span, shorter: Span) -> bool:

@@ -1,0 +1,123 @@
+import sqlite3
+import threading
+from contextlib import closing
+
+import numpy as np
+import psutil
+import pytest
+
+from engine.findings import UserError
+from engine.results import Status
+from engine.run.runner import RunOptions, run_study
+from engine.run.store import Store
+from engine.scoring.scores import score
+from engine.watch import Watch
+from tests.building import run, setup_of, walks
+from tests.estimators import MOODY, moody, wait_until
+
+MODELS = [{"kind": "ridge"}, {"kind": "forest", "params": {"n_estimators": 5}}, {"kind": "tree", "scope": "pooled"}]
+
+
+def assert_same(first, second):
+    for one, other in zip(first.models, second.models, strict=True):
+        np.testing.assert_array_equal(one.predicted, other.predicted)
+        np.testing.assert_array_equal(one.train_scores["loss"], other.train_scores["loss"])
+
+
+def test_one_job_or_many_and_any_row_order_give_the_same_numbers():
+    frame = walks(3, 200)
+    many = run(setup_of(frame, models=MODELS), jobs=2)
+    Store().clear()
+    one = run(setup_of(frame.sample(frac=1, random_state=0), models=MODELS), jobs=1)
+    assert one.about.reused == 0
+    assert_same(one, many)
+
+
+@pytest.mark.parametrize(("act", "reason"), [("raise", "no luck today"), ("starve", "memory"), ("die", "crashed")])
+def test_a_fit_that_fails_fails_alone(act, reason):
+    results = run(setup_of(walks(rows=300), models=[moody(act, rows=99), {"kind": "ridge"}]), trusted={MOODY})
+    failing, ridge = results.models[:2]
+    assert list(failing.status) == [Status.OK, Status.FAILED, Status.OK, Status.OK, Status.OK]
+    assert reason in results.reason(failing, 1)
+    assert (ridge.status == Status.OK).all()
+    assert score(results).summary("moody", "mse").mean == pytest.approx(score(results).summary("ridge", "mse").mean)
+    assert [finding.code for finding in results.findings] == ["fit_failed"]
+
+
+def test_stop_ends_a_long_fit_and_the_next_run_resumes(tmp_path):
+    watch, shown = Watch(), []
+    setup = setup_of(walks(), models=[{"kind": "ridge"}, moody("600", marker=tmp_path)])
+
+    def stop_once_it_hangs():
+        wait_until(lambda: any(tmp_path.iterdir()) and Store().size)
+        watch.stop()
+
+    threading.Thread(target=stop_once_it_hangs, daemon=True).start()
+    stopped = run_study(setup, RunOptions(trusted={MOODY}), watch, shown.append)
+    assert not stopped.complete
+    assert (stopped.model("moody").status == Status.PENDING).all()
+    wait_until(lambda: not any(psutil.pid_exists(int(marker.name)) for marker in tmp_path.iterdir()))
+    assert run(setup_of(walks())).about.reused == 5
+
+
+def test_progress_rises_to_the_end():
+    reports = []
+    run_study(setup_of(walks(6), models=MODELS), watch=Watch(lambda share, doing: reports.append((share, doing))))
+    shares = [share for share, _ in reports]
+    assert shares == sorted(shares)
+    assert reports[-1] == (pytest.approx(1), "65 of 65 fits")
+
+
+def test_a_change_refits_only_what_it_touches():
+    frame = walks(2, 200)
+
+    def fitted(data, models, **tables):
+        return run(setup_of(data, models=models, holdout={"start": "2020-01-08"}, **tables)).about.fitted
+
+    assert fitted(frame, MODELS) == 25
+    assert fitted(frame, MODELS) == 0
+    assert fitted(frame, [MODELS[0] | {"name": "renamed"}, {"kind": "knn"}]) == 10
+    assert fitted(frame.assign(x=np.where(frame["time"] >= "2020-01-08", 0, frame["x"])), MODELS) == 0
+    assert fitted(frame.assign(x=np.where(frame.index == 3, 0, frame["x"])), MODELS) == 5 + 5 + 5
+    assert fitted(frame, MODELS[1:2], seed=1) == 10
+
+
+@pytest.mark.parametrize("damage", ["value", "file"])
+def test_a_damaged_stored_fit_is_made_again(damage):
+    setup = setup_of(walks(2), models=MODELS)
+    first = run(setup)
+    assert_same(run(setup), first)
+    if damage == "file":
+        Store().path.write_bytes(b"not a database" * 500)
+    else:
+        with closing(sqlite3.connect(Store().path)) as connection, connection:
+            connection.execute("update fits set value = zeroblob(size)")
+    again = run(setup)
+    assert again.about.fitted == 25
+    assert_same(again, first)
+    assert run(setup).about.fitted == 0
+
+
+def test_a_store_that_cannot_be_written_does_not_fail_the_run():
+    Store().path.mkdir()
+    results = run(setup_of(walks()))
+    assert results.complete
+    assert [finding.code for finding in results.findings] == ["store_unavailable"]
+
+
+def test_the_store_drops_the_fits_used_longest_ago():
+    store = Store()
+    for key in (b"a", b"b", b"c"):
+        store.put({key: bytes(1000)})
+    assert dict(store.get([b"a"]))
+    store.limit = 2000
+    assert (store.size, set(dict(store.get([b"a", b"b", b"c"])))) == (2000, {b"a", b"c"})
+    store.clear()
+    assert (store.size, store.limit) == (0, 2000)
+
+
+def test_a_run_that_will_not_fit_in_memory_is_refused(monkeypatch):
+    free = psutil.virtual_memory()._replace(available=1000)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: free)
+    with pytest.raises(UserError, match=r"needs about .* GB of memory.*fewer"):
+        run(setup_of(walks()))
