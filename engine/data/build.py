@@ -63,6 +63,7 @@ def build_table(reading: Reading) -> Table:
         row_numbers=rows + 1,
         findings=tuple(findings),
         places=reading.places,
+        merged_rows=np.cumsum(~repeats.again)[repeats.again] - 1 if repeats else np.arange(0),
     )
 
 

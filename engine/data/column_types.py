@@ -40,8 +40,8 @@ def type_columns(grid: Grid, notes: Notes, progress: Callable[[float], None]) ->
         if given.get(name) == "skip":
             continue
         values = typer.numbers(name, cells, marks[name]) if name in marks else None
-        if values is not None and name in codes:
-            typer.blank_codes(name, values, codes[name])
+        if values is not None and (own := (*codes.get(name, ()), *notes.settings.missing_codes.get("*", ()))):
+            typer.blank_codes(name, values, own)
         columns[name] = typer.text(name, cells) if values is None else values
         if len(cells) > 10**6:
             del cells

@@ -2,9 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from engine.data.column_types import type_columns
 from engine.data.files.load import load_grid
-from engine.data.notes import Notes
+from engine.data.notes import Notes, fix
 from engine.data.reading import Reading, ReadingError
 from engine.data.reshape import stack_symbols, stack_times
 from engine.data.settings import DataSettings
@@ -52,6 +55,10 @@ def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
         grid.columns.pop(grid.made_symbol, None)
 
     frame = type_columns(grid, notes, lambda share: watch.report(_KEYED + (1 - _KEYED) * share, "Reading the values"))
+    if time is None and symbol is None and notes.settings.last_line is None and _ends_in_totals(frame):
+        message = f"Left out {grid.places.name(len(frame) - 1)}, which holds the totals of the rows above it."
+        notes.warn("dropped_rows", message, fix("Keep it", last_line=0))
+        frame, grid.places = frame.iloc[:-1], grid.places[np.arange(len(frame) - 1)]
     if not any(dtype.kind == "f" for dtype in frame.dtypes):
         problem = "The file has no numeric column"
         if len(notes.glimpse.names) == 1:
@@ -60,3 +67,12 @@ def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
             )
         notes.warn("no_numbers", f"{problem}.")
     return Reading(notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.glimpse)
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Totals without a label, or with one that is not known."""
+    last = {name: value for name, value in frame.select_dtypes(float).iloc[-1].items() if value and np.isfinite(value)}
+    unlabelled = frame.select_dtypes("category").iloc[-1].isna().any()
+    if len(frame) < (3 if unlabelled else 6) or len(last) < (1 if unlabelled else 2):
+        return False
+    return all(np.isclose(frame[name].iloc[:-1].sum(), value, rtol=1e-6, atol=0) for name, value in last.items())

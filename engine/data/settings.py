@@ -81,6 +81,7 @@ class DataSettings(Settings):
     )
     types: dict[str, ColumnType] = Field(default_factory=dict)
     missing_codes: dict[str, tuple[float, ...]] = Field(default_factory=dict)
+    """By column, or under `*` for all."""
     drop_symbols: tuple[str, ...] = ()
     stock_splits: tuple[StockSplit, ...] = ()
 

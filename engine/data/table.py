@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,8 @@ class Table:
     """What reading guessed, merged or dropped."""
     places: Places | None = None
     """The file line of each data row. None for a table that was not read from a file."""
+    merged_rows: Ints = field(default_factory=lambda: np.arange(0))
+    """For each of the file's rows that repeated a symbol-time, the row that stands for it."""
 
     def __len__(self) -> int:
         return int(self.bounds[-1])

@@ -1,5 +1,7 @@
 """The time of each row, from the time column and its other parts."""
 
+from itertools import chain, repeat
+
 import numpy as np
 import pyarrow as pa
 
@@ -32,12 +34,12 @@ def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
     if len(names) > 1 and cells.nulls and not all(part.nulls for part in columns[1:]):
         times = times[last_filled(cells.blank())]
         notes.tell("filled_down", f"Where {anchor!r} is empty, it was taken from the row above.", column=anchor)
-    for position, (name, part) in enumerate(zip(names[1:], columns[1:], strict=True)):
-        yearly = not (
-            times[times != NO_TIME].astype("M8[us]").astype("M8[Y]") != times[times != NO_TIME].astype("M8[us]")
-        ).any()
-        kind = part_of(name, part) or _IN_ORDER[min(position + 2 * (not yearly and not position), 4)]
-        times = _with_part(times, kind, name, part, notes, whole_year=yearly and not position)
+    moments = times[times != NO_TIME].astype("M8[us]")
+    yearly = bool((moments.astype("M8[Y]") == moments).all()) if len(names) > 1 else False
+    # Parts without a telling name follow a year as month and day, and a date as hour and minute.
+    usual = chain(_IN_ORDER if yearly else _IN_ORDER[2:], repeat("second"))
+    for name, part, kind in zip(names[1:], columns[1:], usual, strict=False):
+        times = _with_part(times, part_of(name, part) or kind, name, part, notes, whole_year=kind == "month")
     known = times != NO_TIME
     if known.all():
         return times

@@ -1,5 +1,8 @@
 """Which columns hold the time."""
 
+import re
+from itertools import takewhile
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -10,7 +13,7 @@ from engine.data.names import find_name, match_name
 from engine.data.notes import Notes
 from engine.data.symbols import guess_symbol
 from engine.data.values.calendar import month_number
-from engine.data.values.counted_times import guess_meaning, plain_numbers
+from engine.data.values.counted_times import calendar_share, guess_meaning, plain_numbers
 from engine.data.values.kinds import kind_of_sample
 from engine.data.values.times import clock_like
 from engine.data.words import has_word, names_time, only_words, part_named
@@ -18,6 +21,7 @@ from engine.data.words import has_word, names_time, only_words, part_named
 _ROWS_JUDGED = 2000
 _COLUMNS_JUDGED = 50
 _DATE_WORDS = words.TIME - words.CLOCK - {"data", "ts", "dt", "ds"}
+_CLOCK_QUALIFIERS = words.vocabulary("utc gmt local et est cet of day start trade bar hh mm ss")
 _RANGES = {"week": (1, 53), "day": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
 
 
@@ -91,7 +95,8 @@ def _holds_times(grid: Grid, name: str) -> bool:
             if np.median(values) < 10_000:
                 return False
             is_clock = has_word(name, words.CLOCK) and not dated and values.max() < 240_000 and not leading
-            return not is_clock and (named or (unlabelled and _in_order(values)))
+            unmistakable = unlabelled and calendar_share(values) == 1 and all(map(str.isdigit, cells.sample))
+            return not is_clock and (named or (unmistakable and _in_order(values)))
         case "spreadsheet" | "years":
             return dated or (named and _in_order(values))
         case "steps":
@@ -156,46 +161,30 @@ def _guess_parts(grid: Grid, anchor: str) -> list[str]:
             found.setdefault(part_of(name, grid.columns[name]), name)
     if anchor in grid.unnamed and _holds_years(grid, anchor):
         return _unnamed_parts(grid, [name for name in following[:3] if name in grid.unnamed])
-    wanted = _lacking(cells)
-    if "month" in wanted and "month" not in found:
-        coarser = next(([part] for part in ("quarter", "week") if part in found), None)
-        wanted = coarser or (wanted[1:] if "day" in found else [])
-    elif "day" in wanted and "day" not in found:
-        wanted = wanted[:-4]
-    if "hour" in wanted and "clock" in found:
-        wanted = [*wanted[:-3], "clock"]
-    elif "hour" in wanted and "hour" not in found:
-        wanted = wanted[:-3]
-    return [found[part] for part in wanted if part in found]
+    parts = []
+    has = _resolution(cells)
+    if has == "year":
+        parts += [part for part in ("month", "quarter", "week") if part in found][:1]
+    if has != "day" and "day" in found and parts in ([], ["month"]):
+        parts.append("day")
+    if has == "day" or "day" in parts:
+        parts += ["clock"] if "clock" in found else takewhile(found.__contains__, ("hour", "minute", "second"))
+    return [] if has == "moment" else [found[part] for part in parts]
 
 
 def _names_clock(name: str) -> bool:
     return has_word(name, words.CLOCK) and only_words(name, words.CLOCK | _CLOCK_QUALIFIERS)
 
 
-_CLOCK_QUALIFIERS = words.vocabulary("utc gmt local et est cet of day start trade bar von hh mm ss")
-
-
-def _lacking(cells: Cells) -> list[str]:
-    """The parts that are finer than a column's own times."""
-    finer = ["month", "day", "hour", "minute", "second"]
-    numbers = plain_numbers(cells.head(_ROWS_JUDGED)) if kind_of_sample(cells.sample) == "number" else None
-    if numbers is not None and len(numbers := numbers[np.isfinite(numbers)]):
-        if (numbers % 1).any() or np.median(numbers) > 1e8:
-            return []
-        return (
-            finer
-            if np.median(numbers) < 10_000
-            else finer[1:]
-            if 1e5 < np.median(numbers) < 1e6 and _is_month(numbers)
-            else finer[2:]
-        )
-    has_clock = any(":" in cell and ":".join(cell.split(":")[:2])[-5:] != "00:00" for cell in cells.sample)
-    return [] if has_clock else finer[2:]
-
-
-def _is_month(numbers: Floats) -> bool:
-    return bool((numbers % 100 <= 12).all())
+def _resolution(cells: Cells) -> str:
+    """`year`, `month`, `day` or `moment`."""
+    numbers = _first_numbers(cells)
+    if not len(numbers):
+        return "moment" if any(re.search(r"[1-9]\d?:\d\d|:\d[1-9]|:[1-5]0", cell) for cell in cells.sample) else "day"
+    middle = np.median(numbers)
+    if (numbers % 1).any() or middle > 1e8:
+        return "moment"
+    return "year" if middle < 10_000 else "month" if 1e5 < middle < 1e6 and (numbers % 100 <= 12).all() else "day"
 
 
 def _unnamed_parts(grid: Grid, names: list[str]) -> list[str]:

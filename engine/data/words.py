@@ -48,11 +48,6 @@ FIELDS = vocabulary(
     "open high low close adj adjusted last price volume vol bid ask mid vwap value return returns ret change dividends "
     "splits turnover amount spread settle oi nav qty o h l c v px"
 )
-PRICES = vocabulary(
-    "open high low close last price bid ask mid vwap settle nav px kurs schluss schlusskurs eröffnung hoch tief cours "
-    "clôture dernier ouverture precio cierre último apertura abertura máxima mínima preço цена 收盘价 开盘价 最高价 最低价"
-)
-VOLUMES = vocabulary("volume vol volumen объём 成交量")
 UNITS = vocabulary(
     "usd eur gbp jpy chf cny inr unit units percent pct index shares count number dollars millions billions thousands "
     "kg g mg lb lbs km m cm mm mph s h kwh mwh mw kw w c f degc hpa ppm yyyy dd utc text"

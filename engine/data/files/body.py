@@ -164,7 +164,7 @@ def _is_foot(row: Row, after_gap: bool, layout: Layout) -> bool:
         return False
     if words.only_words(row.filled[0], words.TOTALS) or row.filled[0].endswith(":"):
         return True
-    return not fits and (labels > 0 or after_gap or len(row.filled) == 1)
+    return not fits and (after_gap or len(row.filled) == 1 or (labels > 0 and len(row.filled) != len(pattern.used)))
 
 
 def _without_misfits(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Piece]:

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from engine.data import limits
+from engine.data import limits, words
+from engine.data.names import folded
 from engine.data.files.body import Piece, gather
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.header import Layout, find_layout
@@ -22,8 +23,9 @@ from engine.data.files.sources import Stream
 from engine.data.limits import check_limit
 from engine.data.notes import GLIMPSE_LINES, Notes, ask
 from engine.data.places import Places
-from engine.data.settings import SEPARATOR_NAMES
-from engine.data.values.numbers import MISSING, is_plain, settled_mark
+from engine.data.settings import SEPARATOR_NAMES, DataSettings
+from engine.data.values.numbers import MISSING, is_plain, marks_of
+from engine.data.words import has_word
 from engine.findings import UserError
 
 ENCODINGS = {
@@ -53,7 +55,7 @@ def read_delimited(stream: Stream, notes: Notes, progress: Callable[[float], Non
         separator = notes.guesses["separator"] = notes.settings.separator or _guess_separator(head)
         layout = find_layout(first_rows(_rows(_lines(head), line, separator)), notes)
         head, line = _from_line(head, blocks, line, layout.data[0].line)
-        pieces = _Parser(layout, separator).pieces(chain([head], blocks), line)
+        pieces = _Parser(layout, separator, notes.settings).pieces(chain([head], blocks), line)
         columns, lines = gather(pieces, layout, notes)
     except UnicodeError as error:
         others = {f"{ENCODINGS[name]} ({name})": name for name in ("utf-8", "cp1252", "utf-16") if name != encoding}
@@ -138,7 +140,12 @@ def _guess_separator(head: str) -> str:
         usual = [row for row in rows if len(row.cells) == width]
         values = sum(row.values for row in usual) / max(1, sum(len(row.filled) for row in usual))
         split = sum(len(row.cells) > 1 for row in rows)
-        return (count + split) / (2 * len(lines)) + values - 0.2 * (separator == " ") - 0.3 * (width == 1)
+        return (
+            (count + split) / (2 * len(lines))
+            + values
+            - 0.3 * (width == 1)
+            - (separator == " ") * (0.2 if values else 1)
+        )
 
     text = "".join(lines)
     present = [separator for separator in SEPARATOR_NAMES.values() if separator in text]
@@ -147,15 +154,22 @@ def _guess_separator(head: str) -> str:
 
 
 class _Parser:
-    def __init__(self, layout: Layout, separator: str) -> None:
+    def __init__(self, layout: Layout, separator: str, settings: DataSettings) -> None:
         self._layout, self._separator = layout, separator
         self._names = [str(column) for column in range(len(layout.pattern.kinds))]
-        self._float_columns = {name for name in self._names if self._holds_floats(int(name))}
+        texts = [name for name, kind in settings.types.items() if kind == "text"]
+        labels = {folded(name) for name in (settings.symbol or "symbol", *(settings.symbol_parts or ()), *texts)}
+        self._types = {
+            name: pa.float64() if self._holds_floats(int(name), labels) else pa.string() for name in self._names
+        }
 
-    def _holds_floats(self, column: int) -> bool:
+    def _holds_floats(self, column: int, labels: set[str]) -> bool:
         """Such a column is converted as it is read, which saves keeping its text."""
+        name = "".join(self._layout.names[column : column + 1]) or f"column_{column + 1}"
+        if folded(name) in labels or has_word(name, words.SYMBOL):
+            return False
         cells = [cell for row in self._layout.data[:40] if (cell := row.cell(column)).lower() not in MISSING]
-        return all(map(is_plain, cells)) and settled_mark(cells) == "."
+        return all(map(is_plain, cells)) and any("." in cell and marks_of(cell) == ["."] for cell in cells)
 
     def pieces(self, blocks: Iterable[str], line: int) -> Iterator[Piece]:
         for block in blocks:
@@ -185,13 +199,7 @@ class _Parser:
                 pa.BufferReader(block.encode()),
                 arrow_csv.ReadOptions(column_names=self._names, use_threads=False, block_size=4 * len(block) + 1),
                 arrow_csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
-                arrow_csv.ConvertOptions(
-                    column_types={
-                        name: pa.float64() if name in self._float_columns else pa.string() for name in self._names
-                    },
-                    null_values=_NULLS,
-                    check_utf8=False,
-                ),
+                arrow_csv.ConvertOptions(column_types=self._types, null_values=_NULLS, check_utf8=False),
             )
         except pa.ArrowInvalid:
             return None

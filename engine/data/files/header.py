@@ -73,18 +73,16 @@ def _best_header(sample: list[Row], roles: list[Role], pattern: Pattern) -> int 
     }
     if not scores:
         return None
-    best = max(reversed(scores), key=lambda index: scores[index])
+    # Details above a table come in pairs, and so can pass for a header only where it has two columns.
+    best = max(scores if len(pattern.used) > 2 else reversed(scores), key=lambda index: scores[index])
     return next(index for index in scores if sample[index].cells == sample[best].cells)
 
 
 def _header_score(row: Row, pattern: Pattern) -> float | None:
     cells = [row.cell(column) for column in pattern.used]
     corner_only = len(cells) > 1 and not cells[0] and all(cells[1:])
-    if (
-        not corner_only
-        and 2 * sum(map(bool, cells)) <= len(cells)
-        and len(row.filled) < len(cells) - 1 + (len(cells) < 3)
-    ):
+    filled = sum(map(bool, cells))
+    if not corner_only and 2 * filled <= len(cells):
         return None
     distinct = (len(set(cells) - {""}) + corner_only) / len(cells)
     time_cell = row.cell(pattern.used[0] if pattern.date_column is None else pattern.date_column)
@@ -94,6 +92,8 @@ def _header_score(row: Row, pattern: Pattern) -> float | None:
         distinct * (1.5 if names_time(time_cell) and len(time_cell) < 25 else 1.1 if corner_only else 1)
         - 0.7 * units / max(len(named), 1)
         - 0.6 * cells[0].endswith(":")
+        - 0.05 * any(map(str.isdigit, "".join(cells)))
+        - 0.1 * (row.is_comment or len(row.filled) != len(cells) - corner_only)
     )
 
 

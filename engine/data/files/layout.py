@@ -27,7 +27,11 @@ class Row:
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        return [kind_of(cell) for cell in self.cells]
+        return ["text"] * len(self.cells) if self.is_comment else [kind_of(cell) for cell in self.cells]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cell(0).startswith(("# ", "##", "// "))
 
     @cached_property
     def values(self) -> int:
@@ -67,7 +71,7 @@ class Pattern:
     def of(sample: list[Row]) -> "Pattern":
         widths: Counter[int] = Counter()
         for row in sample:
-            widths[len(row.cells)] += 10 * row.values + len(row.filled)
+            widths[len(row.cells)] += 0 if row.is_comment else 10 * row.values + len(row.filled)
         width = widths.most_common(1)[0][0]
         rows = [row for row in sample if len(row.cells) == width]
         enough = sorted(row.values for row in rows)[len(rows) * 3 // 4] / 2 or any(row.values for row in rows[1:])

@@ -65,7 +65,7 @@ def take_apart(text: str) -> Written | None:
 @lru_cache(maxsize=4096)
 def _words(text: str) -> tuple[str, ...] | None:
     """The word that says something about the date, if any; None where this cannot be a date."""
-    words = tuple(word for word in re.findall(r"[^\W_]+", plain(text)) if word not in _FILLERS)
+    words = tuple(word for word in re.findall(r"[^\W_]+", re.sub(r"\(.\)", "", plain(text))) if word not in _FILLERS)
     return words if len(words) <= 1 and not re.search(r"[$%€£@#=<>;|]", text) else None
 
 

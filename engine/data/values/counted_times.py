@@ -35,7 +35,7 @@ def plain_numbers(cells: Cells) -> Floats:
 def guess_meaning(values: Floats) -> TimeNumbers:
     """What finite numbers would stand for, were they times."""
     whole = bool((values % 1 == 0).all())
-    if whole and (_calendar_share(values) > 0.9 or _are_run_together(values)):
+    if whole and (calendar_share(values) > 0.9 or _are_run_together(values)):
         return "calendar"
     low, high = values.min(), values.max()
     if _YEARS[0] <= low and high <= _YEARS[1]:
@@ -50,7 +50,7 @@ def guess_meaning(values: Floats) -> TimeNumbers:
     return next((unit for unit, size in _PER_SECOND.items() if max(high, -low) / size < _LATEST_SECONDS), "ns")
 
 
-def _calendar_share(values: Floats) -> float:
+def calendar_share(values: Floats) -> float:
     """The share that spells a year, a month, a day or a moment, in the one length that most have."""
     digits = len(str(int(np.median(values))))
     if digits not in (4, 6, 8, 10, 12, 14):
@@ -105,7 +105,7 @@ def parse_counted_times(cells: Cells, column: str, notes: Notes) -> Ints:
 
 
 def _calendar(values: Floats, column: str, notes: Notes) -> Ints:
-    if _calendar_share(values) <= 0.9 and _are_run_together(values):
+    if calendar_share(values) <= 0.9 and _are_run_together(values):
         parts = [pc.utf8_lpad(pa.array(part).cast(pa.string()), 2, "0") for part in _in_threes(values)]
         return parse_times(Cells((pc.binary_join_element_wise(*parts, "/"),)), column, notes)
     digits = len(str(int(np.median(values))))

@@ -11,9 +11,8 @@ from engine.data.cells import Cells, matches
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
 from engine.data.settings import Mark
-from engine.data.values.numbers import GRAMMARS, marks_of, settled_mark
+from engine.data.values.numbers import GRAMMARS, OTHER_MARK, marks_of, settled_mark
 
-_OTHER: dict[Mark, Mark] = {".": ",", ",": "."}
 _NAMES = {".": "point", ",": "comma"}
 
 
@@ -48,7 +47,7 @@ def _evidence(cells: Cells) -> tuple[Mark | None, int | None]:
     if not any(mark in bytes(chunk.buffers()[2] or b"") for chunk in written for mark in (b".", b",")):
         return None, None
     texts = pc.utf8_trim_whitespace(cells.text())
-    point, comma = (matches(texts, GRAMMARS[mark]) for mark in _OTHER)
+    point, comma = (matches(texts, GRAMMARS[mark]) for mark in OTHER_MARK)
     marked = matches(texts, r"\d[.,]|[.,]\d")
     only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
     if only_point or only_comma:
@@ -65,7 +64,7 @@ def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, 
     marked = sum(seen in cell for sample in samples for cell in sample)
     bare = [cell for sample in samples for cell in sample if seen not in cell and marks_of(cell) and cell.strip("0")]
     if bare and marked >= 3 and all(sum(map(str.isdigit, cell)) <= 3 for cell in bare):
-        return _OTHER[seen]
+        return OTHER_MARK[seen]
     ungrouped = any(re.fullmatch(r"-?\d{5,9}", cell) for cells in columns.values() for cell in cells.sample)
     separator = notes.guesses.get("separator")
     dotted_dates = any(re.search(r"\b\d\d\.\d\d\.\d{4}\b", line) for line in notes.glimpse.lines[-3:])
@@ -78,5 +77,5 @@ def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, 
         message = f"Commas as in {where} were read as marking thousands; `data.decimal` (--decimal) changes that."
         notes.tell("decimal_mark", message, fix("Read them as decimal commas", decimal=","), column=name)
         return "."
-    answers = {f"Decimal {_NAMES[seen]}": seen, f"The {_NAMES[seen]} marks thousands": _OTHER[seen]}
+    answers = {f"Decimal {_NAMES[seen]}": seen, f"The {_NAMES[seen]} marks thousands": OTHER_MARK[seen]}
     raise ask(f"{where} is ambiguous: its {_NAMES[seen]} could mark decimals or thousands.", "decimal", answers)

@@ -53,6 +53,7 @@ GRAMMARS: dict[Mark, str] = {
     ".": _grammar(r"\.", r"(?:,[0-9]{2})*(?:,[0-9]{3})+"),
     ",": _grammar(",", r"(?:\.[0-9]{3})+"),
 }
+OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
 _COMPILED = {mark: re.compile(grammar) for mark, grammar in GRAMMARS.items()}
 _MISSING_SET = pa.array(sorted(MISSING))
 _LONGEST = 80
@@ -60,6 +61,7 @@ _LONGEST = 80
 
 def marks_of(cell: str) -> list[Mark]:
     """The decimal marks under which a cell is a number."""
+    cell = cell if cell.isascii() else cell.translate(_WIDE_DIGITS)
     return [mark for mark, grammar in _COMPILED.items() if len(cell) <= _LONGEST and grammar.match(cell)]
 
 
@@ -98,7 +100,11 @@ def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
             with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 values[rows] = _floats(chunk)
                 continue
-        values[rows], strays[rows] = _parse_written(chunk.cast(pa.string()), mark)
+        texts = chunk.cast(pa.string())
+        values[rows], strays[rows] = _parse_written(texts, mark)
+        # A chunk that the other mark suits better comes from a file that was saved in another locale.
+        if strays[rows].any() and (other := _parse_written(texts, OTHER_MARK[mark]))[1].sum() < strays[rows].sum():
+            values[rows], strays[rows] = other
     return Numbers(values, strays)
 
 

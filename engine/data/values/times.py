@@ -16,7 +16,7 @@ from engine.lengths import DAY, HOUR, MINUTE, SECOND
 
 _CLOCK = (
     r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,: ](?P<fraction>\d+))?)?)?"
-    r"[\s\x{202f}-]*?(?:(?P<half>[ap])\.? ?m\.?)?\s*(?P<zone>[a-z]{1,4})?"
+    r"(?:[\s\x{202f}-]*(?P<half>[ap])\.? ?m\.?)?\s*(?P<zone>[a-z]{1,4}|[a-z]+/[a-z_/]+)?"
     r"\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: [a-z]{3,4}| ?[(\[].*| [-–] .*)?$"
 )
 _STAMP = (

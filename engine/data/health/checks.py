@@ -1,0 +1,170 @@
+"""Data health. Whatever depends on values looks only at visible rows; times and missing cells are checked in full."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Bools, Ints, group_sums, reduce_groups
+from engine.data.health.codes import Code, find_codes
+from engine.data.health.gaps import duration_words, rows_after_gaps, steps_before, usual_steps
+from engine.data.health.jumps import Jump, find_jumps, jump_finding, traded_price
+from engine.data.notes import fix, listed
+from engine.data.settings import DataSettings
+from engine.data.table import Table
+from engine.features.columns import price_column
+from engine.findings import Finding, Fix, counted
+from engine.lengths import time_text
+
+_MOST_OF_A_KIND = 50
+_SPARSE = 0.2
+
+
+def health_findings(table: Table, visible: Bools, settings: DataSettings, columns: Collection[str]) -> list[Finding]:
+    """The faults in these columns that would distort a run's scores."""
+    health = Health(table, visible, settings, tuple(name for name in table.frame.columns if name in columns))
+    return [*health.code_findings(), *health.jump_findings()]
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    table: Table
+    visible: Bools
+    settings: DataSettings
+    columns: tuple[str, ...]
+
+    @cached_property
+    def codes(self) -> list[Code]:
+        prices = frozenset(filter(None, [traded_price(self.table)])) - {"value"}
+        return find_codes(self.table.frame[list(self.columns)], self.visible, prices)
+
+    @cached_property
+    def jumps(self) -> list[Jump]:
+        return find_jumps(self.table, self.visible) if traded_price(self.table) in self.columns else []
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, np.ndarray]:
+        steps = steps_before(self.table)
+        return steps, usual_steps(self.table, steps)
+
+    @cached_property
+    def gaps(self) -> Ints:
+        """The row after each."""
+        return np.arange(0) if self.table.time is None else rows_after_gaps(self.table, *self._steps)
+
+    @cached_property
+    def _cells(self) -> dict[str, dict[str, np.ndarray]]:
+        """For `missing`, `infinite` and `constant`, and for each column: a figure for each symbol."""
+        bounds = self.table.bounds
+        cells: dict[str, dict[str, np.ndarray]] = {"missing": {}, "infinite": {}, "constant": {}}
+        for name in self.columns:
+            column = self.table.frame[name]
+            cells["missing"][name] = group_sums(column.isna().to_numpy(), bounds)
+            if column.dtype.kind == "f":
+                values = np.where(self.visible, column.to_numpy(), np.nan)
+                cells["infinite"][name] = group_sums(np.isinf(values), bounds)
+                same = reduce_groups(np.fmin, values, bounds) == reduce_groups(np.fmax, values, bounds)
+                cells["constant"][name] = same & (group_sums(~np.isnan(values), bounds) > 1)
+        return cells
+
+    def by_symbol(self) -> pd.DataFrame:
+        table, size = self.table, len(self.table.symbols)
+
+        def count(rows: Ints | list[int]) -> Ints:
+            return np.bincount(table.symbol_of_row[rows], minlength=size)
+
+        frame = {"symbol": table.symbols, "rows": np.diff(table.bounds)}
+        if table.time is not None:
+            frame |= {
+                "first": table.time[table.bounds[:-1]].astype("M8[us]"),
+                "last": table.time[table.bounds[1:] - 1].astype("M8[us]"),
+                "frequency": self._steps[1],
+                "gaps": count(self.gaps),
+                "repeated": count(table.merged_rows),
+                "jumps": count([jump.row for jump in self.jumps]),
+            }
+        frame |= {kind: sum(figures.values(), np.zeros(size)) for kind, figures in self._cells.items()}
+        frame["codes"] = sum((count(code.all_rows) for code in self.codes), np.zeros(size))
+        return pd.DataFrame(frame)
+
+    def findings(self) -> list[Finding]:
+        kinds = self.code_findings(), self.jump_findings(), self._infinite(), self._constant(), self._sparse()
+        return [finding for kind in (*kinds, self._gap_findings()) for finding in islice(kind, _MOST_OF_A_KIND)]
+
+    def code_findings(self) -> Iterator[Finding]:
+        for code in self.codes:
+            row = int(code.all_rows[0])
+            yield code.finding(self.settings, self.table.place(row), self._symbol(row))
+
+    def jump_findings(self) -> Iterator[Finding]:
+        return (jump_finding(jump, self.table, self.settings) for jump in self.jumps[:_MOST_OF_A_KIND])
+
+    def _symbol(self, row: int) -> str:
+        return self.table.symbols[self.table.symbol_of_row[row]]
+
+    def _first(self, rows: Bools) -> tuple[str, str]:
+        """The symbol of the first of these rows, and its place in words."""
+        symbol = self._symbol(row := int(rows.argmax()))
+        return symbol, self.table.place(row) + (f" ({symbol})" if symbol else "")
+
+    def _drop(self, symbol: str) -> tuple[Fix, ...]:
+        dropped = (*self.settings.drop_symbols, symbol)
+        return (fix(f"Leave out {symbol}", drop_symbols=dropped),) if len(self.table.symbols) > 1 else ()
+
+    def _skip(self, names: list[str]) -> tuple[Fix, ...]:
+        label = "Leave out the column" + "s" * (len(names) > 1)
+        return (fix(label, types=self.settings.types | dict.fromkeys(names, "skip")),)
+
+    def _infinite(self) -> Iterator[Finding]:
+        for name, counts in self._cells["infinite"].items():
+            if counts.any():
+                symbol, place = self._first(np.isinf(self.table.frame[name].to_numpy()) & self.visible)
+                message = f"{name!r} has {counted(int(counts.sum()), 'infinite value')}, first at {place}."
+                yield Finding("infinite_values", "warning", f"{message} They count as missing.", symbol, name)
+
+    def _constant(self) -> Iterator[Finding]:
+        constant = self._cells["constant"]
+        if names := [name for name, same in constant.items() if same.all() and self._is_one_value(name)]:
+            message = f"There is only one value in {listed([repr(name) for name in names])}."
+            yield Finding("constant_column", "info", message, column=names[0], fixes=self._skip(names))
+        if (price := price_column(self.table)) in constant and self.table.time is not None:
+            for index in np.flatnonzero(constant[price]):
+                symbol, place = self.table.symbols[index], self.table.place(int(self.table.bounds[index]))
+                message = f"{price!r} never changes{f' for {symbol}' if symbol else ''}, from {place} on."
+                yield Finding("constant_symbol", "warning", message, symbol, price, self._drop(symbol))
+
+    def _is_one_value(self, name: str) -> bool:
+        values = self.table.frame[name].to_numpy()[self.visible]
+        return bool(np.nanmin(values) == np.nanmax(values))
+
+    def _sparse(self) -> Iterator[Finding]:
+        missing = {name: int(counts.sum()) for name, counts in self._cells["missing"].items()}
+        if empty := [name for name, count in missing.items() if count == len(self.table)]:
+            message = f"There are no values at all in {listed([repr(name) for name in empty])}."
+            yield Finding("empty_column", "info", message, column=empty[0], fixes=self._skip(empty))
+        for name in sorted(missing, key=lambda name: -missing[name]):
+            if _SPARSE <= (share := missing[name] / len(self.table)) < 1:
+                symbol, place = self._first(self.table.frame[name].isna().to_numpy())
+                message = (
+                    f"{name!r} is missing in {counted(missing[name], 'row')} ({share:.0%}), first at {place}. "
+                    "A feature made from it can cost those rows."
+                )
+                yield Finding("sparse_column", "info", message, symbol, name, self._skip([name]))
+
+    def _gap_findings(self) -> Iterator[Finding]:
+        if not len(self.gaps):
+            return
+        steps, times = self._steps[0], self.table.times
+        groups = np.split(self.gaps, np.flatnonzero(np.diff(self.table.symbol_of_row[self.gaps])) + 1)
+        for rows in sorted(groups, key=lambda rows: -steps[rows].sum()):
+            row = int(rows[steps[rows].argmax()])
+            symbol = self._symbol(row)
+            message = (
+                f"{symbol or 'The series'} has {counted(len(rows), 'gap')}. The longest lasts "
+                f"{duration_words(steps[row])}, from {time_text(times[row - 1])} to {time_text(times[row])} "
+                f"({self.table.place(row)})."
+            )
+            yield Finding("gaps", "info", message, symbol, fixes=self._drop(symbol))
