@@ -77,6 +77,17 @@ def plain_holdout(study: Study, table: Table) -> Bools:
     return held
 
 
+def holdout_rows(study: Study, table: Table) -> Bools:
+    """Unlike a plan, it can be had where no fold fits."""
+    if table.time is None:
+        return plain_holdout(study, table)
+    if study.split.clock == "shared":
+        before = cut_clock(table.clock, study, table.month_ends)[0]
+        return np.greater_equal(table.time, np.append(table.clock, table.clock[-1] + 1)[before])
+    clocks = np.split(table.time, table.bounds[1:-1])
+    return np.concatenate([np.arange(len(own)) >= cut_clock(own, study, table.month_ends)[0] for own in clocks])
+
+
 def pinned(study: Study, problem: Problem) -> Study:
     """The study with its holdout written out, so that appended rows or new columns do not move it."""
     table, holdout = problem.table, study.holdout

@@ -105,12 +105,8 @@ class Backdrop:
     def paint_in_front(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
         for lane in frame.lanes_in_view(len(lanes)):
             symbol, middle = int(lanes.symbols[lane]), round(frame.middle(lane))
-            left, right = (np.round(frame.x(times)) for times in self.gaps(symbol))
-            left, right = left[right - left >= 2], right[right - left >= 2]
-            fill_boxes(painter, QColor(colours.surface), left, frame.bar_top(lane), right - left, frame.bar_height)
-            painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DashLine))
-            for start, stop in zip(left[right - left > 8], right[right - left > 8], strict=True):
-                painter.drawLine(int(start), middle, int(stop), middle)
+            if len(self._rows_after_gaps):
+                self._paint_gaps(painter, frame, lane, symbol, colours)
             if self._late[symbol]:
                 painter.save()
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -118,6 +114,14 @@ class Backdrop:
                 painter.setBrush(QBrush(QColor(colours.text)))
                 painter.drawEllipse(QRectF(frame.x(self._starts[symbol]) - 3, middle - 3, 6, 6))
                 painter.restore()
+
+    def _paint_gaps(self, painter: QPainter, frame: Frame, lane: int, symbol: int, colours: Colours) -> None:
+        left, right = (np.round(frame.x(times)) for times in self.gaps(symbol))
+        left, right, middle = left[right - left >= 2], right[right - left >= 2], round(frame.middle(lane))
+        fill_boxes(painter, QColor(colours.surface), left, frame.bar_top(lane), right - left, frame.bar_height)
+        painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DashLine))
+        for start, stop in zip(left[right - left > 8], right[right - left > 8], strict=True):
+            painter.drawLine(int(start), middle, int(stop), middle)
 
     def paint_strip(self, painter: QPainter, frame: Frame, symbol: int, colours: Colours) -> None:
         """Under the lanes: how many rows the symbol has, along the time axis."""

@@ -43,6 +43,7 @@ class Timeline(Chart):
         self._scores: CellScores | None = None
         self._selected: tuple[int | None, int | None] = (None, None)
         self._outlined: int | None = None
+        self._veil = ""
         self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
         self.scroll_bar.setSingleStep(LEAST_LANE_HEIGHT)
         self.scroll_bar.valueChanged.connect(self._fit_lanes)
@@ -50,6 +51,7 @@ class Timeline(Chart):
         self.plot.invertY()
         self.plot.disableAutoRange()
         self.plot.vb.sigResized.connect(self._fit_lanes)
+        self.plot.vb.sigResized.connect(self._scroll_to_selection)
         self.plot.vb.sigRangeChanged.connect(self._repaint)
         self.y_axis.setStyle(tickLength=0, tickTextOffset=9)
         self._gestures = Gestures(self)
@@ -70,6 +72,9 @@ class Timeline(Chart):
             first, last = self._backdrop.extent if self._backdrop else lanes.extent
             self.extent = first, max(last + (self._backdrop.spacing if self._backdrop else 0), first + 1)
         self.redraw(keep_view=before is not None and self.extent == extent_before)
+        if before is None or lanes is None or (len(lanes), lanes.of_one_symbol) != (len(before), before.of_one_symbol):
+            self.scroll_bar.setValue(0)
+            self._scroll_to_selection()
 
     def set_markers(self, markers: Sequence[Marker]) -> None:
         if not (self._gestures and self._gestures.holds_marker):
@@ -80,8 +85,12 @@ class Timeline(Chart):
 
     def select(self, symbol: int | None, fold: int | None) -> None:
         """Highlights a symbol, a fold or both, and scrolls to them."""
-        self._selected = symbol, fold
-        if self.lanes is not None and (lane := self.lanes.find(symbol, fold)) is not None:
+        if self._selected != (symbol, fold):
+            self._selected = symbol, fold
+            self._scroll_to_selection()
+
+    def _scroll_to_selection(self) -> None:
+        if self.lanes is not None and (lane := self.lanes.find(*self._selected)) is not None:
             top, page = lane * LEAST_LANE_HEIGHT, self.scroll_bar.pageStep()
             if not 0 <= top - self.scroll_bar.value() <= page - LEAST_LANE_HEIGHT:
                 self.scroll_bar.setValue(top - page // 2)
@@ -89,6 +98,11 @@ class Timeline(Chart):
 
     def outline(self, region: int | None) -> None:
         self._outlined = region
+        self._repaint()
+
+    def veil(self, reason: str) -> None:
+        """Fades the lanes behind these words, or with none shows them again."""
+        self._veil = reason
         self._repaint()
 
     def height_for(self, width: float, lane_height: float = LEAST_LANE_HEIGHT) -> float:
@@ -186,6 +200,12 @@ class Timeline(Chart):
         if backdrop:
             backdrop.paint_in_front(painter, frame, lanes, colours)
         self._paint_outlines(painter, frame, lanes, bars)
+        if self._veil:
+            fade = QColor(colours.surface)
+            fade.setAlphaF(0.85)
+            painter.fillRect(frame.area, fade)
+            painter.setPen(QColor(colours.text))
+            painter.drawText(frame.area, Qt.AlignmentFlag.AlignCenter, self._veil)
         paint_markers(painter, frame, self.markers, colours)
 
     def _paint_outlines(self, painter: QPainter, frame: Frame, lanes: Lanes, bars: Bars) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -124,17 +124,22 @@ class RegionPainter:
         hidden_from = np.r_[np.where(np.diff(tests.lane) == 0, tests.left[1:], np.inf), np.inf]
         right = np.minimum(np.minimum(tests.right, hidden_from), frame.area.right())
         left, cells = np.maximum(tests.left, frame.area.left()), cells_of(lanes.plan, tests.region)
-        for at in np.flatnonzero(right - left >= 14):
-            if self._scores:
-                score, key = self._scores.values[cells[at]], self._score_key(self._scores.steps[cells[at]])
-                text = "" if np.isnan(score) else self._scores.format(score)
-            else:
-                text, key = str(cells[at] % lanes.plan.folds + 1), self._role_key(Role.TEST)
+        wide = right - left >= 14
+        cells, scores = cells[wide], self._scores
+        if scores:
+            texts = ["" if np.isnan(score) else scores.format(score) for score in scores.values[cells].tolist()]
+            fill = cache(lambda step: QColor(self._score_key(step).colour))
+            fills = [fill(step) for step in np.nan_to_num(scores.steps[cells]).tolist()]
+        else:
+            texts = [str(fold + 1) for fold in (cells % lanes.plan.folds).tolist()]
+            fills = [QColor(self._colours.roles[Role.TEST])] * len(texts)
+        places = np.column_stack([left, right, frame.bar_top(tests.lane)])[wide].tolist()
+        for text, colour, (start, stop, top) in zip(texts, fills, places, strict=True):
             width = metrics.horizontalAdvance(text) + 4
-            if text and width + 3 <= right[at] - left[at]:
-                box = QRectF((left[at] + right[at] - width) / 2, frame.bar_top(tests.lane[at]), width, height)
-                painter.fillRect(box, QColor(key.colour))
-                painter.setPen(_ink(QColor(key.colour)))
+            if text and width + 3 <= stop - start:
+                box = QRectF((start + stop - width) / 2, top, width, height)
+                painter.fillRect(box, colour)
+                painter.setPen(_ink(colour))
                 painter.drawText(box, _ON_ONE_LINE, text)
 
     def _label_skips(self, painter: QPainter, frame: Frame, lanes: Lanes) -> None:

@@ -85,8 +85,11 @@ class TimelinePanel(QWidget):
             self._backdrop = None
         elif self._backdrop is None or self._backdrop.problem is not problem:
             self._backdrop = Backdrop(problem)
-        for widget in (self.mode, self.search):
-            widget.setVisible(plan is not None and len(plan.symbols) > 1)
+        for widget in (self.back, self.chooser, self.forward, self.play):
+            widget.setEnabled(plan is not None and len(plan.skip) > 1)
+        many_symbols = plan is not None and len(plan.symbols) > 1
+        self.mode.setVisible(many_symbols)
+        self.search.setVisible(many_symbols)
         self._refresh()
 
     def set_scores(self, scores: CellScores | None) -> None:
@@ -96,6 +99,7 @@ class TimelinePanel(QWidget):
     def _refresh(self) -> None:
         if (plan := self.plan) is None:
             self._set_playing(False)
+            self.chooser.set_choices(())
             self.timeline.show_lanes(None)
             return
         wanted = self.search.text().strip().casefold()
@@ -146,13 +150,16 @@ class TimelinePanel(QWidget):
 
     def _choose(self, choice: int) -> None:
         lanes = self.timeline.lanes
-        if self.plan and len(self.plan.symbols) == 1:
-            self._selection.set(fold=None if choice == NO_FOLD else choice)
-        elif lanes is not None and lanes.of_one_symbol:
+        if lanes is None:
+            return
+        if lanes.of_one_symbol and len(lanes.plan.symbols) > 1:
             self._symbol = choice
+            self._selection.set(symbol=lanes.plan.symbols[choice])
         else:
             self._fold = choice
-        self._refresh()
+            self._selection.set(fold=None if choice == NO_FOLD else choice)
+        if self.timeline.lanes is lanes:
+            self._refresh()
 
     def _step(self, by: int) -> None:
         combo = self.chooser.combo

@@ -87,6 +87,7 @@ class ModelsPage(PageFrame):
 
     def _refresh(self) -> None:
         models = self._models
+        self.setEnabled(self._document.study is not None)
         self.catalogue.suit(self._classify)
         for title, made in self.sets.items():
             made.setChecked(models == _SETS[title][0](self._classify))

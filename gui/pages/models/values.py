@@ -15,10 +15,6 @@ _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
 
 
 def value_text(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{values_text(value)}]"
-    if isinstance(value, bool):
-        return str(value).lower()
     if isinstance(value, str) and value and parse_value(value) == value and "," not in value:
         return value
     return NONE if value is None else repr(value)

@@ -26,6 +26,7 @@ class Details(QWidget):
         self.task = Task(self)
         self.caption, self.table = Label(), DataTable("Rows", tools=False)
         self.table.row_selected.connect(self._select_symbol)
+        self.table.view.horizontalHeader().setStretchLastSection(True)
         self.table.setMinimumHeight(110)
         header = QHBoxLayout()
         header.addWidget(self.caption, 1)

@@ -44,6 +44,9 @@ class Dragging(QObject):
             moved = {field: to_moment(now // grain * grain) for field, before, now in ends if now != before}
             periods[index] = periods[index].model_copy(update=moved)
             self._document.change({KEY: periods}, merge=True)
+            if let_go:
+                # An unmerged change ends the step of undo.
+                self._document.change({KEY: periods})
         else:
             # The holdout moves only when it is let go: following the pointer would show the series inside it.
             start = self._next_tick(table, marker.start)

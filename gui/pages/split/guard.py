@@ -4,15 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.arrays import Bools
 from engine.data.table import Table
 from engine.findings import UserError, counted
 from engine.settings import to_moment
-from engine.splits.holdout import cut_clock, plain_holdout
+from engine.splits.holdout import holdout_rows
 from engine.splits.settings import HoldoutSettings
 from engine.study import Study
 from gui.document import Document
@@ -43,8 +41,10 @@ class HoldoutGuard(QObject):
         self.task = Task(self)
         self._placed: HoldoutSettings | None = None
         """A holdout that the user has just placed. It has a start, but is not sealed until it is run."""
-        document.run_changed.connect(self._seal)
-        document.opened.connect(self._seal)
+        self._last_sealed: Study | None = None
+        """Growing a holdout unpins it, and must not open a way to shrink it unasked."""
+        document.run_changed.connect(self._start_afresh)
+        document.table_changed.connect(self._start_afresh)
 
     @property
     def sealed(self) -> bool:
@@ -57,8 +57,10 @@ class HoldoutGuard(QObject):
         """`keeping` is the same change without what it does to the holdout's settings."""
         study, table = self._document.study, self._document.table
         self.task.cancel()
-        if study and table and self.sealed:
-            work = partial(_loss, study, table, changes, keeping or changes)
+        if self.sealed:
+            self._last_sealed = study
+        if study and table and self._last_sealed:
+            work = partial(_loss, self._last_sealed, study, table, changes, keeping or changes)
             self.task.start(lambda _: work(), partial(self._decide, changes))
         else:
             self._make(changes)
@@ -78,21 +80,23 @@ class HoldoutGuard(QObject):
         )
         if answer == dialogs.CANCEL:
             self.declined.emit()
+        elif answer == KEEP:
+            self._make(loss.keeping)
         else:
-            self._make(changes if answer == RELEASE else loss.keeping)
+            self._last_sealed = None
+            self._make(changes)
 
     def _make(self, changes: Changes) -> None:
-        placing = not self.sealed
-        if self._document.change(changes) and placing and "holdout" in changes and self._document.study:
+        if self._document.change(changes) and "holdout" in changes and self._document.study:
             self._placed = self._document.study.holdout
 
-    def _seal(self) -> None:
-        self._placed = None
+    def _start_afresh(self) -> None:
+        self._placed = self._last_sealed = None
 
 
-def _loss(study: Study, table: Table, changes: Changes, keeping: Changes) -> _Loss | None:
+def _loss(last_sealed: Study, study: Study, table: Table, changes: Changes, keeping: Changes) -> _Loss | None:
     try:
-        sealed = holdout_rows(study, table)
+        sealed = holdout_rows(last_sealed, table)
         released, unkept = (
             int((sealed & ~holdout_rows(study.changed(tried), table)).sum()) for tried in (changes, keeping)
         )
@@ -102,14 +106,3 @@ def _loss(study: Study, table: Table, changes: Changes, keeping: Changes) -> _Lo
     if unkept and table.time is not None:
         keeping = {**keeping, "holdout.start": to_moment(table.time[sealed].min())}
     return _Loss(released, int(sealed.sum()), keeping) if released else None
-
-
-def holdout_rows(study: Study, table: Table) -> Bools:
-    """Unlike a plan, it can be had where no fold fits."""
-    if table.time is None:
-        return plain_holdout(study, table)
-    if study.split.clock == "shared":
-        before = cut_clock(table.clock, study, table.month_ends)[0]
-        return table.time >= np.append(table.clock, table.clock[-1] + 1)[before]
-    clocks = np.split(table.time, table.bounds[1:-1])
-    return np.concatenate([np.arange(len(own)) >= cut_clock(own, study, table.month_ends)[0] for own in clocks])

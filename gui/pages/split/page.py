@@ -16,6 +16,7 @@ from gui.pages.split.guard import HoldoutGuard
 from gui.pages.split.holdout import HoldoutControl
 from gui.pages.split.periods import KEY, PeriodList
 from gui.pages.split.strategy import StrategyPicker
+from gui.selection import Selection
 from gui.widgets.buttons import button
 from gui.widgets.form import SettingsForm
 from gui.widgets.frame import PageFrame
@@ -51,8 +52,10 @@ class SplitPage(PageFrame):
         self.sentence = Label()
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.notices = Notices(lambda fix: self.guard.change(fix.changes), most=2)
-        self.panel = TimelinePanel(document.selection)
-        self.details = Details(document.selection)
+        # Its own selection: looking at a region here should not narrow the results to it.
+        selection = Selection(self)
+        self.panel = TimelinePanel(selection)
+        self.details = Details(selection)
         self.skipped = button("", self._list_skipped, "link", "warning")
         self._hint = Label("Click a region to see its rows. Drag to pan; Ctrl+wheel zooms.", "muted", wrap=False)
         footer = QHBoxLayout()
@@ -71,6 +74,7 @@ class SplitPage(PageFrame):
         self.panel.region_clicked.connect(self._list_rows)
         self.details.closed.connect(partial(self.panel.timeline.outline, None))
         document.study_changed.connect(self._show_what_applies)
+        document.table_changed.connect(partial(self.panel.set_plan, None))
         document.setup_changed.connect(self._show_plan)
         document.error_changed.connect(self._show_notices)
         self._show_what_applies()
@@ -83,10 +87,15 @@ class SplitPage(PageFrame):
 
     def _show_plan(self) -> None:
         setup = self._document.setup
-        plan = setup.plan if setup else None
         self.sentence.setText(describe_plan(setup.study, setup.plan) if setup else "")
-        if plan is None or plan is not self.panel.plan:
-            self.panel.set_plan(plan, setup.problem if setup else None)
+        self.sentence.setVisible(setup is not None)
+        self.panel.timeline.veil("" if setup else "These settings give no plan. This is the last one that worked.")
+        if setup is None:
+            self.details.dismiss()
+            if self._document.problem is None:
+                self.panel.set_plan(None)
+        elif setup.plan is not self.panel.plan:
+            self.panel.set_plan(setup.plan, setup.problem)
             if self.details.lists_skipped and self._skipped_symbols:
                 self._list_skipped()
             else:
@@ -94,7 +103,7 @@ class SplitPage(PageFrame):
         symbols = len({finding.symbol for finding in self._skipped_symbols})
         self.skipped.setText(f"{counted(symbols, 'symbol is', 'symbols are')} skipped in some folds")
         self.skipped.setVisible(bool(symbols))
-        self._hint.setVisible(plan is not None)
+        self._hint.setVisible(setup is not None)
         self._show_notices()
 
     @property
@@ -108,7 +117,7 @@ class SplitPage(PageFrame):
     def _show_notices(self) -> None:
         document = self._document
         beside_a_control = self.form.shows_error() or document.error_under("holdout", "split.strategy", "seed", KEY)
-        # With no plan, the reason takes its place, since the control at fault may be scrolled out of sight.
+        # With no plan the reason is given here too, since the control at fault may be scrolled out of sight.
         shows_error = document.setup is None or (document.error_under("split") and not beside_a_control)
         findings = [
             replace(finding, message=f"Leaky. {finding.message}") if finding.severity == "leak" else finding

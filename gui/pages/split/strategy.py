@@ -8,6 +8,7 @@ from engine.data.table import Table
 from engine.findings import Fix, UserError
 from engine.splits.presets import PRESETS, Preset
 from engine.splits.strategies import STRATEGIES
+from engine.splits.strategies.base import Strategy
 from engine.study import Study
 from gui import theme
 from gui.document import Document
@@ -97,16 +98,17 @@ def _fresh_split(strategy: str, study: Study, table: Table) -> dict[str, object]
     return split
 
 
+def _split_of(preset: Preset) -> Strategy:
+    return STRATEGIES[str(preset.split["strategy"])].model_construct(None, **preset.split)
+
+
 def _is_in_use(preset: Preset, study: Study) -> bool:
-    kind = STRATEGIES[str(preset.split["strategy"])]
-    same_split = kind.model_validate(preset.split).model_dump(exclude={"periods"}) == study.split.model_dump(
-        exclude={"periods"}
-    )
+    same_split = all(getattr(study.split, key, None) == value for key, value in _split_of(preset) if key != "periods")
     return same_split and study.holdout.size == preset.holdout
 
 
 def _explanation(preset: Preset, timed: bool) -> str:
-    split = STRATEGIES[str(preset.split["strategy"])].model_validate(preset.split)
+    split = _split_of(preset)
     if split.strategy == "periods" or split.own_holdout(1) is not None:
         return split.summary
     holdout = "no holdout" if preset.holdout == "none" else f"a {preset.holdout} holdout"
