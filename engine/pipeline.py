@@ -1,13 +1,21 @@
 """The one way through, which the window and the commands share."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from engine.audit.audit import audited
 from engine.data.build import build_table
+from engine.data.health.checks import health_findings
 from engine.data.reader import read
+from engine.data.table import Table
+from engine.defaults import completed
 from engine.features.build import build_problem
 from engine.features.checks import problem_findings
-from engine.findings import UserError
+from engine.features.formula import columns_in
+from engine.findings import Finding, UserError
+from engine.fingerprint import fingerprint
+from engine.records.ledger import CODES, standing
+from engine.records.recorder import Recorder
 from engine.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.metrics import metrics_for
@@ -18,7 +26,7 @@ from engine.splits.planner import make_plan
 from engine.study import Study
 from engine.watch import Watch
 
-__all__ = ["Outcome", "Setup", "evaluate", "outcome_of", "prepare"]
+__all__ = ["Outcome", "Setup", "evaluate", "outcome_of", "prepare", "up_to_date"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,18 +38,8 @@ class Outcome:
 
 
 def prepare(study: Study, watch: Watch | None = None) -> Setup:
-    """Features or models that a study file leaves out are the ones that the window starts with."""
     table = build_table(read(study.data, watch))
-    if not {"features", "models"} <= study.model_fields_set:
-        from engine.defaults import classifies, default_features
-        from engine.models.sets import quick_set
-
-        defaults: dict[str, object] = {}
-        if "features" not in study.model_fields_set:
-            defaults["features"] = default_features(study.target, table)
-        if "models" not in study.model_fields_set:
-            defaults["models"] = quick_set(classifies(study.target, table))
-        study = study.changed(defaults)
+    study = completed(study, table)
     problem = build_problem(table, study, watch)
     if study.metric not in (metrics := metrics_for(bool(problem.classes))):
         target = "classes" if problem.classes else "a number"
@@ -55,11 +53,44 @@ def evaluate(
     watch: Watch | None = None,
     on_partial: Callable[[Outcome], None] | None = None,
 ) -> Outcome:
-    findings = problem_findings(setup.problem, setup.study, setup.plan.visible(len(setup.table)))
-    show = (lambda partial: on_partial(Outcome(partial, score(partial)))) if on_partial else None
-    return outcome_of(run_study(setup, options, watch, show, tuple(findings)))
+    """Runs, audits and judges. The run is in the history before any of its scores is shown."""
+    recorder = Recorder(setup)
+
+    def show(partial: Results) -> None:
+        if on_partial:
+            partial = recorder.recorded(partial)
+            on_partial(Outcome(partial, score(partial)))
+
+    results = run_study(setup, options, watch, show if on_partial else None, _data_findings(setup))
+    outcome = outcome_of(recorder.recorded(audited(setup, results, watch) if results.complete else results))
+    if outcome.verdict:
+        recorder.conclude(outcome.verdict)
+    return outcome
 
 
 def outcome_of(results: Results) -> Outcome:
     scores = score(results)
     return Outcome(results, scores, judge(results, scores) if results.complete else None)
+
+
+def up_to_date(outcome: Outcome, table: Table | None, holdout: Results | None = None) -> Outcome:
+    """With what the ledger says today, since the holdout may have been looked at after the run."""
+    results = outcome.results
+    if table is not None and fingerprint(table) == results.about.data_hash:
+        latest = standing(table, results.study, results.plan).findings
+    else:
+        latest = tuple(finding for finding in holdout.findings if finding.code in CODES) if holdout else ()
+    # Results may come from another computer, whose ledger knew more: a warning is only ever replaced by a warning.
+    warned = {finding.code for finding in latest if finding.severity == "warning"}
+    renewed = warned | {"holdout_opened"} if latest else set()
+    kept = (finding for finding in results.findings if finding.code not in renewed)
+    return replace(outcome, results=replace(results, findings=(*latest, *kept)))
+
+
+def _data_findings(setup: Setup) -> tuple[Finding, ...]:
+    problem, visible = setup.problem, setup.plan.visible(len(setup.table))
+    columns = {problem.target_column, *(name for formula in problem.formulas for name in columns_in(formula))}
+    return (
+        *health_findings(setup.table, visible, setup.study.data, columns),
+        *problem_findings(problem, setup.study, visible),
+    )

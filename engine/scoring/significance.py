@@ -152,4 +152,4 @@ def _once_each(rows: Ints) -> Floats | None:
     if (rows[1:] > rows[:-1]).all():
         return None
     rows = rows - rows.min()
-    return 1 / np.bincount(rows)[rows]
+    return np.asarray(1 / np.bincount(rows)[rows])

@@ -158,6 +158,5 @@ def _squared_distance(results: Results, model: str, other: str) -> Floats:
     first, second = results.model(model), results.model(other)
     if first.probabilities is None or second.probabilities is None:
         return np.square(first.predicted - second.predicted)
-    return np.asarray(np.square(first.probabilities - second.probabilities).sum(axis=1)) / (
-        2 if len(results.classes) == 2 else 1
-    )
+    # As in the Brier score, two classes count as one probability.
+    return np.asarray(np.square(first.probabilities - second.probabilities)[:, int(len(results.classes) == 2) :].sum(1))

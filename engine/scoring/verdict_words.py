@@ -119,9 +119,10 @@ def variants_note(best: ModelVerdict | None, variants: int, models: int) -> str:
             f"p-value below {LEVEL / variants:.2g} to stand out."
         )
     corrected = p_text(min(1.0, best.p_alone * variants))
+    allowing = f"{tried} over all runs. Allowing for them all, {best.name}"
     if _lost(best, variants):
-        return f"{tried} over all runs. Allowing for them all, {best.name} could be luck ({corrected}): let the holdout decide."
-    return f"{tried} over all runs. Allowing for them all, {best.name} still beats the baselines ({corrected})."
+        return f"{allowing} could be luck ({corrected}): let the holdout decide."
+    return f"{allowing} still beats the baselines ({corrected})."
 
 
 def _lost(best: ModelVerdict, variants: int) -> bool:

@@ -1,0 +1,116 @@
+"""An opened holdout against what validation led one to expect."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import hypot, isnan
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from engine.results import Results
+from engine.scoring.metrics import METRICS
+from engine.scoring.scores import score
+from engine.scoring.significance import Sample
+from engine.scoring.verdict import ModelVerdict, judge, judged_cells
+from engine.scoring.verdict_words import baseline_text, p_text, percent, shortfall, skill_text
+
+if TYPE_CHECKING:
+    from engine.pipeline import Outcome
+
+HINDSIGHT = "Only the pick’s score is a result. Choosing another model now would be choosing with hindsight."
+
+
+@dataclass(frozen=True, eq=False)
+class HoldoutSummary:
+    pick: str
+    headline: str
+    expectation: str
+    validation: ModelVerdict
+    final: ModelVerdict
+    """The pick in validation, and refitted on the holdout."""
+    fold_skills: tuple[float, ...]
+    """The pick's in each fold of validation."""
+    table: pd.DataFrame
+    """The pick first: `model`, `role` (pick, hindsight or baseline), the `validation` and `holdout` skills, and
+    `score`, the holdout's `metric`."""
+    metric: str
+    ageing: pd.DataFrame
+    """Skill on the holdout, with the study's models as the index and a column for each fold, `final` last."""
+    timed: bool
+
+
+def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:
+    """`outcome` is the complete validation of the same study."""
+    assert outcome.verdict is not None
+    # The audit looks at validation, and a leak that it found there is in the holdout's predictions too.
+    holdout = replace(holdout, findings=outcome.results.findings)
+    pick, plan, scores = holdout.about.pick, holdout.plan, score(holdout)
+    cells = holdout.fold_of_cell == plan.folds - 1
+    verdict = judge(holdout, scores, cells, only=pick)
+    validation, final = outcome.verdict.models[pick], verdict.models[pick]
+    metric = scores.metric_or_skill(outcome.results.study.metric)
+    if metric == "skill":
+        metric = "accuracy" if holdout.classes else "rmse"
+    names = [pick, *(name for name in outcome.scores.order("skill") if name != pick and name in scores.names)]
+    models = [name for name in names if name not in scores.baselines]
+    table = pd.DataFrame(
+        {
+            "model": names,
+            "role": ["pick" if name == pick else "hindsight" if name in models else "baseline" for name in names],
+            "validation": [outcome.scores.skill(name) for name in names],
+            "holdout": [scores.overall(name, "skill", cells=cells) for name in names],
+            "score": [scores.overall(name, metric, cells=cells) for name in names],
+        }
+    )
+    folds = plan.scored_folds
+    ageing = pd.DataFrame(
+        [scores.by_fold(name, "skill")[folds] for name in models],
+        index=models,
+        columns=[*(str(fold + 1) for fold in folds[:-1]), plan.fold_labels[-1]],
+    )
+    fold_skills = outcome.scores.by_fold(pick, "skill")
+    return HoldoutSummary(
+        pick=pick,
+        headline=_headline(final, baseline_text(verdict.baseline), Sample(holdout, judged_cells(scores, cells))),
+        expectation=_expectation(validation, final),
+        validation=validation,
+        final=final,
+        fold_skills=tuple(fold_skills[np.isfinite(fold_skills)].tolist()),
+        table=table,
+        metric=METRICS[metric].title + " (relative)" * scores.is_relative(metric),
+        ageing=ageing,
+        timed=plan.timed,
+    )
+
+
+def _headline(final: ModelVerdict, baseline: str, sample: Sample) -> str:
+    if isnan(final.skill):
+        return f"{final.name} has no skill score on the holdout: its fits failed, or {baseline} makes no error there."
+    skill = f"a skill of {skill_text(final)}"
+    if final.verdict == "leaky":
+        return f"{final.name} has {skill} on the holdout, which cannot be trusted while the study has a leak."
+    if final.verdict == "too_little_data":
+        return f"{final.name} has {skill} on the holdout, which is too small for a verdict: {shortfall(sample)}."
+    does = {"beats_baseline": "beats", "no_evidence": "is not shown to beat", "worse_than_baseline": "does worse than"}
+    evidence = "" if final.verdict == "worse_than_baseline" else f", {p_text(final.p_value)}"
+    return f"On the holdout, {final.name} {does[final.verdict]} {baseline}, with {skill}{evidence}."
+
+
+def _expectation(validation: ModelVerdict, final: ModelVerdict) -> str:
+    if isnan(validation.skill):
+        return "Validation gave no skill to compare it with."
+    expected = f"Validation led one to expect {skill_text(validation)}."
+    if isnan(validation.low + final.low):
+        return expected
+    gap = final.skill - validation.skill
+    lower, higher = (final, validation) if gap < 0 else (validation, final)
+    if abs(gap) <= hypot(lower.high - lower.skill, higher.skill - higher.low):
+        return f"{expected} The holdout agrees with that, within chance."
+    if gap > 0:
+        return f"{expected} The holdout is better by {percent(gap)}, more than chance explains: do not count on it."
+    return (
+        f"{expected} The holdout is worse by {percent(-gap)}, more than chance explains: the pick was lucky in "
+        "validation, or the data has changed."
+    )
