@@ -55,10 +55,12 @@ def probability_columns(probabilities: Floats | None, classes: Sequence[str]) ->
     return {f"p_{name}": numbers(probabilities[:, code]) for code, name in enumerate(classes)}
 
 
-def from_frame(frame: pd.DataFrame) -> pa.Table:
+def from_frame(frame: pd.DataFrame, time_unit: str = "") -> pa.Table:
     def column(values: pd.Series) -> pa.Array:
         if values.dtype.kind == "f":
             return numbers(values.to_numpy())
+        if values.dtype.kind == "M":
+            return times(values.to_numpy("M8[us]").view(np.int64), time_unit)
         if values.dtype.kind == "O":
             codes, names = values.factorize()
             return named(np.where(codes < 0, len(names), codes), [*map(str, names), ""])

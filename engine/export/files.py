@@ -44,7 +44,7 @@ def write_results(
 ) -> list[str]:
     """Writes all the files or none, in place of an earlier run's, and returns their names."""
     names = []
-    with replacing_together(folder, outcome.results.study, earlier_files(folder)) as draft:
+    with replacing_together(folder, outcome.results.study, files_at_stake(folder)) as draft:
         for name, pieces in reporting(run_tables(outcome, holdout), outcome, holdout, watch or Watch()).items():
             names.append(f"{name}.csv")
             write_pieces(pieces, draft / names[-1])
@@ -54,7 +54,7 @@ def write_results(
     return names
 
 
-def earlier_files(folder: Path) -> list[str]:
+def files_at_stake(folder: Path) -> list[str]:
     """What writing a run to this folder would replace or remove."""
     names = [name for name in _ALWAYS if (folder / name).is_file()]
     return names + [name for name, mark in _MARKS.items() if names and mark in _head(folder / name)]

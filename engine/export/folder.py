@@ -23,15 +23,15 @@ def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) 
         new.mkdir()
         old.mkdir()
         yield new
-        written = sorted(new.iterdir())
-        for path in written:
-            with path.open("rb+") as file:
+        written = sorted(path.relative_to(new) for path in new.rglob("*") if path.is_file())
+        for name in written:
+            (folder / name).parent.mkdir(exist_ok=True)
+            with (new / name).open("rb+") as file:
                 fsync(file.fileno())
-        earlier = [
-            path for name in sorted({*stale, *(path.name for path in written)}) if (path := folder / name).exists()
-        ]
+        earlier = [folder / name for name in sorted({*map(Path, stale), *written}) if (folder / name).exists()]
         _refuse_to_lose(earlier, study)
-        _move_all([(path, old / path.name) for path in earlier] + [(path, folder / path.name) for path in written])
+        leaving = [(path, old / str(number)) for number, path in enumerate(earlier)]
+        _move_all(leaving + [(new / name, folder / name) for name in written])
     except OSError as error:
         name = Path(error.filename).name if error.filename else ""
         place = folder / name if (folder / name).is_file() else f"in {folder}"
@@ -42,13 +42,7 @@ def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) 
 
 
 def _refuse_to_lose(earlier: list[Path], study: Study) -> None:
-    sources: list[Path] = []
-
-    def note(path: str) -> str:
-        sources.append(Path(path).resolve())
-        return path
-
-    study.data.with_paths(note)
+    sources = {Path(path).resolve() for path in study.data.paths}
     for path in earlier:
         if path.is_dir() or path.resolve() in sources:
             what = "a folder" if path.is_dir() else "the study’s data"

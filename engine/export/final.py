@@ -1,0 +1,203 @@
+"""The final model: fitted on every labelled row, with forecasts for the latest rows."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Ints
+from engine.data.names import find_name
+from engine.export.cells import from_frame
+from engine.export.csv_writer import write_pieces
+from engine.export.folder import replacing_together
+from engine.export.forecast import COVERAGE, can_forecast, intervals, latest_rows
+from engine.export.pipelines import FinalFit, Names, feature_frame, fit_and_save
+from engine.findings import UserError, counted
+from engine.models.dataset import Dataset
+from engine.models.known import dataset_for
+from engine.models.preparation import Scaling
+from engine.models.recipe import Recipe
+from engine.models.recipes import recipes_for, require_consent
+from engine.pipeline import Outcome
+from engine.records.ledger import standing
+from engine.results import Results
+from engine.run.dispatch import cancelling, local_workers
+from engine.run.runner import RunOptions
+from engine.scoring.verdict_words import TITLES
+from engine.setup import Setup
+from engine.watch import Watch
+
+FINAL_FILES = ("forecast.csv", "features.csv", "pipelines.csv")
+_PIPELINES = "pipelines"
+
+
+@dataclass(frozen=True, eq=False)
+class _Share:
+    """One fit: a symbol's, or with the symbol "" a single series' or a pooled model's."""
+
+    symbol: str
+    train: Ints
+    latest: Ints
+    """Positions among the rows to forecast."""
+    file: str
+
+
+def final_recipe(setup: Setup, pick: str, options: RunOptions) -> Recipe:
+    """Refuses while the holdout is sealed, since the final model learns from it."""
+    study = setup.study
+    name = find_name(pick, [model.name for model in study.models], noun="model")
+    held = standing(setup.table, study, setup.plan)
+    if held.state == "sealed":
+        raise UserError(
+            "The holdout is still sealed, and the final model would learn from it. Open the holdout first, with your "
+            "pick.",
+            "holdout",
+        )
+    if held.state == "damaged":
+        raise UserError(held.detail, "holdout")
+    require_consent(study, options.trusted)
+    recipe = next(recipe for recipe in recipes_for(study, setup.problem) if recipe.name == name)
+    if recipe.kind == "column":
+        raise UserError(f"{name!r} holds predictions that were made elsewhere, so there is nothing to fit.", "pick")
+    return recipe
+
+
+def write_final(
+    setup: Setup, results: Results, recipe: Recipe, folder: Path, options: RunOptions, watch: Watch
+) -> pd.DataFrame:
+    """Writes the forecasts, their features and the pipelines, and returns the forecasts."""
+    problem, table = setup.problem, setup.table
+    data, _ = dataset_for(setup.study, problem, np.ones(len(table), dtype=bool))
+    names = Names(problem.feature_names, dict(problem.categories), problem.classes, table.symbols)
+    rows = latest_rows(problem)
+    notes = np.where(problem.usable[rows], "its outcome is in the file, so the model was trained on it", "").astype("O")
+    ready = can_forecast(problem, rows, data.impute)
+    notes[~ready] = "a feature is missing"
+    shares = _shares(setup, data, recipe, rows, np.flatnonzero(ready))
+    stale = [f"{_PIPELINES}/{path.name}" for path in _earlier_pipelines(folder)]
+    with replacing_together(folder, setup.study, stale) as draft:
+        (draft / _PIPELINES).mkdir()
+        fits = _fit_all(shares, data, recipe, names, rows, draft, options, watch)
+        if all(fit.failure for fit in fits):
+            raise UserError(f"{recipe.name!r} could not be fitted: {fits[0].failure}.", "models")
+        forecasts = _forecasts(setup, results, recipe, rows, notes, list(zip(shares, fits, strict=True)))
+        features = feature_frame(problem.features[rows], names)
+        index = pd.DataFrame(
+            (share.symbol, "" if fit.failure else share.file, len(share.train), _listed(fit), fit.failure)
+            for share, fit in zip(shares, fits, strict=True)
+        ).set_axis(["symbol", "file", "rows", "tuned", "failure"], axis=1)
+        for name, frame in zip(FINAL_FILES, (forecasts, features, index), strict=True):
+            write_pieces([from_frame(frame, setup.plan.time_unit)], draft / name)
+    return forecasts
+
+
+def describe_forecasts(outcome: Outcome, model: str, forecasts: pd.DataFrame) -> str:
+    made = int(forecasts["predicted"].notna().sum())
+    sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, 'row')}."]
+    if forecasts.empty:
+        sentences.append("Every row has its outcome: to forecast new rows, add them with that cell empty.")
+    if made and "lower" in forecasts:
+        sentences.append(f"Each interval holds {COVERAGE:.0%} of its series’ out-of-fold errors.")
+    for note, count in forecasts["note"][forecasts["note"] != ""].value_counts().head(3).items():
+        sentences.append(f"For {counted(count, 'row')}, {note}.")
+    if outcome.verdict:
+        sentences.append(f"Its verdict in validation: {TITLES[outcome.verdict.models[model].verdict].lower()}.")
+    return " ".join(sentences)
+
+
+def _shares(setup: Setup, data: Dataset, recipe: Recipe, rows: Ints, ready: Ints) -> list[_Share]:
+    table, least = setup.table, setup.study.split.min_train_rows
+    trains = np.split(data.usable_rows, np.searchsorted(data.usable_rows, table.bounds[1:-1]))
+    latest = np.split(ready, np.searchsorted(rows[ready], table.bounds[1:-1]))
+    able = [
+        symbol
+        for symbol, train in enumerate(trains)
+        if len(train) >= max(2, least) and np.isfinite(Scaling.learn(data.labels[train], None, 0).scale).all()
+    ]
+    if not able:
+        raise UserError(f"No series has {counted(least, 'labelled row')} with a target that varies.", "split")
+    if not recipe.pooled:
+        return [_Share(table.symbols[at], trains[at], latest[at], _file(at, table.symbols[at])) for at in able]
+    if not (recipe.scale and data.is_level):
+        able = list(range(len(trains)))
+    train, forecast = (np.concatenate([parts[symbol] for symbol in able]) for parts in (trains, latest))
+    return [_Share("", train, forecast, f"{_PIPELINES}/pooled.joblib")]
+
+
+def _file(position: int, symbol: str) -> str:
+    """The number keeps apart symbols that a file system would not."""
+    name = f"{position + 1}-{re.sub(r'[^0-9A-Za-z]+', '_', symbol)[:40]}" if symbol else "model"
+    return f"{_PIPELINES}/{name}.joblib"
+
+
+def _earlier_pipelines(folder: Path) -> list[Path]:
+    index = folder / FINAL_FILES[-1]
+    listed = index.read_text(encoding="utf-8", errors="replace") if index.is_file() else ""
+    return [path for path in folder.glob(f"{_PIPELINES}/*.joblib") if f"{_PIPELINES}/{path.name}" in listed]
+
+
+def _fit_all(
+    shares: list[_Share],
+    data: Dataset,
+    recipe: Recipe,
+    names: Names,
+    rows: Ints,
+    folder: Path,
+    options: RunOptions,
+    watch: Watch,
+) -> list[FinalFit]:
+    from joblib import delayed
+
+    calls = (
+        delayed(fit_and_save)(
+            number, data, recipe, names, share.train, rows[share.latest], folder.absolute() / share.file
+        )
+        for number, share in enumerate(shares)
+    )
+    fits: dict[int, FinalFit] = {}
+    watch.report(0, "Fitting the final model")
+    with local_workers(options.jobs, watch) as workers, cancelling(workers, watch):
+        try:
+            for number, fit in workers.run(calls):
+                fits[number] = fit
+                watch.report(len(fits) / len(shares), "Fitting the final model")
+        except workers.crash as error:
+            watch.check()
+            raise UserError(f"The fit of {recipe.name!r} crashed or ran out of memory.", "models") from error
+    return [fits[number] for number in range(len(shares))]
+
+
+def _forecasts(
+    setup: Setup, results: Results, recipe: Recipe, rows: Ints, notes: np.ndarray, fits: list[tuple[_Share, FinalFit]]
+) -> pd.DataFrame:
+    problem, table = setup.problem, setup.table
+    predicted, probabilities = np.full(len(rows), np.nan), np.full((len(rows), len(problem.classes)), np.nan)
+    for share, fit in fits:
+        if fit.failure:
+            notes[share.latest] = f"the fit failed: {fit.failure}"
+        if fit.predicted is not None:
+            predicted[share.latest] = fit.predicted
+        if fit.probabilities is not None:
+            probabilities[share.latest] = fit.probabilities
+    notes[np.isnan(predicted) & ((notes == "") | problem.usable[rows])] = "its symbol could not be fitted"
+    columns = {
+        "model": recipe.name,
+        "symbol": np.array(table.symbols, dtype=object)[table.symbol_of_row[rows]],
+        "time": table.times[rows].view("M8[us]"),
+        "row": table.row_numbers[rows],
+        "horizon": setup.study.target.horizon or "",
+    }
+    if problem.classes:
+        columns["predicted"] = pd.Categorical.from_codes(np.nan_to_num(predicted, nan=-1).astype(int), problem.classes)
+        columns |= {f"p_{name}": shares for name, shares in zip(problem.classes, probabilities.T, strict=True)}
+    else:
+        lower, upper = intervals(results, recipe.name, problem, rows, predicted)
+        notes[(notes == "") & np.isnan(lower)] = "there are too few out-of-fold errors for an interval"
+        columns |= {"predicted": predicted, "lower": lower, "upper": upper}
+    return pd.DataFrame(columns | {"note": notes})
+
+
+def _listed(fit: FinalFit) -> str:
+    return "; ".join(f"{name}={value}" for name, value in (fit.chosen or {}).items())

@@ -1,0 +1,134 @@
+"""A run's tables as one Excel workbook."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pyarrow as pa
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from engine.export.cells import from_frame, texts
+from engine.export.files import run_tables
+from engine.export.tables import Pieces
+from engine.files import replacing
+from engine.pipeline import Outcome
+from engine.results import Results
+from engine.scoring.tables import fold_table
+from engine.splits.describe import describe_plan
+from engine.watch import Watch
+
+SHEET_ROWS = 2**20 - 1
+"""Excel's limit, less the header."""
+SHEET_COLUMNS = 2**14
+_ROWS_BETWEEN_REPORTS = 500
+_WIDTHS = (12, 100)
+
+
+def write_workbook(
+    outcome: Outcome, path: Path, holdout: Results | None = None, watch: Watch | None = None
+) -> list[str]:
+    """A table that is too large for a sheet is left out whole, never cut short. Returns a sentence for each such."""
+    watch = watch or Watch()
+    metric = outcome.scores.metric_or_skill(outcome.results.study.metric)
+    streams = run_tables(outcome, holdout)
+    folds = iter([from_frame(fold_table(outcome.scores, metric))])
+    streams = {"leaderboard": streams.pop("leaderboard"), "folds": folds, **streams}
+    gathered = {name.capitalize(): _gathered(pieces, watch) for name, pieces in streams.items()}
+    omitted = [
+        f"The {name} table is too large for an Excel sheet, and is left out. The CSV files have all of it."
+        for name, table in gathered.items()
+        if table is None
+    ]
+    sheets = {"Summary": _summary(outcome, metric, omitted)} | {
+        name: table for name, table in gathered.items() if table is not None
+    }
+    total, done = sum(map(len, sheets.values())), 0
+    with replacing(path) as draft, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        book = Workbook(draft, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        try:
+            for name, table in sheets.items():
+                sheet = _Sheet(book, name, table)
+                for start in range(0, len(table), _ROWS_BETWEEN_REPORTS):
+                    watch.report((done + start) / total, "Writing the workbook")
+                    sheet.write(start, table.slice(start, _ROWS_BETWEEN_REPORTS))
+                done += len(table)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            for worksheet in book.worksheets():
+                with suppress(OSError):
+                    worksheet.row_data_fh.close()
+    return omitted
+
+
+def _gathered(pieces: Pieces, watch: Watch) -> pa.Table | None:
+    kept, rows = [], 0
+    for piece in pieces:
+        watch.check()
+        kept.append(piece)
+        rows += len(piece)
+        if rows > SHEET_ROWS or piece.num_columns > SHEET_COLUMNS:
+            return None
+    return pa.concat_tables(kept)
+
+
+def _summary(outcome: Outcome, metric: str, omitted: list[str]) -> pa.Table:
+    results = outcome.results
+    lines = [
+        ("Verdict", outcome.verdict.headline if outcome.verdict else "The run was stopped, so it has no verdict."),
+        *(("Leak", finding.message) for finding in results.findings if finding.severity == "leak"),
+        ("Split", describe_plan(results.study, results.plan)),
+        ("Metric", metric),
+        ("Data", Path(results.study.data.path).name),
+        ("Data hash", results.about.data_hash),
+        ("Run at", results.about.started),
+        *(("Left out", sentence) for sentence in omitted),
+    ]
+    return pa.table(dict(zip(("item", "value"), map(texts, zip(*lines, strict=True)), strict=True)))
+
+
+class _Sheet:
+    def __init__(self, book: Any, name: str, table: pa.Table) -> None:
+        self._sheet = sheet = book.add_worksheet(name)
+        self._writers: list[Callable[[int, int, Any], object]] = []
+        heading = book.add_format({"bold": True, "bottom": 1})
+        for column, field in enumerate(table.schema):
+            style, width = {}, len(field.name) + 4
+            if pa.types.is_dictionary(field.type):
+                self._writers.append(self._write_text)
+                width = max([width, *(len(text) + 2 for text in table[column][:200].to_pylist())])
+                style = {"text_wrap": width > _WIDTHS[1]}
+            elif pa.types.is_temporal(field.type):
+                self._writers.append(self._write_time)
+                style = {"num_format": "yyyy-mm-dd" + " hh:mm:ss" * pa.types.is_timestamp(field.type)}
+                width = len(style["num_format"]) + 2
+            else:
+                self._writers.append(sheet.write_boolean if pa.types.is_boolean(field.type) else sheet.write_number)
+            sheet.set_column(column, column, min(max(width, _WIDTHS[0]), _WIDTHS[1]), book.add_format(style))
+            sheet.write_string(0, column, field.name, heading)
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, len(table), table.num_columns - 1)
+
+    def write(self, start: int, rows: pa.Table) -> None:
+        for row, values in enumerate(zip(*(column.to_pylist() for column in rows.columns), strict=True), start + 1):
+            for column, value in enumerate(values):
+                if value is not None and value != "":
+                    self._writers[column](row, column, value)
+
+    def _write_text(self, row: int, column: int, text: str) -> None:
+        if text.startswith("<r>"):
+            # The library would take this for its own rich text, and write it as markup.
+            self._sheet.write_rich_string(row, column, "<", "r", text[2:])
+        else:
+            self._sheet.write_string(row, column, text)
+
+    def _write_time(self, row: int, column: int, time: date) -> None:
+        if time.year > 1900:
+            self._sheet.write_datetime(row, column, time)
+        else:
+            self._sheet.write_string(row, column, time.isoformat())  # Excel's calendar starts in 1900

@@ -1,0 +1,60 @@
+"""The form for a report's title, notes, paper and sections."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
+
+from engine.export.settings import LONGEST_TITLE, MOST_SYMBOLS_LISTED, ReportSettings
+from gui import theme
+from gui.report.contents import SECTIONS
+from gui.report.subject import Subject
+from gui.widgets.editors import ChoiceEditor
+from gui.widgets.form import FormRow
+from gui.widgets.text import Label
+
+
+class Options(QWidget):
+    edited = Signal()
+
+    def __init__(self, subject: Subject) -> None:
+        super().__init__()
+        settings, symbols = subject.study.report, len(subject.plan.symbols)
+        self.title = QLineEdit(settings.title, placeholderText=subject.default_title, maxLength=LONGEST_TITLE)
+        self.title.textEdited.connect(self.edited)
+        self.notes = QPlainTextEdit(settings.notes, placeholderText="For the reader, on page one")
+        self.notes.setTabChangesFocus(True)
+        self.notes.setFixedHeight(84)
+        self.notes.textChanged.connect(self.edited)
+        self.paper = ChoiceEditor([("a4", "A4"), ("letter", "Letter")])
+        self.paper.set_value(settings.paper)
+        self.paper.edited.connect(self.edited)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(theme.GAP // 2)
+        for title, editor in (("Title", self.title), ("Notes", self.notes), ("Paper", self.paper)):
+            column.addWidget(FormRow(title, editor))
+        column.addSpacing(theme.GAP)
+        column.addWidget(Label("Page one always has the verdict, any leak and the holdout’s state. Then:", "muted"))
+        self.sections = {name: self._tick(title, name not in settings.omit) for name, (title, _) in SECTIONS.items()}
+        self.every_symbol = self._tick(f"List all {symbols:,} symbols", settings.every_symbol)
+        for box in (*self.sections.values(), self.every_symbol):
+            column.addWidget(box)
+        column.addStretch()
+        self.sections["holdout"].setVisible(subject.holdout is not None)
+        self.sections["trading"].setVisible(subject.study.trading is not None)
+        self.every_symbol.setVisible(symbols > MOST_SYMBOLS_LISTED)
+
+    def settings(self) -> ReportSettings:
+        values = {
+            "title": self.title.text(),
+            "notes": self.notes.toPlainText(),
+            "paper": self.paper.value(),
+            "omit": [name for name, box in self.sections.items() if not box.isChecked()],
+            "every_symbol": self.every_symbol.isChecked(),
+        }
+        return ReportSettings.model_validate(values)
+
+    def _tick(self, text: str, checked: bool) -> QCheckBox:
+        box = QCheckBox(text)
+        box.setChecked(checked)
+        box.toggled.connect(self.edited)
+        return box

@@ -1,0 +1,36 @@
+"""Charts that compare the models, then those of one model's predictions."""
+
+from collections.abc import Iterator
+
+from gui.charts.figures import predictions
+from gui.charts.figures.scores import skill_figure, spread_figure, train_test_figure
+from gui.report.blocks import Block
+from gui.report.sections.parts import figures
+from gui.report.subject import Subject
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    scores, metric, model = subject.scores, subject.metric, subject.featured
+    yield from figures(
+        skill_figure(subject.outcome), caption="A model whose interval covers 0 may have no skill at all."
+    )
+    yield from figures(spread_figure(scores, metric), caption="A result that rests on one fold is fragile.")
+    yield from figures(
+        train_test_figure(scores, metric),
+        caption="A model that does far better on its training rows than on its tests has learned noise.",
+    )
+    if model is None:
+        return
+    if subject.plan.timed:
+        yield from figures(
+            predictions.gain_figure(scores, model),
+            caption="The line rises while the model does better than the baseline. Real skill climbs steadily; luck comes in a few jumps.",
+        )
+    if subject.results.classes:
+        yield from figures(predictions.confusion_figure(scores, model), caption="Test rows, summed over all folds.")
+        yield from figures(*predictions.probability_figures(scores, model))
+    elif subject.plan.timed:
+        for figure in predictions.forecast_figures(scores, model):
+            yield from figures(figure)
+    else:
+        yield from figures(*predictions.forecast_figures(scores, model))

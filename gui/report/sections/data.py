@@ -1,0 +1,52 @@
+"""The data, what was dropped from it, and the features."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.findings import counted
+from engine.lengths import time_text
+from gui.report.blocks import Block, Facts, Heading, Paragraph, Table
+from gui.report.sections.findings import findings_table
+from gui.report.subject import Subject
+
+_ABOUT_ROWS = {"rows_lost", "undefined_values", "missing_outcomes", "flat_moves", "symbol_too_short", "fold_skipped"}
+_MOST_NAMED = 12
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    study, plan, about, table = subject.study, subject.plan, subject.results.about, subject.table
+    left_out = about.rows - about.usable_rows
+    ends = (plan.regions.first.min(), plan.regions.last.max()) if table is None else table.clock[[0, -1]]
+    delays = study.preparation.delays
+    yield Facts(
+        [
+            ("File", _some([Path(path).name for path in study.data.paths])),
+            ("Rows", f"{about.rows:,} after reading, of which {about.usable_rows:,} are usable."),
+            ("Left out", f"{counted(left_out, 'row')} with no known outcome or a missing feature." * bool(left_out)),
+            (
+                "Times",
+                " to ".join(time_text(end, plan.time_unit) for end in ends) if plan.timed else "None: a plain table.",
+            ),
+            ("Symbols", f"{len(plan.symbols):,}: {_some(list(plan.symbols))}" if any(plan.symbols) else ""),
+            ("Target", study.target.column),
+            ("Classes", _some(list(subject.results.classes))),
+            ("Published late", "; ".join(f"{column} by {delay}" for column, delay in delays.items())),
+        ]
+    )
+    yield Heading("What was guessed, merged or dropped")
+    codes = _ABOUT_ROWS | {finding.code for finding in (table.findings if table else ())}
+    if found := [finding for finding in subject.findings if finding.code in codes]:
+        yield findings_table(found)
+    else:
+        yield Paragraph("Nothing beyond the rows counted above." if left_out else "Nothing.")
+    if study.features:
+        yield Heading(counted(len(study.features), "feature"))
+        if all(name == formula for name, formula in study.features.items()):
+            yield Paragraph(f"These columns, as they stand: {', '.join(study.features)}.")
+        else:
+            yield Table(["Name", "Formula"], [list(pair) for pair in study.features.items()], words=(0, 1))
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

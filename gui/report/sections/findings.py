@@ -1,0 +1,38 @@
+"""Every finding of the run."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from engine.findings import Finding
+from gui.report.blocks import Block, Cell, Paragraph, Table
+from gui.report.sections.parts import SEVERITIES
+from gui.report.subject import Subject
+from gui.theme import LIGHT
+
+_MOST_OF_A_KIND = 12
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    if not subject.findings:
+        yield Paragraph("There are none.")
+        return
+    yield Paragraph(
+        "A leak is proof that a test saw what would not have been known, and voids every verdict. A warning is a "
+        "reason for care.",
+        introduces=True,
+    )
+    yield findings_table(subject.findings)
+
+
+def findings_table(findings: list[Finding]) -> Table:
+    totals, seen = Counter((each.severity, each.code) for each in findings), Counter[tuple[str, str]]()
+    rows: list[list[str | Cell]] = []
+    for finding in findings:
+        kind = finding.severity, finding.code
+        seen[kind] += 1
+        text = finding.message
+        if seen[kind] > _MOST_OF_A_KIND:
+            text = f"And {totals[kind] - _MOST_OF_A_KIND:,} more of this kind, which findings.csv lists."
+        if seen[kind] <= _MOST_OF_A_KIND + 1:
+            rows.append([SEVERITIES[finding.severity], Cell(finding.code, LIGHT.muted), text])
+    return Table(["Kind", "Code", "Finding"], rows, words=(0, 1, 2))

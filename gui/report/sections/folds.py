@@ -1,0 +1,127 @@
+"""The scores by fold, by stress period and by symbol, and what tuning chose."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.findings import counted
+from engine.scoring.choices import Choices
+from engine.scoring.gains import gains, goodness
+from engine.scoring.metrics import METRICS
+from engine.scoring.periods import period_cards
+from engine.scoring.tables import symbol_table
+from engine.splits.plan import Skip
+from gui.charts.figures.wording import compared, metric_title, score_format
+from gui.report import styles
+from gui.report.blocks import Block, Cell, Facts, Heading, Paragraph, Table
+from gui.report.sections.parts import name_cell, shaded
+from gui.report.subject import SAMPLED_SYMBOLS, Subject
+
+_MOST_FOLDS = 300
+_SHADING = (
+    "Green is better than the best baseline, and orange worse. A dash is a score that is undefined or was not made."
+)
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    yield from _by_fold(subject)
+    yield from _by_metric(subject)
+    if subject.study.split.strategy == "periods":
+        yield from _stress_periods(subject)
+    if subject.scores.is_panel:
+        yield from _by_symbol(subject)
+    if tuned := [model.name for model in subject.results.models if model.tuning_loss is not None]:
+        yield Heading("What tuning chose")
+        yield Facts([(name, Choices.of(subject.results, name).in_words()) for name in tuned])
+
+
+def _by_fold(subject: Subject) -> Iterator[Block]:
+    scores, plan, metric = subject.scores, subject.plan, subject.metric
+    names, folds = compared(scores, metric), plan.scored_folds[-_MOST_FOLDS:]
+    values = np.column_stack([scores.by_fold(name, metric)[folds] for name in names])
+    train, test = (
+        np.where(plan.skip == Skip.NONE, rows, 0).reshape(-1, plan.folds).sum(axis=0)
+        for rows in (plan.train_rows, plan.test_rows)
+    )
+    rows = [
+        [str(fold + 1), plan.fold_labels[fold], f"{train[fold]:,}", f"{test[fold]:,}", *cells]
+        for fold, cells in zip(folds, _score_cells(subject, names, values), strict=True)
+    ]
+    latest = f"These are the last {len(folds)} folds; scores.csv has all {len(plan.scored_folds):,}. "
+    yield Heading(f"{metric_title(scores, metric)} by fold")
+    yield Paragraph(latest * (len(folds) < len(plan.scored_folds)) + _SHADING, styles.SMALL, introduces=True)
+    yield Table(["Fold", "", "Training rows", "Test rows", *names], rows, words=(0, 1))
+
+
+def _by_metric(subject: Subject) -> Iterator[Block]:
+    scores = subject.scores
+    names = compared(scores, subject.metric)
+    for name in names:
+        scores.compute(name, scores.metrics)
+    rows = []
+    for metric in scores.metrics:
+        values = [scores.summary(name, metric).mean for name in names]
+        if np.isfinite(values).any():
+            better = "higher" if METRICS[metric].higher_is_better else "lower"
+            rows.append([metric_title(scores, metric), better, *map(score_format(metric), values)])
+    yield Heading("Every metric, as a mean over folds")
+    yield Table(["Metric", "Better is", *names], rows, words=(0, 1))
+
+
+def _stress_periods(subject: Subject) -> Iterator[Block]:
+    metric = subject.metric
+    for card in period_cards(subject.scores, metric)[:_MOST_FOLDS]:
+        later = " Its models also trained on later rows, which they could not have done at the time."
+        size = f"{card.dates}, {counted(card.rows, 'test row')}. " if card.rows else ""
+        yield Heading(f"Stress period: {card.name}")
+        yield Paragraph(size + card.sentence + later * card.trains_on_later_rows)
+        if card.rows and metric != "skill":
+            rows = [
+                [
+                    name_cell(name, name in subject.scores.baselines),
+                    score_format("skill")(skill),
+                    score_format(metric)(value),
+                ]
+                for name, skill, value in card.scores
+            ]
+            yield Table(["Model", "Skill", metric_title(subject.scores, metric)], rows)
+
+
+def _by_symbol(subject: Subject) -> Iterator[Block]:
+    scores, metric, symbols = subject.scores, subject.metric, subject.plan.symbols
+    names = compared(scores, metric)
+    values = symbol_table(scores, metric, relative=True)[list(names)].to_numpy()
+    cells, title = _score_cells(subject, names, values), f"{metric_title(scores, metric)} by symbol"
+
+    def table(chosen: Ints) -> Table:
+        return Table(["Symbol", *names], [[symbols[at], *cells[at]] for at in chosen])
+
+    yield Heading(title)
+    if (model := subject.featured) is None:
+        yield table(subject.listed_symbols)
+        return
+    skills = scores.by_symbol(model, "skill")
+    scored = np.argsort(-skills, kind="stable")[: np.isfinite(skills).sum()]
+    ahead = (
+        f"{model} is ahead of the best baseline on {(skills > 0).sum():,} of {counted(len(scored), 'scored symbol')}."
+    )
+    luck = "Among many symbols some are ahead by luck, so no single line here is evidence."
+    yield Paragraph(f"{ahead} {luck}", introduces=True)
+    if subject.lists_every_symbol:
+        yield table(subject.listed_symbols)
+        return
+    half = min(SAMPLED_SYMBOLS, len(scored) + 1) // 2
+    for end, chosen in (("best", scored[:half]), ("worst", scored[max(half, len(scored) - half) :])):
+        yield Paragraph(f"Its {len(chosen)} {end} symbols. scores.csv has all of them.", styles.SMALL, introduces=True)
+        yield table(chosen)
+
+
+def _score_cells(subject: Subject, names: Sequence[str], values: Floats) -> list[list[Cell]]:
+    """`values` has a column for each of the names, one of which is the best baseline."""
+    write, baseline = score_format(subject.metric), values[:, [names.index(subject.scores.best_baseline)]]
+    shades = goodness(gains(subject.metric, values, baseline))
+    return [
+        [shaded(write(value), shade) for value, shade in zip(*line, strict=True)]
+        for line in zip(values.tolist(), shades.tolist(), strict=True)
+    ]

@@ -1,0 +1,78 @@
+"""The method in plain words, with the models and the baselines."""
+
+from collections.abc import Iterator, Mapping
+
+from engine.models.baselines import BASELINES
+from engine.models.catalogue import KINDS
+from engine.models.settings import ModelSettings
+from engine.models.tuning import INNER_FOLDS
+from engine.scoring.choices import value_text
+from engine.splits.describe import describe_plan
+from engine.splits.plan import Role
+from gui.report.blocks import Block, Facts, Heading, Table
+from gui.report.sections.parts import name_cell
+from gui.report.subject import Subject
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    study, verdict, is_panel = subject.study, subject.outcome.verdict, subject.scores.is_panel
+    loss = "the Brier score, the squared error of the probabilities" if subject.results.classes else "the squared error"
+    scaled = " So that no symbol outweighs the rest, each one’s losses are divided by its baseline’s training loss."
+    yield Facts(
+        [
+            ("Split", describe_plan(study, subject.plan)),
+            ("Overlap", _overlap(subject)),
+            ("Fitting", _fitting(subject)),
+            (
+                "Scoring",
+                f"The loss is {loss}. Skill is 1 − a model’s loss ÷ the best baseline’s, on the same test rows.{scaled * is_panel}",
+            ),
+            ("Verdict", verdict.method if verdict else ""),
+            ("Variants tried", verdict.variants_note if verdict else ""),
+        ]
+    )
+    yield Heading("Models")
+    rows = [
+        [name_cell(model.name, False), KINDS[model.kind].title, _settings(model, is_panel)] for model in study.models
+    ]
+    yield Table(["Name", "Kind", "Settings"], rows, words=(0, 1, 2))
+    yield Heading("Baselines")
+    baselines = [[name_cell(name, False), BASELINES[name]] for name in subject.scores.baselines]
+    yield Table(["Name", "What it predicts"], baselines, words=(0, 1))
+
+
+def _overlap(subject: Subject) -> str:
+    if not subject.plan.timed:
+        return ""
+    if not subject.study.split.purge:
+        return "Purging is switched off, so a training row’s outcome may overlap a test."
+    purge = "Training rows whose outcome overlaps a test are purged: left out, so that no model is taught the answer."
+    embargo = " The rows just after a test, whose features still look back into it, are embargoed too."
+    return purge + embargo * bool((subject.plan.regions.role == Role.EMBARGO).any())
+
+
+def _fitting(subject: Subject) -> str:
+    study = subject.study
+    sentences = ["Each fold fits its models anew, and learns any scaling and encoding from its own training rows."]
+    if study.preparation.impute:
+        sentences.append("A missing feature is filled with the median of those rows.")
+    if any(model.tune for model in study.models):
+        how = "in time order and purged" if subject.plan.timed else "at random"
+        sentences.append(
+            f"Tuning splits those rows again, into {INNER_FOLDS} inner folds {how}, and never sees a test."
+        )
+    return " ".join(sentences)
+
+
+def _settings(model: ModelSettings, is_panel: bool) -> str:
+    params: Mapping[str, object] = {param.name: param.default for param in KINDS[model.kind].params} | model.params
+    parts = [
+        model.estimator or model.column or "",
+        ("one model for all symbols" if model.scope == "pooled" else "one model for each symbol") * is_panel,
+        *(f"{name} = {value_text(value)}" for name, value in params.items() if name not in model.tune),
+        *(f"{name} tuned over {', '.join(map(value_text, values))}" for name, values in model.tune.items()),
+        f"{model.tries} combinations drawn at random" if model.tune and model.tries else "",
+        "not standardised" * (not model.scale),
+        "classes balanced" * model.balance,
+    ]
+    return "; ".join(filter(None, parts)) or "none to set"

@@ -1,0 +1,32 @@
+"""What it takes to get the same results again."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.export.settings import ReportSettings
+from engine.study_file import study_text
+from gui.report.blocks import Block, Facts, Heading, Listing
+from gui.report.subject import Subject
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    about, study = subject.results.about, subject.study
+    yield Facts(
+        [
+            (
+                "Data hash",
+                f"{about.data_hash}\nOf the table’s values, so it does not depend on how the file was saved.",
+            ),
+            ("Seed", str(study.seed)),
+            ("Versions", ", ".join(f"{name} {version}" for name, version in sorted(about.versions.items()))),
+            ("Run at", about.started.replace("T", " ")),
+            (
+                "To repeat it",
+                "Save the study below as study.toml beside the data, and run: foldwise run study.toml --out results",
+            ),
+        ]
+    )
+    yield Heading("The study")
+    # The path is cut to the file's name, which keeps the author's folders out of a document that is passed on.
+    bare = study.model_copy(update={"report": ReportSettings()})
+    yield Listing(study_text(bare, Path(study.data.path).parent).strip())

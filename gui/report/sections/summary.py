@@ -1,0 +1,124 @@
+"""Page one, which stands alone: the question, the verdict, the holdout, any leak and the leaderboard."""
+
+import math
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from engine.findings import counted
+from engine.lengths import Length
+from engine.scoring.tables import leaderboard
+from engine.scoring.verdict_words import TITLES
+from engine.splits.describe import describe_plan
+from gui.charts.figures.scores import skill_figure
+from gui.charts.figures.wording import metric_title, score_format
+from gui.report import styles
+from gui.report.blocks import Block, Callout, Cell, Facts, Heading, Paragraph, Table
+from gui.report.sections.parts import VERDICT_COLOURS, figures, name_cell, shortened
+from gui.report.subject import Subject
+from gui.theme import LIGHT
+from gui.widgets.numbers import UNDEFINED, format_p
+
+_MOST_NAMED = 3
+_LONGEST_FINDING = 320
+_SHORT_NOTES = 300
+_SKILL = (
+    "Skill is the share of the best baseline’s loss that a model removes, on rows that it had not seen: 0 is no gain, "
+    "and below 0 is worse. p is the chance of so large a gain by luck alone."
+)
+
+
+def blocks(subject: Subject) -> Iterator[Block]:
+    study, verdict = subject.study, subject.outcome.verdict
+    started = datetime.fromisoformat(subject.results.about.started)
+    yield Paragraph(subject.title, styles.TITLE if len(subject.title) < 60 else styles.SECTION)
+    yield Paragraph(f"{Path(study.data.path).name} · run on {started:%Y-%m-%d at %H:%M} · Foldwise", styles.MUTED)
+    yield Paragraph(question(subject), styles.QUESTION)
+    if verdict:
+        label = f"Verdict: {TITLES[verdict.verdict].lower()}"
+        yield Callout(
+            label, shortened(verdict.headline, 2 * _LONGEST_FINDING), VERDICT_COLOURS[verdict.verdict], styles.LEAD
+        )
+    else:
+        yield Callout("No verdict", "The run was stopped, so these scores are partial.", LIGHT.warning, styles.LEAD)
+    yield from _leaks(subject)
+    yield _holdout(subject)
+    yield Heading("Leaderboard")
+    yield _leaderboard(subject)
+    yield Paragraph(f"{_SKILL} {subject.scores.left_out}".strip(), styles.SMALL)
+    notes = study.report.notes.strip()
+    yield Facts(
+        [
+            ("Tested by", describe_plan(study, subject.plan)),
+            ("Variants tried", verdict.variants_note if verdict else ""),
+            ("Leaks", "" if subject.results.leaky or not verdict else "The audit found none."),
+            ("Warnings", _warnings(subject)),
+            ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),
+        ]
+    )
+    if len(notes) > _SHORT_NOTES:
+        yield from (Heading("Notes"), Paragraph(notes))
+    yield from figures(skill_figure(subject.outcome), only_if_room=True)
+
+
+def question(subject: Subject) -> str:
+    study, symbols = subject.study, subject.plan.symbols
+    target, horizon = study.target, Length.parse(study.target.horizon or "0 bars")
+    what = {
+        "future_value": f"{target.column}, {horizon.words} ahead,",
+        "future_return": f"the return of {target.column} over the next {horizon.words.removeprefix('1 ')}",
+        "direction": f"whether {target.column} rises over the next {horizon.words.removeprefix('1 ')},",
+        "as_is": f"{target.column}, known {horizon.words} later," if horizon.amount else target.column,
+    }[target.kind]
+    who = study.models[0].name if len(study.models) == 1 else f"any of {len(study.models)} models"
+    where = f", for {counted(len(symbols), 'symbol')}" if len(symbols) > 1 else f", for {symbols[0]}" * bool(symbols[0])
+    return f"Can {who} predict {what} better than simple baselines can{where}?"
+
+
+def _leaks(subject: Subject) -> Iterator[Block]:
+    headline = subject.outcome.verdict.headline if subject.outcome.verdict else ""
+    leaks = [each.message for each in subject.findings if each.severity == "leak" and each.message not in headline]
+    if leaks:
+        yield Callout(counted(len(leaks), "more leak" if headline else "leak"), _first_few(leaks), LIGHT.bad)
+
+
+def _holdout(subject: Subject) -> Callout:
+    held = subject.standing
+    doubtful = held.state == "damaged" or any(finding.severity != "info" for finding in held.findings)
+    colour = LIGHT.warning if doubtful else LIGHT.muted if held.state == "none" else LIGHT.roles[-1]
+    lines = [held.detail, *(each.message for each in held.findings if each.message not in held.detail)]
+    if subject.opened:
+        lines.insert(0, subject.opened.headline)
+    return Callout(held.title, " ".join(lines), colour)
+
+
+def _leaderboard(subject: Subject) -> Table:
+    metric, as_skill = subject.metric, score_format("skill")
+    write, rows = score_format(metric), []
+    for line in leaderboard(subject.outcome, metric).itertuples():
+        interval = (
+            UNDEFINED if math.isnan(line.skill_low) else f"{as_skill(line.skill_low)} to {as_skill(line.skill_high)}"
+        )
+        call = TITLES.get(line.verdict, "Baseline" * line.is_baseline)
+        figures_shown = (as_skill(line.skill), interval, write(line.mean), write(line.sd), format_p(line.p_value))
+        rows.append(
+            [
+                name_cell(line.model, line.is_baseline),
+                *(Cell(text, LIGHT.muted if line.is_baseline else LIGHT.text) for text in figures_shown),
+                Cell(call, VERDICT_COLOURS.get(line.verdict, LIGHT.muted), bold=not line.is_baseline),
+            ]
+        )
+    mean = "Fold mean" if metric == "skill" else f"{metric_title(subject.scores, metric)}, fold mean"
+    return Table(["Model", "Skill", "95% interval", mean, "Sample SD", "p", "Verdict"], rows, words=(0, 6))
+
+
+def _warnings(subject: Subject) -> str:
+    told = {finding.message for finding in subject.standing.findings}
+    return _first_few(
+        [each.message for each in subject.findings if each.severity == "warning" and each.message not in told]
+    )
+
+
+def _first_few(messages: list[str]) -> str:
+    rest = [f"And {len(messages) - _MOST_NAMED:,} more, among the findings."] if len(messages) > _MOST_NAMED else []
+    return "\n".join([*(shortened(message, _LONGEST_FINDING) for message in messages[:_MOST_NAMED]), *rest])

@@ -1,0 +1,114 @@
+"""Cuts blocks into strips of a given width."""
+
+from dataclasses import replace
+
+from gui.report import styles
+from gui.report.blocks import Block, Callout, Facts, Figures, Heading, Listing, PageBreak, Paragraph, Table
+from gui.report.grid import table_strips
+from gui.report.marks import Drawing, Fill, Strip, Words, lines_of
+from gui.report.styles import Ruler
+from gui.theme import LIGHT
+
+_GAP = 10
+_PADDING = 12
+_NAME_WIDTH = 128
+_LISTING_LINES = 50
+
+
+def strips_of(block: Block, ruler: Ruler, width: float) -> list[Strip]:
+    match block:
+        case PageBreak():
+            return [Strip(0, starts_page=True, keep_with_next=True)]
+        case Heading():
+            return [_heading(block, ruler, width)]
+        case Paragraph():
+            strips = _by_line(lines_of(ruler, block.text, block.style, 0, width)) if block.text else []
+            for strip in strips if block.introduces else ():
+                strip.keep_with_next = True
+            return _spaced(strips, 6)
+        case Callout():
+            return _spaced(_callout(block, ruler, width), _GAP)
+        case Facts():
+            return _spaced([strip for pair in block.pairs if pair[1] for strip in _fact(*pair, ruler, width)], _GAP)
+        case Table():
+            return table_strips(block, ruler, width)
+        case Figures():
+            return _spaced([_figures(block, ruler, width)], _GAP)
+        case Listing():
+            return _spaced(_listing(block, ruler, width), _GAP)
+
+
+def _spaced(strips: list[Strip], space: float) -> list[Strip]:
+    if strips:
+        strips[0].space_above = space
+    return strips
+
+
+def _by_line(lines: list[Words]) -> list[Strip]:
+    """No first or last line stands alone on a page."""
+    return [
+        Strip(line.style.line_height, [replace(line, y=0)], keep_with_next=len(lines) > 1 and at in (0, len(lines) - 2))
+        for at, line in enumerate(lines)
+    ]
+
+
+def _heading(block: Heading, ruler: Ruler, width: float) -> Strip:
+    style = styles.SECTION if block.is_section else styles.HEADING
+    lines = lines_of(ruler, block.text, style, 0, width)
+    height = len(lines) * style.line_height
+    if not block.is_section:
+        return Strip(height - 3, [*lines], 18, keep_with_next=True)
+    rule = Fill(0, height + 4, width, 1, LIGHT.accent)
+    return Strip(height + 6, [*lines, rule], 30, keep_with_next=True)
+
+
+def _callout(block: Callout, ruler: Ruler, width: float) -> list[Strip]:
+    label = replace(styles.HEADER, size=12, colour=block.colour)
+    strips = [Strip(_PADDING - 5)]
+    for text, style in ((block.label, label), (block.text, block.style)):
+        strips += [*_by_line(lines_of(ruler, text, style, _PADDING + 3, width - 2 * _PADDING - 3)), Strip(2)]
+    strips.append(Strip(_PADDING - 5))
+    tint = LIGHT.tint(block.colour, 0.08).name()
+    # Fills that only met would show seams, so they overlap.
+    for at, strip in enumerate(strips):
+        reach = strip.height + (at < len(strips) - 1)
+        strip.marks[:0] = [Fill(0, 0, width, reach, tint), Fill(0, 0, 3, reach, block.colour)]
+        strip.keep_with_next = at < min(len(strips) - 1, 20)
+    return strips
+
+
+def _fact(name: str, value: str, ruler: Ruler, width: float) -> list[Strip]:
+    names = _by_line(lines_of(ruler, name, styles.MUTED, 0, _NAME_WIDTH - _GAP))
+    values = _by_line(lines_of(ruler, value, styles.BODY, _NAME_WIDTH, width - _NAME_WIDTH))
+    longer, shorter = sorted((names, values), key=len, reverse=True)
+    for strip, other in zip(longer, shorter, strict=False):
+        strip.marks = other.marks + strip.marks if shorter is names else strip.marks + other.marks
+    return _spaced(longer, 4)
+
+
+def _figures(block: Figures, ruler: Ruler, width: float) -> Strip:
+    each = width / len(block.makers)
+    drawings = [Drawing(at * each, 0, each, block.height, make) for at, make in enumerate(block.makers)]
+    caption = lines_of(ruler, block.caption, styles.SMALL, 0, width, block.height + 2) if block.caption else []
+    return Strip(
+        block.height + 4 + len(caption) * styles.SMALL.line_height,
+        [*drawings, *caption],
+        only_if_room=block.only_if_room,
+    )
+
+
+def _listing(block: Listing, ruler: Ruler, width: float) -> list[Strip]:
+    """A whole column is painted before the next, so that copying the text keeps its order."""
+    half, style = width / 2, styles.CODE
+    lines = ruler.lines(block.text, style, half - 2 * _PADDING)
+    strips = []
+    for start in range(0, len(lines), 2 * _LISTING_LINES):
+        own = lines[start : start + 2 * _LISTING_LINES]
+        depth = -(-len(own) // 2)
+        height = depth * style.line_height + 2 * _PADDING
+        words = [
+            Words(_PADDING + at // depth * half, _PADDING + at % depth * style.line_height, line, style)
+            for at, line in enumerate(own)
+        ]
+        strips.append(Strip(height, [Fill(0, 0, width, height, LIGHT.window), *words], _GAP))
+    return strips
