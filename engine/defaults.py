@@ -1,32 +1,49 @@
 """The study that the window starts with, so that Open, then Run, gives an honest answer."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from engine.data.names import match_name
 from engine.data.settings import DataSettings
 from engine.data.table import Table
-from engine.features.columns import is_identifier, is_text, price_column, sample, varies
+from engine.features.columns import is_positive, is_text, price_column, sample
 from engine.features.evaluate import column_values
 from engine.features.formula import bars_text, column_text
+from engine.features.sets import describes_rows, other_columns
 from engine.features.settings import TargetSettings
 from engine.findings import UserError
 from engine.lengths import Length
+from engine.models.catalogue import KINDS
 from engine.models.sets import quick_set
+from engine.scoring.metrics import metrics_for
 from engine.study import Study
 
 _MOST_CODED_CLASSES = 10
-_LONG_SERIES = 200
+_LONG_SERIES, _SHORT_SERIES = 200, 60
+_FEW_TRAIN_ROWS = 8
+_MOST_INCOMPLETE = 0.1
 
 
 def default_study(data: DataSettings, table: Table) -> Study:
     target = default_target(table, _default_column(table))
-    return Study.of(
-        {
-            "data": data,
-            "target": target,
-            "features": default_features(target, table),
-            "models": quick_set(classifies(target, table)),
-        }
-    )
+    study = completed(Study.of({"data": data, "target": target}), table)
+    if table.time is None:
+        incomplete = table.frame[list(study.features)].isna().any(axis=1).mean()
+        return study.changed({"preparation.impute": bool(incomplete > _MOST_INCOMPLETE)})
+    if np.diff(table.bounds).max() < _SHORT_SERIES:
+        return study.changed({"split.min_train_rows": _FEW_TRAIN_ROWS})
+    return study
+
+
+def completed(study: Study, table: Table) -> Study:
+    """Features or models that a study leaves out are the ones that the window starts with."""
+    defaults: dict[str, object] = {}
+    if "features" not in study.model_fields_set:
+        defaults["features"] = default_features(study.target, table)
+    if "models" not in study.model_fields_set:
+        defaults["models"] = quick_set(classifies(study.target, table))
+    return study.changed(defaults) if defaults else study
 
 
 def default_target(table: Table, column: str) -> TargetSettings:
@@ -35,42 +52,74 @@ def default_target(table: Table, column: str) -> TargetSettings:
     task = "classification" if not text and _holds_class_codes(table, column) else None
     if table.time is None:
         return TargetSettings.model_validate({"column": column, "kind": "as_is", "task": task})
-    kind = "future_return" if not text and not task and _is_positive(table, column) else "future_value"
+    kind = "future_return" if not text and not task and is_positive(table, column) else "future_value"
     return TargetSettings.model_validate({"column": column, "kind": kind, "horizon": "1 bar", "task": task})
-
-
-def classifies(target: TargetSettings, table: Table) -> bool:
-    return target.kind == "direction" or target.task == "classification" or is_text(table, target.column)
 
 
 def default_features(target: TargetSettings, table: Table) -> dict[str, str]:
     if table.time is None:
         return other_columns(target, table)
-    column = column_text(target.column)
+    column = table.column_name(target.column, "target.column")
+    series = column_text(column)
     if target.kind == "as_is":
         # A ready-made label may be used only once it is known.
         wait = target.horizon if target.horizon and Length.parse(target.horizon).span else "1 bar"
-        column = f"delayed({column}, {wait!r})"
-    if is_text(table, target.column):
-        return _lags("latest", column)
+        series = f"delayed({series}, {wait!r})"
+    if is_text(table, column):
+        return _lags("latest", series)
     if target.kind in ("future_value", "as_is"):
-        name, series = "value", column
-    elif target.kind == "future_return" or _is_positive(table, target.column):
-        name, series = "return", f"pct_change({column}, '1 bar')"
+        name = "value"
+    elif is_positive(table, column, exceptions=0.01):
+        name, series = "return", f"pct_change({series}, '1 bar')"
     else:
-        name, series = "change", f"diff({column}, '1 bar')"
+        name, series = "change", f"diff({series}, '1 bar')"
     window = 10 if np.median(np.diff(table.bounds)) >= _LONG_SERIES else 3
-    return _lags(name, series) | {
-        f"mean_{window}": f"rolling_mean({series}, '{window} bars')",
-        f"deviation_{window}": f"rolling_std({series}, '{window} bars')",
+    # One missing value would cost a whole window of rows, which in a series with holidays is most of them.
+    steady = f"fill_forward({series}, '3 bars')" if _has_holes(table, column) else series
+    return _lags(name, steady) | {
+        f"mean_{window}": f"rolling_mean({steady}, '{window} bars')",
+        f"deviation_{window}": f"rolling_std({steady}, '{window} bars')",
     }
 
 
-def other_columns(target: TargetSettings, table: Table) -> dict[str, str]:
-    """Every column that describes its row, but the target's."""
-    return {
-        name: column_text(name) for name in table.frame.columns if name != target.column and _describes(table, name)
-    }
+def classifies(target: TargetSettings, table: Table) -> bool:
+    text = is_text(table, table.column_name(target.column, "target.column"))
+    return target.kind == "direction" or target.task == "classification" or text
+
+
+def retargeted(study: Study, table: Table, edits: Mapping[str, object]) -> dict[str, object]:
+    """The changes that make these edits to the target's fields and keep the study runnable. Raises UserError."""
+    old, new = study.target, _edited_target(study, table, edits)
+    changes: dict[str, object] = {"target": new}
+    known = match_name(old.column, table.frame.columns) is not None
+    if not known or study.features == default_features(old, table):
+        changes["features"] = default_features(new, table)
+    elif new.kind == "as_is":
+        label = (new.column, column_text(new.column))
+        changes["features"] = {name: text for name, text in study.features.items() if text not in label}
+    classify = classifies(new, table)
+    if not known or classify != classifies(old, table):
+        able = [model for model in study.models if KINDS[model.kind].can(classify)]
+        untouched = study.models == quick_set(not classify)
+        changes["models"] = quick_set(classify) if untouched or not able else able
+        changes["metric"] = study.metric if study.metric in metrics_for(classify) else None
+        if getattr(study.split, "stratify", None):
+            changes["split.stratify"] = None
+    return changes
+
+
+def _edited_target(study: Study, table: Table, edits: Mapping[str, object]) -> TargetSettings:
+    target = study.changed({f"target.{field}": value for field, value in edits.items()}).target
+    usual = default_target(table, table.column_name(target.column, "target.column"))
+    kind, task, horizon = target.kind, target.task, target.horizon
+    if "column" in edits:
+        fits = usual.kind == "future_return" or (kind == "direction" and not classifies(usual, table))
+        kind = kind if kind == "as_is" or fits else usual.kind
+    if "column" in edits or "kind" in edits:
+        task = usual.task if kind in ("future_value", "as_is") else None
+        if table.time is not None and not (horizon and (kind == "as_is" or Length.parse(horizon).span)):
+            horizon = usual.horizon
+    return target.model_copy(update={"column": usual.column, "kind": kind, "task": task, "horizon": horizon})
 
 
 def _lags(name: str, series: str) -> dict[str, str]:
@@ -78,8 +127,9 @@ def _lags(name: str, series: str) -> dict[str, str]:
 
 
 def _default_column(table: Table) -> str:
+    column: str | None
     if table.time is None:
-        column = next((name for name in reversed(table.frame.columns) if _describes(table, name)), None)
+        column = next((name for name in reversed(table.frame.columns) if describes_rows(table, name)), None)
     else:
         column = price_column(table)
     if column is None:
@@ -87,18 +137,15 @@ def _default_column(table: Table) -> str:
     return column
 
 
-def _describes(table: Table, column: str) -> bool:
-    return varies(table, column) and not is_identifier(table, column)
-
-
-def _is_positive(table: Table, column: str) -> bool:
-    return not (column_values(table, column) <= 0).any()
+def _has_holes(table: Table, column: str) -> bool:
+    missing = np.isnan(column_values(table, column))
+    return bool((missing[1:] & ~missing[:-1]).mean() > 0.01)
 
 
 def _holds_class_codes(table: Table, column: str) -> bool:
     """Two whole numbers, or in a plain table 0, 1, 2… up to a few."""
     values = sample(table, column)
     codes = np.unique(values)
-    if len(codes) > _MOST_CODED_CLASSES or len(values) < 5 * len(codes) or (codes % 1).any():
+    if not 2 <= len(codes) <= min(_MOST_CODED_CLASSES, len(values) / 5) or (codes % 1).any():
         return False
     return len(codes) == 2 or (table.time is None and np.array_equal(codes, np.arange(len(codes))))

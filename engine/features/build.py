@@ -8,6 +8,7 @@ from engine.features.evaluate import evaluate
 from engine.features.formula import Formula, crosses_symbols, look_back
 from engine.features.parser import categories_of, parse
 from engine.features.problem import Problem
+from engine.features.repeats import first_of_their_kind
 from engine.features.targets import build_target
 from engine.findings import Fix, UserError
 from engine.study import Study
@@ -30,6 +31,8 @@ def build_problem(table: Table, study: Study, watch: Watch | None = None) -> Pro
         usable &= ~np.isnan(target.present)
     if not study.preparation.impute:
         usable &= _complete_rows(evaluated.values)
+    if study.preparation.drop_repeats:
+        usable &= first_of_their_kind(table, evaluated.values, target.labels)
     if not usable.any():
         raise _nothing_usable(study, evaluated.values)
     categories = {position: categories_of(formula, table) for position, formula in enumerate(formulas)}

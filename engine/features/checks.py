@@ -11,7 +11,7 @@ from engine.lengths import time_text
 from engine.study import Study
 
 _NOTABLE_LOSS = 0.1
-_MOST_NAMED = 5
+_MOST_NAMED = 3
 
 
 def problem_findings(problem: Problem, study: Study, visible: Bools) -> list[Finding]:
@@ -27,6 +27,8 @@ def problem_findings(problem: Problem, study: Study, visible: Bools) -> list[Fin
 def _costly_features(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
     labelled = shown & ~np.isnan(problem.labels)
     lost, total = np.flatnonzero(labelled & ~problem.usable), int(labelled.sum())
+    if study.preparation.drop_repeats:
+        lost = lost[np.isnan(problem.features[lost]).any(axis=1)]
     if len(lost) <= _NOTABLE_LOSS * total or study.preparation.impute or not problem.feature_names:
         return []
     missing = np.array([np.isnan(column[lost]).sum() for column in problem.features.T])
@@ -36,7 +38,15 @@ def _costly_features(problem: Problem, study: Study, shown: Bools) -> list[Findi
     costs = ", ".join(f"{problem.feature_names[position]!r} in {missing[position]:,}" for position in worst)
     message = f"{len(lost):,} of {total:,} rows ({len(lost) / total:.0%}) are left out for a missing feature: {costs}."
     name = problem.feature_names[worst[0]]
-    return [Finding("rows_lost", "warning", message, column=name, fixes=(removal(name), IMPUTE))]
+    return [
+        Finding(
+            "rows_lost",
+            "warning" if len(lost) > 2 * _NOTABLE_LOSS * total else "info",
+            message,
+            column=name,
+            fixes=(removal(name), IMPUTE),
+        )
+    ]
 
 
 def _undefined_features(problem: Problem, visible: Bools) -> list[Finding]:
@@ -97,7 +107,7 @@ def _flat_moves(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
 
 
 def _symbol(problem: Problem, rows: Ints) -> str:
-    return problem.table.symbols[np.searchsorted(problem.table.bounds, rows[0], side="right") - 1]
+    return problem.table.symbols[int(np.searchsorted(problem.table.bounds, rows[0], side="right")) - 1]
 
 
 def _place(problem: Problem, rows: Ints) -> str:

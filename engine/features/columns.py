@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,15 +21,19 @@ _ROLES = {
     "high": r"\b(high|max|maximo|maxima|massimo|haut|hoch|najwyzszy|макс)\b|最高|高値|^h$",
     "low": r"\b(low|min|minimo|minima|bas|tief|najnizszy|мин)\b|最低|安値|^l$",
     "volume": r"\b(volume|vol|tickvol|volumen|wolumen|объем)\b|成交|出来高",
-    "identifier": r"\b(id|uuid|guid|key|unnamed|unix|epoch|timestamp|date|time|datetime)\b|^(index|idx|no|nr|row|code)$",
+    "identifier": r"\b(id|uuid|guid|key|unnamed|unix|epoch|timestamp|date|time|datetime)\b|^(index|no|nr|row|code)$",
 }
-_DERIVED = r"\b(next|future|fwd|forward|prev|previous|pre|lag|change|chg|pct|percent|return|time|date|volume)\b|前"
+_LATER = r"\b(next|future|fut|fwd|forward|lead|ahead|tomorrow)\d*\b|\bt plus"
+_EARLIER = (
+    r"\b(prev|previous|prior|pre|past|old|lag|lagged|shift|shifted|yesterday|ago)\d*\b|\blast (day|week|month|year)|前"
+)
+_DERIVED = rf"{_LATER}|{_EARLIER}|\b(change|chg|pct|percent|return|time|date)\b"
 _SAMPLE = 20_000
 _PRICE_ROLES = ("adjusted", "close", "last", "price", "value")
 
 
 def is_text(table: Table, name: str) -> bool:
-    return bool(table.frame[name].dtype == "category")
+    return bool(table.frame[name].dtype.name == "category")
 
 
 def sample(table: Table, name: str) -> Floats:
@@ -41,6 +46,11 @@ def sample(table: Table, name: str) -> Floats:
 def varies(table: Table, name: str) -> bool:
     values = column_values(table, name)
     return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
+
+
+def is_positive(table: Table, name: str, exceptions: float = 0) -> bool:
+    """`exceptions` is the share of rows that may be zero or below."""
+    return bool((column_values(table, name) <= 0).mean() <= exceptions)
 
 
 def is_identifier(table: Table, name: str) -> bool:
@@ -62,8 +72,7 @@ def price_column(table: Table) -> str | None:
     """The column that a user most likely wants to forecast. None if no column of numbers varies."""
     numeric = [name for name in table.frame.columns if not is_text(table, name)]
     named = (name for role in _PRICE_ROLES for name in _with_role(numeric, role))
-    unnamed = _close_by_shape(table, numeric)
-    for name in (*named, *unnamed):
+    for name in (*named, *list(_bars_by_shape(table, numeric).values())[-1:]):
         if varies(table, name):
             return name
     varying = (name for name in numeric if varies(table, name))
@@ -76,7 +85,23 @@ def bar_columns(table: Table) -> dict[str, str]:
     raw = [name for name in numeric if "adj" not in name.casefold()] or numeric
     found = {role: _with_role(raw, role) for role in ("open", "high", "low")}
     found["close"] = [name for role in _PRICE_ROLES for name in _with_role(raw, role)]
-    return {role: names[0] for role, names in found.items()} if all(found.values()) else {}
+    return {role: names[0] for role, names in found.items()} if all(found.values()) else _bars_by_shape(table, numeric)
+
+
+def market_columns(table: Table) -> dict[str, str]:
+    """By role, the columns whose names plainly say that they hold their own row's price or volume."""
+    plain = [name for name in table.frame.columns if re.fullmatch(r"[^\d ]+( [^\d ]+)?", _words(name))]
+    numeric = [name for name in plain if not is_text(table, name)]
+    named = {role: _with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
+    return {role: names[0] for role, names in named.items() if names} | bar_columns(table)
+
+
+def sounds_later(name: str) -> bool:
+    return re.search(_LATER, _words(name.replace("+", " plus "))) is not None
+
+
+def sounds_earlier(name: str) -> bool:
+    return re.search(_EARLIER, _words(name)) is not None
 
 
 def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
@@ -85,20 +110,24 @@ def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
     return calendar_part or is_identifier(table, name), bool(sparse), _has_role(name, "volume")
 
 
-def _close_by_shape(table: Table, numeric: list[str]) -> list[str]:
-    """In a file with no header, the last of four columns that lie as open, high, low and close do."""
+def _bars_by_shape(table: Table, numeric: list[str]) -> dict[str, str]:
+    """In a file with no header, four columns whose first rows lie as open, high, low and close do."""
     unnamed = [name for name in numeric if re.fullmatch(r"column_\d+", name)][:8]
-    first_rows = table.frame[unnamed].head(_SAMPLE).dropna().to_numpy().T
+    first_rows = np.array([column_values(table, name)[:20] for name in unnamed])
     for start in range(len(unnamed) - 3):
         first, high, low, last = first_rows[start : start + 4]
         if ((high >= np.maximum(first, last)) & (low <= np.minimum(first, last))).all():
-            return [unnamed[start + 3]]
-    return []
+            return dict(zip(("open", "high", "low", "close"), unnamed[start:], strict=False))
+    return {}
 
 
 def _with_role(names: list[str], role: str) -> list[str]:
     """Shortest first: `Close` before `Close of the index`."""
     fitting = (name for name in names if _has_role(name, role) and not re.search(_DERIVED, _words(name)))
+    rivals = {"open", "high", "low", "volume"} - {role}
+    fitting = (name for name in fitting if not any(_has_role(name, rival) for rival in rivals))
+    if role in ("open", "high", "low"):
+        fitting = (name for name in fitting if not _has_role(name, "close"))
     return sorted(fitting, key=lambda name: len(_words(name).split()))
 
 
@@ -106,6 +135,7 @@ def _has_role(name: str, role: str) -> bool:
     return re.search(_ROLES[role], _words(name)) is not None
 
 
+@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     """`adjClose` and `<ADJ_CLOSE>` give `adj close`; accents are dropped."""
     spaced = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()

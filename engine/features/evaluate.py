@@ -29,13 +29,14 @@ def evaluate(table: Table, formulas: Sequence[Formula], watch: Watch | None = No
 
 def column_values(table: Table, name: str) -> Floats:
     """Read-only. Text is given as positions among its categories, and an infinite value as unknown."""
-    values = _stored(table, name)
+    values = stored_values(table, name)
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
 
-def _stored(table: Table, name: str) -> Floats:
+def stored_values(table: Table, name: str) -> Floats:
+    """Like `column_values`, with infinite values left in."""
     column = table.frame[name]
-    if column.dtype == "category":
+    if column.dtype.name == "category":
         codes = column.array.codes
         return np.where(codes < 0, np.nan, codes)
     values: Floats = column.to_numpy()
@@ -84,7 +85,7 @@ class _Evaluator:
     def _on_whole_table(self, formula: Column | Call) -> Floats:
         if formula not in self._whole:
             if isinstance(formula, Column):
-                self._whole[formula] = self._finite(formula, _stored(self._table, formula.name), 0)
+                self._whole[formula] = self._finite(formula, stored_values(self._table, formula.name), 0)
             else:
                 self._whole[formula] = self._called(formula, Panel(self._table), list(self.matrix(formula.inputs).T))
         return self._whole[formula]

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Ints
 from engine.features import windows
 from engine.features.panel import Panel, take
 from engine.lengths import DAY, HOUR, MINUTE, Span
@@ -41,6 +41,11 @@ class Function:
     crosses_symbols: bool = False
     keeps_text: bool = False
     """It only moves values, so it takes a text column too."""
+
+    @property
+    def is_lag(self) -> bool:
+        """Whether it reads nothing newer than its length."""
+        return self.name in ("lag", "delayed")
 
     @property
     def signature(self) -> str:
@@ -109,6 +114,10 @@ def _count_within(panel: Panel, unit: str, period: str) -> Floats:
     return counts
 
 
+def _year(panel: Panel) -> Floats:
+    return panel.times.astype("M8[us]").astype("M8[Y]").astype(float) + 1970
+
+
 _X = Parameter("values", "Value")
 _BACK = (_X, Parameter("length", "Length", optional=True))
 _WINDOW = (_X, Parameter("length", "Window", usual_bars=20))
@@ -124,7 +133,7 @@ def _rolling(name: str, word: str, compute: Callable[..., Floats]) -> Function:
     return Function(f"rolling_{name}", f"Rolling {word}", "Windows", help, _WINDOW, compute)
 
 
-def _calendar(name: str, title: str, help: str, compute: Callable[[Panel], "np.ndarray"]) -> Function:
+def _calendar(name: str, title: str, help: str, compute: Callable[[Panel], Floats | Ints]) -> Function:
     return Function(name, title, "Calendar", help, (), lambda panel: compute(panel).astype(float))
 
 
@@ -193,7 +202,7 @@ _ALL = (
     _calendar("day_of_year", "Day of the year", "1 to 366.", lambda panel: _count_within(panel, "D", "Y")),
     _calendar("month", "Month", "1 to 12.", lambda panel: _count_within(panel, "M", "Y")),
     _calendar("quarter", "Quarter", "1 to 4.", lambda panel: (_count_within(panel, "M", "Y") + 2) // 3),
-    _calendar("year", "Year", "Such as 2019.", lambda panel: panel.times.astype("M8[us]").astype("M8[Y]").view("i8") + 1970),
+    _calendar("year", "Year", "Such as 2019.", _year),
     _arithmetic("log", "Logarithm", "The natural logarithm.", lambda x: _unless(x <= 0, np.log(x))),
     _arithmetic("sqrt", "Square root", "The square root.", lambda x: _unless(x < 0, np.sqrt(x))),
     _arithmetic("abs", "Absolute value", "The value without its sign.", np.abs),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Panel:
     @cached_property
     def ages(self) -> Ints:
         """For each row, how many rows of its symbol come before it."""
-        return np.arange(len(self)) - self.starts
+        return np.subtract(np.arange(len(self)), self.starts, dtype=np.int64)
 
     @cached_property
     def rows_left(self) -> Ints:
@@ -76,7 +77,7 @@ class Panel:
 def panels(table: Table) -> Iterator[Panel]:
     """The table, cut between symbols."""
     cuts = np.unique(np.searchsorted(table.bounds, [*range(0, len(table), _ROWS_AT_ONCE), len(table)]))
-    return (Panel(table, int(first), int(stop)) for first, stop in zip(cuts[:-1], cuts[1:], strict=True))
+    return (Panel(table, int(first), int(stop)) for first, stop in pairwise(cuts))
 
 
 def take(values: Floats, rows: Ints) -> Floats:

@@ -22,5 +22,10 @@ class PreparationSettings(Settings):
         title="Fill missing features",
         description="Keep rows with missing features, filling them from each fold's training rows.",
     )
+    drop_repeats: bool = Field(
+        False,
+        title="Use repeated rows once",
+        description="Of rows with the same features and outcome, keep only the first.",
+    )
     delays: dict[str, LengthText] = Field(default_factory=dict)
     """By column: how long after its row's time a value is published."""

@@ -1,0 +1,108 @@
+"""The leak audit, made on every run. It reads no sealed value."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Bools
+from engine.audit.future import declared_columns, future_findings
+from engine.audit.horizon import horizon_findings
+from engine.audit.intervals import interval_findings, overlap_chart, overlaps_by_fold
+from engine.audit.optimism import overfit, too_good
+from engine.audit.repeats import repeat_findings
+from engine.audit.sample import Sample
+from engine.audit.sources import Sources
+from engine.features.columns import is_text
+from engine.features.problem import settled
+from engine.findings import Finding, Fix, counted
+from engine.results import Results
+from engine.scoring.scores import Scores, score
+from engine.setup import Setup
+from engine.watch import Watch
+
+_OUTSTANDING_SKILL = 0.25
+_DATE = re.compile(
+    r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d{2,4}|[^\W\d]{3,9} \d\d?, \d{4})([ T].*)?"
+)
+
+
+def audited(setup: Setup, results: Results, watch: Watch | None = None) -> Results:
+    """The results with the audit's findings added, and with evidence for the faults that the plan names itself."""
+    known = list(results.findings)
+    for position, finding in enumerate(known):
+        if finding.severity == "leak" and (overlaps := overlaps_by_fold(setup)).any():
+            known[position] = replace(finding, evidence=overlap_chart(overlaps))
+    return replace(results, findings=(*known, *audit(setup, results, score(results), watch)))
+
+
+def audit(setup: Setup, results: Results, scores: Scores, watch: Watch | None = None) -> list[Finding]:
+    problem, study, watch = setup.problem, setup.study, watch or Watch()
+    readable = settled(setup.table, problem.known_at, setup.plan.visible(len(setup.table)))
+    sources = _sources(setup, readable, problem.usable)
+    findings = list(future_findings(sources, study, watch))
+    if not findings and (symbol := _outstanding_symbol(results, scores)) is not None:
+        alone = _sources(setup, readable, problem.usable & (setup.table.symbol_of_row == symbol))
+        findings = [
+            replace(found, symbol=setup.table.symbols[symbol]) for found in future_findings(alone, study, watch)
+        ]
+    return [
+        *interval_findings(setup),
+        *findings,
+        *horizon_findings(problem, study, sources.sample, sources.label_shift),
+        *repeat_findings(problem, study, setup.plan, readable),
+        *too_good(results, scores, lambda: sources.horizon > 0 and any(series.is_price for series in sources.series)),
+        *overfit(study, scores),
+        *_ignored_dates(setup, sources.sample),
+        *_declarations(setup),
+    ]
+
+
+def audit_summary(findings: Sequence[Finding]) -> str:
+    leaks, warnings = (sum(finding.severity == level for finding in findings) for level in ("leak", "warning"))
+    if leaks:
+        return f"{counted(leaks, 'leak')} found. No score of this run can be trusted until that is mended."
+    return "No leak found." + f" {counted(warnings, 'warning')} to look at." * bool(warnings)
+
+
+def _sources(setup: Setup, readable: Bools, wanted: Bools) -> Sources:
+    return Sources(setup.problem, Sample.draw(setup.table, readable, wanted), setup.study.target.kind == "as_is")
+
+
+def _outstanding_symbol(results: Results, scores: Scores) -> int | None:
+    """A leak in a few symbols is lost in a sample of many, but it shows in their scores."""
+    if not scores.is_panel or not scores.ranked or not results.complete:
+        return None
+    skills = np.nan_to_num(np.fmax.reduce([scores.by_symbol(name, "skill") for name in scores.ranked]))
+    return int(skills.argmax()) if skills.max() > np.median(skills).clip(0) + _OUTSTANDING_SKILL else None
+
+
+def _ignored_dates(setup: Setup, sample: Sample) -> Iterator[Finding]:
+    table = setup.table
+    for column in table.frame.columns if table.time is None else ():
+        if is_text(table, column):
+            cells = table.frame[column].iloc[sample.thinned(50).rows].dropna()
+            if cells.nunique() > 2 and all(_DATE.fullmatch(cell) for cell in cells):
+                changes = {"data.time": column, "target.horizon": "0 bars", "split": None, "holdout": None}
+                yield Finding(
+                    "time_ignored",
+                    "warning",
+                    f"{column!r} holds dates, but the table is treated as having no time, so models train on rows "
+                    "later than their tests. If the rows follow each other in time, the scores may be too good.",
+                    column=column,
+                    fixes=(Fix(f"Use {column} as the time", changes),),
+                )
+                return
+
+
+def _declarations(setup: Setup) -> Iterator[Finding]:
+    declared = declared_columns(setup.problem, setup.study)
+    for name, column in declared.items():
+        others = tuple(other for other in declared if other != name)
+        fixes = (Fix("Withdraw the declaration", {"audit.known_in_advance": others}),)
+        if column is None:
+            message = f"{name!r} is declared known in advance, but the table has no such column."
+        else:
+            message = f"{column!r} is declared known in advance, so the audit did not examine it for future values."
+        yield Finding("known_in_advance", "info" if column else "warning", message, column=column or name, fixes=fixes)

@@ -1,0 +1,55 @@
+"""Features that are the label under another name."""
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.audit.sample import Sample
+
+_LEAST_ROWS = 25
+_LEAST_VALUES = 12
+PROOF_OF_SEPARATION = 0.95
+"""The area under the ROC curve that no honest feature reaches on a class that comes and goes at random."""
+
+
+def is_copy(sample: Sample, feature: Floats, labels: Floats, classify: bool) -> bool:
+    """Whether the feature is the label renamed, rescaled or logged. A close but imperfect fit is not a copy."""
+    known = ~np.isnan(feature + labels)
+    feature, labels, symbols = feature[known], labels[known], sample.symbols[known]
+    if len(labels) < _LEAST_ROWS:
+        return False
+    distinct, counts = np.unique(labels, return_counts=True)
+    if classify or len(distinct) < _LEAST_VALUES:
+        one_to_one = len(np.unique(feature)) == len(distinct) == len(np.unique(feature + 1j * labels))
+        return bool(one_to_one and len(labels) - counts.max() >= 5 and _varies_within(symbols, labels))
+    in_time = np.diff(labels)[np.diff(symbols) == 0]
+    if sample.table.time is not None and ((in_time >= 0).all() or (in_time <= 0).all()):
+        return False  # Any two series that only grow are in the same order.
+    order = np.lexsort((labels, symbols))
+    alike = np.diff(symbols[order]) == 0
+    label_steps, steps = np.diff(labels[order])[alike], np.diff(feature[order])[alike]
+    steps[np.abs(steps) <= 1e-12 * np.abs(feature[order][1:][alike])] = 0
+    in_order = (steps >= 0).all() or (steps <= 0).all()
+    moving = np.count_nonzero(steps)
+    return bool(in_order and moving >= max(_LEAST_VALUES - 1, np.count_nonzero(label_steps) / 2))
+
+
+def separation(feature: Floats, labels: Floats, earlier_labels: Floats) -> float:
+    """The area under the ROC curve of the best-separated class among those that their own past does not predict."""
+    known = ~np.isnan(feature + labels + earlier_labels)
+    feature, labels, earlier_labels = feature[known], labels[known], earlier_labels[known]
+    ordered = np.sort(feature)
+    ranks = (np.searchsorted(ordered, feature) + np.searchsorted(ordered, feature, side="right") - 1) / 2
+    best = 0.5
+    for code, inside in zip(*np.unique(labels, return_counts=True), strict=True):
+        member, outside = labels == code, len(labels) - inside
+        if min(inside, outside) < _LEAST_ROWS:
+            continue
+        was_member = earlier_labels == code
+        if abs(was_member[member].mean() - was_member[~member].mean()) < 0.3:
+            area = (ranks[member].mean() - (inside - 1) / 2) / outside
+            best = max(best, area, 1 - area)
+    return float(best)
+
+
+def _varies_within(symbols: Ints, labels: Floats) -> bool:
+    return bool(np.diff(labels)[np.diff(symbols) == 0].any())

@@ -1,0 +1,136 @@
+"""Two experiments that rerun a study's models: what a leaky split would claim, and what they find in noise.
+
+Neither touches the holdout, and neither counts as a variant tried.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Bools, Floats
+from engine.data.table import Table
+from engine.features.build import build_problem
+from engine.features.columns import bar_columns
+from engine.features.evaluate import column_values
+from engine.features.problem import Problem, settled
+from engine.findings import UserError
+from engine.run.runner import RunOptions, run_study
+from engine.scoring.scores import score
+from engine.scoring.verdict import judge
+from engine.settings import to_moment
+from engine.setup import Setup
+from engine.splits.planner import make_plan
+from engine.study import Study
+from engine.watch import Watch
+
+_WIDEST_WALK = 2.0
+"""In logs. Steps of a noisy series would otherwise add up to absurd prices."""
+
+
+@dataclass(frozen=True)
+class Experiment:
+    title: str
+    skills: dict[str, dict[str, float]]
+    """By set-up, then by model."""
+    conclusion: str
+
+
+def price_of_the_leak(setup: Setup, options: RunOptions | None = None, watch: Watch | None = None) -> Experiment:
+    """The same models under a shuffled split, the study's split without its purge, and with it."""
+    if setup.table.time is None:
+        raise UserError("A plain table has no order in time, so shuffling it leaks nothing.")
+    study, kept = setup.study, {key: getattr(setup.study.split, key) for key in ("clock", "min_train_rows")}
+    if study.split.shuffles(timed=True):
+        study = study.changed({"split": {"strategy": "walk_forward", "folds": 5} | kept})
+    shuffled: dict[str, object] = {"split": {"strategy": "kfold", "shuffle": True} | kept}
+    if study.split.own_holdout(1) is not None:
+        shuffled["holdout"] = {"start": to_moment(setup.table.times[setup.plan.holdout_rows].min())}
+    splits = {"Shuffled": shuffled, "Unpurged": {"split.purge": False}, "Honest": {"split.purge": True}}
+    setups = {name: _planned(study.changed(changes), setup.problem) for name, changes in splits.items()}
+    skills = {name: skill for name, (skill, _) in _run_all(setups, options, watch).items()}
+    gains = {model: skills["Shuffled"].get(model, np.nan) - skill for model, skill in skills["Honest"].items()}
+    model = max(gains, key=lambda name: np.nan_to_num(gains[name], nan=-np.inf), default=None)
+    if model is None or not gains[model] > 0.005:
+        conclusion = "Shuffling would flatter none of these models by more than half a point of skill."
+    else:
+        best, unpurged, honest = (skills[name].get(model, np.nan) for name in splits)
+        conclusion = (
+            f"A shuffled split would show {model!r} with a skill of {best:.1%}, and an unpurged one {unpurged:.1%}. "
+            f"Its honest skill is {honest:.1%}."
+        )
+    return Experiment("The price of the leak", skills, conclusion)
+
+
+def no_signal_control(setup: Setup, options: RunOptions | None = None, watch: Watch | None = None) -> Experiment:
+    """The study beside itself on data with nothing to find."""
+    runs = _run_all({"Your data": setup, "No signal": without_signal(setup)}, options, watch)
+    winners = runs["No signal"][1]
+    if winners:
+        conclusion = (
+            f"{', '.join(map(repr, winners))} beat the baselines on data with nothing to find. Chance does that in at "
+            "most one control in 20, so suspect the split."
+        )
+    else:
+        conclusion = "On data with nothing to find, no model beats the baselines, as it should be."
+    return Experiment("No-signal control", {name: skills for name, (skills, _) in runs.items()}, conclusion)
+
+
+def without_signal(setup: Setup) -> Setup:
+    """The set-up with its signal destroyed, and with labels that overlap as before."""
+    study, problem, table = setup.study, setup.problem, setup.table
+    visible, random = setup.plan.visible(len(table)), np.random.default_rng(study.seed)
+    if problem.present is not None:
+        redrawn = _as_random_walk(table, problem.target_column, visible, random.random(len(table.clock)))
+        return _planned(study, build_problem(redrawn, study))
+    labels, movable = problem.labels.copy(), settled(table, problem.known_at, visible) & problem.usable
+    share = random.uniform(1 / 3, 2 / 3)
+    for start, stop in zip(table.bounds[:-1], table.bounds[1:], strict=True):
+        rows = start + np.flatnonzero(movable[start:stop])
+        own = labels[rows]
+        labels[rows] = random.permutation(own) if table.time is None else np.roll(own, int(len(rows) * share))
+    return replace(setup, problem=replace(problem, labels=labels))
+
+
+def _as_random_walk(table: Table, column: str, visible: Bools, draws: Floats) -> Table:
+    """Each symbol's column, rebuilt from its own visible steps in random order. Symbols share each time's draw."""
+    values = column_values(table, column)
+    in_logs = not (values[visible] <= 0).any()
+    walk, draw_of_row = np.full(len(table), np.nan), draws[np.searchsorted(table.clock, table.times)]
+    for start, stop in zip(table.bounds[:-1], table.bounds[1:], strict=True):
+        rows = start + np.flatnonzero(visible[start:stop] & ~np.isnan(values[start:stop]))
+        if len(rows) > 1:
+            levels = np.log(values[rows]) if in_logs else values[rows]
+            steps = np.diff(levels)[(draw_of_row[rows[1:]] * (len(rows) - 1)).astype(np.int64)]
+            if in_logs:
+                steps /= max(1, np.sqrt(steps @ steps) / _WIDEST_WALK)
+            levels = levels[0] + np.r_[0, np.cumsum(steps)]
+            walk[rows] = np.exp(levels) if in_logs else levels
+    frame = table.frame.copy(deep=False)
+    for name in bar_columns(table).values() if in_logs else ():
+        frame[name] = column_values(table, name) * walk / values
+    frame[column] = walk
+    return replace(table, frame=frame)
+
+
+def _planned(study: Study, problem: Problem) -> Setup:
+    return Setup(study, problem, make_plan(problem, study))
+
+
+def _run_all(
+    setups: dict[str, Setup], options: RunOptions | None, watch: Watch | None
+) -> dict[str, tuple[dict[str, float], list[str]]]:
+    """For each set-up, its models' skills, and the models that its test alone would call winners."""
+    watch, found = watch or Watch(), {}
+    for position, (name, setup) in enumerate(setups.items()):
+        results = replace(run_study(setup, options, _part_of(watch, name, position, len(setups))), findings=())
+        watch.check()
+        scores = score(results)
+        winners = [model.name for model in judge(results, scores).models.values() if model.verdict == "beats_baseline"]
+        found[name] = ({model: scores.skill(model) for model in scores.ranked}, winners)
+    return found
+
+
+def _part_of(watch: Watch, name: str, position: int, parts: int) -> Watch:
+    part = Watch(lambda done, doing: watch.report((position + done) / parts, f"{name}: {doing}"))
+    part.stopping = watch.stopping
+    return part

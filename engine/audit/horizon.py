@@ -1,0 +1,129 @@
+"""What the data shows about when a ready-made label becomes known."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Bools
+from engine.audit.sample import Sample
+from engine.audit.shifts import PAIRS, Shift, ShiftSearch
+from engine.data.table import Table
+from engine.defaults import retargeted
+from engine.features.columns import is_text, market_columns, sounds_earlier, sounds_later
+from engine.features.evaluate import column_values
+from engine.features.formula import bars_text
+from engine.features.problem import Problem
+from engine.findings import Evidence, Finding, Fix
+from engine.lengths import Length
+from engine.study import Study
+
+_NEAR, _FAR = 32, 400
+_MOST_COLUMNS, _MOST_FAR_COLUMNS = 60, 3
+
+
+def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
+    """Asks for a ready-made label's horizon, and proposes it where the label matches a shift of another column."""
+    target = study.target
+    if table.time is None:
+        return []
+    column = table.column_name(target.column, "target.column")
+    sample = Sample.draw(table, visible, ~np.isnan(column_values(table, column)))
+    shift = label_shift(sample, column, 0)
+    if shift is None or shift.bars <= 0:
+        question = "How long after a row's time is this label known? Give that as the horizon, or 0 for the same time."
+        return [Finding("horizon_asked", "info", question)] * (target.kind == "as_is")
+    horizon = bars_text(shift.bars)
+    matches = f"{column!r} is {shift.words}"
+    if target.kind != "as_is":
+        fix = Fix("Use it as the label", {"target.kind": "as_is", "target.horizon": horizon})
+        return [Finding("horizon_proposed", "warning", f"{matches}, so it already looks ahead.", fixes=(fix,))]
+    if Length.parse(target.horizon or "0 bars").span.rough_bars(table.spacing) >= shift.bars:
+        return [Finding("horizon_proposed", "info", f"{matches}, which the horizon covers.")]
+    fix = Fix(f"Set the horizon to {horizon}", {"target.horizon": horizon})
+    return [Finding("horizon_proposed", "warning", f"{matches}, so the horizon is too short.", fixes=(fix,))]
+
+
+def bars_until_known(problem: Problem, sample: Sample) -> int:
+    """The usual number of rows from a row to the time at which its label is known."""
+    table, known_at = problem.table, problem.known_at[sample.rows]
+    if table.time is None or not (known_at > table.time[sample.rows]).any():
+        return 0
+    waits = [
+        np.searchsorted(table.time[table.bounds[symbol] : table.bounds[symbol + 1]], known_at[start:stop], side="right")
+        + (table.bounds[symbol] - 1 - sample.rows[start:stop])
+        for start, stop in zip(sample.bounds[:-1], sample.bounds[1:], strict=True)
+        for symbol in [sample.symbols[start]]
+    ]
+    return max(int(np.median(np.concatenate(waits))), 1)
+
+
+def horizon_findings(problem: Problem, study: Study, sample: Sample, shift: Shift | None) -> Iterator[Finding]:
+    """`shift` is the one that the label matches."""
+    if problem.table.time is None or study.target.kind != "as_is":
+        return
+    column, declared = problem.target_column, bars_until_known(problem, sample)
+    if shift is None:
+        yield from _overlap(problem, study, sample, declared)
+    elif shift.bars > declared:
+        # A label that equals a later value of some column may only mean that the column is a lag of the label.
+        one_way = (
+            shift.form != "value" or sounds_later(column) or shift.column in market_columns(problem.table).values()
+        )
+        proven = one_way or declared > 0
+        consequence = (
+            "Training rows then overlap the tests." if proven else "Unless that column is a lag, it is too short."
+        )
+        yield Finding(
+            "short_horizon" if proven else "suspect_horizon",
+            "leak" if proven else "warning",
+            f"The horizon is given as {study.target.horizon}, but the label {column!r} is {shift.words}: the two agree "
+            f"in {shift.agreement:.0%} of the rows compared. {consequence}",
+            column=column,
+            fixes=(_lengthen(problem, study, shift.bars),),
+            evidence=shift.evidence,
+        )
+
+
+def label_shift(sample: Sample, column: str, declared: int) -> Shift | None:
+    table, market = sample.table, list(dict.fromkeys(market_columns(sample.table).values()))
+    if not len(sample) or column in market:
+        return None
+    others = [
+        name
+        for name in dict.fromkeys([*market, *table.frame.columns])
+        if name != column and not (is_text(table, name) or sounds_later(name) or sounds_earlier(name))
+    ]
+    pairs = sample.thinned(PAIRS)
+    label = pairs.read(column, pairs.moved(np.array([-1, 0])))
+    near = ShiftSearch(pairs, others[:_MOST_COLUMNS], _NEAR).find(label, declared)
+    if near and near.agreement > 0.99:
+        return near
+    far = ShiftSearch(pairs, others[: min(len(market), 1) or _MOST_FAR_COLUMNS], _FAR).find(label, declared)
+    return max(filter(None, [near, far]), key=lambda shift: shift.agreement, default=None)
+
+
+def _overlap(problem: Problem, study: Study, sample: Sample, declared: int) -> Iterator[Finding]:
+    """A sum over k rows gains one term and loses one at each row, so its changes undo each other k rows apart."""
+    reach = min(_FAR // 2, sample.length // 5)
+    if problem.classes or reach <= max(declared, 1) or len(sample) < 200:
+        return
+    changes = np.nan_to_num(np.sign(np.diff(sample.read(problem.labels, sample.moved(np.arange(-reach - 1, 1))))))
+    echo = (changes[:, -1] @ changes / max(np.abs(changes[:, -1]).sum(), 1))[::-1][1:]
+    bars = int(echo.argmin()) + 1
+    if bars > max(declared, 1) and echo.min() < -0.22 and np.abs(np.delete(echo, bars - 1)).max() < -0.7 * echo.min():
+        lags = tuple(map(float, range(1, min(reach, 3 * bars) + 1)))
+        yield Finding(
+            "suspect_horizon",
+            "warning",
+            f"The label {problem.target_column!r} behaves like a sum or a return over {bars_text(bars)}, and the "
+            f"horizon is given as {study.target.horizon}. If those bars lie ahead of each row, it is too short.",
+            column=problem.target_column,
+            fixes=(_lengthen(problem, study, bars),),
+            evidence=Evidence("line", "Bars apart", "Agreement of changes", lags, tuple(echo[: len(lags)].tolist())),
+        )
+
+
+def _lengthen(problem: Problem, study: Study, bars: int) -> Fix:
+    changes = retargeted(study, problem.table, {"horizon": bars_text(bars)})
+    del changes["target"]
+    return Fix(f"Set the horizon to {bars_text(bars)}", changes | {"target.horizon": bars_text(bars)})

@@ -1,0 +1,76 @@
+"""The rows that the audit looks at. Everything it reads goes through here, so nothing sealed can reach it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints, expand, offsets
+from engine.data.table import Table
+from engine.features.evaluate import stored_values
+
+_MOST_ROWS = 1500
+_ROWS_PER_SYMBOL = 120
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows drawn from a few symbols, ascending. The same data always gives the same rows."""
+
+    table: Table
+    readable: Bools
+    """For every row of the table."""
+    rows: Ints
+
+    @staticmethod
+    def draw(table: Table, readable: Bools, wanted: Bools) -> "Sample":
+        counts = np.add.reduceat(readable & wanted, table.bounds[:-1], dtype=np.int64)
+        random = np.random.default_rng(0)
+        symbols = random.permutation(np.flatnonzero(counts))
+        symbols = np.sort(symbols[offsets(np.minimum(counts[symbols], _ROWS_PER_SYMBOL))[:-1] < _MOST_ROWS])
+        rows = expand(table.bounds[symbols], table.bounds[symbols + 1])
+        rows = rows[readable[rows] & wanted[rows]]
+        return Sample(table, readable, rows).thinned(_MOST_ROWS)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def thinned(self, most: int) -> "Sample":
+        # Evenly spaced rows could all fall on one hour or weekday.
+        chosen = np.random.default_rng(0).choice(len(self), min(most, len(self)), replace=False)
+        return replace(self, rows=self.rows[np.sort(chosen)])
+
+    @cached_property
+    def symbols(self) -> Ints:
+        return np.searchsorted(self.table.bounds, self.rows, side="right") - 1
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """Where each symbol's rows start in the sample, and where the last one's stop."""
+        return offsets(np.unique(self.symbols, return_counts=True)[1])
+
+    @cached_property
+    def length(self) -> int:
+        """How many rows the sampled part of a symbol usually spans."""
+        spans = self.rows[self.bounds[1:] - 1] - self.rows[self.bounds[:-1]] + 1
+        return int(np.median(np.repeat(spans, np.diff(self.bounds))))
+
+    def moved(self, shifts: Ints) -> Ints:
+        """Rows × shifts: the row so many later, or -1 outside the symbol's readable rows."""
+        rows, bounds = self.rows[:, None] + shifts, self.table.bounds
+        rows[(rows < bounds[self.symbols, None]) | (rows >= bounds[self.symbols + 1, None])] = -1
+        rows[~self.readable[rows]] = -1
+        return rows
+
+    def read(self, values: Floats | str, rows: Ints) -> Floats:
+        """A series' or a column's values at rows that `moved` gave."""
+        taken = (stored_values(self.table, values) if isinstance(values, str) else values)[rows]
+        taken[(rows < 0) | np.isinf(taken)] = np.nan
+        return taken
+
+    def means(self, values: Floats) -> Floats:
+        """For each row, its symbol's mean of the known values in each column."""
+        known, starts = ~np.isnan(values), self.bounds[:-1]
+        sums = np.add.reduceat(np.where(known, values, 0), starts)
+        means: Floats = sums / np.maximum(np.add.reduceat(known, starts, dtype=np.int64), 1)
+        return np.repeat(means, np.diff(self.bounds), axis=0)

@@ -1,0 +1,83 @@
+"""What the audit examines for a leak: each feature, and each column at the lag at which a feature reads it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.audit.sample import Sample
+from engine.data.names import match_name
+from engine.data.table import Table
+from engine.features.formula import Call, Column, Formula, columns_in
+from engine.features.problem import Problem
+from engine.lengths import Span
+from engine.study import Study
+
+
+@dataclass(frozen=True)
+class ColumnRead:
+    """A column as it stands once its lags and delays are applied, outermost first."""
+
+    column: str
+    lags: tuple[Span, ...] = ()
+
+    def rows_read(self, table: Table, rows: Ints) -> Ints:
+        """The latest row whose value can reach each of these rows, or -1."""
+        symbols = np.searchsorted(table.bounds, np.maximum(rows, 0), side="right") - 1
+        for lag in self.lags:
+            if lag.rough_micros:
+                earlier = table.first_row_from(symbols, table.moved(table.times[rows], lag, -1) + 1) - 1
+            else:
+                earlier = rows - lag.bars
+            rows = np.where((rows >= 0) & (earlier >= table.bounds[symbols]), earlier, -1)
+        return rows
+
+
+@dataclass(frozen=True)
+class Suspect:
+    features: tuple[str, ...]
+    """The features that leak if it does. Empty for a model's column of predictions."""
+    source: ColumnRead | int
+    """A column, or a feature's position."""
+    columns: tuple[str, ...]
+    model: str = ""
+
+    def values(self, problem: Problem, sample: Sample, shifts: Ints) -> Floats:
+        rows = sample.moved(shifts)
+        if isinstance(self.source, int):
+            return sample.read(problem.features[:, self.source], rows)
+        return sample.read(self.source.column, self.source.rows_read(problem.table, rows))
+
+
+def suspects(problem: Problem, study: Study) -> list[Suspect]:
+    """Columns come first, since they are where a leak comes from."""
+    readers: dict[ColumnRead, list[str]] = {}
+    computed = []
+    for position, (name, formula) in enumerate(zip(problem.feature_names, problem.formulas, strict=True)):
+        for read in dict.fromkeys(_reads(formula)):
+            readers.setdefault(read, []).append(name)
+        if columns_in(formula) and not _only_moves(formula):
+            computed.append(Suspect((name,), position, tuple(columns_in(formula))))
+    predictions = [
+        Suspect((), ColumnRead(column), (column,), model.name)
+        for model in study.models
+        if model.kind == "column" and (column := match_name(model.column or "", problem.table.frame.columns))
+    ]
+    return [*(Suspect(tuple(names), read, (read.column,)) for read, names in readers.items()), *computed, *predictions]
+
+
+def _reads(formula: Formula, lags: tuple[Span, ...] = ()) -> Iterator[ColumnRead]:
+    if isinstance(formula, Column):
+        yield ColumnRead(formula.name, lags)
+    elif isinstance(formula, Call):
+        if formula.function.is_lag:
+            lags += tuple(span for span in formula.options if isinstance(span, Span) and span)
+        for inner in formula.inputs:
+            yield from _reads(inner, lags)
+
+
+def _only_moves(formula: Formula) -> bool:
+    return isinstance(formula, Column) or (
+        isinstance(formula, Call) and formula.function.is_lag and _only_moves(formula.inputs[0])
+    )

@@ -1,0 +1,127 @@
+"""What the window shows while features are being built. Nothing here shows a value from the holdout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints
+from engine.data.table import Table
+from engine.evidence import bars, scatter
+from engine.features.build import publication_delays
+from engine.features.checks import problem_findings
+from engine.features.evaluate import evaluate
+from engine.features.parser import categories_of, parse
+from engine.features.problem import Problem, settled
+from engine.features.targets import build_target
+from engine.findings import Evidence, Finding, UserError
+from engine.lengths import Length
+from engine.splits.holdout import holdout_rows
+from engine.study import Study
+from engine.watch import Watch
+
+_MOST_POINTS = 4000
+_MOST_CATEGORIES = 30
+
+
+@dataclass(frozen=True)
+class Costs:
+    """Of the rows before the holdout that have an outcome."""
+
+    rows: int
+    usable: int
+    missing: tuple[int, ...]
+    """For each feature, the rows in which it is unknown."""
+    missing_alone: tuple[int, ...]
+    """Those of them in which no other feature is."""
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Preview:
+    chart: Evidence
+    """The x of a line is a time."""
+    summary: str
+
+
+def feature_costs(problem: Problem, study: Study) -> Costs:
+    visible = visible_rows(problem.table, study)
+    labelled = settled(problem.table, problem.known_at, visible) & ~np.isnan(problem.labels)
+    missing, alone = np.zeros((2, len(problem.feature_names)), np.int64)
+    for start in range(0, len(labelled), step := 2**16):
+        unknown = np.isnan(problem.features[start : start + step][labelled[start : start + step]])
+        missing += unknown.sum(axis=0)
+        alone += unknown[unknown.sum(axis=1) == 1].sum(axis=0)
+    usable, findings = int((labelled & problem.usable).sum()), tuple(problem_findings(problem, study, visible))
+    return Costs(int(labelled.sum()), usable, tuple(missing.tolist()), tuple(alone.tolist()), findings)
+
+
+def preview_formula(table: Table, study: Study, text: str, symbol: int, watch: Watch | None = None) -> Preview:
+    """Raises UserError for a formula that cannot be used."""
+    formula, visible = parse(text, table, publication_delays(table, study)), visible_rows(table, study)
+    evaluated = evaluate(table, [formula], watch)
+    values, names = evaluated.values[:, 0], categories_of(formula, table)
+    summary = _summary(values, visible)
+    if undefined := int(visible[evaluated.undefined[0]].sum()):
+        summary += f" A zero, negative or infinite value leaves it undefined in {undefined:,}."
+    if table.time is None and names is None:
+        target = build_target(table, study.target)
+        if not target.classes:
+            return Preview(scatter("Feature", target.column, values[visible], target.labels[visible]), summary)
+    return Preview(_chart(table, values, names, visible, symbol), summary)
+
+
+def preview_target(table: Table, study: Study, symbol: int) -> Preview:
+    target = build_target(table, study.target, publication_delays(table, study))
+    shown = settled(table, target.known_at, visible_rows(table, study))
+    return Preview(_chart(table, target.labels, target.classes or None, shown, symbol), _summary(target.labels, shown))
+
+
+def describe_target(study: Study, classify: bool) -> str:
+    target = study.target
+    wait = Length.parse(target.horizon or "0 bars")
+    if target.kind == "as_is":
+        known = f", known {wait.words} after its row" if wait.span else ", from the same row" * bool(target.horizon)
+        return f"Predicts {'the class in ' * classify}{target.column}{known}."
+    return {
+        "future_value": f"Predicts {target.column} {wait.words} ahead.",
+        "future_return": f"Predicts the return of {target.column} over {wait.words}.",
+        "direction": f"Predicts whether {target.column} is higher {wait.words} later.",
+    }[target.kind]
+
+
+def visible_rows(table: Table, study: Study) -> Bools:
+    """None at all while the holdout's settings make no sense, since any row might belong to it."""
+    try:
+        return ~holdout_rows(study, table)
+    except UserError:
+        return np.zeros(len(table), dtype=bool)
+
+
+def _summary(values: Floats, shown: Bools) -> str:
+    where = "" if shown.all() else " before the holdout"
+    return f"Known in {(shown & ~np.isnan(values)).sum():,} of the {shown.sum():,} rows{where}."
+
+
+def _chart(table: Table, values: Floats, names: tuple[str, ...] | None, shown: Bools, symbol: int) -> Evidence:
+    start, stop = table.bounds[symbol : symbol + 2]
+    rows = start + np.flatnonzero(shown[start:stop])
+    known = values[rows][~np.isnan(values[rows])]
+    if names is not None:
+        counts = np.bincount(known.astype(np.int64), minlength=len(names))
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
+        return bars("", "Rows", {names[code]: counts[code] for code in commonest if counts[code]})
+    if table.time is None:
+        ordered = np.sort(known)
+        return scatter("Percentile", "Value", np.linspace(0, 100, len(ordered)), ordered)
+    rows = rows[_extremes(values[rows])]
+    return Evidence("line", "", "", tuple(table.time[rows].tolist()), tuple(values[rows].tolist()))
+
+
+def _extremes(values: Floats) -> Ints:
+    """Few enough positions to draw at once, with every spike kept."""
+    if len(values) <= _MOST_POINTS:
+        return np.arange(len(values))
+    size = 2 * len(values) // _MOST_POINTS + 1
+    buckets = np.pad(values, (0, -len(values) % size), constant_values=np.nan).reshape(-1, size)
+    ends = [np.nan_to_num(buckets * sign, nan=-np.inf).argmax(axis=1) for sign in (1, -1)]
+    return np.unique(np.array(ends) + np.arange(len(buckets)) * size)

@@ -1,0 +1,151 @@
+"""Ready sets of features, and the formulas that a builder writes."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from engine.data.table import Table
+from engine.features.columns import bar_columns, is_identifier, is_positive, is_text, price_column, varies
+from engine.features.formula import bars_text, column_text
+from engine.features.functions import Function
+from engine.features.settings import TargetSettings
+from engine.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
+
+_UNITS = ((WEEK, "w"), (DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"))
+
+
+@dataclass(frozen=True)
+class ReadySet:
+    title: str
+    help: str
+    formulas: Callable[[TargetSettings, Table], dict[str, str]]
+    """Empty where the table lacks what the set needs."""
+
+
+def usual_length(table: Table, bars: int) -> str:
+    """A duration where the data runs round the clock, and bars on a trading calendar or with months."""
+    clock, spacing = table.clock, table.spacing
+    if spacing <= WEEK and len(clock) * spacing >= 0.95 * (clock[-1] - clock[0]):
+        for size, unit in _UNITS:
+            if spacing % size == 0:
+                return f"{bars * spacing // size}{unit}"
+    return bars_text(bars)
+
+
+def written(function: Function, arguments: Sequence[str]) -> str:
+    """A call as text. `arguments` are formulas, lengths or symbols, as the function's parameters are."""
+    texts = [
+        argument if parameter.kind == "values" else repr(argument)
+        for parameter, argument in zip(function.parameters, arguments, strict=True)
+    ]
+    if function.name.isidentifier():
+        return f"{function.name}({', '.join(texts)})"
+    return f" {function.name} ".join(f"({text})" if _has_bare_sign(text) else text for text in texts)
+
+
+def unused_name(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 2))
+    return name if name not in taken else next(other for other in numbered if other not in taken)
+
+
+def describes_rows(table: Table, column: str) -> bool:
+    return varies(table, column) and not is_identifier(table, column)
+
+
+def other_columns(target: TargetSettings, table: Table) -> dict[str, str]:
+    """Every column that describes its row, but the target's."""
+    own = table.column_name(target.column, "target.column")
+    return {name: column_text(name) for name in table.frame.columns if name != own and describes_rows(table, name)}
+
+
+def _has_bare_sign(text: str) -> bool:
+    depth = 0
+    for letter in text:
+        depth += (letter == "(") - (letter == ")")
+        if not depth and letter in "+-*/<>=":
+            return True
+    return False
+
+
+@dataclass(frozen=True)
+class _Price:
+    """Writes formulas of one column: in returns if it is a price, and in differences if it can be negative."""
+
+    table: Table
+    text: str
+    positive: bool
+
+    def length(self, bars: int) -> str:
+        return repr(usual_length(self.table, bars))
+
+    def over(self, function: str, bars: int, inner: str = "") -> str:
+        return f"{function}({inner or self.text}, {self.length(bars)})"
+
+    def change(self, bars: int) -> str:
+        return self.over("pct_change" if self.positive else "diff", bars)
+
+    def gap(self, upper: str, lower: str) -> str:
+        return f"({upper} - {lower}) / {self.text}" if self.positive else f"{upper} - {lower}"
+
+
+def _of_price(formulas: Callable[[_Price], dict[str, str]]) -> Callable[[TargetSettings, Table], dict[str, str]]:
+    """A set made from the price: the target's column, unless that is a ready-made label or text."""
+
+    def for_table(target: TargetSettings, table: Table) -> dict[str, str]:
+        own = table.column_name(target.column, "target.column")
+        price = price_column(table) if target.kind == "as_is" or is_text(table, own) else own
+        if table.time is None or price is None or (price == own and target.kind == "as_is"):
+            return {}
+        return formulas(_Price(table, column_text(price), is_positive(table, price, exceptions=0.01)))
+
+    return for_table
+
+
+def _price_lags(price: _Price) -> dict[str, str]:
+    return {"price": price.text} | {f"lag_{bars}": price.over("lag", bars) for bars in (1, 2, 3, 6, 12, 24)}
+
+
+def _momentum(price: _Price) -> dict[str, str]:
+    return {f"momentum_{bars}": price.change(bars) for bars in (1, 5, 10, 20)} | {
+        "trend_20": price.gap(price.text, price.over("ewm", 20)),
+        "rsi_14": price.over("rsi", 14),
+    }
+
+
+def _volatility(price: _Price) -> dict[str, str]:
+    return {f"volatility_{bars}": price.over("rolling_std", bars, price.change(1)) for bars in (5, 10, 20)} | {
+        "range_20": price.gap(price.over("rolling_max", 20), price.over("rolling_min", 20)),
+        "zscore_20": price.over("rolling_zscore", 20),
+    }
+
+
+def _bar_ratios(price: _Price) -> dict[str, str]:
+    bars = {role: column_text(name) for role, name in bar_columns(price.table).items()}
+    if not bars:
+        return {}
+    return {
+        "open_close": f"({bars['open']} - {bars['close']}) / {bars['open']}",
+        "high_low": f"({bars['high']} - {bars['low']}) / {bars['low']}",
+        "return_mean_5": price.over("rolling_mean", 5, price.change(1)),
+        "return_std_5": price.over("rolling_std", 5, price.change(1)),
+    }
+
+
+def _calendar(_: TargetSettings, table: Table) -> dict[str, str]:
+    if table.time is None:
+        return {}
+    finest = {"hour": DAY, "day_of_week": WEEK, "month": 360 * DAY}
+    return {part: f"{part}()" for part, period in finest.items() if table.spacing < period}
+
+
+READY_SETS = (
+    ReadySet("Price lags", "The price now and 1, 2, 3, 6, 12 and 24 bars ago.", _of_price(_price_lags)),
+    ReadySet(
+        "OHLC ratios",
+        "Open to close, high to low, and the 5-bar mean and deviation of returns.",
+        _of_price(_bar_ratios),
+    ),
+    ReadySet("Momentum", "Returns over 1 to 20 bars, the distance from the trend, and RSI.", _of_price(_momentum)),
+    ReadySet("Volatility", "Deviations of returns, the recent range, and the z-score.", _of_price(_volatility)),
+    ReadySet("Calendar", "The hour, the day of the week and the month.", _calendar),
+    ReadySet("Other columns", "Every other column as it is, except identifiers.", other_columns),
+)

@@ -1,0 +1,55 @@
+"""The small chart of a finding or a preview."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.findings import Evidence
+from engine.lengths import DAY
+from gui.charts.dots import DotChart, DotFigure
+from gui.charts.xy import Series, XYChart, XYFigure
+
+
+def evidence_figure(evidence: Evidence, title: str = "", dates: bool = False) -> XYFigure | DotFigure:
+    """With `dates`, the x of a line is a time."""
+    x, y = np.array(evidence.x, dtype=float), np.array(evidence.y, dtype=float)
+    if not np.isfinite(y).any():
+        return XYFigure(title=title, message="No value to show.")
+    if evidence.kind == "bars":
+        return DotFigure(
+            title=title,
+            rows=tuple(f"{evidence.x_label} {name}".strip() for name in evidence.names),
+            inks=(0,) * len(y),
+            values=y,
+            value_title=evidence.y_label,
+            spans=np.column_stack([np.zeros(len(y)), y]),
+            percent=evidence.y_label.startswith(("Skill", "Share")),
+            x_title=evidence.y_label,
+            reference=0,
+        )
+    figure = XYFigure(title=title, x_title=evidence.x_label, y_title=evidence.y_label)
+    if evidence.kind == "scatter":
+        return replace(figure, series=(Series("", x, y, 0, "points"),))
+    return replace(figure, series=(Series("", x / DAY if dates else x, y, 0),), dates=dates)
+
+
+class EvidenceChart(QStackedWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines, self._dots = XYChart(), DotChart()
+        self.figure: XYFigure | DotFigure | None = None
+        self.addWidget(self._lines)
+        self.addWidget(self._dots)
+
+    def show_figure(self, figure: XYFigure | DotFigure) -> None:
+        self.figure = figure
+        if isinstance(figure, DotFigure):
+            self.setCurrentWidget(self._dots)
+            self._dots.show_figure(figure)
+        else:
+            self.setCurrentWidget(self._lines)
+            self._lines.show_figure(figure)
+
+    def say(self, message: str) -> None:
+        self.show_figure(XYFigure(message=message))

@@ -1,0 +1,131 @@
+"""The Audit step: all that a run found, and two experiments that put the study to the test."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from engine.audit.audit import audit_summary
+from engine.audit.experiments import Experiment, no_signal_control, price_of_the_leak
+from engine.audit.fixes import rebased
+from engine.findings import Fix
+from gui import theme
+from gui.charts.dots import DotChart
+from gui.document import Document
+from gui.pages.audit.experiments import ExperimentCard, experiment_figure
+from gui.pages.audit.findings import FindingList
+from gui.pages.split.guard import HoldoutGuard
+from gui.widgets.empty import EmptyState
+from gui.widgets.frame import Card, PageFrame, scrolling
+from gui.widgets.notices import Notice, Notices
+from gui.widgets.text import Label, clear_layout
+
+_BLIND_SPOTS = (
+    "The audit cannot see figures that were revised later, symbols that are missing because they failed, or a leak "
+    "too faint to tell from a real signal."
+)
+
+
+class AuditPage(PageFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Audit", "Every run is checked for leaks: ways in which a model could see its answers.", 300)
+        self._document, self._guard = document, HoldoutGuard(document, self)
+        self._experimented_on: object = None
+        self.experiments = (
+            ExperimentCard(
+                document,
+                "The price of the leak",
+                "Runs your models under a shuffled, an unpurged and an honest split, side by side.",
+                "Compare the splits",
+                price_of_the_leak,
+                needs_time=True,
+            ),
+            ExperimentCard(
+                document,
+                "No-signal control",
+                "Runs your study on this data with its signal destroyed. An honest set-up finds nothing there.",
+                "Run the control",
+                no_signal_control,
+            ),
+        )
+        self.headline, self.findings, self._errors = Label(kind="lead"), FindingList(self._apply), Notices()
+        self._stale = Notice("info", "The set-up has changed since this run.", [("Run again", document.run)])
+        self._empty = EmptyState(icon="search")
+        self._results = QVBoxLayout()
+        self._lay_out()
+        for card in self.experiments:
+            card.finished.connect(self._show_experiment)
+            card.task.changed.connect(self._suit_experiments)
+        document.changed.connect(self._refresh)
+
+    def _lay_out(self) -> None:
+        for widget in (*self.experiments, Label(_BLIND_SPOTS, "muted")):
+            self.settings.addWidget(widget)
+        content = QWidget()
+        column = QVBoxLayout(content)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(theme.GAP)
+        column.addLayout(self._results)
+        column.addWidget(self.findings)
+        column.addWidget(self._empty, 100)
+        column.addStretch(1)
+        self._list = scrolling(content)
+        for widget in (self.headline, self._stale, self._errors):
+            self.effect.addWidget(widget)
+        self.effect.addWidget(self._list, 1)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document = self._document
+        self._suit_experiments()
+        if not self.isVisible():
+            return
+        outcome = document.outcome
+        audited = outcome is not None and outcome.results.complete and outcome.verdict is not None
+        findings = outcome.results.findings if outcome and audited else ()
+        self.headline.setText(audit_summary(findings))
+        self.headline.setVisible(audited)
+        self.findings.show_findings(findings)
+        self._stale.setVisible(audited and document.stale and not document.run_state.active)
+        self._errors.show_error(document.error)
+        self._empty.setVisible(not findings and not self._results.count())
+        if document.run_state.active:
+            self._empty.say("Running", "The audit follows when the last model is fitted.")
+        elif audited:
+            self._empty.say("Nothing to mend", "The split, the features, the horizon and the scores were checked.")
+        else:
+            self._empty.say(
+                "No audit yet", "Run the study to the end, and its findings appear here.", "Run", document.run
+            )
+
+    def _suit_experiments(self) -> None:
+        document = self._document
+        if self._experimented_on is not document.setup or document.run_state.active:
+            self._experimented_on = document.setup
+            clear_layout(self._results)
+            for card in self.experiments:
+                if card.task.busy or card.task.error:
+                    card.task.cancel()
+        busy = document.busy or document.run_state.active or any(card.task.busy for card in self.experiments)
+        for card in self.experiments:
+            card.suit(busy)
+
+    def _show_experiment(self, experiment: Experiment) -> None:
+        card, chart = Card(experiment.title), DotChart(experiment_figure(experiment))
+        card.setObjectName(experiment.title)
+        chart.setFixedHeight(min(22 * sum(map(len, experiment.skills.values())) + 90, 420))
+        card.body.addWidget(Label(experiment.conclusion))
+        card.body.addWidget(chart)
+        if earlier := self.findChild(Card, experiment.title):
+            self._results.removeWidget(earlier)
+            earlier.hide()
+            earlier.deleteLater()
+        self._results.insertWidget(0, card, 0, Qt.AlignmentFlag.AlignTop)
+        self._list.verticalScrollBar().setValue(0)
+        self._refresh()
+
+    def _apply(self, fix: Fix) -> None:
+        outcome, study = self._document.outcome, self._document.study
+        if outcome and study:
+            self._guard.change(rebased(fix, outcome.results.study, study))

@@ -1,0 +1,138 @@
+"""The card on which one feature is made or changed."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit
+
+from engine.features.formula import column_text
+from engine.features.parser import parse
+from engine.features.sets import unused_name
+from engine.findings import UserError
+from gui import theme
+from gui.document import Document
+from gui.pages.target.builder import Builder, functions_for
+from gui.pages.target.formula_box import FormulaBox
+from gui.widgets.buttons import button
+from gui.widgets.frame import Card
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label, plain_tip
+
+
+class FeatureEditor(Card):
+    formula_changed = Signal()
+    closed = Signal(str)
+    """The name of the feature that was saved, or nothing."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._editing: str | None = None
+        self._heading, self.builder, self.formula = Label(kind="heading"), Builder(), FormulaBox()
+        self.name, self.notices = QLineEdit(), Notices()
+        self.name.setAccessibleName("Name")
+        self.name.setObjectName("feature.name")
+        self._save = button("Add", self.save, "primary")
+        self._further = button("Build on it", self._build_further)
+        self._further.setToolTip(plain_tip("Makes this formula the input of another function."))
+        self._lay_out()
+        self.builder.built.connect(self._take_built)
+        self.formula.textEdited.connect(self._take_typed)
+        self.formula.textChanged.connect(self._check)
+        self.name.textChanged.connect(self._check_name)
+        for line in (self.formula, self.name):
+            line.returnPressed.connect(self.save)
+
+    def _lay_out(self) -> None:
+        formula, last = QHBoxLayout(), QHBoxLayout()
+        formula.addWidget(self.formula, 1)
+        formula.addWidget(self._further)
+        last.addWidget(self.name, 1)
+        last.addWidget(button("Cancel", lambda: self.closed.emit("")))
+        last.addWidget(self._save)
+        grid = QGridLayout()
+        grid.setSpacing(theme.GAP)
+        for row, title in enumerate(("Build", "Formula", "Name")):
+            label = Label(title, wrap=False)
+            label.setFixedHeight(self.name.sizeHint().height() + 6)
+            grid.addWidget(label, row, 0, Qt.AlignmentFlag.AlignTop)
+        grid.addWidget(self.builder, 0, 1)
+        grid.addLayout(formula, 1, 1)
+        grid.addLayout(last, 2, 1)
+        self.body.addWidget(self._heading)
+        self.body.addLayout(grid)
+        self.body.addWidget(self.notices)
+        self.body.addStretch()
+
+    def open(self, name: str | None) -> None:
+        """On a feature of the study, or on a new one."""
+        study, table = self._document.study, self._document.table
+        assert study and table
+        self._editing = name
+        self._heading.setText("New feature" if name is None else f"Change {name}")
+        self._save.setText("Add" if name is None else "Save")
+        self.builder.suit(table, {other: text for other, text in study.features.items() if other != name})
+        self.formula.set_names(table.frame.columns, functions_for(table))
+        self.name.setText(name or "")
+        if name is not None:
+            self.builder.start_from(study.features[name], name)
+            self.formula.setText(study.features[name])
+        else:
+            others = [column for column in table.frame.columns if column != study.target.column]
+            first = others[0] if others and study.target.kind == "as_is" else study.target.column
+            self.builder.start_from(column_text(first))
+            self.builder.choose("" if table.time is None else "lag")
+        self._check()
+        self.formula.setFocus()
+
+    def save(self) -> None:
+        study = self._document.study
+        if study is None or not self._save.isEnabled():
+            return
+        name, text = self._chosen_name(), self.formula.text().strip()
+        kept = [(name, text) if other == self._editing else (other, own) for other, own in study.features.items()]
+        if self._document.change({"features": dict(kept) | {name: text}}):
+            self.closed.emit(name)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.closed.emit("")
+        else:
+            super().keyPressEvent(event)
+
+    @property
+    def _taken(self) -> list[str]:
+        study = self._document.study
+        return [name for name in (study.features if study else ()) if name != self._editing]
+
+    def _chosen_name(self) -> str:
+        return self.name.text().strip() or self.name.placeholderText()
+
+    def _take_built(self, formula: str, name: str) -> None:
+        self.name.setPlaceholderText(unused_name(name or "feature", self._taken))
+        self.formula.setText(formula)
+
+    def _take_typed(self, formula: str) -> None:
+        self.builder.start_from(formula)
+        self.name.setPlaceholderText(unused_name(formula.strip()[:40] or "feature", self._taken))
+
+    def _build_further(self) -> None:
+        self.builder.start_from(self.formula.text(), self._chosen_name())
+        self.builder.function.combo.showPopup()
+
+    def _check(self) -> None:
+        self._check_name()
+        self.formula_changed.emit()
+
+    def _check_name(self) -> None:
+        """A fault in the formula is explained where its preview would be."""
+        taken = self._chosen_name() in self._taken
+        self.notices.show_error(UserError(f"Another feature is called {self._chosen_name()!r}.") if taken else None)
+        valid = self._is_valid()
+        self._further.setEnabled(valid)
+        self._save.setEnabled(valid and not taken)
+
+    def _is_valid(self) -> bool:
+        try:
+            return bool(self._document.table and parse(self.formula.text(), self._document.table))
+        except UserError:
+            return False

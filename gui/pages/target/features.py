@@ -1,0 +1,133 @@
+"""The study's features, and how many rows each one costs."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QTableView, QVBoxLayout, QWidget
+
+from engine.defaults import default_features
+from engine.features.preview import Costs
+from engine.features.sets import READY_SETS, ReadySet, unused_name
+from gui.document import Document
+from gui.tables.model import Column
+from gui.tables.view import DataTable
+from gui.tasks import Task
+from gui.widgets.buttons import button, icon_button
+from gui.widgets.text import Label, plain_tip
+
+_DEFAULTS = ReadySet("Default features", "The ones that Foldwise starts with for this target.", default_features)
+_Offers = list[tuple[ReadySet, dict[str, str]]]
+
+
+class FeatureList(QWidget):
+    edit_wanted = Signal(object)
+    """A feature's name, or None for a new one."""
+    selected = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._names: list[str] = []
+        self.current: str | None = None
+        self._offering = Task(self)
+        self.table = DataTable("Features", tools=False)
+        self.table.view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self.table.row_selected.connect(lambda position: self.select(self._names[position]))
+        self.table.view.doubleClicked.connect(self._edit)
+        delete = QShortcut(QKeySequence.StandardKey.Delete, self.table.view, self._remove)
+        delete.setContext(Qt.ShortcutContext.WidgetShortcut)
+        self.sets = QMenu(self, toolTipsVisible=True)
+        ready = QPushButton("Ready sets")
+        ready.setMenu(self.sets)
+        self._for_current = (
+            button("Change", self._edit),
+            icon_button("arrow-up", "Move up", partial(self._move, -1)),
+            icon_button("arrow-down", "Move down", partial(self._move, 1)),
+            icon_button("remove", "Remove the selected features", self._remove),
+        )
+        tools = QHBoxLayout()
+        tools.addWidget(Label("Features", "heading", wrap=False), 1)
+        for widget in (button("Add feature", lambda: self.edit_wanted.emit(None), icon="add"), ready):
+            tools.addWidget(widget)
+        for control in self._for_current:
+            tools.addWidget(control)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(tools)
+        column.addWidget(self.table, 1)
+
+    @property
+    def _features(self) -> dict[str, str]:
+        return self._document.study.features if self._document.study else {}
+
+    def show_features(self, costs: Costs | None) -> None:
+        features = self._features
+        self._names = list(features)
+        missing, alone = (costs.missing, costs.missing_alone) if costs else ([np.nan] * len(features),) * 2
+        rows = max(costs.rows if costs else 1, 1)
+
+        def lost(count: float) -> str:
+            return f"{count:,.0f} ({count / rows:.0%})" if count >= rows / 100 else f"{count:,.0f}"
+
+        frame = pd.DataFrame({"name": self._names, "missing": missing, "alone": alone, "formula": features.values()})
+        shade = -np.array(missing, dtype=float) / rows
+        columns = {
+            "name": Column("Feature"),
+            "missing": Column("Rows lost", "Rows with an outcome in which it is unknown.", "low", shade, lost),
+            "alone": Column("By it alone", "The rows that removing it would bring back.", "low", format=lost),
+            "formula": Column("Formula", cell_tip=lambda position: str(frame["formula"][position])),
+        }
+        self.table.set_frame(frame, columns)
+        self.table.view.horizontalHeader().setStretchLastSection(True)
+        self.select(self.current)
+
+    def select(self, name: str | None) -> None:
+        name = name if name in self._names else None
+        changed, self.current = name != self.current, name
+        self.table.select_row(None if name is None else self._names.index(name))
+        for control in self._for_current:
+            control.setEnabled(name is not None)
+        if changed:
+            self.selected.emit()
+
+    def find_sets(self) -> None:
+        """Which sets fit depends on the table's values, so they are worked out off the UI thread."""
+        study, table = self._document.study, self._document.table
+        if study and table:
+            sets = (*READY_SETS, _DEFAULTS)
+            self._offering.start(lambda _: [(each, each.formulas(study.target, table)) for each in sets], self._offer)
+
+    def _offer(self, offers: _Offers) -> None:
+        self.sets.clear()
+        for title, replace in (("Add", False), ("Replace all with", True)):
+            self.sets.addAction(title).setEnabled(False)
+            for ready, formulas in offers:
+                if formulas:
+                    action = self.sets.addAction(f"    {ready.title}", partial(self._use, formulas, replace))
+                    action.setToolTip(plain_tip(ready.help))
+            self.sets.addSeparator()
+
+    def _use(self, formulas: dict[str, str], replace: bool) -> None:
+        features = {} if replace else dict(self._features)
+        present = set(features.values())
+        for name, text in formulas.items():
+            if text not in present:
+                features[unused_name(name, features)] = text
+        self._document.change({"features": features})
+
+    def _edit(self) -> None:
+        if self.current is not None:
+            self.edit_wanted.emit(self.current)
+
+    def _remove(self) -> None:
+        rows = self.table.view.selectionModel().selectedRows()
+        self._document.change({f"features.{self._names[self.table.model.order[row.row()]]}": None for row in rows})
+
+    def _move(self, step: int) -> None:
+        names = list(self._names)
+        position = names.index(self.current or "")
+        names.insert(max(position + step, 0), names.pop(position))
+        self._document.change({"features": {name: self._features[name] for name in names}})

@@ -1,0 +1,124 @@
+"""The Target step: what to predict, and from what."""
+
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from engine.features.preview import Costs, feature_costs
+from engine.findings import counted
+from gui import theme
+from gui.document import Document
+from gui.pages.target.delays import Delays
+from gui.pages.target.editor import FeatureEditor
+from gui.pages.target.features import FeatureList
+from gui.pages.target.preview import PreviewPanel
+from gui.pages.target.target import TargetForm
+from gui.tasks import Task
+from gui.widgets.form import SettingsForm
+from gui.widgets.frame import Fold, PageFrame
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label
+
+
+class TargetPage(PageFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Target", "Choose what to predict, and the features to predict it from.")
+        self._document = document
+        self._costing = Task(self)
+        self._costs: Costs | None = None
+        self._costed: object = None
+        self._listed: object = None
+        self._sets_for: object = None
+        self.target, self.delays = TargetForm(document), Delays(document)
+        self.features, self.editor = FeatureList(document), FeatureEditor(document)
+        self.preview, self.usable = PreviewPanel(document), Label(kind="lead")
+        self.errors, self.notices = Notices(self.target.apply), Notices(self.target.apply)
+        self._season = SettingsForm(document, "", only=("season",))
+        self._lay_out()
+        self.features.edit_wanted.connect(self._open_editor)
+        self.features.selected.connect(self._show_preview)
+        self.editor.formula_changed.connect(self._show_preview)
+        self.editor.closed.connect(self._close_editor)
+        self.preview.target_wanted.connect(partial(self.features.select, None))
+        document.table_changed.connect(partial(self._close_editor, ""))
+        for signal in (document.study_changed, document.problem_changed, document.error_changed):
+            signal.connect(self._refresh)
+
+    def _lay_out(self) -> None:
+        more = QWidget()
+        column = QVBoxLayout(more)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(theme.GAP + 2)
+        column.addWidget(SettingsForm(self._document, "preparation", only=("drop_repeats",)))
+        column.addWidget(self._season)
+        imputing = SettingsForm(self._document, "preparation", only=("impute",))
+        for widget in (self.target, self.notices, imputing, self.delays, Fold("Advanced", more)):
+            self.settings.addWidget(widget)
+        for widget, stretch in ((self.usable, 0), (self.errors, 0), (self.features, 1), (self.editor, 0)):
+            self.effect.addWidget(widget, stretch)
+        self.effect.addWidget(self.preview, 1)
+        self.editor.hide()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        """Only while the page shows: on a large table it would slow every other step's preview."""
+        document = self._document
+        study, table, problem = document.study, document.table, document.problem
+        self.setEnabled(bool(study and table))
+        if not (self.isVisible() and study and table):
+            return
+        self.target.refresh()
+        self.delays.refresh()
+        self._season.setVisible(table.time is not None)
+        self.errors.show_error(document.error_under("features", "preparation"))
+        if self._sets_for != (table, study.target):
+            self._sets_for = table, study.target
+            self.features.find_sets()
+        # Until the stages catch up, the problem is that of an earlier study.
+        current = problem if problem and problem.feature_names == tuple(study.features) else None
+        if self._costed != (current, study.split, study.holdout):
+            self._costed, self._costs = (current, study.split, study.holdout), None
+            self._costing.cancel()
+            if current:
+                self._costing.start(lambda _: feature_costs(current, study), self._show_costs)
+        self._show_costs(self._costs)
+
+    def _show_costs(self, costs: Costs | None) -> None:
+        study, self._costs = self._document.study, costs
+        features = list(study.features.items()) if study else []
+        if self._listed != (features, costs):
+            self._listed = features, costs
+            self.features.show_features(costs)
+        if costs:
+            rows = f"{costs.usable:,} of the {counted(costs.rows, 'row')} with an outcome can be used"
+            self.usable.setText(f"{counted(len(features), 'feature')}: {rows}")
+            self.notices.show_all(costs.findings)
+        elif not (self._costing.busy or self._document.busy):
+            self.usable.setText(counted(len(features), "feature"))
+            self.notices.show_all()
+        self._show_preview()
+
+    def _open_editor(self, name: str | None) -> None:
+        self.features.hide()
+        self.editor.show()
+        self.editor.open(name)
+
+    def _close_editor(self, saved: str) -> None:
+        self.editor.hide()
+        self.features.show()
+        self._refresh()
+        if saved:
+            self.features.select(saved)
+
+    def _show_preview(self) -> None:
+        study, name, editing = self._document.study, self.features.current, not self.editor.isHidden()
+        self.preview.back.setVisible(name is not None and not editing)
+        if editing:
+            self.preview.show_formula("Preview", self.editor.formula.text())
+        elif study and name in study.features:
+            self.preview.show_formula(name, study.features[name])
+        else:
+            self.preview.show_formula("The target", None)

@@ -1,0 +1,73 @@
+"""A live chart of the target or of one formula."""
+
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.features.preview import Preview, preview_formula, preview_target
+from engine.findings import UserError
+from gui.charts.evidence import EvidenceChart, evidence_figure
+from gui.document import Document
+from gui.tasks import Task
+from gui.widgets.buttons import button
+from gui.widgets.editors import ChoiceEditor
+from gui.widgets.text import Label
+
+
+class PreviewPanel(QWidget):
+    target_wanted = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._subject: tuple[str, str | None] = "", None
+        self._shown: object = None
+        self._task = Task(self)
+        self._task.failed.connect(self._explain)
+        self.chart, self.summary, self.symbol = EvidenceChart(), Label(kind="muted"), ChoiceEditor()
+        self.symbol.set_name("Symbol shown")
+        self.symbol.setObjectName("preview.symbol")
+        self.symbol.setFixedWidth(170)
+        self.symbol.edited.connect(self._update)
+        self.back = button("Show the target", self.target_wanted.emit, "link")
+        row = QHBoxLayout()
+        row.addWidget(self.summary, 1)
+        row.addWidget(self.back)
+        row.addWidget(self.symbol)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(row)
+        column.addWidget(self.chart, 1)
+
+    def show_formula(self, title: str, formula: str | None) -> None:
+        """With no formula, the target."""
+        self._subject = title, formula
+        self._update()
+
+    def _update(self) -> None:
+        study, table = self._document.study, self._document.table
+        if not study or not table:
+            return
+        self.symbol.set_choices(enumerate(table.symbols))
+        self.symbol.setVisible(len(table.symbols) > 1)
+        (title, formula), symbol = self._subject, self.symbol.value()
+        inputs = table, study.target, study.preparation, study.split, study.holdout, self._subject, symbol
+        if inputs != self._shown:
+            self._shown = inputs
+            self._task.start(
+                lambda watch: (
+                    preview_target(table, study, symbol)
+                    if formula is None
+                    else preview_formula(table, study, formula, symbol, watch)
+                ),
+                partial(self._show, title),
+            )
+
+    def _show(self, title: str, preview: Preview) -> None:
+        self.summary.setText(preview.summary)
+        self.chart.show_figure(evidence_figure(preview.chart, title, dates=True))
+
+    def _explain(self, error: UserError) -> None:
+        self.summary.setText("")
+        self.chart.say(str(error))

@@ -1,0 +1,121 @@
+"""How many planted leaks the audit names, and how many honest studies it calls leaky.
+
+    python -m tests.benchmarks.leaks FOLDER
+
+FOLDER holds real data files. Every study goes through the whole engine, with a ridge model.
+"""
+
+import argparse
+import itertools
+import os
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from engine.data.build import build_table
+from engine.data.reader import read
+from engine.data.settings import DataSettings
+from engine.defaults import default_features, default_study
+from engine.features.columns import is_positive
+from engine.features.sets import READY_SETS, other_columns
+from engine.pipeline import evaluate
+from engine.run.pool import shut_down
+from tests.building import table_of
+from tests.leaks import honest_lookalikes, planted_leaks, with_honest_signal
+from tests.targets import setup_for, study_for, with_columns
+
+KINDS = ("future_value", "future_return", "direction")
+HORIZONS = (1, 5, 24)
+
+
+def real_tables(folder):
+    for path in sorted(folder.glob("*.csv*")):
+        reading = read(DataSettings(path=str(path), duplicates="last"), guess_roles=True)
+        table = build_table(reading)
+        yield path.name, table, default_study(reading.settings, table).target.column
+
+
+def leaks_found(table, *target, features):
+    findings = evaluate(setup_for(table, *target, features=features)).results.findings
+    return [finding for finding in findings if finding.severity == "leak"]
+
+
+def planted(name, table, column):
+    """Each leak at each horizon, with the kinds of target taken in turn."""
+    for turn, horizon in enumerate(HORIZONS):
+        leaks = planted_leaks(table, column, horizon)
+        for position, (form, values) in enumerate(leaks.items()):
+            kind = (*KINDS, "as_is")[(position + turn) % 4]
+            spiked = with_columns(table, x=values, y=leaks["the later return"])
+            features = {"now": f"pct_change(col({column!r}), '1 bar')", "x": "x"}
+            found = leaks_found(spiked, "y" if kind == "as_is" else column, kind, f"{horizon} bars", features=features)
+            named = any(finding.code == "future_feature" and finding.column == "x" for finding in found)
+            yield form, named, f"{name}, {kind}, {horizon} bars"
+
+
+def honest(name, table, column):
+    if table.time is None:
+        features = other_columns(study_for(table, column).target, table)
+        yield "ready sets", leaks_found(table, column, features=features), name
+        return
+    is_price = is_positive(table, column, exceptions=0.01)
+    lookalikes = honest_lookalikes(table, column)
+    widened = with_columns(table, **lookalikes)
+    for kind, horizon in itertools.product(KINDS, HORIZONS):
+        target = column, kind, f"{horizon} bars"
+        settings = study_for(table, *target).target
+        # The other columns of a real file may really leak.
+        sets = {
+            ready.title: ready.formulas(settings, table) for ready in READY_SETS if ready.formulas is not other_columns
+        }
+        for title, features in (sets | {"Default": default_features(settings, table)}).items():
+            if features and (kind != "future_return" or is_price):
+                yield "ready sets", leaks_found(table, *target, features=features), f"{name}, {title}, {target}"
+        yield (
+            "columns made from the past",
+            leaks_found(widened, *target, features=list(lookalikes)),
+            f"{name}, {target}",
+        )
+
+
+def honest_signals():
+    for share, persistence, horizon, kind in itertools.product((0.02, 0.1, 0.25), (0, 0.95), HORIZONS, KINDS):
+        table = table_of(with_honest_signal(share, persistence, seed=horizon))
+        found = leaks_found(table, "price", kind, f"{horizon} bars", features=["signal"])
+        yield "real signals", found, f"share {share}, persistence {persistence}, {kind}, {horizon} bars"
+
+
+def main(folder):
+    tables = list(real_tables(folder))
+    tried, named = Counter(), Counter()
+    for name, table, column in tables:
+        if table.time is not None and is_positive(table, column, exceptions=0.01):
+            for form, was_named, where in planted(name, table, column):
+                tried[form] += 1
+                named[form] += was_named
+                if not was_named:
+                    print(f"  missed: {form} ({where})")
+    studies, alarms = Counter(), Counter()
+    for group, found, where in itertools.chain(*(honest(*entry) for entry in tables), honest_signals()):
+        studies[group] += 1
+        alarms[group] += bool(found)
+        if found:
+            print(f"  false alarm: {where}: {found[0].message}")
+    for form in tried:
+        print(f"{form:36} {named[form]:3} of {tried[form]} named")
+    print(
+        f"{'All planted leaks':36} {named.total()} of {tried.total()} ({np.divide(named.total(), tried.total()):.1%})"
+    )
+    for group in studies:
+        print(f"{group:36} {alarms[group]} false alarms in {studies[group]} studies")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["FOLDWISE_HOME"] = home
+        main(parser.parse_args().folder)
+        shut_down()

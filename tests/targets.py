@@ -1,0 +1,39 @@
+"""Any target and features on a table in memory, for tests of features and the audit."""
+
+from dataclasses import replace
+
+from engine.features.build import build_problem
+from engine.features.evaluate import evaluate
+from engine.features.parser import parse
+from engine.setup import Setup
+from engine.splits.planner import make_plan
+from engine.study import Study
+
+
+def with_columns(table, **columns):
+    return replace(table, frame=table.frame.assign(**columns))
+
+
+def values_of(formula, table):
+    return evaluate(table, [parse(formula, table)]).values[:, 0]
+
+
+def study_for(table, column="price", kind="future_return", horizon="1 bar", features=(), task=None, **more):
+    """`features` may be a list of columns."""
+    timed = table.time is not None
+    target = {"column": column, "kind": kind if timed else "as_is", "horizon": horizon if timed else None, "task": task}
+    return Study.of(
+        {
+            "data": {"path": "memory.csv", "time": "time" if timed else None},
+            "target": target,
+            "features": features if isinstance(features, dict) else {name: name for name in features},
+            "models": [{"kind": "ridge"}],
+        }
+        | more
+    )
+
+
+def setup_for(table, *arguments, **options):
+    study = study_for(table, *arguments, **options)
+    problem = build_problem(table, study)
+    return Setup(study, problem, make_plan(problem, study))
