@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Ints, ratio
-from engine.results import Results, Status
+from engine.findings import counted
+from engine.results import ModelResult, Results, Status
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Part, Scores
 from engine.splits.plan import Plan, Skip
 
 if TYPE_CHECKING:
     from engine.pipeline import Outcome
+
+T = TypeVar("T", bound=np.generic)
 
 STATUS_WORDS = [status.name.lower() for status in Status]
 
@@ -31,19 +35,20 @@ def fold_column(fold: int) -> str:
 
 
 def leaderboard(outcome: Outcome, metric: str) -> pd.DataFrame:
-    """Models and baselines, best first. `mean`, `sd` and `worst` are the metric's, over folds."""
-    scores = outcome.scores
-    board = fold_table(scores, metric)[
-        ["model", "is_baseline", "mean", "sd", "worst", "undefined", "failed", "skipped"]
-    ]
+    """Models and baselines, best first. `mean`, `sd` and `worst` are the metric's, over folds.
+
+    Baselines, and the models of an unfinished run, have no interval, p-value or verdict.
+    """
+    scores, judged = outcome.scores, outcome.verdict.models if outcome.verdict else {}
+    board = fold_table(scores, metric).loc[:, "model":"skipped"]
     board.insert(2, "metric", metric)
+    verdicts = [judged.get(name) for name in board["model"]]
     return board.assign(
         skill=[scores.skill(name) for name in board["model"]],
-        skill_low=np.nan,
-        skill_high=np.nan,
-        p_value=np.nan,
-        verdict="",
-        tied=False,
+        skill_low=[own.low if own else np.nan for own in verdicts],
+        skill_high=[own.high if own else np.nan for own in verdicts],
+        p_value=[own.p_value if own else np.nan for own in verdicts],
+        verdict=[own.verdict if own else "" for own in verdicts],
     )
 
 
@@ -125,7 +130,37 @@ def fit_table(scores: Scores, metrics: Sequence[str]) -> pd.DataFrame:
     )
 
 
-def _by_fold(results: Results, by_cell: np.ndarray) -> np.ndarray:
+def trouble(results: Results, model: ModelResult, cells: Ints) -> tuple[str, str]:
+    """A word for why none of these cells has predictions (else ""), and a sentence on any that has none."""
+    status = model.status[cells]
+    for code in (Status.PENDING, Status.FAILED, Status.SKIPPED):
+        if len(found := cells[status == code]):
+            word = "waiting" if code == Status.PENDING else STATUS_WORDS[code]
+            reason = "it has not been fitted yet" if code == Status.PENDING else results.reason(model, int(found[0]))
+            symbol, fold = divmod(int(found[0]), results.plan.folds)
+            first = f"{results.plan.symbols[symbol]} fold {fold + 1}".strip()
+            share = f" in {len(found):,} of {len(cells):,} fits, first in {first}" * (len(cells) > 1)
+            return "" if (status == Status.OK).any() else word, f"{word.capitalize()}{share}: {reason}."
+    return "", ""
+
+
+def table_notes(scores: Scores, metric: str) -> str:
+    """What a reader must know about the leaderboard and the fold table."""
+    table, plan = fold_table(scores, metric), scores.results.plan
+    own = table[~table["is_baseline"]]
+    notes = [f"{METRICS[metric].title}: {METRICS[metric].explanation}"]
+    if scores.is_relative(metric):
+        notes.append("Over all symbols it is divided by the best baseline’s, so below 1 is better.")
+    notes += ["± is the sample deviation over folds.", scores.left_out]
+    if undefined := int(table["undefined"].sum()):
+        notes.append(f"{counted(undefined, 'score is', 'scores are')} undefined and left out.")
+    missing = [f"{counted(int(own[word].sum()), 'fit')} {word}" for word in ("failed", "skipped") if own[word].any()]
+    notes += [f"{' and '.join(missing)}."] * bool(missing)
+    notes += ["* trains on later rows."] * bool(plan.trains_on_later_rows.any())
+    return " ".join(filter(None, notes))
+
+
+def _by_fold(results: Results, by_cell: NDArray[T]) -> NDArray[T]:
     """Symbols × shown folds."""
     return by_cell.reshape(-1, results.plan.folds)[:, shown_folds(results.plan)]
 

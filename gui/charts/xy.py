@@ -1,0 +1,102 @@
+"""Lines and points over two axes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+
+from engine.arrays import Floats
+from engine.lengths import DAY, SECOND, time_text
+from gui.charts.figure import Figure, FigureChart, Ink, axis_title, value_text
+from gui.charts.legend import Key
+
+_FEW_POINTS = 300
+_NEAR_PIXELS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """NaN breaks a line. With no label, it is not in the legend."""
+
+    label: str
+    x: Floats
+    y: Floats
+    ink: Ink
+    style: Literal["line", "dashed", "points", "marked line"] = "line"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class XYFigure(Figure):
+    series: tuple[Series, ...] = ()
+    x_title: str = ""
+    y_title: str = ""
+    dates: bool = False
+    """Whether x is in `axes.days`."""
+    x_names: tuple[str, ...] = ()
+    """Name i stands at x = i."""
+    percent: Literal["", "y", "xy"] = ""
+    """The axes whose values are shares."""
+    zero_line: bool = False
+
+
+class XYChart(FigureChart[XYFigure]):
+    def draw_figure(self, figure: XYFigure) -> None:
+        x_share, y_share = "x" in figure.percent, "y" in figure.percent
+        self.label_axes(axis_title(figure.x_title, x_share), axis_title(figure.y_title, y_share))
+        if figure.x_names:
+            self.x_axis.show_names(figure.x_names)
+        else:
+            self.x_axis.show_dates() if figure.dates else self.x_axis.show_numbers()
+        self.plot.setMouseEnabled(x=not figure.x_names, y=not figure.x_names and not figure.dates)
+        self.plot.setAutoVisible(y=figure.dates)
+        if figure.zero_line:
+            self.plot.addItem(pg.InfiniteLine(0, 0, pg.mkPen(self.colours.baseline, style=Qt.PenStyle.DashLine)))
+        for series in figure.series:
+            self._draw_series(series, series.x * (100 if x_share else 1), series.y * (100 if y_share else 1))
+
+    def _draw_series(self, series: Series, x: Floats, y: Floats) -> None:
+        colour, few, known = self.colour(series.ink), len(x) <= _FEW_POINTS, np.isfinite(x + y)
+        if not known.any():
+            return
+        if series.style != "points":
+            style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
+            # Qt takes a hundred times longer over a long line that is wider than a pixel.
+            self.plot.plot(
+                x, y, pen=pg.mkPen(colour, width=2 if few else 1, style=style), connect="finite", antialias=True
+            )
+        if series.style in ("points", "marked line") or known.sum() == 1:
+            self.add_points(x[known], y[known], colour if few else f"{colour}90", size=7 if few else 4)
+        if series.label:
+            shape: Literal["dot", "dashed", "line"] = (
+                "dot" if series.style == "points" else "dashed" if series.style == "dashed" else "line"
+            )
+            self.keys.append(Key(series.label, colour, shape))
+
+    def reset_view(self) -> None:
+        super().reset_view()
+        if self.figure and self.figure.x_names:
+            self.plot.setXRange(-0.5, len(self.figure.x_names) - 0.5, padding=0)
+
+    def tip_at(self, x: float, y: float) -> str:
+        """The nearest point."""
+        figure, nearest, tip = self.figure, float(_NEAR_PIXELS), ""
+        if figure is None:
+            return ""
+        x_share, y_share = "x" in figure.percent, "y" in figure.percent
+        width, height = self.plot.vb.viewPixelSize()
+        for series in figure.series:
+            across = (series.x * (100 if x_share else 1) - x) / width
+            distances = np.nan_to_num(np.hypot(across, (series.y * (100 if y_share else 1) - y) / height), nan=np.inf)
+            if len(distances) and distances[at := int(distances.argmin())] < nearest:
+                nearest = distances[at]
+                height_text = f"{series.label or figure.y_title}: {value_text(series.y[at], y_share)}"
+                tip = f"{_x_text(figure, series.x[at])}\n{height_text}"
+        return tip
+
+
+def _x_text(figure: XYFigure, x: float) -> str:
+    if figure.dates:
+        return time_text(round(x * DAY / SECOND) * SECOND)
+    return f"{figure.x_title}: {figure.x_names[int(x)] if figure.x_names else value_text(x, 'x' in figure.percent)}"

@@ -1,0 +1,147 @@
+"""The tabs that set all the models side by side: by symbol, across folds, and fit by fit."""
+
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSplitter
+
+from engine.findings import Finding
+from engine.results import Results
+from engine.scoring import verdict_details
+from engine.scoring.scores import Scores
+from gui.charts.dots import DotChart, DotFigure
+from gui.charts.figures.scores import spread_figure, symbol_figure, train_test_figure
+from gui.charts.heat_map import HeatFigure, HeatMap
+from gui.document import Document
+from gui.pages.results.score_table import ScoreTable, Sheet
+from gui.pages.results.sheets import P_VALUE, fit_sheet, score_column, verdict_column
+from gui.pages.results.view import Focus, View
+from gui.selection import Selection
+from gui.tables.model import Column
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label
+
+
+def model_chart(selection: Selection) -> DotChart:
+    """With a model in each row, which a click selects."""
+    chart = DotChart()
+    chart.setMinimumHeight(200)
+    chart.clicked.connect(lambda row, _: selection.set(model=chart.figure.rows[row] if chart.figure else None))
+    return chart
+
+
+@dataclass(frozen=True)
+class _Symbols:
+    figure: HeatFigure
+    verdicts: Sheet | None
+
+
+class SymbolsView(View[_Symbols]):
+    title = "Symbols"
+    pickers = ("metric", "symbol")
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.heat_map, self.note = HeatMap(), Label(kind="muted")
+        self.heat_map.clicked.connect(self._select)
+        self.verdicts = ScoreTable("Verdict by symbol", document.selection)
+        halves = QSplitter(childrenCollapsible=False, handleWidth=10)
+        halves.addWidget(self.heat_map)
+        halves.addWidget(self.verdicts)
+        halves.setSizes([5500, 5000])
+        self.column.addWidget(halves, 1)
+        self.column.addWidget(self.note)
+
+    @staticmethod
+    def applies(results: Results) -> bool:
+        return len(results.plan.symbols) > 1
+
+    def prepare(self, focus: Focus) -> _Symbols:
+        verdicts = focus.once(_verdict_sheet, focus.scores) if focus.outcome.verdict else None
+        return _Symbols(symbol_figure(focus.scores, focus.metric, focus.symbol, focus.model), verdicts)
+
+    def display(self, focus: Focus, prepared: _Symbols) -> None:
+        self.heat_map.show_figure(prepared.figure)
+        self.verdicts.setVisible(prepared.verdicts is not None)
+        self.note.setText("Among many symbols, some look good by luck alone. Verdicts need a finished run.")
+        if prepared.verdicts:
+            self.verdicts.show_sheet(prepared.verdicts, focus)
+            frame = prepared.verdicts.frame
+            winners = frame.loc[frame["verdict"] == "beats_baseline", "symbol"].nunique()
+            self.note.setText(
+                f"A model beats the baselines on {winners:,} of {len(focus.results.plan.symbols):,} symbols. Among many, "
+                f"some look good by luck alone. {verdict_details.EXPLANATIONS['symbols']}"
+            )
+
+    def _select(self, row: int, x: float) -> None:
+        figure, selection = self.heat_map.figure, self.document.selection
+        assert figure is not None
+        model = figure.columns[round(x)] if 0 <= round(x) < len(figure.columns) else selection.model
+        selection.set(symbol=figure.rows[row], model=model)
+
+
+def _verdict_sheet(scores: Scores) -> Sheet:
+    frame = verdict_details.symbol_verdicts(scores)
+    frame = frame.sort_values(["p_value", "skill"], ascending=[True, False], ignore_index=True)
+    columns = {
+        "symbol": Column("Symbol"),
+        "model": Column("Model"),
+        "skill": score_column("skill"),
+        "p_value": P_VALUE,
+        "verdict": verdict_column(frame),
+    }
+    return Sheet(frame, columns)
+
+
+class SpreadView(View[tuple[DotFigure, DotFigure, list[Finding]]]):
+    title = "Spread"
+    pickers = ("metric", "symbol")
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.spread, self.train_test = model_chart(document.selection), model_chart(document.selection)
+        self.overfitting = Notices(most=2)
+        row = QHBoxLayout()
+        row.addWidget(self.spread, 1)
+        row.addWidget(self.train_test, 1)
+        self.column.addLayout(row, 1)
+        self.column.addWidget(self.overfitting)
+        note = (
+            "A model that you can rely on scores alike in every fold. One that scores far better on its training rows "
+            "than on its tests is overfitting: it has learned noise."
+        )
+        self.column.addWidget(Label(note, "muted"))
+
+    def prepare(self, focus: Focus) -> tuple[DotFigure, DotFigure, list[Finding]]:
+        shown = focus.scores, focus.metric, focus.symbol, focus.model
+        overfit = [finding for finding in focus.results.findings if finding.code == "overfit"]
+        return spread_figure(*shown), train_test_figure(*shown), overfit
+
+    def display(self, focus: Focus, prepared: tuple[DotFigure, DotFigure, list[Finding]]) -> None:
+        self.spread.show_figure(prepared[0])
+        self.train_test.show_figure(prepared[1])
+        self.overfitting.show_all(prepared[2])
+
+
+class FitsView(View[Sheet]):
+    title = "Fits"
+    pickers = ("metric",)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._only_trouble = False
+        self.only_trouble = QCheckBox("Only failed and skipped")
+        self.only_trouble.toggled.connect(self._set_only_trouble)
+        self.table = ScoreTable("Fits", document.selection, self.only_trouble)
+        self.column.addWidget(self.table, 1)
+        note = "A fit is one model on one fold of one symbol. A dash is a score that is undefined or was not made."
+        self.column.addWidget(Label(note, "muted"))
+
+    def _set_only_trouble(self, only: bool) -> None:
+        self._only_trouble = only
+        self.outdated.emit()
+
+    def prepare(self, focus: Focus) -> Sheet:
+        return focus.once(fit_sheet, focus.scores, focus.metric, self._only_trouble)
+
+    def display(self, focus: Focus, prepared: Sheet) -> None:
+        self.table.show_sheet(prepared, focus)

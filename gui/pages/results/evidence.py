@@ -1,0 +1,115 @@
+"""What stands behind the verdict: intervals, the test, the models tied for best, and each pair compared."""
+
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
+
+from engine.scoring import verdict_details
+from engine.scoring.scores import Scores
+from engine.scoring.verdict_details import EXPLANATIONS
+from engine.scoring.verdict_words import p_text
+from gui.charts.dots import DotFigure
+from gui.charts.figures.scores import skill_figure
+from gui.document import Document
+from gui.pages.results.comparing import model_chart
+from gui.pages.results.score_table import ScoreTable, Sheet
+from gui.pages.results.sheets import score_column
+from gui.pages.results.view import Focus, View
+from gui.tables.model import Column
+from gui.widgets.frame import Card, scrolling
+from gui.widgets.numbers import format_p
+from gui.widgets.text import Label, clear_layout
+
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    figure: DotFigure
+    paragraphs: dict[str, str]
+    pairs: Sheet | None
+
+
+class EvidenceView(View[_Prepared]):
+    title = "Evidence"
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.chart, self.card = model_chart(document.selection), Card()
+        self.card.body.setSpacing(2)
+        self.pairs = ScoreTable("Pairs", document.selection)
+        self.pairs.setMinimumHeight(150)
+        self._note = Label(EXPLANATIONS["pairwise"], "muted")
+        self._paragraphs: dict[str, str] = {}
+        left = QVBoxLayout()
+        left.addWidget(self.chart, 1)
+        left.addWidget(self.pairs, 1)
+        left.addWidget(self._note)
+        row = QHBoxLayout()
+        row.addLayout(left, 3)
+        row.addWidget(scrolling(self.card), 2)
+        self.column.addLayout(row)
+
+    def prepare(self, focus: Focus) -> _Prepared:
+        figure = skill_figure(focus.outcome, focus.model)
+        if focus.outcome.verdict is None:
+            return _Prepared(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
+        return _Prepared(figure, _paragraphs(focus), focus.once(_pair_sheet, focus.scores))
+
+    def display(self, focus: Focus, prepared: _Prepared) -> None:
+        self.chart.show_figure(prepared.figure)
+        for widget in (self.pairs, self._note):
+            widget.setVisible(prepared.pairs is not None and len(prepared.pairs.frame) > 0)
+        if prepared.pairs:
+            self.pairs.show_sheet(prepared.pairs, focus)
+        if prepared.paragraphs != self._paragraphs:
+            self._paragraphs = prepared.paragraphs
+            clear_layout(self.card.body)
+            for heading, text in prepared.paragraphs.items():
+                self.card.body.addWidget(Label(heading, "heading"))
+                self.card.body.addWidget(Label(text))
+                self.card.body.addSpacing(10)
+            self.card.body.addStretch()
+
+
+def _paragraphs(focus: Focus) -> dict[str, str]:
+    verdict = focus.outcome.verdict
+    assert verdict is not None
+    tied = focus.once(verdict_details.tied_for_best, focus.scores)
+    paragraphs = {
+        "Tied for best": _tied_in_words(tied),
+        "Variants tried": verdict.variants_note,
+        "Direction": focus.once(_direction_in_words, focus.scores),
+        "The test": verdict.method,
+    }
+    return {heading: text for heading, text in paragraphs.items() if text}
+
+
+def _tied_in_words(tied: list[str]) -> str:
+    if len(tied) < 2:
+        return f"None: {tied[0]} is ahead of all the others." if tied else "There is too little data to say."
+    more = f" and {len(tied) - _MOST_NAMED:,} more" * (len(tied) > _MOST_NAMED)
+    return f"{', '.join(tied[:_MOST_NAMED])}{more}. {EXPLANATIONS['tied']}"
+
+
+def _direction_in_words(scores: Scores) -> str:
+    table = verdict_details.direction(scores)
+    lines = [
+        f"{row.model}: {row.right:.1%} right, {row.by_chance:.1%} by chance"
+        + (f" ({p_text(row.p_value)})" if row.p_value == row.p_value else "")
+        + (", better than chance." if row.better_than_chance else ".")
+        for row in table.head(_MOST_NAMED).itertuples()
+    ]
+    return "\n".join([EXPLANATIONS["direction"], *lines]) if lines else ""
+
+
+def _pair_sheet(scores: Scores) -> Sheet:
+    columns = {
+        "model": Column("Model"),
+        "other": Column("Ahead of"),
+        "gain": score_column("skill", "By", "The share of the other’s loss that the model removes."),
+        "p_value": Column("p", "How likely luck alone would give a difference this large.", "low", format=format_p),
+        "differs": Column("Beyond luck", "Whether p is below 0.05.", "high"),
+        "diebold_mariano": Column("Diebold–Mariano p", EXPLANATIONS["pairwise"], "low", format=format_p),
+    }
+    return Sheet(verdict_details.pairwise(scores), columns)

@@ -1,0 +1,93 @@
+"""The top of the page: the verdict in a sentence, and whatever makes the scores below it doubtful."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.findings import counted
+from engine.pipeline import Outcome
+from gui.document import Document
+from gui.widgets.buttons import button
+from gui.widgets.notices import Notice
+from gui.widgets.text import Label, clear_layout
+
+_Strip = tuple[str, str, str, Callable[[], object]]
+
+
+class Header(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.sentence, self.detail = Label(kind="lead"), Label()
+        self.sentence.setObjectName("Verdict")
+        for label in (self.sentence, self.detail):
+            label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._warnings = button("", self._show_audit, "link", "warning")
+        self._strips: list[_Strip] = []
+        self._strip_column = QVBoxLayout()
+        self._strip_column.setSpacing(4)
+        row = QHBoxLayout()
+        row.addWidget(self.sentence, 1)
+        row.addWidget(self._warnings, 0, Qt.AlignmentFlag.AlignTop)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addLayout(row)
+        column.addWidget(self.detail)
+        column.addLayout(self._strip_column)
+
+    def show_outcome(self, outcome: Outcome) -> None:
+        sentence, detail = self._words(outcome)
+        self.sentence.setText(sentence)
+        self.detail.setText(detail)
+        self.detail.setVisible(bool(detail))
+        warnings = sum(finding.severity == "warning" for finding in outcome.results.findings)
+        self._warnings.setText(counted(warnings, "warning"))
+        self._warnings.setVisible(warnings > 0)
+        if (strips := self._strips_for(outcome)) != self._strips:
+            self._strips = strips
+            clear_layout(self._strip_column)
+            for strip in strips:
+                self._strip_column.addWidget(_one_line_notice(*strip))
+
+    def _words(self, outcome: Outcome) -> tuple[str, str]:
+        if outcome.verdict:
+            first, stop, rest = outcome.verdict.headline.partition(". ")
+            return first + stop.strip(), "" if outcome.results.leaky else rest
+        partial = "These scores rest on the fits made so far, which differ between models."
+        if self._document.run_state.active:
+            return "Running…", f"{partial} The verdict comes at the end."
+        return "The run was stopped, so there is no verdict.", partial
+
+    def _strips_for(self, outcome: Outcome) -> list[_Strip]:
+        document, findings = self._document, outcome.results.findings
+        running, strips = document.run_state.active, list[_Strip]()
+        if running and (document.stale or outcome.verdict):
+            strips.append(("info", "These results are from earlier settings or an earlier run.", "", document.run))
+        elif document.stale:
+            strips.append(("warning", "Stale: the settings have changed since this run.", "Run again", document.run))
+        elif not running and not outcome.verdict:
+            strips.append(("info", "The fits that finished are kept.", "Finish the run", document.run))
+        if leaks := [finding for finding in findings if finding.severity == "leak"]:
+            more = f" There {'is' if len(leaks) == 2 else 'are'} {counted(len(leaks) - 1, 'more leak')}." * (
+                len(leaks) > 1
+            )
+            strips.append(("leak", f"Leaky run. {leaks[0].message}{more}", "See the audit", self._show_audit))
+        elif later := next((finding for finding in findings if finding.code == "trains_on_later_rows"), None):
+            strips.append(("warning", later.message, "", self._show_audit))
+        return strips
+
+    def _show_audit(self) -> None:
+        self._document.go_to("audit")
+
+
+def _one_line_notice(severity: str, message: str, action: str, on_action: Callable[[], object]) -> Notice:
+    notice = Notice(severity, message)
+    row = notice.layout()
+    assert row is not None
+    row.setContentsMargins(10, 4, 6, 4)
+    row.setAlignment(notice.findChildren(QWidget)[0], Qt.AlignmentFlag.AlignVCenter)
+    if action:
+        row.addWidget(button(action, on_action, "link"))
+    return notice

@@ -1,0 +1,59 @@
+"""The choice of metric, model, symbol and fold. Each tab shows those that it follows."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from engine.scoring.metrics import METRICS
+from engine.scoring.tables import shown_folds
+from gui.charts.timeline.lanes import fold_name
+from gui.document import Document
+from gui.pages.results.view import Focus, Picker
+from gui.widgets.editors import ChoiceEditor
+from gui.widgets.text import plain_tip
+
+_WIDTH = 142
+_LIST_WIDTH = 220
+
+
+class Pickers(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        selection = document.selection
+        self.editors: dict[Picker, ChoiceEditor] = {
+            name: ChoiceEditor() for name in ("metric", "model", "symbol", "fold")
+        }
+        row = QHBoxLayout(self)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(6)
+        for name, editor in self.editors.items():
+            editor.set_name(name.capitalize())
+            editor.setToolTip(name.capitalize())
+            editor.setFixedWidth(_WIDTH)
+            editor.combo.view().setMinimumWidth(_LIST_WIDTH)
+            row.addWidget(editor)
+            editor.hide()
+        self.editors["metric"].edited.connect(lambda metric: document.change({"metric": metric}))
+        self.editors["model"].edited.connect(lambda model: selection.set(model=model))
+        self.editors["symbol"].edited.connect(lambda symbol: selection.set(symbol=symbol))
+        self.editors["fold"].edited.connect(lambda fold: selection.set(fold=fold))
+
+    def show_focus(self, focus: Focus, wanted: Sequence[Picker], models: Sequence[str]) -> None:
+        plan, metrics = focus.results.plan, focus.scores.metrics
+        folds = sorted({*shown_folds(plan).tolist(), *([] if focus.fold is None else [focus.fold])})
+        symbol = None if focus.symbol is None else plan.symbols[focus.symbol]
+        choices: dict[Picker, tuple[list[tuple[object, str]], object]] = {
+            "metric": ([(name, METRICS[name].title) for name in metrics], focus.metric),
+            "model": ([(name, name) for name in models], focus.model),
+            "symbol": ([(None, "All symbols"), *((name, name) for name in plan.symbols)], symbol),
+            "fold": ([(None, "All folds"), *((fold, fold_name(plan, fold)) for fold in folds)], focus.fold),
+        }
+        for name, editor in self.editors.items():
+            editor.setVisible(name in wanted and (name != "symbol" or focus.scores.is_panel))
+            editor.set_choices(choices[name][0])
+            editor.set_value(choices[name][1])
+        editor = self.editors["metric"]
+        editor.setToolTip(plain_tip(f"The metric. {METRICS[focus.metric].explanation}"))
+        for at, name in enumerate(metrics):
+            editor.combo.setItemData(at, plain_tip(METRICS[name].explanation), Qt.ItemDataRole.ToolTipRole)

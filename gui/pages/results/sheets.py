@@ -1,0 +1,170 @@
+"""The engine's tables of scores, with the titles, explanations and shading that the window gives them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from engine.models.baselines import BASELINES
+from engine.pipeline import Outcome
+from engine.results import Status
+from engine.scoring import tables, verdict_words
+from engine.scoring.curves import chosen_cells
+from engine.scoring.gains import gains, goodness
+from engine.scoring.metrics import METRICS
+from engine.scoring.scores import Scores
+from gui.charts.figures.wording import metric_title, score_format
+from gui.pages.results.score_table import Sheet
+from gui.tables.model import Column
+from gui.widgets.numbers import format_p
+
+P_VALUE = Column(
+    "p",
+    "How likely luck alone would give a gain this large, corrected for the number of tries. Below 0.05 counts.",
+    "low",
+    format=format_p,
+)
+_COUNTS = {
+    "undefined": "Fits whose score is undefined. They are left out of the mean, never counted as 0.",
+    "failed": "Fits that failed. The Fits tab gives the reasons.",
+    "skipped": "Fits that were skipped, such as for too few rows. The Fits tab gives the reasons.",
+}
+_MEAN = "The mean over folds ± their sample deviation."
+
+
+def score_column(metric: str, title: str = "", tip: str = "") -> Column:
+    own = METRICS[metric]
+    return Column(
+        title or own.title,
+        tip or own.explanation,
+        "high" if own.higher_is_better else "low",
+        format=score_format(metric),
+    )
+
+
+def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda row: "") -> Column:
+    calls = frame["verdict"].array
+    return Column(
+        "Verdict",
+        "Whether the model beats every baseline by more than luck would explain.",
+        cell_text=lambda row: verdict_words.TITLES.get(calls[row]) or otherwise(row),
+        cell_tip=lambda row: verdict_words.EXPLANATIONS.get(calls[row]) or otherwise(row),
+    )
+
+
+def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
+    scores, board = outcome.scores, tables.leaderboard(outcome, metric)
+    write, best_baseline = score_format("skill"), scores.best_baseline
+    low, high, names = board["skill_low"].array, board["skill_high"].array, board["model"].array
+
+    def standing(row: int) -> str:
+        if names[row] in BASELINES:
+            return "Best baseline" if names[row] == best_baseline else "Baseline"
+        return "Not finished"
+
+    columns = {
+        "model": _model_column(board),
+        "mean": _mean_column(board, metric, metric_title(scores, metric), hidden=metric == "skill"),
+        "sd": Column("Deviation", _MEAN, "low", hidden=True),
+        "skill": score_column("skill"),
+        "skill_low": Column(
+            "95% interval",
+            "The range of skills that the data supports. If it includes 0, the model may have none.",
+            "high",
+            cell_text=lambda row: "" if np.isnan(low[row]) else f"{write(low[row])} to {write(high[row])}",
+        ),
+        "skill_high": Column("Interval’s top", best="high", format=write, hidden=True),
+        "p_value": P_VALUE,
+        "verdict": verdict_column(board, standing),
+    }
+    order = ["model", "mean", "sd", "skill", "verdict", "skill_low", "skill_high", "p_value"]
+    return Sheet(board[order], columns)
+
+
+def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bool) -> Sheet:
+    results, plan = scores.results, scores.results.plan
+    frame = tables.symbol_fold_table(scores, metric) if every_symbol else tables.fold_table(scores, metric, symbol)
+    folds = {tables.fold_column(fold): int(fold) for fold in tables.shown_folds(plan)}
+    values, names = frame[list(folds)].to_numpy(), frame["model"].array
+    baseline = np.repeat(values[names == scores.best_baseline], len(scores.names), axis=0)
+    shades = goodness(gains(metric, values, baseline))
+    write = score_format(metric)
+
+    def trouble(fold: int, row: int) -> tuple[str, str]:
+        own = results.model(names[row])
+        cells = np.flatnonzero(chosen_cells(results, row // len(scores.names) if every_symbol else symbol, fold))
+        return tables.trouble(results, own, cells)
+
+    def text(at: int, fold: int, row: int) -> str:
+        return write(values[row, at]) if np.isfinite(values[row, at]) else trouble(fold, row)[0] or "undefined"
+
+    columns = {
+        "symbol": Column("Symbol"),
+        "model": _model_column(frame),
+        "mean": _mean_column(frame, metric, "Mean"),
+        "sd": Column("Deviation", _MEAN, "low", hidden=True),
+        "worst": score_column(metric, "Worst", "The score in the model’s worst fold."),
+        **{name: Column(name.capitalize(), tip, "low", hidden=not frame[name].any()) for name, tip in _COUNTS.items()},
+    }
+    for at, (name, fold) in enumerate(folds.items()):
+        later = bool(plan.trains_on_later_rows[fold])
+        columns[name] = Column(
+            f"Fold {fold + 1}" + "*" * later,
+            plan.fold_labels[fold] + "\nIt trains on rows later than its test." * later,
+            columns["worst"].best,
+            shades[:, at],
+            cell_text=partial(text, at, fold),
+            cell_tip=partial(lambda fold, row: trouble(fold, row)[1], fold),
+        )
+    order = [*["symbol"] * every_symbol, "model", "mean", "sd", "worst", *folds, *_COUNTS]
+    return Sheet(frame[order], columns, folds=folds)
+
+
+def symbol_sheet(scores: Scores, metric: str) -> Sheet:
+    table = tables.symbol_table(scores, metric)
+    values = table.to_numpy()
+    shades = goodness(gains(metric, values, table[[scores.best_baseline]].to_numpy()))
+    # A model may be called anything, "symbol" included.
+    models = {f"model.{name}": name for name in table.columns}
+    columns = {
+        key: replace(score_column(metric, name), shade=shades[:, at]) for at, (key, name) in enumerate(models.items())
+    }
+    frame = table.set_axis(list(models), axis=1).reset_index()
+    return Sheet(frame, {"symbol": Column("Symbol"), **columns}, models=models)
+
+
+def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
+    """Metrics that sort the rows are slow on large runs, so each comes only when it is the chosen one."""
+    metrics = list(dict.fromkeys([metric, *(name for name in scores.metrics if not METRICS[name].ranks)]))
+    frame = tables.fit_table(scores, metrics)
+    troubled = frame["status"].isin([Status.FAILED.name.lower(), Status.SKIPPED.name.lower()])
+    if only_trouble:
+        frame = frame[troubled].reset_index(drop=True)
+    columns = {
+        **{name: Column(name.capitalize().replace("_", " ")) for name in frame.columns},
+        "model": _model_column(frame),
+        "reason": Column("Reason", hidden=not troubled.any()),
+        **{name: score_column(name) for name in metrics},
+    }
+    order = ["model", *["symbol"] * scores.is_panel, "fold", "status", "reason", *metrics, "train_rows", "test_rows"]
+    return Sheet(frame[order], columns)
+
+
+def _model_column(frame: pd.DataFrame) -> Column:
+    names = frame["model"].array
+    return Column(
+        "Model",
+        "Your models, and the baselines: simple rules that a useful model must beat.",
+        cell_tip=lambda row: f"Baseline. {BASELINES[names[row]]}" if names[row] in BASELINES else "",
+    )
+
+
+def _mean_column(frame: pd.DataFrame, metric: str, title: str, hidden: bool = False) -> Column:
+    mean, deviation, write = frame["mean"].array, frame["sd"].array, score_format(metric)
+    return replace(
+        score_column(metric, f"{title} ± sd", f"{METRICS[metric].explanation} {_MEAN}"),
+        hidden=hidden,
+        cell_text=lambda row: "" if np.isnan(deviation[row]) else f"{write(mean[row])} ± {write(deviation[row])}",
+    )

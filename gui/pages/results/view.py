@@ -1,0 +1,76 @@
+"""What every tab of the Results page is: data prepared off the UI thread, then displayed."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from engine.pipeline import Outcome
+from engine.results import Results
+from engine.scoring.scores import Scores
+from gui import theme
+from gui.document import Document
+
+T = TypeVar("T")
+Picker = Literal["metric", "model", "symbol", "fold"]
+Memory = dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """The selection, as it applies to one outcome. A symbol or fold of None means all of them."""
+
+    outcome: Outcome
+    metric: str
+    model: str
+    symbol: int | None
+    fold: int | None
+    memory: Memory
+
+    @property
+    def results(self) -> Results:
+        return self.outcome.results
+
+    @property
+    def scores(self) -> Scores:
+        return self.outcome.scores
+
+    def once(self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """`make(*arguments)`, kept while the arguments stay the same, so that a click does not repeat slow work."""
+        if make not in self.memory or self.memory[make][0] != arguments:
+            self.memory[make] = arguments, make(*arguments)
+        kept: T = self.memory[make][1]
+        return kept
+
+
+class View(QWidget, Generic[T]):
+    outdated = Signal()
+    """One of its own controls has changed."""
+
+    title = ""
+    pickers: tuple[Picker, ...] = ()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(theme.GAP)
+
+    @staticmethod
+    def applies(results: Results) -> bool:
+        return True
+
+    @staticmethod
+    def models(results: Results) -> list[str]:
+        """Those that it can show."""
+        return [model.name for model in results.models]
+
+    def prepare(self, focus: Focus) -> T:
+        """Runs on another thread, so it must touch no widget."""
+        raise NotImplementedError
+
+    def display(self, focus: Focus, prepared: T) -> None:
+        raise NotImplementedError
