@@ -39,6 +39,7 @@ _BLOCK = 2**22
 _SMALL_BLOCK = 2**14
 _LINES_IN_A_CELL = 1000
 _SNIFFED_LINES = 120
+_CONVINCING = 1.25
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 csv.field_size_limit(limits.LINE_CHARACTERS)
@@ -150,7 +151,9 @@ def _guess_separator(head: str) -> str:
     text = "".join(lines)
     present = [separator for separator in SEPARATOR_NAMES.values() if separator in text]
     absent = [separator for separator in ",;" if separator not in present]
-    return max(present + absent[:1], key=score) if present else ","
+    best = max([separator for separator in present if separator != " "] + absent[:1], key=score)
+    # Spaces also stand inside times, names and numbers, so they separate only where nothing else does well.
+    return " " if " " in present and score(best) < min(_CONVINCING, score(" ")) else best
 
 
 class _Parser:

@@ -13,6 +13,7 @@ Kind = Literal["missing", "number", "date", "clock", "text"]
 VALUES = ("number", "date", "clock")
 
 _ONES = str.maketrans("0234567890", "1111111111")
+_CLOCK = r"11?[:h]11(?::11(?:[.,]1+)?)?(?:\s?[A-Za-z.]{1,4})?(?: ?[-+–] ?11:?11(?::11)?)?"
 _LONGEST = 80
 
 
@@ -29,7 +30,7 @@ def _kind_of_shape(shape: str) -> Kind:
         return "number"
     if "1" not in shape:
         return "text"
-    if re.match(r"11?[:h]11", shape) and "1111" not in shape.partition(" ")[2].lstrip("+-"):
+    if re.fullmatch(_CLOCK, shape):
         return "clock"
     return "date" if looks_like_time(shape) else "text"
 
