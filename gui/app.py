@@ -17,7 +17,8 @@ _SECONDS_TO_END = 3
 _SECONDS_BETWEEN_THREAD_SWITCHES = 0.001
 
 
-def main(path: str | None) -> int:
+def start() -> Window:
+    """Sets the application up and shows its window."""
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Foldwise")
     application.setDesktopFileName("foldwise")
@@ -30,9 +31,14 @@ def main(path: str | None) -> int:
     window = Window()
     CrashDialog(window).catch_exceptions()
     window.show()
+    return window
+
+
+def main(path: str | None) -> int:
+    window = start()
     if path:
         QTimer.singleShot(0, lambda: window.opener.open([Path(path)]))
-    status = application.exec()
+    status = QApplication.exec()
     ended = tasks.end_all(_SECONDS_TO_END)
     if pool := sys.modules.get("engine.run.pool"):
         pool.shut_down()

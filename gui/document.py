@@ -24,7 +24,7 @@ from gui.tasks import Task
 from gui.undo import UndoStack
 
 if TYPE_CHECKING:
-    from engine.data.reader import Reading
+    from engine.data.reading import Reading
     from engine.data.table import Table
     from engine.features.problem import Problem
     from engine.pipeline import Outcome
@@ -117,9 +117,9 @@ class Document(QObject):
     def go_to(self, step: str) -> None:
         self.step_wanted.emit(step)
 
-    def open_data(self, source: Path | str | DataSettings) -> None:
-        """Starts a new study on a file. If it cannot be read, `opening` has the error and nothing changes."""
-        data = source if isinstance(source, DataSettings) else DataSettings(path=str(Path(source).absolute()))
+    def open_data(self, *paths: Path | str) -> None:
+        """Starts a new study on files or folders. If they cannot be read, `opening` has the error and all stays."""
+        data = DataSettings.model_validate({"path": [str(Path(path).absolute()) for path in paths]})
         draft = Draft(data, fresh_data=True, guess_roles=True)
         self.opening.start(draft.first_reading, partial(self._begin, draft), Stage.READING.doing)
 
@@ -150,11 +150,14 @@ class Document(QObject):
         self.preview.advance()
         self.opened.emit()
 
-    def change(self, changes: Mapping[str, object], merge: bool = False, guess_roles: bool = False) -> bool:
+    def change(
+        self, changes: Mapping[str, object], merge: bool = False, guess_roles: bool = False, typed: bool = True
+    ) -> bool:
         """Sets dotted keys, as in `Study.changed`. A refused change leaves all as it was and becomes `error`.
 
         With `merge`, a run of changes to the same keys is one step of undo.
         With `guess_roles`, the time and symbol columns are guessed anew.
+        With `typed`, the user is the author of any new custom class, which is therefore trusted.
         """
         before = self.preview.draft
         if before is None:
@@ -168,14 +171,16 @@ class Document(QObject):
         self._reject(None)
         if not draft.same_as(before):
             self._steps.record(before, changes if merge else ())
-            self.trusted |= _custom_classes(draft.study) - _custom_classes(before.study)
+            if typed:
+                self.trusted |= _custom_classes(draft.study) - _custom_classes(before.study)
             self._follow(draft)
         if not merge:
             self._steps.end_merging()
         return True
 
     def apply(self, fix: Fix) -> None:
-        self.change(fix.changes)
+        # A fix may have come in a file.
+        self.change(fix.changes, typed=False)
 
     @property
     def can_undo(self) -> bool:

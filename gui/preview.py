@@ -53,7 +53,7 @@ class Preview(QObject):
         draft = self.draft
         for stage in Stage if draft else ():
             assert draft
-            if stage == Stage.PROBLEM and (draft.fresh_data or draft.study is None):
+            if stage == Stage.PROBLEM and draft.needs_table:
                 self._start(stage, draft, partial(self._suit, draft, self.value(Stage.TABLE)), self._amend)
                 return
             inputs = draft.inputs(stage)
@@ -84,8 +84,7 @@ class Preview(QObject):
         """Writes the reader's guesses into settings that the user has just given, so that a saved study keeps them."""
         assert self.draft
         if self.draft.fresh_data:
-            data = reading.settings.model_copy(update={"duplicates": self.draft.data.duplicates})
-            self.draft = replace(self.draft.with_data(data), guess_roles=False)
+            self.draft = replace(self.draft.with_data(self.draft.resolved_by(reading)), guess_roles=False)
         return _Attempt(self.draft.inputs(Stage.READING), reading)
 
     def _land(self, value: object) -> None:

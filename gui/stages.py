@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
-from pydantic import ValidationError
-
 from engine.data.settings import DataSettings
 from engine.findings import UserError
-from engine.settings import Settings
 from engine.study import Study
-from engine.study_errors import explain
 from engine.watch import Watch
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from engine.data.reading import Reading
     from engine.data.table import Table
+
+_AFTER_READING = {"duplicates", "drop_symbols", "stock_splits"}
+"""The data settings that need no new reading."""
 
 
 class Stage(IntEnum):
@@ -37,10 +37,6 @@ class Stage(IntEnum):
         return ("Reading the file", "Sorting the rows", "Building the features", "Laying out the folds")[self]
 
 
-class _DataAlone(Settings):
-    data: DataSettings
-
-
 @dataclass(frozen=True)
 class Draft:
     """All that the user has set: one step of undo."""
@@ -53,38 +49,35 @@ class Draft:
 
     def changed(self, changes: Mapping[str, object], guess_roles: bool) -> Draft:
         """Raises UserError."""
-        study = self.study.changed(changes) if self.study else None
-        data = study.data if study else self._changed_data(changes)
-        guess_roles |= self.guess_roles
+        # Until there is a study, a blank one checks the data settings.
+        edited = (self.study or Study.of({"data": self.data, "target": {"column": ""}})).changed(changes)
+        data, study = edited.data, edited if self.study else None
+        # Guessing goes on until the file has been read, or the user has chosen the columns.
+        guess_roles |= self.guess_roles and not {"data.time", "data.symbol"} & set(changes)
         return Draft(data, study, self.fresh_data or guess_roles or data != self.data, guess_roles)
 
     def same_as(self, other: Draft) -> bool:
         """Unlike `==`, it minds the order of the features."""
         return self == other and (self.study is None or self.inputs(Stage.PROBLEM) == other.inputs(Stage.PROBLEM))
 
+    @property
+    def needs_table(self) -> bool:
+        """Whether the study is still to be made, checked or completed from the table."""
+        return self.fresh_data or self.study is None or not {"features", "models"} <= self.study.model_fields_set
+
+    def resolved_by(self, reading: Reading) -> DataSettings:
+        """The data settings with the reading's guesses written in."""
+        return reading.settings.model_copy(update={key: getattr(self.data, key) for key in _AFTER_READING})
+
     def with_data(self, data: DataSettings) -> Draft:
         return replace(self, data=data, study=self.study and self.study.model_copy(update={"data": data}))
-
-    def _changed_data(self, changes: Mapping[str, object]) -> DataSettings:
-        values = self.data.model_dump()
-        for key, value in changes.items():
-            if key == "data":
-                values = DataSettings.model_validate(value).model_dump()
-            elif value is None:
-                values.pop(key.removeprefix("data."), None)
-            else:
-                values[key.removeprefix("data.")] = value
-        try:
-            return _DataAlone.model_validate({"data": values}).data
-        except ValidationError as error:
-            raise explain(error, _DataAlone) from error
 
     def inputs(self, stage: Stage) -> object:
         """What a stage depends on, besides the stage before it."""
         if stage == Stage.READING:
-            return self.data.model_dump(exclude={"duplicates"}), self.guess_roles
+            return self.data.model_dump(exclude=_AFTER_READING), self.guess_roles
         if stage == Stage.TABLE:
-            return self.data.duplicates
+            return self.data.model_dump(include=_AFTER_READING)
         study = self.study
         assert study
         if stage == Stage.PROBLEM:
@@ -100,8 +93,7 @@ class Draft:
         if stage == Stage.TABLE:
             from engine.data.build import build_table
 
-            settings = earlier.settings.model_copy(update={"duplicates": self.data.duplicates})
-            return build_table(replace(earlier, settings=settings))
+            return build_table(replace(earlier, settings=self.resolved_by(earlier)))
         assert self.study
         if stage == Stage.PROBLEM:
             from engine.features.build import build_problem
@@ -122,12 +114,18 @@ class Draft:
 
     def suited_to(self, table: Table) -> Draft:
         """Keeps the study while the table can still answer its question; else starts from the defaults."""
-        from engine.defaults import default_study
+        from engine.defaults import completed, default_study
 
         study = self.study
-        suits = (
-            study is not None
-            and study.target.column in table.frame.columns
-            and (study.target.horizon is None) == (table.time is None)
-        )
-        return Draft(self.data, study if suits else default_study(self.data, table))
+        if study and self.fresh_data:
+            was_timed, is_timed = study.target.horizon is not None, table.time is not None
+            study = study if _has_column(table, study.target.column) and was_timed == is_timed else None
+        return Draft(self.data, completed(study, table) if study else default_study(self.data, table))
+
+
+def _has_column(table: Table, name: str) -> bool:
+    try:
+        table.column_name(name, "target.column")
+    except UserError:
+        return False
+    return True

@@ -37,7 +37,7 @@ class Sample:
         if not path.exists():
             with replacing(path) as draft:
                 self.make().to_csv(draft, index=False, float_format="%.8g")
-        reading = read(DataSettings(path=str(path)), watch, guess_roles=True)
+        reading = read(DataSettings.model_validate({"path": str(path)}), watch, guess_roles=True)
         return default_study(reading.settings, build_table(reading)).changed(self.changes)
 
 

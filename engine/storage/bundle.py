@@ -18,7 +18,9 @@ _KIND = "bundle"
 _DATA = "data"
 
 
-def save_bundle(work: Work, table: Table | None, path: Path, watch: Watch) -> None:
+def save_bundle(work: Work, table: Table, path: Path, watch: Watch) -> None:
+    from engine.records.book import export_records
+
     members: dict[str, Path] = {}
     places: dict[str, str] = {}
 
@@ -34,7 +36,7 @@ def save_bundle(work: Work, table: Table | None, path: Path, watch: Watch) -> No
         return place
 
     study = work.study.model_copy(update={"data": work.study.data.with_paths(pack)})
-    contents = {"study": study, "results": work.results, "holdout": work.holdout}
+    contents = work.contents | {"study": study, "records": export_records(table)}
     with archive.writing(path, _KIND, FORMAT, contents) as bundle:
         for done, (name, file) in enumerate(members.items()):
             watch.report(done / len(members), "Bundling the data")
@@ -42,7 +44,9 @@ def save_bundle(work: Work, table: Table | None, path: Path, watch: Watch) -> No
 
 
 def load_bundle(path: Path, watch: Watch) -> Work:
-    """The data is unpacked into the per-user folder."""
+    """The data is unpacked into the per-user folder, and the record of its holdout joins this machine's ledger."""
+    from engine.records.book import import_records
+
     with archive.reading(path, _KIND, FORMAT) as (contents, bundle):
         members = [member for member in bundle.infolist() if member.filename.startswith(f"{_DATA}/")]
         with path.open("rb") as file:
@@ -55,6 +59,7 @@ def load_bundle(path: Path, watch: Watch) -> Work:
             make_folder(target.parent)
             with bundle.open(member) as packed, replacing(target) as draft, draft.open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
+        import_records(contents["records"])
         study = contents["study"]
         data = study.data.with_paths(lambda name: str(_inside(folder, name)))
         return Work(study.model_copy(update={"data": data})).with_contents(contents)

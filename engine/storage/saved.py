@@ -1,5 +1,6 @@
 """A study with its results: `name.toml`, and beside it `name.results.zip`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -28,11 +29,24 @@ class Work:
         same_results = all((mine and mine.models) is (theirs and theirs.models) for mine, theirs in pairs)
         return same_results and self.study == other.study and list(self.study.features) == list(other.study.features)
 
+    @property
+    def contents(self) -> dict[str, object]:
+        """The results as they are stored: with their data's names, but not its place on this machine."""
+        parts = {"results": self.results, "holdout": self.holdout}
+        return {name: _with_paths(part, lambda path: Path(path).name) for name, part in parts.items()}
+
     def with_contents(self, contents: dict[str, Any]) -> "Work":
-        results, holdout = contents["results"], contents["holdout"]
-        if not all(isinstance(part, Results | None) for part in (results, holdout)):
-            raise TypeError("not results")
+        places = {Path(path).name: path for path in self.study.data.paths}
+        results, holdout = (
+            _with_paths(contents[part], lambda name: places.get(name, name)) for part in ("results", "holdout")
+        )
         return replace(self, results=results, holdout=holdout)
+
+
+def _with_paths(results: Results | None, convert: Callable[[str], str]) -> Results | None:
+    if results is None:
+        return None
+    return replace(results, study=results.study.model_copy(update={"data": results.study.data.with_paths(convert)}))
 
 
 def results_path(study_path: Path) -> Path:
@@ -43,7 +57,7 @@ def save_work(work: Work, path: Path) -> None:
     """The study goes first: results can be made again, and they carry the study that they answer."""
     save_study(work.study, path)
     if work.results or work.holdout:
-        with archive.writing(results_path(path), _KIND, FORMAT, {"results": work.results, "holdout": work.holdout}):
+        with archive.writing(results_path(path), _KIND, FORMAT, work.contents):
             pass
 
 

@@ -53,7 +53,7 @@ class Menus(QObject):
         self.save_bundle = _add(menu, "Save as &bundle…", saver.save_bundle)
         self.export = menu.addMenu("&Export")
         self.export.aboutToShow.connect(self._list_exports)
-        self._need_study += [self.save, self.save_as, self.save_bundle, self.export.menuAction()]
+        self._need_study += [self.save, self.save_as, self.export.menuAction()]
         menu.addSeparator()
         _add(menu, "&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
@@ -71,7 +71,6 @@ class Menus(QObject):
         self.run.setShortcuts([self.run.shortcut(), QKeySequence("F5")])
         self.stop = _add(menu, "&Stop", self._document.stop, "Ctrl+.", "stop")
         self.history = _add(menu, "&History…", partial(self._show_dialog, "history"), "Ctrl+Shift+H", "history")
-        self._need_study.append(self.history)
         menu.addSeparator()
         for number, step in enumerate(STEPS, 1):
             go = partial(self._document.go_to, step)
@@ -110,6 +109,8 @@ class Menus(QObject):
             action.setEnabled(document.data is not None)
         for action in self._need_study:
             action.setEnabled(document.study is not None)
+        for action in (self.save_bundle, self.history):
+            action.setEnabled(document.study is not None and document.table is not None)
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
         self.run.setEnabled(document.data is not None and not document.run_state.active)

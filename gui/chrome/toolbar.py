@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from gui import theme
+from gui.chrome.holdout_badge import HoldoutBadge
 from gui.chrome.menus import Menus
 from gui.document import Document, RunState
 from gui.widgets.buttons import button
@@ -44,6 +45,8 @@ class Toolbar(QToolBar):
         self.addAction(menus.history)
         self._bar, self.progress = ProgressBar(), Label(kind="muted", wrap=False)
         self.addWidget(self._progress_area())
+        self.holdout = HoldoutBadge(document)
+        self.addWidget(self.holdout)
         document.changed.connect(self._refresh)
         document.runner.task.changed.connect(self._show_progress)
         self._refresh()

@@ -75,7 +75,7 @@ class Opener(QObject):
     def replace_data(self) -> None:
         """Keeps the study, and points it at another file."""
         if paths := dialogs.choose_files_to_open(self._window, "Choose the study's data", _DATA_FILTERS):
-            self._document.change({"data.path": str(paths[0])})
+            self._document.change({"data.path": [str(path) for path in paths]})
 
     def open_work(self, load: Callable[[Watch], Work], then: Callable[[Work], object] | None = None) -> None:
         def prepare(watch: Watch) -> tuple[Work, Outcome | None]:
@@ -99,7 +99,7 @@ class Opener(QObject):
         elif path.suffix.lower() == BUNDLE_SUFFIX:
             self.open_work(partial(load_bundle, path), partial(self._saver.note_opened, None))
         else:
-            self._document.open_data(path)
+            self._document.open_data(*paths)
 
     def _open_text(self, text: str) -> None:
         def keep(_: Watch) -> Path:
@@ -122,8 +122,9 @@ class Opener(QObject):
 
     def _look_for_data(self) -> None:
         data = self._document.data
-        if data and self._document.reading is None and not Path(data.path).exists():
-            message = f"The study's data is no longer at {data.path}. Where is it now?"
+        unread = data.paths if data and self._document.reading is None else ()
+        if missing := next((path for path in unread if not Path(path).exists()), None):
+            message = f"The study's data is no longer at {missing}. Where is it now?"
             self._banners.say("moved", "warning", message, [("Find the file…", self.replace_data)])
         else:
             self._banners.withdraw("moved")

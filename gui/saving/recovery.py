@@ -97,7 +97,7 @@ class Recovery(QObject):
 
     def _write(self) -> None:
         study, path, note = self._document.study, self._saver.path, self._note
-        unsaved = Unsaved(study, path and str(path)) if study and self._saver.modified else None
+        unsaved = Unsaved(study, str(path) if path else None) if study and self._saver.modified else None
         if unsaved != self._noted:
             self._noted = unsaved
             self._writing.start(lambda _: save_unsaved(unsaved, note) if unsaved else _remove(note))

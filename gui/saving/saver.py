@@ -36,8 +36,8 @@ class Saver(QObject):
 
     @property
     def work(self) -> Work | None:
-        document = self._document
-        return document.study and Work(document.study, document.outcome and document.outcome.results, document.holdout)
+        study, outcome = self._document.study, self._document.outcome
+        return Work(study, outcome.results if outcome else None, self._document.holdout) if study else None
 
     @property
     def name(self) -> str:
@@ -55,7 +55,7 @@ class Saver(QObject):
         return not work.same_as(self._on_disk)
 
     def note_opened(self, path: Path | None, on_disk: Work | None) -> None:
-        self.path, self._on_disk, self._written_at = path, on_disk, path and _written_at(path)
+        self.path, self._on_disk, self._written_at = path, on_disk, _written_at(path) if path else None
         self._recovered = False
         self.changed.emit()
 
@@ -94,8 +94,12 @@ class Saver(QObject):
 
     def save_bundle(self) -> None:
         work, table, kinds = self.work, self._document.table, f"Foldwise bundle (*{BUNDLE_SUFFIX})"
-        if work and (
-            path := dialogs.choose_file_to_save(self._window, "Save as bundle", self._suggest(BUNDLE_SUFFIX), kinds)
+        if (
+            work
+            and table
+            and (
+                path := dialogs.choose_file_to_save(self._window, "Save as bundle", self._suggest(BUNDLE_SUFFIX), kinds)
+            )
         ):
             self.bundling.start(partial(save_bundle, work, table, path), lambda _: self.saved.emit(path), "Bundling")
 

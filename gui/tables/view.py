@@ -78,7 +78,7 @@ class DataTable(QWidget):
     def select_row(self, position: int | None) -> None:
         """Highlights the row at a position in the frame, without a signal."""
         self._selected = position
-        shown = np.flatnonzero(self.model.order == position) if position is not None else ()
+        shown = np.flatnonzero(self.model.order == position) if position is not None else np.arange(0)
         self._selecting = True
         if not len(shown):
             self.view.clearSelection()

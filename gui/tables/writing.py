@@ -26,10 +26,10 @@ def write_table(frame: pd.DataFrame, path: Path, watch: Watch) -> None:
 
 
 def _inert(frame: pd.DataFrame) -> pd.DataFrame:
-    """Text that starts like a formula stays text; negative numbers stay numbers."""
+    from engine.export.cells import inert
 
     def as_text(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return inert(value) if isinstance(value, str) else value
 
     return frame.apply(lambda values: values.map(as_text) if values.dtype.kind == "O" else values).rename(
         columns=as_text

@@ -1,0 +1,41 @@
+import pytest
+
+from gui.dialogs.history import HistoryDialog
+from tests.gui.driving import click, click_run, open_file, settle
+
+
+@pytest.fixture
+def history(window, prices_csv):
+    open_file(window, prices_csv)
+    for folds, kind in ((5, "ridge"), (3, "linear")):
+        window.document.change({"split.folds": folds, "models": [{"kind": kind}]})
+        click_run(window)
+    window.menus.history.trigger()
+    settle(window.document)
+    return window.findChild(HistoryDialog)
+
+
+def test_two_runs_are_compared_side_by_side(history, window):
+    assert history.summary.text().startswith("2 runs")
+    assert history.settings.shown_frame().to_dict("split", index=False) == {
+        "columns": ["Setting", "Run 2", "Run 1"],
+        "data": [
+            ["split.folds", "3", "5"],
+            ["models.linear", "kind = linear", ""],
+            ["models.ridge", "", "kind = ridge"],
+        ],
+    }
+    skill = window.document.outcome.scores.skill("linear")
+    assert history.scores.shown_frame().set_index("Model").loc["linear", "Run 2"].startswith(f"{skill:+.1%}")
+
+
+def test_restoring_keeps_the_holdout_if_asked_and_is_one_step_of_undo(history, window, answers):
+    document = window.document
+    document.change({"holdout.start": "2024-01-13"})
+    before = document.study
+    history.runs.view.selectRow(1)
+    answers.give("Keep the present holdout")
+    click(history.restore)
+    assert document.study == before.changed({"split.folds": 5, "models": [{"kind": "ridge"}]})
+    document.undo()
+    assert document.study == before
