@@ -11,14 +11,16 @@ Bools = NDArray[np.bool_]
 
 def offsets(sizes: Ints) -> Ints:
     """Where each of several back-to-back groups starts, and where the last one stops."""
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+    bounds = np.zeros(len(sizes) + 1, dtype=np.int64)
+    np.add.accumulate(sizes, out=bounds[1:])
+    return bounds
 
 
 def expand(starts: Ints, stops: Ints) -> Ints:
     """Every index of the ranges: [0, 2) and [5, 7) give 0, 1, 5, 6."""
     sizes = stops - starts
     bounds = offsets(sizes)
-    indices: Ints = np.repeat(starts - bounds[:-1], sizes)
+    indices: Ints = (starts - bounds[:-1]).repeat(sizes)
     indices += np.arange(bounds[-1])
     return indices
 
@@ -39,9 +41,12 @@ def owners(bounds: Ints) -> Ints:
 def reduce_groups(operation: np.ufunc, values: Floats | Ints | Bools, bounds: Ints, empty: float = 0.0) -> Floats:
     """One value for each back-to-back group. Unlike `reduceat`, it allows empty groups."""
     filled = bounds[1:] > bounds[:-1]
+    kind = np.uint32 if values.dtype == bool else np.float64  # counting in integers is several times quicker
+    if len(filled) and filled.all():
+        return operation.reduceat(values[: bounds[-1]], bounds[:-1], dtype=kind).astype(np.float64, copy=False)
     result = np.full((len(filled), *values.shape[1:]), empty)
     if filled.any():
-        result[filled] = operation.reduceat(values[: bounds[-1]], bounds[:-1][filled], dtype=np.float64)
+        result[filled] = operation.reduceat(values[: bounds[-1]], bounds[:-1][filled], dtype=kind)
     return result
 
 
@@ -51,5 +56,4 @@ def group_sums(values: Floats | Bools, bounds: Ints) -> Floats:
 
 def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
     """A quotient that is undefined (NaN), never infinite, where the divisor is zero."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(bottom == 0, np.nan, top / bottom)
+    return top / np.where(bottom == 0, np.nan, bottom)

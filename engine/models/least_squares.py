@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, group_sums
 from engine.models.dataset import Dataset
 from engine.models.preparation import deviations
 from engine.models.recipe import Params, Recipe
 
 # Forming a Gram matrix loses about this factor of 1e-16. Past it, the plain pipeline runs.
 _MAX_CONDITION = 1e8
+SEGMENT_ROWS = 2**13
+"""So many rows are copied at a time, which keeps them in the processor's cache."""
 
 
 def ridge_penalty(recipe: Recipe, chosen: Params) -> float | None:
@@ -41,16 +44,18 @@ class Moments:
     products: Floats
 
     @staticmethod
-    def of(data: Dataset, row_sets: list[Ints]) -> "Moments":
-        width = data.features.shape[1] + 1
-        means, products = np.empty((len(row_sets), width)), np.empty((len(row_sets), width, width))
-        for position, rows in enumerate(row_sets):
-            values = np.empty((width, len(rows)))
-            values[:-1], values[-1] = data.features_of(rows).T, data.labels[rows]
-            mean = means[position] = np.add.reduce(values, axis=1) / len(rows)
-            values -= mean[:, None]
-            products[position] = values @ values.T
-        return Moments(np.array([len(rows) for rows in row_sets], dtype=np.float64), means, products)
+    def of(data: Dataset, rows: Ints, bounds: Ints) -> "Moments":
+        """Set i is rows[bounds[i]:bounds[i + 1]]."""
+        if len(rows) > SEGMENT_ROWS and len(bounds) > 2:
+            half = len(bounds) // 2
+            first = Moments.of(data, rows[: bounds[half]], bounds[: half + 1])
+            second = Moments.of(data, rows[bounds[half] :], bounds[half:] - bounds[half])
+            return Moments(*(np.concatenate([vars(first)[name], vars(second)[name]]) for name in vars(first)))
+        sizes, values = np.diff(bounds), np.column_stack([data.features.take(rows, axis=0), data.labels.take(rows)])
+        means = group_sums(values, bounds) / sizes[:, None]
+        values -= np.repeat(means, sizes, axis=0)
+        segments = (values[start:stop] for start, stop in pairwise(bounds.tolist()))
+        return Moments(sizes.astype(np.float64), means, np.array([own.T.dot(own) for own in segments]))
 
     def merged(self, members: Bools) -> "Moments":
         """The moments of unions of these sets, given unions × sets. Merging about each union's mean loses no digits."""

@@ -95,7 +95,7 @@ def _losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints, errors: lis
 
 def _ridge_losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints) -> Floats | None:
     penalties = np.array([ridge_penalty(recipe, candidate) for candidate in recipe.candidates], dtype=np.float64)
-    slopes, intercepts, trusted = Moments.of(data, [train]).solve(penalties)
+    slopes, intercepts, trusted = Moments.of(data, train, np.array([0, len(train)])).solve(penalties)
     if not trusted.all():
         return None
     errors = data.features_of(check) @ slopes.T + intercepts - data.labels[check][:, None]

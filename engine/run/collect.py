@@ -42,7 +42,8 @@ class Collector:
 
     def __init__(self, recipe: Recipe, plan: Plan, bounds: Ints, classes: int, scores: tuple[str, ...]) -> None:
         self.recipe, self._bounds, self._scores = recipe, bounds, scores
-        self._status = np.where(plan.skip == Skip.NONE, Status.PENDING, Status.SKIPPED).astype(np.int8)
+        self._scored = plan.skip == Skip.NONE
+        self._status = np.where(self._scored, Status.PENDING, Status.SKIPPED).astype(np.int8)
         self._predicted = np.full(bounds[-1], np.nan)
         self._probabilities = np.full((bounds[-1], classes), np.nan) if classes else None
         self._summaries: Floats = np.full((len(scores) + len(recipe.candidates), len(plan.skip)), np.nan)
@@ -50,20 +51,23 @@ class Collector:
 
     def add(self, job: Job, piece: Piece) -> None:
         cells = job.share.cells
-        wanted = self._status[cells] == Status.PENDING
-        failed = np.zeros(len(cells), dtype=bool)
-        failed[list(piece.failures)] = True
-        good = cells[wanted & ~failed]
-        forecasts = piece.forecasts
-        if len(good) < len(cells):
-            forecasts = forecasts[np.repeat(wanted & ~failed, self._bounds[cells + 1] - self._bounds[cells])]
-        entries = expand(self._bounds[good], self._bounds[good + 1])
+        # A pooled fit also has cells that only teach it.
+        wanted = self._scored[cells]
+        kept = wanted.copy()
+        kept[list(piece.failures)] = False
+        good, forecasts = cells[kept], piece.forecasts
+        entries: Ints | slice = slice(self._bounds[cells[0]], self._bounds[cells[-1] + 1])
+        if len(good) <= cells[-1] - cells[0]:
+            forecasts = forecasts[np.repeat(kept, self._bounds[cells + 1] - self._bounds[cells])]
+            entries = expand(self._bounds[good], self._bounds[good + 1])
         self._predicted[entries] = forecasts[:, 0]
         if self._probabilities is not None:
             self._probabilities[entries] = forecasts[:, 1:]
-        self._summaries[:, good] = piece.summaries[wanted & ~failed].T
-        self._failures.update({int(cells[at]): reason for at, reason in piece.failures.items() if wanted[at]})
-        self._status[cells[wanted]] = np.where(failed[wanted], Status.FAILED, Status.OK)
+        self._summaries[:, good] = piece.summaries[kept].T
+        self._status[good] = Status.OK.value
+        for position, reason in piece.failures.items():
+            if wanted[position]:
+                self._failures[int(cells[position])], self._status[cells[position]] = reason, Status.FAILED
 
     def snapshot(self) -> ModelResult:
         return ModelResult(

@@ -3,15 +3,16 @@
 import warnings
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from time import perf_counter
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, group_sums, owners
+from engine.arrays import Bools, Floats, Ints, expand, group_sums, offsets, owners
 from engine.models import baselines
 from engine.models.dataset import Dataset
 from engine.models.fitting import fit
-from engine.models.least_squares import Moments, is_solvable, ridge_penalty
+from engine.models.least_squares import SEGMENT_ROWS, Moments, is_solvable, ridge_penalty
 from engine.models.preparation import Preparation
 from engine.models.recipe import BadSettings, Recipe
 from engine.models.tuning import chosen_params, tuning_losses
@@ -21,11 +22,12 @@ from engine.scoring.metrics import compute_score
 
 STEP_SCORE = "step"
 """Kept with the training scores: the mean absolute change between training labels, which is MASE's scale."""
-_SEGMENT_ROWS = 2**15
 
 
 def work(number: int, data: Dataset, jobs: list[Job], scores: tuple[str, ...]) -> tuple[int, list[tuple[Piece, float]]]:
     """The task's number, and each job's piece with the seconds it took."""
+    # Once it has freed a large block, glibc keeps memory for reuse instead of mapping it afresh for each array.
+    np.empty(30_000_000, dtype=np.uint8)
     data, done, rows = data.as_plain_arrays(), [], None
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         for job in jobs:
@@ -40,12 +42,35 @@ class _Part:
     """The training or the test rows of a share's cells."""
 
     def __init__(self, data: Dataset, stretches: Stretches) -> None:
+        self._data = data
         self.rows = stretches.rows(data.usable_rows)
         self.truth = Truth(data.labels.take(self.rows), data.origin.take(self.rows), stretches.row_bounds, data.classes)
         self._bounds: list[int] = self.truth.bounds.tolist()
 
     def entries(self, cells: range) -> slice:
         return slice(self._bounds[cells.start], self._bounds[cells.stop])
+
+    def predict_linear(self, slopes: Floats, intercepts: Floats) -> Floats:
+        """With one line of slopes for each cell."""
+        if self._in_grid is None:
+            cells = (self.rows[start:stop] for start, stop in pairwise(self._bounds))
+            predicted = np.concatenate(
+                [self._data.features_of(own) @ line for own, line in zip(cells, slopes, strict=True)]
+            )
+            return np.asarray(predicted + self.truth.spread(intercepts))
+        span, positions = self._in_grid
+        grid = slopes @ self._data.features[span].T
+        grid += intercepts[:, None]
+        return np.asarray(grid.take(positions))
+
+    @cached_property
+    def _in_grid(self) -> tuple[slice, Ints] | None:
+        """Where cells overlap, one product of all cells by all rows is quickest. Gives each entry's place in it."""
+        first, stop = int(self.rows.min()), int(self.rows.max()) + 1
+        cells = len(self.truth.rows)
+        if cells * (stop - first) > max(4 * len(self.rows), 100_000):
+            return None
+        return slice(first, stop), self.rows + np.repeat(np.arange(cells) * (stop - first) - first, self.truth.rows)
 
 
 class _Rows:
@@ -66,25 +91,29 @@ class _Rows:
     def moments(self, pooled: bool) -> Moments:
         """For each fit. Folds that overlap share the moments of the segments that they have in common."""
         if pooled not in self._moments:
-            train = self.share.train
-            fit_of_cell = (
-                np.zeros(len(self.share.cells), dtype=np.int64) if pooled else np.arange(len(self.share.cells))
-            )
-            if len(train.start) > 8 * len(fit_of_cell):
-                row_sets = np.split(self.train.rows, self.train.truth.bounds[1:-1])
+            train, cells = self.share.train, len(self.share.cells)
+            fit_of_cell = np.zeros(cells, dtype=np.int64) if pooled else np.arange(cells)
+            if len(train.start) > 8 * cells:
+                # Shuffled folds have too many stretches to share.
+                rows, bounds = self.train.rows, self.train.truth.bounds
                 members = fit_of_cell == np.arange(fit_of_cell[-1] + 1)[:, None]
             else:
-                cuts = np.arange(train.start.min(), train.stop.max(), _SEGMENT_ROWS)
-                edges = np.unique(np.concatenate([train.start, train.stop, cuts]))
-                depth, fits = np.zeros((fit_of_cell[-1] + 1, len(edges))), fit_of_cell[owners(train.bounds)]
-                np.add.at(depth, (fits, np.searchsorted(edges, train.start)), 1)
-                np.add.at(depth, (fits, np.searchsorted(edges, train.stop)), -1)
-                members = depth.cumsum(axis=1) > 0
-                used = np.flatnonzero(members.any(axis=0))
-                row_sets = [self.data.usable_rows[edges[at] : edges[at + 1]] for at in used]
-                members = members[:, used]
-            self._moments[pooled] = Moments.of(self.data, row_sets).merged(members)
+                segments, members = _segments(train, fit_of_cell)
+                rows, bounds = self.data.usable_rows[expand(*segments)], offsets(segments[1] - segments[0])
+            self._moments[pooled] = Moments.of(self.data, rows, bounds).merged(members)
         return self._moments[pooled]
+
+
+def _segments(train: Stretches, fit_of_cell: Ints) -> tuple[tuple[Ints, Ints], Bools]:
+    """The starts and stops of disjoint segments that make up all the stretches, and which fits have which."""
+    cuts = np.arange(train.start.min(), train.stop.max(), SEGMENT_ROWS)
+    edges = np.unique(np.concatenate([train.start, train.stop, cuts]))
+    depth, fits = np.zeros((fit_of_cell[-1] + 1, len(edges)), dtype=np.int8), fit_of_cell[owners(train.bounds)]
+    depth[fits, np.searchsorted(edges, train.start)] += 1
+    depth[fits, np.searchsorted(edges, train.stop)] -= 1
+    members = depth.cumsum(axis=1) > 0
+    used = np.flatnonzero(members.any(axis=0))
+    return (edges[used], edges[used + 1]), members[:, used]
 
 
 def _do(job: Job, rows: _Rows, scores: tuple[str, ...]) -> Piece:
@@ -158,10 +187,9 @@ def _fit_all(recipe: Recipe, rows: _Rows, piece: Piece, on_train: Floats, losses
         penalty = ridge_penalty(recipe, {}) or 0.0
         penalties = [ridge_penalty(recipe, chosen[at]) if chosen.get(at) else penalty for at in range(len(fits))]
         slopes, intercepts, trusted = rows.moments(recipe.pooled).solve(np.array(penalties, dtype=np.float64))
-        solved = [position for position in chosen if trusted[position]]
-        fit_of_cell = {cell: position for position in solved for cell in fits[position]}
+        lines = np.zeros(count, dtype=np.int64) if recipe.pooled else np.arange(count)
         for part, table in ((rows.train, on_train), (rows.test, piece.forecasts)):
-            _predict_linear(data, part, table[:, 0], fit_of_cell, slopes, intercepts)
+            table[:, 0] = part.predict_linear(slopes[lines], intercepts[lines])
         chosen = {position: params for position, params in chosen.items() if not trusted[position]}
     for position, params in chosen.items():
         trains, tests = rows.train.entries(fits[position]), rows.test.entries(fits[position])
@@ -173,15 +201,3 @@ def _fit_all(recipe: Recipe, rows: _Rows, piece: Piece, on_train: Floats, losses
             _put(on_train, trains, *preparation.restore(output, rows.train.rows[trains], fitted.weighted))
         except Exception as error:
             fail(fits[position], error)
-
-
-def _predict_linear(
-    data: Dataset, part: _Part, out: Floats, fit_of_cell: dict[int, int], slopes: Floats, intercepts: Floats
-) -> None:
-    offsets = np.full(len(part.truth.rows), np.nan)
-    for cell, position in fit_of_cell.items():
-        entries = part.entries(range(cell, cell + 1))
-        own: Ints = part.rows[entries]
-        out[entries] = data.features_of(own) @ slopes[position]
-        offsets[cell] = intercepts[position]
-    out += part.truth.spread(offsets)

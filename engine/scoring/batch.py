@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, group_sums, owners, ratio
+from engine.arrays import Bools, Floats, Ints, group_sums, owners, ratio
 
 _ROUNDING = 1e-12
 
@@ -45,11 +46,14 @@ class Truth:
 
     @cached_property
     def inverse_size(self) -> Floats:
-        return ratio(np.ones(1), np.abs(self.actual))
+        size = np.abs(self.actual)
+        size[size == 0] = np.nan
+        return np.reciprocal(size, out=size)
 
     @cached_property
-    def direction(self) -> Floats:
-        return np.sign(self.actual - self.origin)
+    def moves(self) -> tuple[Bools, Bools]:
+        """Where the outcome rose, and where it fell."""
+        return self.actual > self.origin, self.actual < self.origin
 
     @cached_property
     def codes(self) -> Ints:
@@ -70,8 +74,11 @@ class Truth:
 
     def rank(self, values: Floats) -> Floats:
         """Ranks from 1 within each cell, with ties sharing their mean rank."""
-        order = np.argsort(values)
-        order = order[np.argsort(self.cell[order].astype(np.min_scalar_type(len(self.rows))), kind="stable")]
+        if len(values) > 40 * len(self.rows):
+            cells = pairwise(self.bounds.tolist())
+            order = np.concatenate([values[start:stop].argsort() + start for start, stop in cells])
+        else:
+            order = np.lexsort((values, self.cell))
         ordered = values[order]
         starts_tie = np.ones(len(values), dtype=bool)
         starts_tie[1:] = (ordered[1:] != ordered[:-1]) | (self.cell[1:] != self.cell[:-1])

@@ -26,11 +26,11 @@ class Metric:
 
 def _hit_rate(batch: Batch) -> Floats:
     truth = batch.truth
-    agreement = batch.predicted - truth.origin
-    agreement *= truth.direction
-    np.sign(agreement, out=agreement)
-    balance = group_sums(agreement, truth.bounds)
-    return (ratio(balance, group_sums(np.abs(agreement, out=agreement), truth.bounds)) + 1) / 2
+    rose, fell = truth.moves
+    up, down = batch.predicted > truth.origin, batch.predicted < truth.origin
+    return ratio(
+        group_sums(up & rose | down & fell, truth.bounds), group_sums((up | down) & (rose | fell), truth.bounds)
+    )
 
 
 def _rank_correlation(batch: Batch) -> Floats:
