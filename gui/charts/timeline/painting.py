@@ -18,6 +18,7 @@ from gui.theme import Colours
 from gui.widgets.numbers import format_number
 
 _TRAIN_HEIGHT = 0.6
+_THREAD_HEIGHT = 0.1
 _FADED = 0.28
 _SCORE_STEPS = 4
 _HATCHES = {
@@ -97,8 +98,12 @@ class RegionPainter:
         train, test = bars.role == Role.TRAIN, bars.role == Role.TEST
         faded = Key("", self._colours.tint(self._colours.roles[Role.TRAIN], _FADED), "bar")
         _fill(painter, frame, bars[bars.skipped & ~test].merged(), faded)
-        _fill(painter, frame, bars[train & ~bars.skipped].merged(), self._role_key(Role.TRAIN))
+        trains = bars[train & ~bars.skipped].merged()
+        _fill(painter, frame, trains, self._role_key(Role.TRAIN))
         _fill(painter, frame, bars[bars.skipped & test], self._skipped_key)
+        guards = {role: bars[(bars.role == role) & ~bars.skipped].merged() for role in (Role.EMBARGO, Role.PURGED)}
+        for role, guard in guards.items():
+            _fill(painter, frame, guard, self._role_key(role))
         tests = bars[test & ~bars.skipped]
         # A hairline parts tests that touch.
         tests.right[tests.right - tests.left > 5] -= 1
@@ -109,8 +114,13 @@ class RegionPainter:
                 _fill(painter, frame, tests[alike], self._score_key(step))
         else:
             _fill(painter, frame, tests, self._role_key(Role.TEST))
-        for role in (Role.HOLDOUT, Role.EMBARGO, Role.PURGED):
-            _fill(painter, frame, bars[(bars.role == role) & ~bars.skipped].merged(), self._role_key(role))
+        _fill(painter, frame, bars[bars.role == Role.HOLDOUT], self._role_key(Role.HOLDOUT))
+        if lanes.folds[0] == NO_FOLD:
+            # One fold's train and purge lie in another's test, so they are drawn again, leaving it in sight.
+            if not self._scores:
+                _fill(painter, frame, trains, self._role_key(Role.TRAIN), _THREAD_HEIGHT)
+            for role, guard in guards.items():
+                _fill(painter, frame, guard, self._role_key(role), _TRAIN_HEIGHT)
         painter.setOpacity(1)
         self._label_tests(painter, frame, lanes, tests)
         self._label_skips(painter, frame, lanes)
@@ -153,8 +163,8 @@ class RegionPainter:
                 painter.drawText(box, _ON_ONE_LINE | Qt.TextFlag.TextDontClip, text)
 
 
-def _fill(painter: QPainter, frame: Frame, bars: Bars, look: Key) -> None:
-    height = round(frame.bar_height * _TRAIN_HEIGHT) if look.shape == "bar" else frame.bar_height
+def _fill(painter: QPainter, frame: Frame, bars: Bars, look: Key, share: float | None = None) -> None:
+    height = round(frame.bar_height * (share or (_TRAIN_HEIGHT if look.shape == "bar" else 1)))
     top = frame.bar_top(bars.lane) + (frame.bar_height - height) // 2
     for brush in filter(None, (QBrush(QColor(look.colour)), look.hatch)):
         fill_boxes(painter, brush, bars.left, top, bars.right - bars.left, height)

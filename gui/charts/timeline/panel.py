@@ -80,6 +80,9 @@ class TimelinePanel(QWidget):
             self._symbol, self._fold = 0, NO_FOLD
             self.plan = None
             self.search.clear()
+        if plan and (plan.paths > 1) != (self.plan is not None and self.plan.paths > 1):
+            # A combinatorial split tests every row several times, so its folds hide each other when overlaid.
+            self._fold = 0 if plan.paths > 1 else NO_FOLD
         self.plan, self._scores = plan, scores
         if problem is None or problem.table.time is None:
             self._backdrop = None
@@ -120,7 +123,8 @@ class TimelinePanel(QWidget):
 
     def _offer_folds(self, plan: Plan, wanted: int, with_all: bool) -> int:
         """Returns the fold that the chooser now shows."""
-        folds = [(NO_FOLD, f"All {plan.folds:,} folds")] * (with_all and plan.folds > 1)
+        everything = f"All {plan.folds:,} folds" + ", overlaid" * (len(plan.symbols) > 1)
+        folds = [(NO_FOLD, everything)] * (with_all and plan.folds > 1)
         folds += [(fold, fold_name(plan, fold)) for fold in range(plan.folds)]
         shown = wanted if folds[0][0] <= wanted < plan.folds else folds[0][0]
         self.chooser.set_choices(folds)

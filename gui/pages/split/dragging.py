@@ -52,7 +52,7 @@ class Dragging(QObject):
             start = self._next_tick(table, marker.start)
             self._timeline.markers[index] = replace(marker, name=f"↔ {time_text(start)}")
             if let_go:
-                self._guard.change(starting_at(study, start))
+                self._guard.change(starting_at(table, start))
         if let_go and not self._guard.task.busy:
             self._show_markers()
 

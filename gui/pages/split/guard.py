@@ -34,6 +34,8 @@ class _Loss:
 class HoldoutGuard(QObject):
     declined = Signal()
     """A change was not made, so the controls should show the study again."""
+    placed = Signal()
+    """The user has placed a new holdout, which is not sealed yet."""
 
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(parent)
@@ -89,6 +91,7 @@ class HoldoutGuard(QObject):
     def _make(self, changes: Changes) -> None:
         if self._document.change(changes) and "holdout" in changes and self._document.study:
             self._placed = self._document.study.holdout
+            self.placed.emit()
 
     def _start_afresh(self) -> None:
         self._placed = self._last_sealed = None

@@ -35,9 +35,13 @@ def holdout_start(study: Study, table: Table) -> int | None:
     return int(table.clock[before]) if before < len(table.clock) else None
 
 
-def starting_at(study: Study, time: int) -> dict[str, object]:
-    size = _DEFAULT_SIZE if study.holdout.size == "none" else study.holdout.size
-    return {"holdout": {"size": size, "start": to_moment(time)}}
+def _bars_from(table: Table, time: int) -> str | None:
+    bars = len(table.clock) - int(np.searchsorted(table.clock, time))
+    return f"{bars} bars" if bars else None
+
+
+def starting_at(table: Table, time: int) -> dict[str, object]:
+    return {"holdout": {"size": _bars_from(table, time) or _DEFAULT_SIZE, "start": to_moment(time)}}
 
 
 class HoldoutControl(QWidget):
@@ -51,6 +55,7 @@ class HoldoutControl(QWidget):
         self._build(timed=True, intraday=False)
         for signal in (document.study_changed, document.table_changed, document.run_changed, guard.declined):
             signal.connect(self._refresh)
+        guard.placed.connect(self._refresh)
         document.error_changed.connect(self._show_error)
         self._refresh()
 
@@ -78,8 +83,8 @@ class HoldoutControl(QWidget):
         self._guard.change({"holdout": {"size": size or "none"}})
 
     def _move(self) -> None:
-        if study := self._document.study:
-            self._guard.change(starting_at(study, to_micros(self.start.value())))
+        if table := self._document.table:
+            self._guard.change(starting_at(table, to_micros(self.start.value())))
 
     def _refresh(self) -> None:
         study, table = self._document.study, self._document.table
@@ -116,7 +121,7 @@ def _true_size(study: Study, table: Table) -> str | None:
     """The size as set, unless a start overrides it."""
     if study.holdout.start is not None and table.time is not None:
         unpinned = study.model_copy(update={"holdout": HoldoutSettings(size=study.holdout.size)})
-        before = int(np.searchsorted(table.clock, to_micros(study.holdout.start)))
-        if before != cut_clock(table.clock, unpinned, table.month_ends)[0]:
-            return f"{len(table.clock) - before} bars" if before < len(table.clock) else None
+        start = to_micros(study.holdout.start)
+        if np.searchsorted(table.clock, start) != cut_clock(table.clock, unpinned, table.month_ends)[0]:
+            return _bars_from(table, start)
     return None if study.holdout.size == "none" else study.holdout.size

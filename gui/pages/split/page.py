@@ -39,6 +39,7 @@ class SplitPage(PageFrame):
     def __init__(self, document: Document) -> None:
         super().__init__("Split")
         self._document = document
+        self._strategy_drawn = ""
         self.guard = HoldoutGuard(document, self)
         self.picker = StrategyPicker(document, self.guard)
         self.periods = PeriodList(document)
@@ -53,7 +54,7 @@ class SplitPage(PageFrame):
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.notices = Notices(lambda fix: self.guard.change(fix.changes), most=2)
         # Its own selection: looking at a region here should not narrow the results to it.
-        selection = Selection(self)
+        self._selection = selection = Selection(self)
         self.panel = TimelinePanel(selection)
         self.details = Details(selection)
         self.skipped = button("", self._list_skipped, "link", "warning")
@@ -74,7 +75,7 @@ class SplitPage(PageFrame):
         self.panel.region_clicked.connect(self._list_rows)
         self.details.closed.connect(partial(self.panel.timeline.outline, None))
         document.study_changed.connect(self._show_what_applies)
-        document.table_changed.connect(partial(self.panel.set_plan, None))
+        document.table_changed.connect(self._forget_plan)
         document.setup_changed.connect(self._show_plan)
         document.error_changed.connect(self._show_notices)
         self._show_what_applies()
@@ -84,6 +85,10 @@ class SplitPage(PageFrame):
         study = self._document.study
         self.periods.setVisible(study is not None and study.split.strategy == "periods")
         self.seed.setVisible(study is not None and study.split.shuffles(timed=study.data.time is not None))
+
+    def _forget_plan(self) -> None:
+        self.panel.set_plan(None)
+        self._selection.set(symbol=None, fold=None)
 
     def _show_plan(self) -> None:
         setup = self._document.setup
@@ -96,6 +101,10 @@ class SplitPage(PageFrame):
                 self.panel.set_plan(None)
         elif setup.plan is not self.panel.plan:
             self.panel.set_plan(setup.plan, setup.problem)
+            if setup.study.split.strategy != self._strategy_drawn:
+                self._strategy_drawn = setup.study.split.strategy
+                self._selection.set(fold=None)
+                self.panel.timeline.reset_view()
             if self.details.lists_skipped and self._skipped_symbols:
                 self._list_skipped()
             else:

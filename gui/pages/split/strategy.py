@@ -1,6 +1,7 @@
 """The presets, and the choice of strategy."""
 
 from functools import partial
+from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
@@ -99,7 +100,8 @@ def _fresh_split(strategy: str, study: Study, table: Table) -> dict[str, object]
 
 
 def _split_of(preset: Preset) -> Strategy:
-    return STRATEGIES[str(preset.split["strategy"])].model_construct(None, **preset.split)
+    values: dict[str, Any] = dict(preset.split)
+    return STRATEGIES[values["strategy"]].model_construct(**values)
 
 
 def _is_in_use(preset: Preset, study: Study) -> bool:

@@ -150,12 +150,22 @@ def test_a_click_lists_a_regions_rows_but_no_value_of_the_holdout(window, open_s
 def test_dragging_the_holdouts_edge_moves_it(window, open_split):
     page, document = open_split(), window.document
     timeline, clock = page.panel.timeline, document.table.clock
-    for start, end in ((340, 300), (300, 370)):
+    for end in (300, 370):
         drag(timeline, point_at(timeline, 0, timeline.markers[0].start), point_at(timeline, 0, clock[end]))
         ticks = len(held(document)) // 2
-        assert ticks == pytest.approx(MONTHS - end, abs=2) and ticks != MONTHS - start
-        assert page.holdout.length.value() == f"{ticks} bars"
+        assert ticks == pytest.approx(MONTHS - end, abs=2)
+        assert page.holdout.length.value() == f"{ticks} bars" and "sealed" not in page.holdout.note.text()
         assert to_micros(page.holdout.start.value()) == timeline.markers[0].start == clock[-ticks]
+
+
+def test_dragging_into_a_sealed_holdout_asks_first(window, open_split, answers):
+    page, document = open_split(), window.document
+    sealed, timeline = seal(document), page.panel.timeline
+    [marker] = timeline.markers
+    answers.give("Cancel")
+    drag(timeline, point_at(timeline, 0, marker.start), point_at(timeline, 0, document.table.clock[380]))
+    assert held(document) == sealed and timeline.markers == [marker]
+    assert answers.asked[0].startswith("Shrink the sealed holdout?")
 
 
 def test_periods_are_added_dragged_edited_and_removed(window, open_split):
