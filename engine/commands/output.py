@@ -33,6 +33,7 @@ def present(
         wrapped(describe_plan(results.study, results.plan)),
         "\n".join(_leaderboard_lines(outcome)),
         wrapped(outcome.scores.left_out),
+        wrapped(f"Verdict: {verdict.headline} {verdict.variants_note}") if (verdict := outcome.verdict) else "",
         "\n".join(_finding_lines(all_findings(results, holdout))),
         wrapped(f"Wrote {', '.join(names)} to {arguments.out}"),
     ]
@@ -53,6 +54,7 @@ def _leaderboard_lines(outcome: Outcome) -> Iterator[str]:
         style = "+.2%" if metric == "skill" else ".4g"
         figures = ((row.skill, "+.2%"), (row.mean, style), (row.sd, style.lstrip("+")), (row.p_value, ".3f"))
         shown = [format(value, style) if math.isfinite(value) else "-" for value, style in figures]
+        shown[-1] = "<0.001" if row.p_value < 0.001 else shown[-1]
         lines.append([row.model, *shown, "(baseline)" if row.is_baseline else row.verdict])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for model, *figures_shown, verdict in lines:

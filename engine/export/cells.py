@@ -49,10 +49,15 @@ def outcomes(values: Floats, classes: Sequence[str]) -> pa.Array:
     return named(values.astype(np.int64), classes) if classes else numbers(values)
 
 
+def probability_title(name: str) -> str:
+    """With the class spelled as in the cells."""
+    return f"p_{inert(name)}"
+
+
 def probability_columns(probabilities: Floats | None, classes: Sequence[str]) -> dict[str, pa.Array]:
     if probabilities is None:
         return {}
-    return {f"p_{name}": numbers(probabilities[:, code]) for code, name in enumerate(classes)}
+    return {probability_title(name): numbers(probabilities[:, code]) for code, name in enumerate(classes)}
 
 
 def from_frame(frame: pd.DataFrame, time_unit: str = "") -> pa.Table:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from engine.arrays import Ints
 from engine.data.names import find_name
-from engine.export.cells import from_frame
+from engine.export.cells import from_frame, probability_title
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
 from engine.export.forecast import COVERAGE, can_forecast, intervals, latest_rows
@@ -191,7 +191,9 @@ def _forecasts(
     }
     if problem.classes:
         columns["predicted"] = pd.Categorical.from_codes(np.nan_to_num(predicted, nan=-1).astype(int), problem.classes)
-        columns |= {f"p_{name}": shares for name, shares in zip(problem.classes, probabilities.T, strict=True)}
+        columns |= {
+            probability_title(name): shares for name, shares in zip(problem.classes, probabilities.T, strict=True)
+        }
     else:
         lower, upper = intervals(results, recipe.name, problem, rows, predicted)
         notes[(notes == "") & np.isnan(lower)] = "there are too few out-of-fold errors for an interval"

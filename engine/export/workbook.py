@@ -19,6 +19,7 @@ from engine.pipeline import Outcome
 from engine.results import Results
 from engine.scoring.tables import fold_table
 from engine.splits.describe import describe_plan
+from engine.splits.planner import FINAL_FOLD
 from engine.watch import Watch
 
 SHEET_ROWS = 2**20 - 1
@@ -99,7 +100,9 @@ class _Sheet:
         heading = book.add_format({"bold": True, "bottom": 1})
         for column, field in enumerate(table.schema):
             style, width = {}, len(field.name) + 4
-            if pa.types.is_dictionary(field.type):
+            if field.name == "fold":
+                self._writers.append(self._write_fold)
+            elif pa.types.is_dictionary(field.type):
                 self._writers.append(self._write_text)
                 width = max([width, *(len(text) + 2 for text in table[column][:200].to_pylist())])
                 style = {"text_wrap": width > _WIDTHS[1]}
@@ -126,6 +129,9 @@ class _Sheet:
             self._sheet.write_rich_string(row, column, "<", "r", text[2:])
         else:
             self._sheet.write_string(row, column, text)
+
+    def _write_fold(self, row: int, column: int, fold: int | str) -> None:
+        self._sheet.write(row, column, fold if fold == FINAL_FOLD else int(fold))
 
     def _write_time(self, row: int, column: int, time: date) -> None:
         if time.year > 1900:

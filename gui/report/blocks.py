@@ -70,7 +70,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class Listing:
-    """Lines that keep their indentation, in two columns."""
+    """Lines of a file, on a tinted ground."""
 
     text: str
 

@@ -42,6 +42,7 @@ class ReportDialog(Dialog):
         self._pages, self._progress = Label(kind="muted", wrap=False), ProgressBar()
         self._progress.hide()
         self._save = button("Save PDF…", self._ask_to_save, "primary")
+        self._save.setDefault(True)
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._compose)
         self.options.edited.connect(self._pause.start)

@@ -12,7 +12,7 @@ from gui.theme import LIGHT
 _GAP = 10
 _PADDING = 12
 _NAME_WIDTH = 128
-_LISTING_LINES = 50
+_LISTING_LINES = 56
 
 
 def strips_of(block: Block, ruler: Ruler, width: float) -> list[Strip]:
@@ -98,13 +98,14 @@ def _figures(block: Figures, ruler: Ruler, width: float) -> Strip:
 
 
 def _listing(block: Listing, ruler: Ruler, width: float) -> list[Strip]:
-    """A whole column is painted before the next, so that copying the text keeps its order."""
-    half, style = width / 2, styles.CODE
-    lines = ruler.lines(block.text, style, half - 2 * _PADDING)
+    """In two columns where no line would wrap, each painted whole, so that the text can be copied as it was."""
+    style, half = styles.CODE, width / 2
+    lines = ruler.lines(block.text, style, width - 2 * _PADDING)
+    columns = 2 if all(ruler.width(line, style) < half - 2 * _PADDING for line in lines) else 1
     strips = []
-    for start in range(0, len(lines), 2 * _LISTING_LINES):
-        own = lines[start : start + 2 * _LISTING_LINES]
-        depth = -(-len(own) // 2)
+    for start in range(0, len(lines), columns * _LISTING_LINES):
+        own = lines[start : start + columns * _LISTING_LINES]
+        depth = -(-len(own) // columns)
         height = depth * style.line_height + 2 * _PADDING
         words = [
             Words(_PADDING + at // depth * half, _PADDING + at % depth * style.line_height, line, style)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gui.charts.figures import predictions
-from gui.charts.figures.scores import skill_figure, spread_figure, train_test_figure
+from gui.charts.figures.scores import spread_figure, train_test_figure
 from gui.report.blocks import Block
 from gui.report.sections.parts import figures
 from gui.report.subject import Subject
@@ -11,9 +11,6 @@ from gui.report.subject import Subject
 
 def blocks(subject: Subject) -> Iterator[Block]:
     scores, metric, model = subject.scores, subject.metric, subject.featured
-    yield from figures(
-        skill_figure(subject.outcome), caption="A model whose interval covers 0 may have no skill at all."
-    )
     yield from figures(spread_figure(scores, metric), caption="A result that rests on one fold is fragile.")
     yield from figures(
         train_test_figure(scores, metric),

@@ -1,5 +1,6 @@
 """What it takes to get the same results again."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from engine.export.settings import ReportSettings
 from engine.study_file import study_text
 from gui.report.blocks import Block, Facts, Heading, Listing
 from gui.report.subject import Subject
+
+_EMPTY = re.compile(r"^\[\w+\.\w+\]\n\n|^\w+ = \[\]\n", re.MULTILINE)
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
@@ -28,5 +31,5 @@ def blocks(subject: Subject) -> Iterator[Block]:
     )
     yield Heading("The study")
     # The path is cut to the file's name, which keeps the author's folders out of a document that is passed on.
-    bare = study.model_copy(update={"report": ReportSettings()})
-    yield Listing(study_text(bare, Path(study.data.path).parent).strip())
+    text = study_text(study.model_copy(update={"report": ReportSettings()}), Path(study.data.path).parent)
+    yield Listing(_EMPTY.sub("", text.partition("\n[report]\n")[0] + "\n").strip())

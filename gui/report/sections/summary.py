@@ -64,15 +64,18 @@ def blocks(subject: Subject) -> Iterator[Block]:
 def question(subject: Subject) -> str:
     study, symbols = subject.study, subject.plan.symbols
     target, horizon = study.target, Length.parse(study.target.horizon or "0 bars")
+    ahead = f"over the next {horizon.words.removeprefix('1 ')}"
     what = {
-        "future_value": f"{target.column}, {horizon.words} ahead,",
-        "future_return": f"the return of {target.column} over the next {horizon.words.removeprefix('1 ')}",
-        "direction": f"whether {target.column} rises over the next {horizon.words.removeprefix('1 ')},",
-        "as_is": f"{target.column}, known {horizon.words} later," if horizon.amount else target.column,
+        "future_value": f"{target.column} {horizon.words} ahead",
+        "future_return": f"the return of {target.column} {ahead}",
+        "direction": f"whether {target.column} rises {ahead}",
+        "as_is": f"{target.column}, which is known {horizon.words} later" if horizon.amount else target.column,
     }[target.kind]
     who = study.models[0].name if len(study.models) == 1 else f"any of {len(study.models)} models"
-    where = f", for {counted(len(symbols), 'symbol')}" if len(symbols) > 1 else f", for {symbols[0]}" * bool(symbols[0])
-    return f"Can {who} predict {what} better than simple baselines can{where}?"
+    where = (
+        f"For {counted(len(symbols), 'symbol') if len(symbols) > 1 else symbols[0]}, does" if any(symbols) else "Does"
+    )
+    return f"{where} {who} beat simple baselines at predicting {what}?"
 
 
 def _leaks(subject: Subject) -> Iterator[Block]:

@@ -1,0 +1,34 @@
+"""The bundle's entry. joblib starts its workers and resource trackers by running this program as if it were Python."""
+
+import os
+import re
+import runpy
+import sys
+from importlib import import_module
+
+_WORKER = "joblib.externals.loky.backend.popen_loky_posix"
+_TRACKER = re.compile(
+    r"from (multiprocessing|joblib\.externals\.loky\.backend)\.resource_tracker import main; ?main\((.*)\)"
+)
+
+
+def start(arguments: list[str]) -> int:
+    if arguments[:2] == ["-m", _WORKER]:
+        del sys.argv[1:3]
+        runpy.run_module(_WORKER, run_name="__main__")
+    elif arguments[:1] == ["--multiprocessing-fork"]:
+        # On Windows a frozen worker is not told its parent, from which it must take its pipe.
+        import_module("joblib.externals.loky.backend.popen_loky_win32").main(int(arguments[1]), os.getppid())
+    elif "-c" in arguments and (tracker := _TRACKER.fullmatch(arguments[-1])):
+        from ast import literal_eval
+
+        import_module(f"{tracker[1]}.resource_tracker").main(*literal_eval(f"({tracker[2]},)"))
+    else:
+        from main import main
+
+        return main(arguments)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(start(sys.argv[1:]))

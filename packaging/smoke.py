@@ -1,0 +1,186 @@
+"""Tests a built bundle from outside: its commands everywhere, and on Linux its window, by keyboard under X."""
+
+import argparse
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+T = TypeVar("T")
+_PATIENCE_SECONDS = 240
+_STEPS = 8
+_STUDY = """
+[data]
+path = "prices.csv"
+time = "date"
+symbol = "symbol"
+[target]
+column = "close"
+kind = "direction"
+horizon = "1 bar"
+[trading]
+cost_bps = 5
+"""
+_QUICK = ("logistic", "knn", "tree", "boosting", "svm", "lightgbm", "xgboost")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="the built folder, such as dist/foldwise")
+    folder = parser.parse_args().folder.resolve()
+    window = folder / {"win32": "foldwise.exe", "darwin": "Foldwise.app/Contents/MacOS/foldwise"}.get(
+        sys.platform, "foldwise"
+    )
+    commands = window.with_stem("foldwise-cli") if sys.platform == "win32" else window
+    assert "PySide6" in (folder / "THIRD-PARTY-NOTICES.txt").read_text(encoding="utf-8")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        scratch = Path(name)
+        _write_sample(scratch)
+        os.environ["FOLDWISE_HOME"] = str(scratch / "home")
+        _check_commands(commands, scratch)
+        _check_opening(window, scratch)
+        if sys.platform == "linux":
+            with _running(Path("openbox")):
+                _check_stop(window, scratch)
+                _check_report(window, scratch)
+    print("The bundle works.")
+
+
+def _write_sample(scratch: Path) -> None:
+    draws, lines = random.Random(0), ["date,symbol,close"]
+    for symbol in ("AAA", "BBB"):
+        price = 100.0
+        for day in range(500):
+            price *= 1 + draws.gauss(0, 0.01)
+            lines.append(f"{date(2020, 1, 1) + timedelta(day)},{symbol},{price:.4f}")
+    (scratch / "prices.csv").write_text("\n".join(lines))
+    (scratch / "quick.toml").write_text(_STUDY + "".join(f'[[models]]\nkind = "{kind}"\n' for kind in _QUICK))
+    (scratch / "slow.toml").write_text(_STUDY + '[[models]]\nkind = "forest"\nparams = { n_estimators = 100000 }\n')
+    (scratch / "cubist.toml").write_text(_STUDY + '[[models]]\nkind = "cubist"\n')
+    (scratch / "home").mkdir()
+    (scratch / "home" / "preferences.ini").write_text("[General]\nworkers=2\n")
+
+
+def _check_commands(program: Path, scratch: Path) -> None:
+    def run(*arguments: str, status: int = 0) -> str:
+        done = subprocess.run([program, *arguments], cwd=scratch, capture_output=True, timeout=_PATIENCE_SECONDS)
+        printed = (done.stdout + done.stderr).decode(errors="replace")
+        assert done.returncode == status and "Traceback" not in printed, f"{arguments}: {printed}"
+        return printed
+
+    assert "AAA" in run("read", "prices.csv")
+    assert "Verdict" in run("run", "quick.toml", "--out", "run", "--jobs", "2", "--pdf")
+    assert ",failed," not in (scratch / "run" / "scores.csv").read_text().replace('"', "")
+    _check_pdf(scratch / "run" / "report.pdf")
+    run("script", "quick.toml", "--out", "script")
+    run("holdout", "quick.toml", "--pick", "tree", "--out", "holdout", "--jobs", "2")
+    run("predict", "quick.toml", "--pick", "tree", "--out", "final", "--jobs", "2")
+    assert "Cubist" in run("run", "cubist.toml", "--out", "cubist", status=2)
+    print("The commands work.")
+
+
+def _check_opening(program: Path, scratch: Path) -> None:
+    """The window starts its workers once it has read a file, so they show that it got so far."""
+    with _running(program, scratch / "prices.csv") as window:
+        _wait("two workers", lambda: len(_workers(window)) >= 2)
+    print("The window opens a file, and no process outlives it.")
+
+
+def _check_stop(program: Path, scratch: Path) -> None:
+    with _running(program, scratch / "slow.toml") as window:
+        _focus("slow")
+        _wait("two workers", lambda: len(_workers(window)) == 2)
+        workers = _workers(window)
+        _wait("the workers to be ready", lambda: not any(worker.cpu_percent(1) for worker in workers))
+        _xdotool("key", "ctrl+r")
+        _wait("both workers to fit", lambda: all(worker.cpu_percent(1) for worker in workers))
+        _xdotool("key", "ctrl+period")
+        _wait("Stop to end them", lambda: not any(map(_is_alive, workers)))
+        assert _is_alive(window)
+    print("It runs on two workers, and stops.")
+
+
+def _check_report(program: Path, scratch: Path) -> None:
+    def open_dialog() -> str:
+        # The export is disabled until the run has ended.
+        _xdotool("key", "--delay", "300", "alt+f", "e", "p", "sleep", "3")
+        if not (found := _xdotool("search", "--onlyvisible", "--name", "PDF report")):
+            _xdotool("key", "Escape", "Escape", "Escape")
+        return found
+
+    with _running(program, scratch / "quick.toml"):
+        _focus("quick")
+        _xdotool("key", "ctrl+r")
+        _wait("the report's dialog", open_dialog)
+        _focus("PDF report")
+        _xdotool("key", "Return")
+        _focus("Save the report")
+        _xdotool("key", "ctrl+a", "type", f"{scratch / 'window.pdf'}\n")
+        _wait("the PDF", (scratch / "window.pdf").exists)
+        _check_pdf(scratch / "window.pdf")
+        _focus("quick")
+        _xdotool("key", "--delay", "1500", *(f"ctrl+{step + 1}" for step in range(_STEPS)), "F1")
+        _focus("anual")
+    logged = "".join(path.read_text(errors="replace") for path in (scratch / "home").rglob("*.log"))
+    assert "Traceback" not in logged, logged
+    print("The window runs a study, writes a PDF, and shows every page and the manual.")
+
+
+def _check_pdf(path: Path) -> None:
+    content = path.read_bytes()
+    assert content.startswith(b"%PDF") and content.rstrip().endswith(b"%%EOF") and b"SourceSans" in content
+
+
+@contextmanager
+def _running(program: Path, *arguments: Path) -> Iterator[psutil.Process]:
+    process = psutil.Popen([program, *arguments])
+    try:
+        yield process
+    finally:
+        children = process.children(recursive=True)
+        process.kill()
+        process.wait()
+    _wait("its processes to end with it", lambda: not any(map(_is_alive, children)))
+
+
+def _workers(window: psutil.Process) -> list[psutil.Process]:
+    assert _is_alive(window), "The window has closed."
+    with suppress(psutil.Error):
+        return [child for child in window.children() if {"--pipe", "--multiprocessing-fork"} & set(child.cmdline())]
+    return []
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return bool(process.status() != psutil.STATUS_ZOMBIE)
+    return False
+
+
+def _focus(title: str) -> None:
+    found = _wait(f"a window called {title}", lambda: _xdotool("search", "--onlyvisible", "--name", title))
+    _xdotool("windowactivate", "--sync", found.split()[0], "sleep", "1")
+
+
+def _xdotool(*arguments: str) -> str:
+    return subprocess.run(["xdotool", *arguments], capture_output=True, text=True, timeout=_PATIENCE_SECONDS).stdout
+
+
+def _wait(what: str, found: Callable[[], T]) -> T:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while not (result := found()):
+        assert time.monotonic() < deadline, f"Waited in vain for {what}."
+        time.sleep(0.3)
+    return result
+
+
+if __name__ == "__main__":
+    main()
