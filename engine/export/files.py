@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import pyarrow as pa
-
 from engine.export import tables
 from engine.export.cells import from_frame
 from engine.export.csv_writer import write_pieces
@@ -32,6 +30,7 @@ def run_tables(outcome: Outcome, holdout: Results | None = None) -> dict[str, ta
         "scores": tables.scores(outcome.scores, holdout and score(holdout)),
         "regions": tables.regions(results.plan),
         "predictions": tables.predictions(results, holdout),
+        **({"trading": tables.trading(results, holdout)} if results.study.trading else {}),
     }
 
 
@@ -45,7 +44,7 @@ def write_results(
     """Writes all the files or none, in place of an earlier run's, and returns their names."""
     names = []
     with replacing_together(folder, outcome.results.study, files_at_stake(folder)) as draft:
-        for name, pieces in reporting(run_tables(outcome, holdout), outcome, holdout, watch or Watch()).items():
+        for name, pieces in _reporting(run_tables(outcome, holdout), outcome, holdout, watch or Watch()).items():
             names.append(f"{name}.csv")
             write_pieces(pieces, draft / names[-1])
         if write_report:
@@ -60,7 +59,7 @@ def files_at_stake(folder: Path) -> list[str]:
     return names + [name for name, mark in _MARKS.items() if names and mark in _head(folder / name)]
 
 
-def reporting(
+def _reporting(
     streams: dict[str, tables.Pieces], outcome: Outcome, holdout: Results | None, watch: Watch
 ) -> dict[str, tables.Pieces]:
     """The same tables, which report progress and heed Stop as they are read."""
@@ -68,7 +67,6 @@ def reporting(
 
     def watched(name: str, pieces: tables.Pieces) -> tables.Pieces:
         nonlocal done
-        piece: pa.Table
         for piece in pieces:
             watch.report(done / (done + max(1, total - done)), f"Writing {name}")
             yield piece

@@ -7,15 +7,17 @@ import numpy as np
 import pyarrow as pa
 
 from engine.arrays import Bools, Ints
-from engine.export.cells import named, numbers, outcomes, probability_columns, repeated, texts, times
+from engine.export.cells import from_frame, named, numbers, outcomes, probability_columns, repeated, texts, times
 from engine.findings import Finding, Severity
 from engine.results import ModelResult, Results, Status
 from engine.scoring.scores import Scores
+from engine.scoring.trading import trading_rows, unavailable
 from engine.splits.plan import Plan, Role, Skip
 from engine.splits.planner import FINAL_FOLD
 
 Pieces = Iterator[pa.Table]
 PIECE_ROWS = 2**18
+_TRADING = ("model", "symbol", "time", "position", "gross", "cost", "net")
 _STATUS_NAMES = ("skipped", "ok", "skipped", "failed")
 
 
@@ -101,9 +103,21 @@ def _scores(scored: Scores, name: str, part: str, with_training: Bools) -> pa.Ta
     )
 
 
+def trading(results: Results, holdout: Results | None) -> Pieces:
+    if unavailable(results):
+        yield pa.table({name: pa.nulls(0) for name in _TRADING})
+        return
+    for frame in trading_rows(results, holdout):
+        frame["time"] = frame["time"].to_numpy().view("M8[us]")
+        for piece in slices(len(frame)):
+            yield from_frame(frame.iloc[piece], results.plan.time_unit)
+
+
 def all_findings(results: Results, holdout: Results | None) -> list[Finding]:
     """Each once, the gravest first."""
     found = {(each.code, each.symbol, each.message): each for run in (results, holdout) if run for each in run.findings}
+    if results.study.trading and (reason := unavailable(results)):
+        found["no_trading", "", reason] = Finding("no_trading", "warning", reason)
     return sorted(found.values(), key=lambda finding: (get_args(Severity).index(finding.severity), finding.code))
 
 

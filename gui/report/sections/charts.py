@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 
+from engine.scoring.curves import confusion_in_words
 from gui.charts.figures import predictions
 from gui.charts.figures.scores import spread_figure, train_test_figure
 from gui.report.blocks import Block
 from gui.report.sections.parts import figures
 from gui.report.subject import Subject
+
+_MOST_CLASSES_WORDED = 4
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
@@ -23,8 +26,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
             predictions.gain_figure(scores, model),
             caption="The line rises while the model does better than the baseline. Real skill climbs steadily; luck comes in a few jumps.",
         )
-    if subject.results.classes:
-        yield from figures(predictions.confusion_figure(scores, model), caption="Test rows, summed over all folds.")
+    if classes := subject.results.classes:
+        words = confusion_in_words(scores.confusion(model), classes)[:_MOST_CLASSES_WORDED]
+        yield from figures(predictions.confusion_figure(scores, model), caption=" ".join(words))
         yield from figures(*predictions.probability_figures(scores, model))
     elif subject.plan.timed:
         for figure in predictions.forecast_figures(scores, model):

@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from engine.findings import Finding
+from gui.charts.evidence import evidence_figure
 from gui.report.blocks import Block, Cell, Paragraph, Table
-from gui.report.sections.parts import SEVERITIES
+from gui.report.sections.parts import SEVERITIES, figures
 from gui.report.subject import Subject
 from gui.theme import LIGHT
 
 _MOST_OF_A_KIND = 12
+_MOST_CHARTS = 3
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
@@ -22,6 +24,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
         introduces=True,
     )
     yield findings_table(subject.findings)
+    evidenced = [(each, each.evidence) for each in subject.findings if each.evidence and each.severity == "leak"]
+    for finding, evidence in evidenced[:_MOST_CHARTS]:
+        yield from figures(evidence_figure(evidence, "Evidence of a leak"), caption=finding.message)
 
 
 def findings_table(findings: list[Finding]) -> Table:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.findings import counted
 from engine.scoring.choices import Choices
-from engine.scoring.gains import gains, goodness
+from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.metrics import METRICS
 from engine.scoring.periods import period_cards
 from engine.scoring.tables import symbol_table
@@ -120,7 +120,8 @@ def _by_symbol(subject: Subject) -> Iterator[Block]:
 def _score_cells(subject: Subject, names: Sequence[str], values: Floats) -> list[list[Cell]]:
     """`values` has a column for each of the names, one of which is the best baseline."""
     write, baseline = score_format(subject.metric), values[:, [names.index(subject.scores.best_baseline)]]
-    shades = goodness(gains(subject.metric, values, baseline))
+    gained = gains(subject.metric, values, baseline)
+    shades = goodness(gained, reach(gained))
     return [
         [shaded(write(value), shade) for value, shade in zip(*line, strict=True)]
         for line in zip(values.tolist(), shades.tolist(), strict=True)

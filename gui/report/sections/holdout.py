@@ -1,11 +1,14 @@
 """The opened holdout, against what validation led one to expect."""
 
 from collections.abc import Iterator
+from functools import partial
 
-from engine.scoring.holdout import HINDSIGHT
+from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
+from gui.charts.base import Chart
 from gui.charts.figures.wording import score_format
+from gui.pages.holdout.charts import AgeingChart, ExpectationChart
 from gui.report import styles
-from gui.report.blocks import Block, Heading, Paragraph, Table
+from gui.report.blocks import Block, Figures, Heading, Paragraph, Table
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
 from gui.widgets.numbers import format_number
@@ -17,6 +20,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     as_skill = score_format("skill")
     yield Paragraph(f"{summary.headline} {summary.expectation}")
     yield Paragraph(subject.standing.detail)
+    yield Figures([partial(_chart, ExpectationChart, summary)], 175)
     yield Heading("Each model, refitted on everything before the holdout")
     yield Paragraph(HINDSIGHT, styles.SMALL, introduces=True)
     rows = [
@@ -30,3 +34,10 @@ def blocks(subject: Subject) -> Iterator[Block]:
         for line in summary.table.itertuples()
     ]
     yield Table(["Model", "Role", "Skill in validation", "Skill on the holdout", summary.metric], rows, words=(0, 1))
+    yield Figures([partial(_chart, AgeingChart, summary)], caption="Each fold’s own model, scored on the same holdout.")
+
+
+def _chart(kind: type[ExpectationChart | AgeingChart], summary: HoldoutSummary) -> Chart:
+    chart = kind(light=True)
+    chart.show_summary(summary)
+    return chart

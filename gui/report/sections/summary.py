@@ -52,6 +52,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Tested by", describe_plan(study, subject.plan)),
             ("Variants tried", verdict.variants_note if verdict else ""),
             ("Leaks", "" if subject.results.leaky or not verdict else "The audit found none."),
+            ("Taken on trust", _first_few([each.message for each in subject.findings if each.code == "known_in_advance"])),
             ("Warnings", _warnings(subject)),
             ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),
         ]

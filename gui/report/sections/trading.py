@@ -1,5 +1,46 @@
+"""What trading on the predictions would have earned, and how much of that may be luck."""
+
 from collections.abc import Iterator
+from functools import partial
+
+from engine.scoring.trading import unavailable
+from engine.scoring.trading_view import COLUMNS, HOLD, Curves, trading_view
+from gui.charts.base import Chart
+from gui.pages.trading.charts import DrawdownChart, EquityChart
+from gui.pages.trading.figures import figure_format, sharpe_text
+from gui.report import styles
+from gui.report.blocks import Block, Cell, Facts, Figures, Paragraph, Table
+from gui.report.sections.parts import name_cell
+from gui.report.subject import Subject
+
+_SHOWN = [name for name in COLUMNS if not name.startswith("sharpe_")]
 
 
-def blocks(subject):
-    return iter(())
+def blocks(subject: Subject) -> Iterator[Block]:
+    if subject.study.trading is None:
+        return
+    if reason := unavailable(subject.results):
+        yield Paragraph(reason)
+        return
+    view = trading_view(subject.results)
+    table = view.table()
+    yield Paragraph(view.headline, styles.HEADING, introduces=True)
+    yield Facts([("Rule", view.settings_text), ("Assumptions", view.assumptions), ("Luck", " ".join(view.luck))])
+    rows: list[list[str | Cell]] = [
+        [
+            name_cell(model, model == HOLD),
+            *(sharpe_text(table, at) if name == "sharpe" else figure_format(name)(table[name][at]) for name in _SHOWN),
+        ]
+        for at, model in enumerate(table["model"])
+    ]
+    yield Table(["Model", *(COLUMNS[name].title for name in _SHOWN)], rows)
+    yield Paragraph("± is the Sharpe ratio’s 95% interval. The break-even cost is in basis points.", styles.SMALL)
+    curves = view.curves(view.best)
+    yield Figures([partial(_chart, EquityChart, curves)], 260)
+    yield Figures([partial(_chart, DrawdownChart, curves)], 180)
+
+
+def _chart(kind: type[EquityChart | DrawdownChart], curves: Curves) -> Chart:
+    chart = kind(light=True)
+    chart.show_curves(curves)
+    return chart
