@@ -7,7 +7,7 @@ from engine.scoring.metrics import METRICS
 
 CHANCE = {"skill": 0.0, "hit_rate": 0.5, "rank_correlation": 0.0, "mcc": 0.0, "roc_auc": 0.5}
 """The metrics that carry their own yardstick: the score of a model that knows nothing."""
-_REACH = (0.05, 1.0)
+_REACH = (0.02, 0.25)
 
 
 def gains(metric: str, values: Floats, baseline: Floats) -> Floats:
@@ -24,8 +24,15 @@ def gain_title(metric: str) -> str:
     return f"{title} gain"
 
 
-def goodness(gained: Floats) -> Floats:
-    """From -1 to 1. A few wild gains do not wash out the rest, and tiny ones never look strong."""
-    sizes = np.abs(gained[np.isfinite(gained)])
-    reach = np.clip(np.quantile(sizes, 0.75) if len(sizes) else 0.0, *_REACH)
-    return np.asarray(np.clip(gained / reach, -1, 1))
+def reach(gained: Floats) -> float:
+    """The gain that gets the strongest shade. Wild gains do not wash out the rest, and tiny ones never look strong."""
+    known = gained[np.isfinite(gained)]
+    if not len(known):
+        return _REACH[0]
+    # A loss has no limit, and a gain does: only large gains may stretch the scale further.
+    return float(max(np.clip(np.quantile(np.abs(known), 0.9), *_REACH), np.quantile(known, 0.9)))
+
+
+def goodness(gained: Floats, strongest: float) -> Floats:
+    """From -1 to 1."""
+    return np.asarray(np.clip(gained / strongest, -1, 1))

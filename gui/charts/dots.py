@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from engine.arrays import Floats
 from gui.charts.figure import Ink, axis_title, value_text
 from gui.charts.legend import Key
-from gui.charts.named_rows import RowsChart, RowsFigure
+from gui.charts.named_rows import ROW_HEIGHT, RowsChart, RowsFigure
 
 _MOST_SMALL_DOTS = 3000
 _SCATTER = 0.36
@@ -44,9 +44,7 @@ class DotChart(RowsChart[DotFigure]):
         self.y_axis.show_names(figure.rows)
         self.keys.append(Key(figure.value_title, self.colours.text, "dot"))
         if (row := figure.selected_row) is not None:
-            band = pg.LinearRegionItem((row - 0.5, row + 0.5), "horizontal", self.colours.selection, pg.mkPen(None))
-            band.setMovable(False)
-            self.plot.addItem(band)
+            self.plot.addItem(pg.InfiniteLine(row, 0, pg.mkPen(self.colours.selection, width=ROW_HEIGHT)))
         if figure.reference is not None:
             pen = pg.mkPen(self.colours.baseline, style=Qt.PenStyle.DashLine)
             self.plot.addItem(pg.InfiniteLine(figure.reference * unit, 90, pen))

@@ -53,8 +53,14 @@ class FigureChart(Chart, Generic[F]):
         return self.colours.series(ink) if isinstance(ink, int) else str(getattr(self.colours, ink))
 
 
+def share_text(share: float) -> str:
+    """A percentage in about three digits: 0.42%, 27.3%, 778%."""
+    decimals = 0 if share == 0 or abs(share) >= 1 else 1 if abs(share) >= 0.1 else 2
+    return format_percent(share + 0.0, decimals)
+
+
 def value_text(value: float, percent: bool) -> str:
-    return format_percent(value, 2) if percent else format_number(value)
+    return share_text(value) if percent else format_number(value)
 
 
 def axis_title(title: str, percent: bool) -> str:

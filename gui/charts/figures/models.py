@@ -18,9 +18,9 @@ def validation_figure(scores: Scores, choices: Choices, parameter: str, symbol: 
         title=titled(scores.results, f"{name}: validation curve", symbol),
         message="" if len(choices.cells) else "No fit has made a choice.",
         series=(Series("", places, curve.excess, ink_of(scores, name), "marked line"),),
-        x_title=parameter,
+        x_title=f"{parameter} (and the share of fits that chose it)",
         y_title="Inner loss above each fit’s best",
-        x_names=tuple(curve.values),
+        x_names=tuple(f"{value} ({share:.0%})" for value, share in zip(curve.values, curve.chosen, strict=True)),
         percent="y",
         zero_line=True,
     )

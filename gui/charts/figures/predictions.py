@@ -66,9 +66,9 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
     if message := why_empty(results, model, symbol, fold):
         return XYFigure(message=message)
     gain = curves.running_gain(scores, model, curves.chosen_cells(results, symbol, fold))
-    timed = results.plan.timed
+    timed, whose = results.plan.timed, " · all symbols" * (scores.is_panel and symbol is None)
     return XYFigure(
-        title=titled(results, f"{model}: running gain over {gain.baseline}", symbol, fold),
+        title=titled(results, f"{model}: running gain over {gain.baseline}{whose}", symbol, fold),
         message="" if len(gain.gain) else "The gain is undefined here: no ranked rows, or a faultless baseline.",
         series=(Series("", days(gain.time) if timed else gain.time * 1.0, gain.gain, ink_of(scores, model)),),
         x_title="" if timed else "Row",

@@ -1,20 +1,19 @@
 """What the figures and tables of results have in common: titles, colours and how a score is written."""
 
 from collections.abc import Callable
-from functools import partial
 
 from engine.results import Results
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
-from gui.charts.figure import Ink
-from gui.widgets.numbers import format_number, format_percent
+from gui.charts.figure import Ink, share_text
+from gui.widgets.numbers import format_number
 
 SHARES = {"skill", "mape", "hit_rate", "accuracy", "balanced_accuracy", "precision", "recall"}
 """The metrics that read best as percentages."""
 
 
 def score_format(metric: str) -> Callable[[float], str]:
-    return partial(format_percent, decimals=2 if metric == "skill" else 1) if metric in SHARES else format_number
+    return share_text if metric in SHARES else format_number
 
 
 def metric_title(scores: Scores, metric: str, symbol: int | None = None) -> str:

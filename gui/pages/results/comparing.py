@@ -37,6 +37,7 @@ class _Symbols:
 
 class SymbolsView(View[_Symbols]):
     title = "Symbols"
+    summary = "Where each model works, symbol by symbol"
     pickers = ("metric", "symbol")
 
     def __init__(self, document: Document) -> None:
@@ -68,8 +69,8 @@ class SymbolsView(View[_Symbols]):
             frame = prepared.verdicts.frame
             winners = frame.loc[frame["verdict"] == "beats_baseline", "symbol"].nunique()
             self.note.setText(
-                f"A model beats the baselines on {winners:,} of {len(focus.results.plan.symbols):,} symbols. Among many, "
-                f"some look good by luck alone. {verdict_details.EXPLANATIONS['symbols']}"
+                f"A model beats the baselines on {winners:,} of {len(focus.results.plan.symbols):,} symbols. "
+                f"Among many, some look good by luck alone. {verdict_details.EXPLANATIONS['symbols']}"
             )
 
     def _select(self, row: int, x: float) -> None:
@@ -89,11 +90,12 @@ def _verdict_sheet(scores: Scores) -> Sheet:
         "p_value": P_VALUE,
         "verdict": verdict_column(frame),
     }
-    return Sheet(frame, columns)
+    return Sheet(frame[["symbol", "model", "verdict", "skill", "p_value"]], columns)
 
 
 class SpreadView(View[tuple[DotFigure, DotFigure, list[Finding]]]):
     title = "Spread"
+    summary = "How steady each model is, and whether it overfits"
     pickers = ("metric", "symbol")
 
     def __init__(self, document: Document) -> None:
@@ -124,6 +126,7 @@ class SpreadView(View[tuple[DotFigure, DotFigure, list[Finding]]]):
 
 class FitsView(View[Sheet]):
     title = "Fits"
+    summary = "Every fit, with the reason for any that failed or was skipped"
     pickers = ("metric",)
 
     def __init__(self, document: Document) -> None:

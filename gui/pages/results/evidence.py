@@ -32,6 +32,7 @@ class _Prepared:
 
 class EvidenceView(View[_Prepared]):
     title = "Evidence"
+    summary = "How sure the verdict is, and which models differ"
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -42,8 +43,8 @@ class EvidenceView(View[_Prepared]):
         self._note = Label(EXPLANATIONS["pairwise"], "muted")
         self._paragraphs: dict[str, str] = {}
         left = QVBoxLayout()
-        left.addWidget(self.chart, 1)
-        left.addWidget(self.pairs, 1)
+        left.addWidget(self.chart, 4)
+        left.addWidget(self.pairs, 5)
         left.addWidget(self._note)
         row = QHBoxLayout()
         row.addLayout(left, 3)
@@ -105,11 +106,12 @@ def _direction_in_words(scores: Scores) -> str:
 
 def _pair_sheet(scores: Scores) -> Sheet:
     columns = {
-        "model": Column("Model"),
+        "ahead": Column("Model"),
         "other": Column("Ahead of"),
+        "differs": Column("Beyond luck", "Whether p is below 0.05.", "high"),
         "gain": score_column("skill", "By", "The share of the other’s loss that the model removes."),
         "p_value": Column("p", "How likely luck alone would give a difference this large.", "low", format=format_p),
-        "differs": Column("Beyond luck", "Whether p is below 0.05.", "high"),
         "diebold_mariano": Column("Diebold–Mariano p", EXPLANATIONS["pairwise"], "low", format=format_p),
     }
-    return Sheet(verdict_details.pairwise(scores), columns)
+    frame = verdict_details.pairwise(scores).rename(columns={"model": "ahead"})
+    return Sheet(frame[[name for name in columns if name in frame]], columns)

@@ -103,6 +103,7 @@ class Request(QWidget):
 
 class ExplainView(View[None]):
     title = "Explain"
+    summary = "Which features matter, and whether more data would help"
     pickers = ("model", "symbol")
 
     def __init__(self, document: Document) -> None:

@@ -27,6 +27,7 @@ class Header(QWidget):
         self._strips: list[_Strip] = []
         self._strip_column = QVBoxLayout()
         self._strip_column.setSpacing(4)
+        self._strip_column.setContentsMargins(0, 2, 0, 0)
         row = QHBoxLayout()
         row.addWidget(self.sentence, 1)
         row.addWidget(self._warnings, 0, Qt.AlignmentFlag.AlignTop)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
 
 from engine.scoring.tables import table_notes
@@ -16,6 +17,8 @@ from gui.pages.results.view import Focus, View
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
+_ROWS_TAKEN_IN_AT_A_GLANCE = 12
+_MOST_FOR_THE_LEADERBOARD = 0.6
 _PIVOTS = {"fold": "By fold", "symbol": "By symbol", "both": "By symbol and fold"}
 
 
@@ -29,6 +32,7 @@ class _Prepared:
 
 class Overview(View[_Prepared]):
     title = "Overview"
+    summary = "The leaderboard, each fold’s scores and the timeline"
     pickers = ("metric", "symbol")
 
     def __init__(self, document: Document) -> None:
@@ -40,28 +44,46 @@ class Overview(View[_Prepared]):
         self.pivot.edited.connect(self._set_pivot)
         self.leaderboard = ScoreTable("Leaderboard", document.selection)
         self.folds = ScoreTable("Fold scores", document.selection, self.pivot)
+        self._heading = Label("By fold", "heading", wrap=False)
+        self.folds.tools.insertWidget(0, self._heading)
         self.notes = Label(kind="muted")
         self.timeline = TimelinePanel(document.selection)
         self.timeline.setMinimumHeight(200)
+        self.timeline.search.setMaximumWidth(170)
 
-        tables = QSplitter(childrenCollapsible=False, handleWidth=10)
+        self._tables = QSplitter(childrenCollapsible=False, handleWidth=10)
         for table in (self.leaderboard, self.folds):
             table.setMinimumHeight(150)
-            tables.addWidget(table)
-        tables.setSizes([5000, 5600])
+            self._tables.addWidget(table)
         upper = QWidget()
         column = QVBoxLayout(upper)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(3)
-        column.addWidget(tables, 1)
+        column.addWidget(self._tables, 1)
         column.addWidget(self.notes)
-        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        halves.addWidget(upper)
-        halves.addWidget(self.timeline)
-        halves.setSizes([280, 210])
-        halves.setStretchFactor(0, 1)
-        halves.setStretchFactor(1, 3)
-        self.column.addWidget(halves)
+        self._halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._halves.addWidget(upper)
+        self._halves.addWidget(self.timeline)
+        self.column.addWidget(self._halves)
+        self._dragged = False
+        for splitter in (self._tables, self._halves):
+            splitter.splitterMoved.connect(self._note_drag)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_room()
+
+    def _note_drag(self) -> None:
+        self._dragged = True
+
+    def _share_room(self) -> None:
+        """The leaderboard gets what it needs, within reason, until the user moves a divider."""
+        if not self._dragged:
+            needed = self.leaderboard.whole_size
+            width = min(needed.width(), round(self.width() * _MOST_FOR_THE_LEADERBOARD))
+            height = needed.height() + self.notes.heightForWidth(self.width())
+            height = min(max(height, self.height() * 2 // 5), round(self.height() * _MOST_FOR_THE_LEADERBOARD))
+            self._tables.setSizes([width, self.width() - width - self._tables.handleWidth()])
+            self._halves.setSizes([height, self.height() - height - self._halves.handleWidth()])
 
     def _set_pivot(self, pivot: str) -> None:
         self._pivot = pivot
@@ -82,12 +104,16 @@ class Overview(View[_Prepared]):
 
     def display(self, focus: Focus, prepared: _Prepared) -> None:
         plan, setup = focus.results.plan, self.document.setup
-        pivots = _PIVOTS if focus.scores.is_panel else {"fold": _PIVOTS["fold"]}
         whose = "" if focus.symbol is None else f": {plan.symbols[focus.symbol]}"
-        self.pivot.set_choices((key, text + whose * (key == "fold")) for key, text in pivots.items())
-        self.pivot.set_value(self._pivot if self._pivot in pivots else "fold")
-        self.pivot.setEnabled(len(pivots) > 1)
+        self.pivot.set_choices((key, text + whose * (key == "fold")) for key, text in _PIVOTS.items())
+        self.pivot.set_value(self._pivot)
+        self.pivot.setVisible(focus.scores.is_panel)
+        self._heading.setVisible(not focus.scores.is_panel)
         self.leaderboard.show_sheet(prepared.leaderboard, focus)
         self.folds.show_sheet(prepared.folds, focus)
-        self.notes.setText(prepared.notes)
-        self.timeline.set_plan(plan, setup.problem if setup and setup.plan is plan else None, prepared.colours)
+        self.leaderboard.filter.setVisible(len(prepared.leaderboard.frame) > _ROWS_TAKEN_IN_AT_A_GLANCE)
+        self.notes.setText(f"{prepared.notes} Point at a heading or a baseline for its meaning.")
+        # Behind short lanes, only a price is calm enough to draw.
+        drawn = setup and setup.plan is plan and (focus.scores.is_panel or setup.problem.present is not None)
+        self.timeline.set_plan(plan, setup.problem if setup and drawn else None, prepared.colours)
+        self._share_room()

@@ -20,6 +20,7 @@ _CARDS_IN_A_ROW = 3
 
 class PeriodsView(View[list[PeriodCard]]):
     title = "Periods"
+    summary = "How the models fared in each stress period"
     pickers = ("metric", "symbol")
 
     def __init__(self, document: Document) -> None:

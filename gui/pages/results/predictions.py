@@ -27,6 +27,7 @@ def _charts(count: int) -> list[XYChart]:
 
 class ForecastsView(View[tuple[XYFigure, ...]]):
     title = "Predictions"
+    summary = "One model’s predictions against what happened"
     pickers = ("model", "symbol", "fold")
 
     def __init__(self, document: Document) -> None:
@@ -61,6 +62,7 @@ class _Classes:
 
 class ClassesView(View[_Classes]):
     title = "Predictions"
+    summary = "One model’s predictions against what happened"
     pickers = ("model", "symbol", "fold")
 
     def __init__(self, document: Document) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSignalBlocker
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize
 from PySide6.QtWidgets import QTableView, QWidget
 
 from gui.pages.results.view import Focus
@@ -13,6 +13,8 @@ from gui.selection import Selection
 from gui.tables.model import Column
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
+
+_FRAME = QSize(2, 8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,37 +46,60 @@ class ScoreTable(DataTable):
         self._selection = selection
         self._sheet: Sheet | None = None
         self._cell: tuple[int | None, str] = None, ""
+        self._highlighting = False
+        self._clicked: tuple[object, ...] = ()
         self.filter.setMaximumWidth(120)
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
+        self.view.selectionModel().selectionChanged.connect(self._select_clicked)
         self.tools.insertWidget(0, heading or Label(name, "heading", wrap=False))
         self.tools.insertSpacing(1, 6)
-        self.cell_selected.connect(self._select_clicked)
+        self.tools.addStrut(self.filter.sizeHint().height())
 
     def show_sheet(self, sheet: Sheet, focus: Focus) -> None:
-        if sheet is not self._sheet:
-            self._sheet = sheet
-            self.set_frame(sheet.frame, sheet.columns)
         self._cell = sheet.find(focus)
-        if not self.view.hasFocus():
+        if sheet is not self._sheet:
+            self._sheet, self._clicked = sheet, ()
+            self.set_frame(sheet.frame, sheet.columns)
+        # What the user marks in the table itself, perhaps to copy it, stays marked.
+        if self._clicked != self._selected_parts:
+            self._clicked = ()
             self.select_row(None)
+
+    @property
+    def whole_size(self) -> QSize:
+        """The size at which nothing has to scroll."""
+        view, bar = self.view, self.view.verticalScrollBar().sizeHint().width()
+        around = self.tools.sizeHint().height() + view.horizontalHeader().sizeHint().height() + bar
+        return QSize(view.horizontalHeader().length() + bar, view.verticalHeader().length() + around) + _FRAME
 
     def select_row(self, position: int | None) -> None:
         """Highlights the focus, wherever sorting has moved it."""
         (row, column), frame = self._cell, self.model.frame
         index = QModelIndex()
-        if frame is not None and column in frame and len(shown := np.flatnonzero(self.model.order == row)):
+        if (
+            frame is not None
+            and row is not None
+            and column in frame
+            and len(shown := np.flatnonzero(self.model.order == row))
+        ):
             index = self.model.index(int(shown[0]), frame.columns.get_loc(column))
-        with QSignalBlocker(self):
-            self.view.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._highlighting = True
+        self.view.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._highlighting = False
 
-    def _select_clicked(self, position: int, column: str) -> None:
-        sheet, selection = self._sheet, self._selection
-        if sheet is None or self.model.frame is not sheet.frame:
+    @property
+    def _selected_parts(self) -> tuple[object, ...]:
+        return self._selection.model, self._selection.symbol, self._selection.fold
+
+    def _select_clicked(self) -> None:
+        sheet, selection, index = self._sheet, self._selection, self.view.currentIndex()
+        if self._highlighting or not index.isValid() or sheet is None or self.model.frame is not sheet.frame:
             return
-        row = sheet.frame.iloc[position]
+        row, column = sheet.frame.iloc[self.model.order[index.row()]], sheet.frame.columns[index.column()]
         fold = sheet.folds.get(column) if sheet.folds else int(row["fold"]) - 1 if "fold" in row else selection.fold
         selection.set(
             model=sheet.models.get(column, row.get("model", selection.model)),
             symbol=row.get("symbol", selection.symbol),
             fold=fold,
         )
+        self._clicked = self._selected_parts

@@ -12,7 +12,7 @@ from engine.pipeline import Outcome
 from engine.results import Status
 from engine.scoring import tables, verdict_words
 from engine.scoring.curves import chosen_cells
-from engine.scoring.gains import gains, goodness
+from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
 from gui.charts.figures.wording import metric_title, score_format
@@ -31,6 +31,8 @@ _COUNTS = {
     "failed": "Fits that failed. The Fits tab gives the reasons.",
     "skipped": "Fits that were skipped, such as for too few rows. The Fits tab gives the reasons.",
 }
+_POOLED = "It is taken over all test rows at once, so it can differ from the mean over folds."
+_VERDICT_SHADES = {"beats_baseline": 0.7, "leaky": -0.7}
 _MEAN = "The mean over folds ± their sample deviation."
 
 
@@ -49,6 +51,7 @@ def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda
     return Column(
         "Verdict",
         "Whether the model beats every baseline by more than luck would explain.",
+        shade=frame["verdict"].map(_VERDICT_SHADES).to_numpy(dtype=np.float64),
         cell_text=lambda row: verdict_words.TITLES.get(calls[row]) or otherwise(row),
         cell_tip=lambda row: verdict_words.EXPLANATIONS.get(calls[row]) or otherwise(row),
     )
@@ -68,7 +71,7 @@ def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
         "model": _model_column(board),
         "mean": _mean_column(board, metric, metric_title(scores, metric), hidden=metric == "skill"),
         "sd": Column("Deviation", _MEAN, "low", hidden=True),
-        "skill": score_column("skill"),
+        "skill": score_column("skill", tip=f"{METRICS['skill'].explanation} {_POOLED}"),
         "skill_low": Column(
             "95% interval",
             "The range of skills that the data supports. If it includes 0, the model may have none.",
@@ -79,7 +82,7 @@ def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
         "p_value": P_VALUE,
         "verdict": verdict_column(board, standing),
     }
-    order = ["model", "mean", "sd", "skill", "verdict", "skill_low", "skill_high", "p_value"]
+    order = ["model", "verdict", "mean", "sd", "skill", "skill_low", "skill_high", "p_value"]
     return Sheet(board[order], columns)
 
 
@@ -89,7 +92,8 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
     folds = {tables.fold_column(fold): int(fold) for fold in tables.shown_folds(plan)}
     values, names = frame[list(folds)].to_numpy(), frame["model"].array
     baseline = np.repeat(values[names == scores.best_baseline], len(scores.names), axis=0)
-    shades = goodness(gains(metric, values, baseline))
+    gained = gains(metric, values, baseline)
+    shades = goodness(gained, reach(gained[~frame["is_baseline"].to_numpy()]))
     write = score_format(metric)
 
     def trouble(fold: int, row: int) -> tuple[str, str]:
@@ -125,7 +129,8 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
 def symbol_sheet(scores: Scores, metric: str) -> Sheet:
     table = tables.symbol_table(scores, metric)
     values = table.to_numpy()
-    shades = goodness(gains(metric, values, table[[scores.best_baseline]].to_numpy()))
+    gained = gains(metric, values, table[[scores.best_baseline]].to_numpy())
+    shades = goodness(gained, reach(gained[:, ~table.columns.isin(scores.baselines)]))
     # A model may be called anything, "symbol" included.
     models = {f"model.{name}": name for name in table.columns}
     columns = {
@@ -148,7 +153,7 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
         "reason": Column("Reason", hidden=not troubled.any()),
         **{name: score_column(name) for name in metrics},
     }
-    order = ["model", *["symbol"] * scores.is_panel, "fold", "status", "reason", *metrics, "train_rows", "test_rows"]
+    order = ["model", *["symbol"] * scores.is_panel, "status", "reason", "fold", *metrics, "train_rows", "test_rows"]
     return Sheet(frame[order], columns)
 
 

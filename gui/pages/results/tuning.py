@@ -31,6 +31,7 @@ class _Prepared:
 
 class TuningView(View[_Prepared]):
     title = "Tuning"
+    summary = "What each fold chose, and how much it matters"
     pickers = ("model", "symbol")
 
     def __init__(self, document: Document) -> None:

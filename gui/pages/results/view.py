@@ -50,6 +50,7 @@ class View(QWidget, Generic[T]):
     """One of its own controls has changed."""
 
     title = ""
+    summary = ""
     pickers: tuple[Picker, ...] = ()
 
     def __init__(self, document: Document) -> None:
@@ -67,6 +68,10 @@ class View(QWidget, Generic[T]):
     def models(results: Results) -> list[str]:
         """Those that it can show."""
         return [model.name for model in results.models]
+
+    def heightForWidth(self, width: int) -> int:
+        """The least, so that charts shrink to fit the window before it scrolls."""
+        return self.column.minimumHeightForWidth(width)
 
     def prepare(self, focus: Focus) -> T:
         """Runs on another thread, so it must touch no widget."""
