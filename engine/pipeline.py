@@ -1,6 +1,7 @@
 """The one way through, which the window and the commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from engine.audit.audit import audited
@@ -14,12 +15,15 @@ from engine.features.checks import problem_findings
 from engine.features.formula import columns_in
 from engine.findings import Finding, UserError
 from engine.fingerprint import fingerprint
+from engine.records.history import variant_count
 from engine.records.ledger import CODES, standing
 from engine.records.recorder import Recorder
 from engine.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.metrics import metrics_for
 from engine.scoring.scores import Scores, score
+from engine.scoring.trading import unavailable
+from engine.scoring.trading_view import trading_view
 from engine.scoring.verdict import Verdict, judge
 from engine.setup import Setup
 from engine.splits.planner import make_plan
@@ -62,7 +66,8 @@ def evaluate(
             on_partial(Outcome(partial, score(partial)))
 
     results = run_study(setup, options, watch, show if on_partial else None, _data_findings(setup))
-    outcome = outcome_of(recorder.recorded(audited(setup, results, watch) if results.complete else results))
+    results = recorder.recorded(audited(setup, results, watch) if results.complete else results)
+    outcome = outcome_of(_with_trading(results) if setup.study.trading and results.complete else results)
     if outcome.verdict:
         recorder.conclude(outcome.verdict)
     return outcome
@@ -74,10 +79,13 @@ def outcome_of(results: Results) -> Outcome:
 
 
 def up_to_date(outcome: Outcome, table: Table | None, holdout: Results | None = None) -> Outcome:
-    """With what the ledger says today, since the holdout may have been looked at after the run."""
+    """With what the records say today: since the run, the holdout may have been opened and more variants tried."""
     results = outcome.results
     if table is not None and fingerprint(table) == results.about.data_hash:
         latest = standing(table, results.study, results.plan).findings
+        with suppress(UserError):
+            if (variants := variant_count(table)) > results.about.variants:
+                outcome = outcome_of(results := _with_variants(results, variants))
     else:
         latest = tuple(finding for finding in holdout.findings if finding.code in CODES) if holdout else ()
     # Results may come from another computer, whose ledger knew more: a warning is only ever replaced by a warning.
@@ -85,6 +93,17 @@ def up_to_date(outcome: Outcome, table: Table | None, holdout: Results | None = 
     renewed = warned | {"holdout_opened"} if latest else set()
     kept = (finding for finding in results.findings if finding.code not in renewed)
     return replace(outcome, results=replace(results, findings=(*latest, *kept)))
+
+
+def _with_trading(results: Results) -> Results:
+    """New trading settings are further trials."""
+    if reason := unavailable(results):
+        return replace(results, findings=(*results.findings, Finding("trading_unavailable", "warning", reason)))
+    return _with_variants(results, trading_view(results).trials)
+
+
+def _with_variants(results: Results, variants: int) -> Results:
+    return replace(results, about=replace(results.about, variants=variants)) if results.about.data_key else results
 
 
 def _data_findings(setup: Setup) -> tuple[Finding, ...]:

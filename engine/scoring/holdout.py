@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import hypot, isnan
 from typing import TYPE_CHECKING
@@ -9,12 +10,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from engine.findings import counted
+from engine.lengths import time_text
 from engine.results import Results
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import score
 from engine.scoring.significance import Sample
 from engine.scoring.verdict import ModelVerdict, judge, judged_cells
 from engine.scoring.verdict_words import baseline_text, p_text, percent, shortfall, skill_text
+from engine.splits.plan import Plan, Role
 
 if TYPE_CHECKING:
     from engine.pipeline import Outcome
@@ -38,7 +42,20 @@ class HoldoutSummary:
     metric: str
     ageing: pd.DataFrame
     """Skill on the holdout, with the study's models as the index and a column for each fold, `final` last."""
-    timed: bool
+    positions: Mapping[str, int]
+    """Each model's place in the study, which gives its colour."""
+
+
+def describe_holdout(plan: Plan) -> str:
+    """Its extent, which tells nothing of its values; "" where there is none."""
+    regions, held = plan.regions, plan.regions.role == Role.HOLDOUT
+    if not held.any():
+        return ""
+    rows = counted(int((regions.stop - regions.start)[held].sum()), "row")
+    if not plan.timed:
+        return f"{rows}, drawn at random."
+    first, last = (time_text(time, plan.time_unit) for time in (regions.first[held].min(), regions.last[held].max()))
+    return f"{rows}, from {first} to {last}."
 
 
 def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:
@@ -81,7 +98,7 @@ def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:
         table=table,
         metric=METRICS[metric].title + " (relative)" * scores.is_relative(metric),
         ageing=ageing,
-        timed=plan.timed,
+        positions={name: position for position, name in enumerate(scores.names)},
     )
 
 

@@ -1,0 +1,130 @@
+"""What a series of trading returns amounts to, and how much of it could be luck."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from statistics import NormalDist
+
+import numpy as np
+
+from engine.arrays import Bools, Floats, Ints, group_sums, ratio
+from engine.lengths import YEAR
+from engine.scoring.significance import LEVEL, cosine_estimate
+
+FEWEST_PERIODS = 10
+BLOCKS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Returns:
+    """Of one symbol or of a portfolio. Each period runs from its time to the next one's."""
+
+    time: Ints
+    gross: Floats
+    traded: Floats
+    closes: Bools
+    """Whether nothing is held after this time, until testing resumes."""
+    cost: float = 0.0
+    """For each unit traded."""
+
+    @cached_property
+    def net(self) -> Floats:
+        return self.gross - self.cost * self.traded
+
+    @cached_property
+    def years(self) -> float:
+        """Gaps between tests do not count."""
+        return float(np.diff(self.time)[~self.closes[:-1]].sum()) / YEAR
+
+    @property
+    def periods_a_year(self) -> float:
+        return np.count_nonzero(~self.closes) / self.years
+
+    @cached_property
+    def equity(self) -> Floats:
+        """After each period, from 1. What is lost entirely stays lost."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.cumprod(np.maximum(1 + self.net, 0))
+
+    @property
+    def drawdown(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return self.equity / np.maximum(np.maximum.accumulate(self.equity), 1) - 1
+
+    @cached_property
+    def deviation(self) -> float:
+        return float(self.net.std(ddof=1))
+
+    @cached_property
+    def period_sharpe(self) -> float:
+        return float(self.net.mean()) / self.deviation if self.deviation > 0 else np.nan
+
+    @property
+    def sharpe(self) -> float:
+        return self.period_sharpe * float(np.sqrt(self.periods_a_year))
+
+    @property
+    def sharpe_margin(self) -> float:
+        """Half of the 95% interval. It allows for fat tails and for correlation in time."""
+        if np.isnan(self.period_sharpe) or len(self.net) < FEWEST_PERIODS:
+            return np.nan
+        standard = self._standardised()
+        influence = cosine_estimate(standard - self.period_sharpe / 2 * (standard**2 - 1), 1)
+        return influence.quantile(1 - LEVEL / 2) * influence.error * float(np.sqrt(self.periods_a_year))
+
+    @property
+    def break_even(self) -> float:
+        """The cost for each unit traded that would take the whole gain. Undefined where there is none."""
+        gain, traded = float(self.gross.sum()), float(self.traded.sum())
+        return gain / traded if gain > 0 and traded > 0 else np.nan
+
+    def hurdle(self, trials: int, variance: float) -> float:
+        """The Sharpe ratio that luck alone gives the best of so many trials. Both it and `variance` are a year's.
+
+        Trials that are few or alike can vary less than chance would make them, so chance is the least variance.
+        """
+        return expected_best(trials, max(variance, self.periods_a_year / len(self.net)))
+
+    def deflated(self, trials: int, variance: float) -> float:
+        if np.isnan(self.period_sharpe) or len(self.net) < FEWEST_PERIODS:
+            return np.nan
+        standard = self._standardised()
+        hurdle = self.hurdle(trials, variance) / float(np.sqrt(self.periods_a_year))
+        skew, kurtosis = float((standard**2 * standard).mean()), float(np.square(standard**2).mean())
+        return chance_above(self.period_sharpe, hurdle, len(self.net), skew, kurtosis)
+
+    def _standardised(self) -> Floats:
+        return np.asarray((self.net - self.net.mean()) / self.net.std())
+
+
+def expected_best(trials: int, variance: float) -> float:
+    """The expected highest of so many Sharpe ratios whose true value is 0 (Bailey and López de Prado, 2014)."""
+    if trials < 2:
+        return 0.0
+    quantile, gamma = NormalDist().inv_cdf, np.euler_gamma
+    return float(
+        np.sqrt(variance) * ((1 - gamma) * quantile(1 - 1 / trials) + gamma * quantile(1 - 1 / (trials * np.e)))
+    )
+
+
+def chance_above(sharpe: float, hurdle: float, periods: int, skew: float, kurtosis: float) -> float:
+    """The confidence that the true Sharpe ratio exceeds the hurdle. Both are per period, and the kurtosis is plain."""
+    variance = max(1 - skew * sharpe + (kurtosis - 1) / 4 * sharpe**2, 1e-12) / (periods - 1)
+    return NormalDist().cdf((sharpe - hurdle) / float(np.sqrt(variance)))
+
+
+def overfitting_probability(returns: Floats, blocks: int = BLOCKS) -> float:
+    """Of all ways to halve periods × trials by blocks, the share in which one half's winner is no better than the
+    median in the other half."""
+    bounds = np.arange(blocks + 1) * len(returns) // blocks
+    sums = np.stack([group_sums(values, bounds) for values in (np.ones_like(returns), returns, returns**2)])
+    halves = np.zeros((len(chosen := list(combinations(range(blocks), blocks // 2))), blocks))
+    np.put_along_axis(halves, np.array(chosen), 1.0, axis=1)
+    count, total, squares = halves @ sums
+    sharpes = np.nan_to_num(ratio(total, np.sqrt(np.maximum(count * squares - total**2, 0))))
+    # In the order of `combinations`, each half's complement stands as far from the other end.
+    others = sharpes[::-1]
+    winners = np.take_along_axis(others, sharpes.argmax(axis=1)[:, None], axis=1)
+    return float(((others < winners).sum(axis=1) <= (others > winners).sum(axis=1)).mean())

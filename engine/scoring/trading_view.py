@@ -1,0 +1,232 @@
+"""The tables, curves and sentences about trading that the window and the report show."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import Floats, Ints, group_sums, ratio
+from engine.findings import UserError
+from engine.records.history import Trials, record_trading
+from engine.results import Results
+from engine.scoring import trading_words as words
+from engine.scoring.scores import score
+from engine.scoring.settings import TradingSettings
+from engine.scoring.trading import BASIS_POINT, Trader, Trades
+from engine.scoring.trading_stats import BLOCKS, FEWEST_PERIODS, Returns, overfitting_probability
+from engine.splits.plan import Role
+
+HOLD = "Buy and hold"
+FEWEST_MODELS = 10
+_PATHS_DRAWN = 20
+
+
+class Figure(NamedTuple):
+    title: str
+    tip: str
+    style: Literal["percent", "number"]
+    best: Literal["high", "low"] = "high"
+
+
+COLUMNS = {
+    "net_return": Figure("Net return", "Compounded over all tested rows, after costs.", "percent"),
+    "volatility": Figure("Volatility", "A year’s standard deviation of net returns.", "percent", "low"),
+    "sharpe": Figure("Sharpe", "A year’s net return for each unit of volatility, with its 95% interval.", "number"),
+    "sharpe_low": Figure("Sharpe from", "The lower end of the 95% interval.", "number"),
+    "sharpe_high": Figure("Sharpe to", "The upper end of the 95% interval.", "number"),
+    "drawdown": Figure("Worst drawdown", "The deepest fall from an earlier peak.", "percent"),
+    "turnover": Figure("Turnover", "How many times the capital is bought or sold in a year.", "number", "low"),
+    "buy_precision": Figure("Buy precision", "The share of Buy signals that a rise followed.", "percent"),
+    "sell_precision": Figure("Sell precision", "The share of Sell signals that a fall followed.", "percent"),
+    "break_even_bps": Figure("Break-even cost", "The cost in basis points at which the gain vanishes.", "number"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """NaN marks a gap in which nothing was tested."""
+
+    time: Ints
+    equity: Floats
+    drawdown: Floats
+
+    @staticmethod
+    def of(returns: Returns) -> Curve:
+        gaps = np.flatnonzero(returns.closes[:-1]) + 1
+
+        def at_each_time(after: Floats, first: float) -> Floats:
+            return np.insert(np.where(returns.closes, after, np.append(first, after[:-1])), gaps, np.nan)
+
+        time = np.insert(returns.time, gaps, returns.time[gaps - 1])
+        return Curve(time, at_each_time(returns.equity, 1.0), at_each_time(returns.drawdown, 0.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    model: str
+    position: int
+    """The model's place in the study, which gives its colour."""
+    subject: str
+    """The symbol or the portfolio, with a leaky run's mark."""
+    paths: list[Curve]
+    hold: list[Curve]
+    spans: list[tuple[str, int, int]]
+    """The name, first time and last time of each fold or stress period."""
+
+
+class Backtest:
+    """All that a change of cost leaves as it is."""
+
+    def __init__(self, results: Results, settings: TradingSettings) -> None:
+        scores, tested = score(results), results.tested
+        trader = Trader(results, settings)
+        self.key = tested, settings.model_copy(update={"cost_bps": 0})
+        self.trades = {name: trader.trades(name) for name in scores.ranked}
+        self.hold = trader.buy_and_hold()
+        outcome = 2 * tested.actual - 1 if results.classes else np.sign(tested.actual - tested.origin)
+        self.calls = {trades: _calls(trades, outcome) for trades in (*self.trades.values(), self.hold)}
+
+
+def _calls(trades: Trades, outcome: Floats) -> Floats:
+    """Symbols × (Buy, Sell) × (right, made)."""
+    layout = trades.layout
+    right = trades.signal == outcome[layout.entry]
+    sides = (trades.signal > 0, trades.signal < 0)
+    counts = np.array([[group_sums(made & right, layout.bounds), group_sums(made, layout.bounds)] for made in sides])
+    return np.moveaxis(counts.reshape(2, 2, layout.paths, layout.symbols).sum(axis=2), 2, 0)
+
+
+def trading_view(results: Results, earlier: TradingView | None = None) -> TradingView:
+    """For a run that is not `unavailable`. Its settings count as a trial of each model in the history."""
+    settings = results.study.trading or TradingSettings()
+    same = earlier and earlier.backtest.key == (results.tested, settings.model_copy(update={"cost_bps": 0}))
+    return TradingView(results, settings, earlier.backtest if earlier and same else Backtest(results, settings))
+
+
+class TradingView:
+    def __init__(self, results: Results, settings: TradingSettings, backtest: Backtest) -> None:
+        self.results, self.settings, self.backtest = results, settings, backtest
+        self._portfolios = {name: trades.returns(None, settings.cost_bps) for name, trades in backtest.trades.items()}
+        sharpes = {name: _mean([path.sharpe for path in paths]) for name, paths in self._portfolios.items()}
+        self.models = sorted(sharpes, key=lambda name: np.nan_to_num(-sharpes[name], nan=np.inf))
+        self.best = self.models[0]
+        """The model with the highest Sharpe ratio."""
+        trials = Trials(len(sharpes), tuple(sharpe for sharpe in sharpes.values() if np.isfinite(sharpe)))
+        self._counted = False
+        if results.about.data_key:
+            with suppress(UserError):
+                trials, self._counted = record_trading(results, settings, sharpes), True
+        self.trials = max(trials.count, results.about.variants)
+        self._variance = float(np.var(trials.sharpes, ddof=1)) if len(trials.sharpes) > 1 else 0.0
+        self.settings_text = words.settings_text(results, settings)
+        self.assumptions = words.assumptions(results)
+
+    @property
+    def _middle_path(self) -> Returns:
+        paths = sorted(self._portfolios[self.best], key=lambda path: np.nan_to_num(path.sharpe))
+        return paths[(len(paths) - 1) // 2]
+
+    @cached_property
+    def deflated(self) -> float:
+        """The best model's deflated Sharpe ratio."""
+        return self._middle_path.deflated(self.trials, self._variance)
+
+    @cached_property
+    def overfitting(self) -> float:
+        """The probability of backtest overfitting among this run's models, each on its first path."""
+        if len(self.models) < FEWEST_MODELS:
+            return np.nan
+        nets = [pd.Series(paths[0].net, paths[0].time) for paths in self._portfolios.values() if paths]
+        table = pd.concat([net.groupby(level=0).sum() for net in nets], axis=1, sort=True).fillna(0).to_numpy()
+        return overfitting_probability(table) if len(table) >= BLOCKS * FEWEST_PERIODS else np.nan
+
+    @cached_property
+    def headline(self) -> str:
+        table = self.table()
+        made, holding = table["net_return"].iloc[[0, -1]]
+        subject = self.best if len(self.results.plan.symbols) == 1 else f"the portfolio of {self.best}"
+        return words.headline(subject, made, holding, self.deflated, self.results.leaky)
+
+    @cached_property
+    def luck(self) -> list[str]:
+        if self.results.leaky:
+            return ["Luck cannot be measured while the run is leaky: mend the leak first."]
+        hurdle = self._middle_path.hurdle(self.trials, self._variance)
+        sharpes = [path.sharpe for path in self._portfolios[self.best] if np.isfinite(path.sharpe)]
+        return [
+            words.deflated_text(self.best, self.deflated, self.trials, hurdle, self._counted),
+            words.overfitting_text(self.overfitting, len(self.models), FEWEST_MODELS),
+            *([words.paths_text(self.best, sharpes)] if len(sharpes) > 1 else []),
+        ]
+
+    def table(self, symbol: int | None = None) -> pd.DataFrame:
+        """`model` and `COLUMNS`, for one symbol or the portfolio: the best portfolio first, buy-and-hold last."""
+        every = [*(self.backtest.trades[name] for name in self.models), self.backtest.hold]
+        lines = [self._figures(trades, symbol) for trades in every]
+        return pd.DataFrame({"model": [*self.models, HOLD]}).join(pd.DataFrame(lines, columns=list(COLUMNS)))
+
+    def symbol_table(self, model: str) -> pd.DataFrame:
+        """`symbol` and `COLUMNS`."""
+        symbols = self.results.plan.symbols
+        lines = [self._figures(self.backtest.trades[model], symbol) for symbol in range(len(symbols))]
+        return pd.DataFrame({"symbol": symbols}).join(pd.DataFrame(lines, columns=list(COLUMNS)))
+
+    def _figures(self, trades: Trades, symbol: int | None) -> list[float]:
+        """With several paths, the mean over them."""
+        by_path = [_path_figures(path) for path in trades.returns(symbol, self.settings.cost_bps)]
+        if not by_path:
+            return [np.nan] * len(COLUMNS)
+        *figures, break_even = map(_mean, zip(*by_path, strict=True))
+        calls = self.backtest.calls[trades]
+        right, made = (calls.sum(axis=0) if symbol is None else calls[symbol]).T
+        return [*figures, *ratio(right, made), break_even / BASIS_POINT]
+
+    def curves(self, model: str, symbol: int | None = None) -> Curves:
+        results, cost = self.results, self.settings.cost_bps
+        subject = "portfolio" if symbol is None and len(results.plan.symbols) > 1 else results.plan.symbols[symbol or 0]
+        return Curves(
+            model=model,
+            position=[each.name for each in results.models].index(model),
+            subject=", ".join(filter(None, [model, subject])) + " (leaky)" * results.leaky,
+            paths=[Curve.of(path) for path in self.backtest.trades[model].returns(symbol, cost)[:_PATHS_DRAWN]],
+            hold=[Curve.of(path) for path in self.backtest.hold.returns(symbol, cost)[:1]],
+            spans=_spans(results, symbol),
+        )
+
+
+def _path_figures(path: Returns) -> tuple[float, ...]:
+    margin = path.sharpe_margin
+    return (
+        float(path.equity[-1]) - 1,
+        path.deviation * float(np.sqrt(path.periods_a_year)),
+        path.sharpe,
+        path.sharpe - margin,
+        path.sharpe + margin,
+        float(path.drawdown.min()),
+        float(path.traded.sum()) / path.years,
+        path.break_even,
+    )
+
+
+def _mean(values: list[float] | tuple[float, ...]) -> float:
+    defined = [value for value in values if value == value]
+    return sum(defined) / len(defined) if defined else np.nan
+
+
+def _spans(results: Results, symbol: int | None) -> list[tuple[str, int, int]]:
+    """None where folds overlap in time, since shading could not tell them apart."""
+    plan, regions = results.plan, results.plan.regions
+    own = (regions.role == Role.TEST) & (regions.usable > 0) & (symbol is None or regions.symbol == symbol)
+    tests = pd.DataFrame({"first": regions.first[own], "last": regions.last[own]}).groupby(regions.fold[own])
+    named = results.study.split.strategy == "periods"
+    spans = [
+        (plan.fold_labels[fold] if named else f"Fold {fold + 1}", int(first), int(last))
+        for fold, first, last in tests.agg({"first": "min", "last": "max"}).itertuples()
+    ]
+    return spans if named or all(before[2] < after[1] for before, after in pairwise(spans)) else []

@@ -1,0 +1,49 @@
+"""What an opened holdout shows."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
+from engine.scoring.metrics import METRICS
+from gui import theme
+from gui.pages.holdout.charts import AgeingChart, ExpectationChart
+from gui.tables.model import Column
+from gui.tables.view import DataTable
+from gui.widgets.numbers import format_percent
+from gui.widgets.text import Label
+
+
+class OpenedView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.headline, self.expectation = Label(kind="lead"), Label()
+        self.charts = ExpectationChart(), AgeingChart()
+        self.table = DataTable("Holdout scores")
+        charts = QHBoxLayout()
+        for chart in self.charts:
+            chart.setMinimumHeight(200)
+            charts.addWidget(chart, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(theme.GAP)
+        column.addWidget(self.headline)
+        column.addWidget(self.expectation)
+        column.addLayout(charts, 1)
+        column.addWidget(self.table, 1)
+        column.addWidget(Label(HINDSIGHT, "muted"))
+
+    def show_summary(self, summary: HoldoutSummary) -> None:
+        self.headline.setText(summary.headline)
+        self.expectation.setText(summary.expectation)
+        for chart in self.charts:
+            chart.show_summary(summary)
+        as_skill, tip = partial(format_percent, decimals=2, signed=True), METRICS["skill"].explanation
+        columns = {
+            "model": Column("Model"),
+            "role": Column("Role", HINDSIGHT, format=str.capitalize),
+            "validation": Column("Skill in validation", tip, "high", format=as_skill),
+            "holdout": Column("Skill on the holdout", f"Refitted on all other rows. {tip}", "high", format=as_skill),
+            "score": Column(summary.metric, "On the holdout."),
+        }
+        self.table.set_frame(summary.table, columns)

@@ -1,0 +1,191 @@
+"""The Holdout page: name a pick, confirm, and see it tested once."""
+
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.opening import open_holdout
+from engine.pipeline import Outcome
+from engine.records.ledger import Standing, standing
+from engine.results import Results
+from engine.scoring.holdout import HoldoutSummary, describe_holdout, holdout_summary
+from engine.scoring.verdict_words import TITLES, skill_text
+from engine.setup import Setup
+from gui.document import Document
+from gui.pages.holdout.opened import OpenedView
+from gui.staleness import answers
+from gui.tasks import Task
+from gui.widgets.buttons import button
+from gui.widgets.dialogs import CANCEL, ask
+from gui.widgets.editors import ChoiceEditor
+from gui.widgets.empty import EmptyState
+from gui.widgets.form import FormRow
+from gui.widgets.frame import Card, PageFrame
+from gui.widgets.notices import Notices
+from gui.widgets.progress import TaskBar
+from gui.widgets.text import Label
+
+_OPEN, _AGAIN, _SHOW = "Open the holdout", "Take another look", "Show the holdout"
+_WHY = (
+    "The best of several models always looks better than it is, because it was chosen for its luck as well. The "
+    "holdout undoes that: name your pick first, then test it once on rows that played no part in choosing it."
+)
+
+
+class HoldoutPage(PageFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Holdout", "One final test, on rows that were kept back.", settings_width=320)
+        self._document = document
+        self._standing: Standing | None = None
+        self._summarised: tuple[object, ...] = ()
+        self._picked_for: object = None
+        self._asking, self._summarising, self.opening = Task(self), Task(self), Task(self)
+        self.state, self._extent, self._expected = Label(kind="heading"), Label(), Label(kind="muted")
+        self.notices, self.pick = Notices(document.apply), ChoiceEditor()
+        self.pick.setObjectName("holdout.pick")
+        self.open_button = button("", self._open, "primary", "unlock")
+        self.empty, self.opened, self._stack = EmptyState(icon="lock"), OpenedView(), QStackedWidget()
+        self._lay_out()
+        self.pick.edited.connect(self._show_choice)
+        self.opening.changed.connect(self._show_choice)
+        # An opening that is stopped or fails has been recorded all the same.
+        self.opening.stopped.connect(document.holdout_changed)
+        self.opening.failed.connect(lambda _: document.holdout_changed.emit())
+        document.opened.connect(self.opening.cancel)
+        for signal in (
+            document.setup_changed,
+            document.outcome_changed,
+            document.holdout_changed,
+            document.run_changed,
+        ):
+            signal.connect(self._refresh)
+
+    def _lay_out(self) -> None:
+        self._card = Card()
+        self._card.body.addWidget(self.state)
+        self._card.body.addWidget(self._extent)
+        self._pick_row = FormRow("Your pick", self.pick)
+        for widget in (self._card, self.notices, self._pick_row, self._expected, self.open_button):
+            self.settings.addWidget(widget)
+        self.settings.addWidget(TaskBar(self.opening))
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(self.opened)
+        self.effect.addWidget(self._stack, 1)
+        self.effect.addWidget(TaskBar(self._summarising))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    @property
+    def _ready(self) -> tuple[Setup, Outcome] | None:
+        """The set-up and its complete validation."""
+        document = self._document
+        setup, outcome = document.setup, document.outcome
+        current = not (document.stale or document.busy or document.run_state.active)
+        return (setup, outcome) if current and setup and outcome and outcome.verdict else None
+
+    @property
+    def _holdout(self) -> Results | None:
+        """The opened holdout, if it belongs to the results on show."""
+        holdout, outcome = self._document.holdout, self._document.outcome
+        if not (holdout and outcome and outcome.verdict):
+            return None
+        return holdout if answers(holdout, outcome.results.study, outcome.results.about.data_hash) else None
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        setup, outcome, holdout = self._document.setup, self._document.outcome, self._holdout
+        self._standing = None
+        self._card.setVisible(setup is not None)
+        if setup:
+            self._extent.setText(describe_holdout(setup.plan))
+            self._extent.setVisible(bool(self._extent.text()))
+            self._asking.start(lambda _: standing(setup.table, setup.study, setup.plan), self._show_standing)
+        else:
+            self._asking.cancel()
+            self.notices.show_all()
+        if not (outcome and holdout):
+            self._summarised = ()
+            self._summarising.cancel()
+            self._stack.setCurrentWidget(self.empty)
+        elif self._summarised != (outcome, holdout):
+            self._summarised = outcome, holdout
+            self._summarising.start(lambda _: holdout_summary(outcome, holdout), self._show_summary, "Scoring")
+        self._show_choice()
+
+    def _show_standing(self, known: Standing) -> None:
+        self._standing = known
+        self.state.setText(known.title)
+        self.notices.show_all(known.findings)
+        self._show_choice()
+
+    def _show_summary(self, summary: HoldoutSummary) -> None:
+        self.opened.show_summary(summary)
+        self._stack.setCurrentWidget(self.opened)
+
+    def _show_choice(self) -> None:
+        ready, known, holdout = self._ready, self._standing, self._holdout
+        choosing = bool(ready and ready[1].scores.ranked and describe_holdout(ready[0].plan))
+        for widget in (self._pick_row, self._expected, self.open_button):
+            widget.setVisible(choosing)
+        self._explain()
+        if not (choosing and ready and (verdict := ready[1].verdict)):
+            return
+        scores = ready[1].scores
+        if known and self._picked_for is not scores:
+            self._picked_for = scores
+            self.pick.set_choices([(name, name) for name in verdict.models if name in scores.ranked])
+            self.pick.set_value(holdout.about.pick if holdout else (*known.free_picks, verdict.best)[0])
+        if model := verdict.models.get(self.pick.value()):
+            self._expected.setText(f"In validation: {TITLES[model.verdict].lower()}, skill {skill_text(model)}.")
+        if known:
+            self.open_button.setText(self._action(known) + "…" * (self._action(known) != _SHOW))
+        self.open_button.setEnabled(known is not None and not self.opening.busy)
+        self.open_button.setVisible(not (holdout and holdout.about.pick == self.pick.value()))
+        self.pick.setEnabled(not self.opening.busy)
+
+    def _explain(self) -> None:
+        document, known = self._document, self._standing
+        if document.setup and not describe_holdout(document.setup.plan):
+            text = "No rows are kept back, so there is no final test. A holdout is set with the split."
+            self.empty.say("This study has no holdout", text, "Go to Split", partial(document.go_to, "split"))
+        elif document.run_state.active:
+            self.empty.say("Validation is running", _WHY)
+        elif not self._ready:
+            self.empty.say("Run the study first", _WHY, "Run", document.run)
+        elif known and known.state == "opened":
+            self.empty.say("This holdout has been opened", known.detail)
+        elif known:
+            self.empty.say("Name your pick, then open it once", _WHY)
+
+    def _action(self, known: Standing) -> str:
+        if self.pick.value() in known.free_picks:
+            return _SHOW
+        return _AGAIN if known.looks else _OPEN
+
+    def _open(self) -> None:
+        ready, known, pick = self._ready, self._standing, self.pick.value()
+        if not (ready and known):
+            return
+        if self._document.untrusted:
+            self._document.consent_needed.emit()
+            return
+        action, (setup, outcome) = self._action(known), ready
+        again = action == _AGAIN or known.state == "damaged"
+        if action != _SHOW:
+            question = f"{action}, with {pick} as your pick?"
+            if ask(self, question, _consequences(known, outcome), [action], CANCEL) == CANCEL:
+                return
+        work = partial(open_holdout, setup, outcome, pick, again, self._document.run_options())
+        self.opening.start(work, self._document.set_holdout, "Opening")
+
+
+def _consequences(known: Standing, outcome: Outcome) -> str:
+    if known.state == "damaged":
+        return f"{known.detail} If you go on, a new ledger is started, and later reports will say so."
+    if known.looks:
+        return f"{known.detail} A further look is no clean test, and every later report will state it."
+    leak = " This study has a leak: mend it first, or the holdout is spent for nothing." * outcome.results.leaky
+    return f"This cannot be undone. Your pick is recorded with the data, before any score is shown.{leak}"
