@@ -64,7 +64,7 @@ class Colours:
 LIGHT = Colours(
     dark=False, window="#f4f5f8", surface="#ffffff", hover="#e9ecf2", border="#d3d8e0", grid="#e8ebf0",
     text="#1b2230", muted="#5c6678", accent="#2a62d4", on_accent="#ffffff", selection="#dce7fb",
-    good="#0a7f86", bad="#c8431b", warning="#9a6700", baseline="#8790a0",
+    good="#08767d", bad="#c8431b", warning="#8f5f00", baseline="#8790a0",
     roles=("#6a9fdc", "#b9c0cc", "#d391bd", "#eea22b", "#463e7c"),
     palette=("#2a6fc9", "#e08a00", "#0b9678", "#c2609c", "#cf4f1e", "#4fb0e0", "#6f56c0", "#8a7a1c"),
 )  # fmt: skip
@@ -132,6 +132,8 @@ def _restyle() -> None:
     sheet = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
+    # Replacing a style sheet takes several times as long as removing it and setting a new one.
+    application.setStyleSheet("")
     application.setPalette(_palette(new))
     application.setStyleSheet(sheet.substitute(asdict(new), **tints, icons=(RESOURCES / "icons").as_posix()))
     signals.changed.emit()

@@ -1,6 +1,8 @@
 """The window: it puts the parts together and leads from one step to the next."""
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, QSize
+from functools import partial
+
+from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
 
@@ -48,12 +50,20 @@ class Window(QMainWindow):
         self.recovery.offer()
 
     def show_step(self, step: str) -> QWidget:
-        page = self.pages.page(step)
+        self._mark(step)
+        self.pages.stop_waiting()
+        self.pages.setCurrentWidget(page := self.pages.page(step))
+        return page
+
+    def _go_to(self, step: str) -> None:
+        """Unlike `show_step`, it does not make the window wait for the page's libraries."""
+        self._mark(step)
+        self.pages.when_ready(step, partial(self.show_step, step))
+
+    def _mark(self, step: str) -> None:
         self.step = step
-        self.pages.setCurrentWidget(page)
         with QSignalBlocker(self.steps):
             self.steps.setCurrentRow(STEPS.index(step))
-        return page
 
     def watch_task(self, task: Task) -> None:
         """Shows the task's progress in the status bar, and its errors across the top."""
@@ -78,11 +88,13 @@ class Window(QMainWindow):
         geometry = preferences.stored().value("layout/window")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
+            if self.size() != _FIRST_SIZE:
+                self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _connect(self) -> None:
         document = self.document
-        self.steps.chosen.connect(self.show_step)
-        document.step_wanted.connect(self.show_step)
+        self.steps.chosen.connect(self._go_to)
+        document.step_wanted.connect(self._go_to)
         document.opened.connect(self._show_opened)
         document.table_changed.connect(self._warm_up)
         document.run_changed.connect(self._follow_run)
@@ -99,10 +111,12 @@ class Window(QMainWindow):
         document = self.document
         self.steps.setVisible(document.data is not None)
         if document.data:
-            self.show_step("results" if document.outcome else "data")
+            self.pages.setCurrentWidget(self.pages.blank)
+            self._go_to("results" if document.outcome else "data")
             self.steps.setFocus()
         else:
             self.step = ""
+            self.pages.stop_waiting()
             self.pages.setCurrentWidget(self.pages.start)
         self._show_title()
 
@@ -126,9 +140,9 @@ class Window(QMainWindow):
         runner = self.document.runner
         if runner.state == RunState.RUNNING:
             self.banners.withdraw("run")
-            self.show_step("results")
+            self._go_to("results")
         elif runner.error:
-            self.show_step(step_of(runner.error) if runner.error.key else self.step or "data")
+            self._go_to(step_of(runner.error) if runner.error.key else self.step or "data")
             if runner.error is self.document.preview.error:
                 self.status.tell("Mend this first, then run again.")
             else:

@@ -1,7 +1,7 @@
 """The pages, each built on its first visit."""
 
-import sys
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 
 from PySide6.QtCore import QByteArray
@@ -9,9 +9,11 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from engine.watch import Watch
 from gui import preferences
-from gui.chrome.steps import STEPS, page_class, page_module
+from gui.chrome.steps import STEPS
 from gui.document import Document
 from gui.tasks import Task
+
+_imported: set[str] = set()
 
 
 class Pages(QStackedWidget):
@@ -19,22 +21,34 @@ class Pages(QStackedWidget):
         super().__init__()
         self._document, self.start = document, start
         self._built: dict[str, QWidget] = {}
-        self._importing = Task(self)
+        self._awaited, self._ahead = Task(self), Task(self)
+        self.blank = QWidget()
         self.addWidget(start)
+        self.addWidget(self.blank)
 
     def page(self, step: str) -> QWidget:
         if step not in self._built:
-            self._built[step] = page = page_class(step)(self._document)
+            self._built[step] = page = _page_class(step)(self._document)
             self.addWidget(page)
             for key, splitter in _splitters(step, page).items():
                 if isinstance(state := preferences.stored().value(key), QByteArray):
                     splitter.restoreState(state)
         return self._built[step]
 
+    def when_ready(self, step: str, then: Callable[[], object]) -> None:
+        """Calls back once the libraries behind a page are imported, off the UI thread. A later call replaces it."""
+        if step in _imported:
+            self.stop_waiting()
+            then()
+        else:
+            self._awaited.start(partial(_import_pages, [step]), lambda _: then())
+
+    def stop_waiting(self) -> None:
+        self._awaited.cancel()
+
     def import_ahead(self) -> None:
-        """Off the UI thread, so that no first visit waits for the libraries behind its page."""
-        if any(page_module(step) not in sys.modules for step in STEPS) and not self._importing.busy:
-            self._importing.start(_import_pages)
+        if _imported != set(STEPS) and not self._ahead.busy:
+            self._ahead.start(partial(_import_pages, STEPS))
 
     def remember_layout(self) -> None:
         for step, page in self._built.items():
@@ -46,8 +60,13 @@ def _splitters(step: str, page: QWidget) -> dict[str, QSplitter]:
     return {f"layout/{step}-{at}": splitter for at, splitter in enumerate(page.findChildren(QSplitter))}
 
 
-def _import_pages(watch: Watch) -> None:
-    for step in STEPS:
+def _import_pages(steps: Sequence[str], watch: Watch) -> None:
+    for step in steps:
         watch.check()
-        with suppress(ModuleNotFoundError):  # UNTIL ALL PAGES EXIST
-            import_module(page_module(step))
+        _page_class(step)
+
+
+def _page_class(step: str) -> Callable[[Document], QWidget]:
+    page: Callable[[Document], QWidget] = getattr(import_module(f"gui.pages.{step}.page"), f"{step.capitalize()}Page")
+    _imported.add(step)
+    return page

@@ -1,16 +1,12 @@
-"""The steps of a study: their list, their states and their pages."""
+"""The steps of a study: their list and their states."""
 
-from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from engine.findings import Finding, UserError
 from gui import theme
 from gui.document import Document
-from gui.widgets.empty import EmptyState
 from gui.widgets.notices import SEVERITY_COLOURS
 from gui.widgets.text import plain_tip
 
@@ -24,17 +20,6 @@ _STATE_WORDS = {
     "good": "Ready", "todo": "Not done yet", "busy": "Working", "warning": "Needs a look", "error": "Needs mending",
     "leak": "A leak was found",
 }  # fmt: skip
-
-
-def page_module(step: str) -> str:
-    return f"gui.pages.{step}.page"
-
-
-def page_class(step: str) -> Callable[[Document], QWidget]:
-    if not (find_spec(f"gui.pages.{step}") and find_spec(page_module(step))):  # UNTIL ALL PAGES EXIST
-        return lambda _: EmptyState(step)
-    page: Callable[[Document], QWidget] = getattr(import_module(page_module(step)), f"{step.capitalize()}Page")
-    return page
 
 
 def step_of(error: UserError) -> str:
@@ -57,8 +42,9 @@ def step_states(document: Document) -> dict[str, str]:
     if document.run_state.active:
         states["results"] = "busy"
     elif outcome:
-        states["results"] = "good" if outcome.results.complete and not document.stale else "warning"
+        states["results"] = "warning"
         if outcome.verdict and not document.stale:
+            states["results"] = "leak" if outcome.results.leaky else "good"
             states["audit"] = _state_of(outcome.results.findings)
             states["trading"] = "good" if study and study.trading else "todo"
     if document.holdout:

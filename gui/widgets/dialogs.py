@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 
 from gui import preferences
 from gui.widgets.text import without_mnemonic
@@ -14,11 +14,14 @@ CANCEL = "Cancel"
 
 def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str], default: str = "") -> str:
     """The answer that was clicked, or `CANCEL`, which is always offered. Enter gives `default`, or else the first."""
-    box = QMessageBox(QMessageBox.Icon.NoIcon, question, f"{question}\n\n{detail}".strip(), parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "Foldwise", question, parent=parent)
+    box.setInformativeText(detail)
+    for label in box.findChildren(QLabel):
+        label.setTextFormat(Qt.TextFormat.PlainText)
     buttons = {answer: box.addButton(without_mnemonic(answer), QMessageBox.ButtonRole.AcceptRole) for answer in answers}
     buttons[CANCEL] = box.addButton(CANCEL, QMessageBox.ButtonRole.RejectRole)
     box.setDefaultButton(buttons[default or answers[0]])
+    box.defaultButton().setProperty("kind", "primary")
     box.exec()
     clicked = next((answer for answer, button in buttons.items() if button is box.clickedButton()), CANCEL)
     box.deleteLater()

@@ -56,8 +56,8 @@ def new_window(_tidy):
 
     def make():
         windows.append(window := Window())
+        window.showNormal()
         window.resize(1280, 720)
-        window.show()
         return window
 
     yield make

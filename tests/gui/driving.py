@@ -23,7 +23,7 @@ class Answers:
         return self._ready.pop(0)
 
     def click(self, box):
-        answer = self.next(box.text())
+        answer = self.next(f"{box.text()}\n\n{box.informativeText()}")
         next(button for button in box.buttons() if button.text() == answer).click()
 
 

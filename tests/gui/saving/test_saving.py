@@ -37,6 +37,7 @@ def predictions(window):
 def test_a_saved_study_reopens_on_its_results_without_a_run(edited, saved, new_window, monkeypatch):
     monkeypatch.delattr(pipeline, "evaluate")
     second = new_window()
+    settle(second.document)
     click(find_button(second.pages.start, "coins.toml"))
     settle(second.document)
     assert second.step == "results"
