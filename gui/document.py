@@ -263,7 +263,7 @@ class Document(QObject):
         self.runner.stop()
 
     def _run_when_ready(self) -> None:
-        if self.busy:
+        if self.preview.task.busy:
             return
         if self.setup:
             self.runner.start(self.setup, self.trusted)
@@ -303,7 +303,7 @@ class Document(QObject):
         before, study = (self.outcome, self.stale), self.study
         if self.outcome and study:
             self.outcome = presented_as(self.outcome, study)
-        self.stale = bool(self.outcome and study and not answers(self.outcome.results, study, self._data_hash))
+        self.stale = bool(self.outcome and not (study and answers(self.outcome.results, study, self._data_hash)))
         if announce or (self.outcome, self.stale) != before:
             self.outcome_changed.emit()
 

@@ -102,6 +102,9 @@ class Preview(QObject):
     def _fail(self, error: UserError) -> None:
         stage, inputs = self._working_on
         error.key = error.key or stage.key
+        if not (self.draft and self.draft.study) and not error.key.startswith("data"):
+            # Without a study, only the data's settings can mend it.
+            error.key = Stage.TABLE.key
         self._attempts[stage:] = [_Attempt(inputs, error=error)]
         self.landed.emit(stage)
         self.settled.emit()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
 
@@ -14,6 +14,7 @@ from gui.chrome.menus import Menus
 from gui.chrome.pages import Pages
 from gui.chrome.status import StatusBar
 from gui.chrome.steps import STEPS, StepList, step_of
+from gui.chrome.tab_order import order_tabs
 from gui.chrome.toolbar import Toolbar
 from gui.document import Document, RunState
 from gui.pages.start.page import StartPage
@@ -161,12 +162,17 @@ class Window(QMainWindow):
             self.document.trusted |= names
             self.document.run()
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        order_tabs(self)
+        return super().focusNextPrevChild(forwards)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if dropped_paths(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.opener.open(dropped_paths(event.mimeData()))
+        # A question about unsaved work must not hold up the program that the files came from.
+        QTimer.singleShot(0, self, partial(self.opener.open, dropped_paths(event.mimeData())))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:

@@ -13,6 +13,7 @@ from engine.study_file import load_study, save_study
 
 FORMAT = 1
 _KIND = "results"
+_RESULTS_SUFFIX = ".results.zip"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,14 @@ def _with_paths(results: Results | None, convert: Callable[[str], str]) -> Resul
     return replace(results, study=results.study.model_copy(update={"data": results.study.data.with_paths(convert)}))
 
 
-def results_path(study_path: Path) -> Path:
-    return study_path.with_suffix(".results.zip")
+def results_path(study_file: Path) -> Path:
+    return study_file.with_suffix(_RESULTS_SUFFIX)
+
+
+def study_path(path: Path) -> Path:
+    """For a results file, its study. Any other path is given back."""
+    stem = path.name.removesuffix(_RESULTS_SUFFIX)
+    return path if stem == path.name else path.with_name(f"{stem}.toml")
 
 
 def save_work(work: Work, path: Path) -> None:

@@ -1,6 +1,5 @@
 """The steps of a study: their list and their states."""
 
-
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 

@@ -1,6 +1,9 @@
 """The manual, read from the Markdown files that come with the app."""
 
+from __future__ import annotations
+
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import (
@@ -13,13 +16,17 @@ from PySide6.QtGui import (
     QTextFormat,
     QTextTable,
 )
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout
 
 from gui import theme
 from gui.dialogs.base import Dialog
 
+if TYPE_CHECKING:
+    from gui.window import Window
+
 DOCS = theme.RESOURCES.parent / "docs"
 _READING_ORDER = ("first", "files", "formulas", "splits", "models", "verdict", "audit", "holdout", "trading", "saving")
+_PAGE_OF_STEP = {"data": "files", "target": "formulas", "split": "splits", "results": "verdict"}
 _WIDEST_IMAGE = 700
 
 
@@ -37,8 +44,9 @@ class _Browser(QTextBrowser):
 
 
 class ManualDialog(Dialog):
-    def __init__(self, window: QWidget) -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window, "Foldwise manual")
+        self._window = window
         self._texts = {path: path.read_text(encoding="utf-8") for path in sorted(DOCS.glob("*.md"), key=_place)}
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.contents = QListWidget(wordWrap=True)
@@ -62,6 +70,10 @@ class ManualDialog(Dialog):
         self.browser.anchorClicked.connect(self._follow)
         theme.signals.changed.connect(self._show_page)
         self.contents.setCurrentRow(0)
+
+    def present(self) -> None:
+        self._follow(QUrl(f"{_PAGE_OF_STEP.get(self._window.step, self._window.step)}.md"))
+        super().present()
 
     def _show_page(self) -> None:
         if self.contents.currentRow() >= 0:

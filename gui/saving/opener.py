@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.files import home, make_folder, replacing
 from engine.storage.bundle import BUNDLE_SUFFIX, load_bundle
-from engine.storage.saved import Work, load_work
+from engine.storage.saved import Work, load_work, study_path
 from engine.watch import Watch
 from gui import preferences
 from gui.chrome.banners import Banners
@@ -61,7 +61,10 @@ class Opener(QObject):
             self._saver.when_safe(partial(self._open, [path.absolute() for path in paths]))
 
     def open_sample(self, sample: Sample) -> None:
-        self._saver.when_safe(partial(self.open_work, lambda watch: Work(sample.study(watch))))
+        def invite(_: Work) -> None:
+            self._banners.say("run", "info", f"{sample.about} It is all set up: press Run.")
+
+        self._saver.when_safe(partial(self.open_work, lambda watch: Work(sample.study(watch)), invite))
 
     def paste(self) -> None:
         mime = QGuiApplication.clipboard().mimeData()
@@ -93,7 +96,7 @@ class Opener(QObject):
         self._document.opening.start(prepare, show, "Opening")
 
     def _open(self, paths: list[Path]) -> None:
-        path = self._to_remember = paths[0]
+        path = self._to_remember = study_path(paths[0])
         if path.suffix.lower() == ".toml":
             self.open_work(lambda _: load_work(path), partial(self._saver.note_opened, path))
         elif path.suffix.lower() == BUNDLE_SUFFIX:

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -86,6 +88,31 @@ def test_the_keyboard_reaches_steps_and_undo(window, prices_csv):
     QTest.keySequence(window, QKeySequence("Ctrl+3"))
     QTest.keySequence(window, QKeySequence(QKeySequence.StandardKey.Undo))
     assert (window.step, window.document.study.split.folds) == ("split", 5)
+
+
+def test_tab_follows_the_layout_of_a_form_that_was_rebuilt(window, prices_csv):
+    open_file(window, prices_csv)
+    page = window.show_step("split")
+    window.document.change({"split": {"strategy": "kfold"}})
+    settle(window.document)
+    window.activateWindow()
+    wait_until(window.isActiveWindow)
+    find(page, "split.folds").setFocus()
+    heights = []
+    for _ in range(5):
+        heights.append(window.focusWidget().mapTo(window, window.focusWidget().rect().center()).y())
+        assert page.scroll_area.isAncestorOf(window.focusWidget())
+        heights[-1] += page.scroll_area.verticalScrollBar().value()
+        QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+    assert all(later > earlier - 5 for earlier, later in pairwise(heights))
+    assert heights[-1] > heights[0]
+
+
+def test_a_sample_opens_from_the_start_page(window):
+    click(find(window, "sample.wines"))
+    settle(window.document)
+    assert len(window.document.problem.classes) == 3
+    assert "press Run" in window.banners.messages["run"]
 
 
 def test_every_page_fits_the_smallest_screen_and_names_its_controls(window, prices_csv):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.pipeline import prepare
+from engine.pipeline import evaluate, prepare
 from engine.watch import Watch
 from resources.samples import DATA_SETS, LESSONS
 from resources.simulated import SIGNAL_COINS, coin_panel
@@ -12,6 +12,12 @@ def test_every_sample_is_ready_to_run(sample):
     setup = prepare(sample.study(Watch()))
     assert len(setup.plan.scored_folds) == 5
     assert setup.study.models
+
+
+@pytest.mark.parametrize(("lesson", "verdict"), [(0, "beats_baseline"), (1, "no_evidence"), (2, "leaky")])
+def test_each_lesson_teaches_what_it_promises(lesson, verdict):
+    study = LESSONS[lesson].study(Watch())
+    assert evaluate(prepare(study.changed({"models": study.models[:1]}))).verdict.verdict == verdict
 
 
 def test_only_the_first_coins_have_a_signal():

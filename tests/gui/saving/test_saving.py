@@ -73,7 +73,7 @@ def test_changed_data_is_said_and_makes_the_results_stale(saved, new_window, pri
 def test_damaged_results_do_not_keep_the_study_from_opening(saved, new_window):
     results_path(saved).write_bytes(results_path(saved).read_bytes()[:500])
     window = new_window()
-    open_file(window, saved)
+    open_file(window, results_path(saved))
     assert "damaged" in window.banners.messages["open"]
     assert window.document.setup
 
