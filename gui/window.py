@@ -14,7 +14,6 @@ from gui.chrome.menus import Menus
 from gui.chrome.pages import Pages
 from gui.chrome.status import StatusBar
 from gui.chrome.steps import STEPS, StepList, step_of
-from gui.chrome.tab_order import order_tabs
 from gui.chrome.toolbar import Toolbar
 from gui.document import Document, RunState
 from gui.pages.start.page import StartPage
@@ -23,6 +22,7 @@ from gui.saving.recovery import Recovery
 from gui.saving.saver import Saver
 from gui.tasks import Task
 from gui.widgets import dialogs
+from gui.widgets.tab_order import order_tabs
 
 _FIRST_SIZE = QSize(1400, 880)
 _LEAST_SIZE = QSize(960, 600)

@@ -87,7 +87,7 @@ LESSONS = (
     Sample(
         "simulated_noise",
         "No signal at all",
-        "Eight simulated random walks. One model will still come first: see why that proves nothing.",
+        "Eight simulated random walks. Some model must come first: see why that proves nothing.",
         partial(_simulated, "stock_panel", seed=1),
     ),
     Sample(

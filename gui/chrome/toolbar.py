@@ -31,6 +31,7 @@ class Toolbar(QToolBar):
         self.run.setObjectName("run")
         self.run.setToolTip(menus.run.toolTip())
         self.run.setMinimumWidth(88)
+        self.run.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.addWidget(self.run)
         self.addAction(menus.stop)
         self.stop = self.widgetForAction(menus.stop)

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from gui import theme
 from gui.widgets.buttons import button
+from gui.widgets.tab_order import order_tabs
 
 
 class Dialog(QDialog):
@@ -28,5 +29,6 @@ class Dialog(QDialog):
 
     def present(self) -> None:
         self.show()
+        order_tabs(self)[0].setFocus()
         self.raise_()
         self.activateWindow()

@@ -137,4 +137,6 @@ def _dress(document: QTextDocument) -> None:
             grid.setBorder(1)
             grid.setBorderBrush(QColor(colours.border))
             grid.setCellPadding(5)
+            grid.setTopMargin(theme.GAP)
+            grid.setBottomMargin(theme.GAP)
             table.setFormat(grid)

@@ -21,7 +21,6 @@ def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str], def
     buttons = {answer: box.addButton(without_mnemonic(answer), QMessageBox.ButtonRole.AcceptRole) for answer in answers}
     buttons[CANCEL] = box.addButton(CANCEL, QMessageBox.ButtonRole.RejectRole)
     box.setDefaultButton(buttons[default or answers[0]])
-    box.defaultButton().setProperty("kind", "primary")
     box.exec()
     clicked = next((answer for answer, button in buttons.items() if button is box.clickedButton()), CANCEL)
     box.deleteLater()

@@ -7,9 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QTabWidget, QWidget
 
 
-def order_tabs(window: QWidget) -> None:
-    for first, second in pairwise(_stops(window)):
+def order_tabs(window: QWidget) -> list[QWidget]:
+    """Returns the controls in their new order."""
+    stops = list(_stops(window))
+    for first, second in pairwise(stops):
         QWidget.setTabOrder(first, second)
+    return stops
 
 
 def _stops(widget: QWidget) -> Iterator[QWidget]:
