@@ -100,11 +100,11 @@ class Trader:
 
     def trades(self, name: str) -> Trades:
         layout, settings = self._layout(name), self._settings
-        strength, signal, strong = self._forecasts(name, layout.entry)
+        strength, direction, strong = self._forecasts(name, layout.entry)
         leverage = None
         if settings.portfolio == "top_bottom" and layout.symbols > 1:
-            signal, leverage = _ranked(layout, strength, settings)
-        signal = np.where(strong & ~layout.is_exit, signal, 0).astype(np.int8)
+            direction, leverage = _ranked(layout, strength, settings)
+        signal = np.where(strong & ~layout.is_exit, direction, 0).astype(np.int8)
         allowed = np.maximum(signal, 0) if settings.side == "long_only" else signal
         bars = layout.holding_bars(self._results.study.target.horizon or "1 bar")
         return Trades(layout, signal, _mean_of_last(allowed, bars, layout), leverage)

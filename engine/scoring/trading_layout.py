@@ -72,7 +72,8 @@ class Layout:
 
     def by_slot(self, values: Floats | Bools) -> Floats:
         """Sums, as paths × ticks."""
-        return np.bincount(self.slot, values, self.paths * len(self.clock)).reshape(self.paths, len(self.clock)) + 0.0
+        sums = np.bincount(self.slot, values, self.paths * len(self.clock))
+        return np.asarray(sums, dtype=np.float64).reshape(self.paths, len(self.clock))
 
     @cached_property
     def invested(self) -> Floats:

@@ -46,7 +46,7 @@ class Returns:
     def equity(self) -> Floats:
         """After each period, from 1. What is lost entirely stays lost."""
         with np.errstate(over="ignore", invalid="ignore"):
-            return np.cumprod(np.maximum(1 + self.net, 0))
+            return np.cumprod(np.maximum(1 + self.net, 0), dtype=np.float64)
 
     @property
     def drawdown(self) -> Floats:

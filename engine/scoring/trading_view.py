@@ -99,7 +99,7 @@ def _calls(trades: Trades, outcome: Floats) -> Floats:
     right = trades.signal == outcome[layout.entry]
     sides = (trades.signal > 0, trades.signal < 0)
     counts = np.array([[group_sums(made & right, layout.bounds), group_sums(made, layout.bounds)] for made in sides])
-    return np.moveaxis(counts.reshape(2, 2, layout.paths, layout.symbols).sum(axis=2), 2, 0)
+    return np.asarray(counts.reshape(2, 2, layout.paths, layout.symbols).sum(axis=2).transpose(2, 0, 1))
 
 
 def trading_view(results: Results, earlier: TradingView | None = None) -> TradingView:

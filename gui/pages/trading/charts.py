@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
-from engine.lengths import DAY, SECOND, time_text
+from engine.lengths import DAY, time_text
 from engine.scoring.trading_view import HOLD, Curve, Curves
 from gui.charts.axes import days
 from gui.charts.base import Chart
@@ -55,7 +55,7 @@ class _CurveChart(Chart):
     def tip_at(self, x: float, y: float) -> str:
         if not (curves := self._curves) or not curves.paths:
             return ""
-        lines = [time_text(round(x * DAY / SECOND) * SECOND)]
+        lines = ["", *(name for name, first, last in curves.spans if first <= x * DAY <= last)]
         for name, curve in ((curves.model, curves.paths[0]), (HOLD, curves.hold[0])):
             at = int(np.searchsorted(curve.time, x * DAY, side="right")) - 1
             if at < 0 or np.isnan(value := self.values(curve)[at]):

@@ -1,0 +1,208 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.findings import Finding
+from engine.lengths import DAY
+from engine.pipeline import evaluate
+from engine.records.history import variant_count
+from engine.scoring.trading import trading_rows, unavailable
+from engine.scoring.trading_stats import Returns, chance_above, expected_best, overfitting_probability
+from engine.scoring.trading_view import HOLD, trading_view
+from tests.building import plain, run, setup_of, walks
+
+GUESS = [{"kind": "column", "name": "guess", "column": "x"}]
+
+
+def lines_of(results, model="ridge"):
+    return pd.concat(trading_rows(results)).query("model == @model").reset_index(drop=True)
+
+
+def traded_as(results, **trading):
+    return replace(results, study=results.study.changed({"trading": trading}))
+
+
+def plain_loop(setup, results, model, bars, cost_bps, long_only=False, threshold=0.0):
+    table, tested, price = setup.table, results.tested, setup.table.frame["price"].to_numpy()
+    paths = {}
+    for row, predicted in zip(tested.row, results.model(model).predicted, strict=True):
+        paths.setdefault(row, []).append(predicted)
+    lines = []
+    for symbol, name in enumerate(table.symbols):
+        for path in range(results.plan.paths):
+            signals, held = [], 0.0
+            for row in range(*table.bounds[symbol : symbol + 2]):
+                made = paths.get(row, [np.nan] * results.plan.paths)
+                predicted = made[path] if results.plan.paths > 1 else made[-1]
+                if np.isnan(predicted):
+                    if signals:
+                        lines.append((name, table.time[row], 0.0, 0.0, abs(held) * cost_bps / 1e4))
+                    signals, held = [], 0.0
+                    continue
+                level = predicted / price[row] - 1
+                move = {"future_return": predicted, "future_value": level, "direction": predicted - 0.5}
+                move = move[results.study.target.kind]
+                signals.append(0 if abs(move) < threshold or (long_only and move < 0) else np.sign(move))
+                position = sum(signals[-bars:]) / bars
+                gross = position * (price[row + 1] / price[row] - 1)
+                lines.append((name, table.time[row], position, gross, abs(position - held) * cost_bps / 1e4))
+                held = position
+    return pd.DataFrame(lines, columns=["symbol", "time", "position", "gross", "cost"])
+
+
+def with_gaps():
+    """An outage of 7 hours, and rows with no feature."""
+    frame = walks(2, 240).drop(index=range(150, 157))
+    frame.loc[[120, 121, 400], "x"] = np.nan
+    return frame
+
+
+@pytest.mark.parametrize(("horizon", "bars"), [("1 bar", 1), ("5 bars", 5), ("5h", 5)])
+@pytest.mark.parametrize(
+    ("kind", "split"),
+    [
+        ("future_return", {"strategy": "walk_forward", "folds": 4}),
+        ("future_value", {"strategy": "blocks", "blocks": 3}),
+        ("future_return", {"strategy": "walk_forward", "test": "40 bars", "step": "15 bars"}),
+        ("future_return", {"strategy": "combinatorial", "groups": 4}),
+    ],
+)
+def test_returns_match_a_plain_loop(horizon, bars, kind, split):
+    setup = setup_of(with_gaps(), horizon, kind, "15%", split=split, trading={"cost_bps": 7})
+    results = run(setup)
+    lines, expected = lines_of(results), plain_loop(setup, results, "ridge", bars, 7)
+    assert lines["symbol"].tolist() == expected["symbol"].tolist()
+    assert lines["time"].tolist() == expected["time"].tolist()
+    for column in ("position", "gross", "cost"):
+        assert lines[column].to_numpy() == pytest.approx(expected[column].to_numpy(), abs=1e-14)
+    assert (lines["net"] == lines["gross"] - lines["cost"]).all()
+    assert lines["time"].max() < setup.table.time[setup.plan.holdout_rows].min()
+    assert ("path" in lines) == (split["strategy"] == "combinatorial")
+    assert np.isfinite(trading_view(results).table()["sharpe"]).all()
+
+
+def test_long_only_with_a_threshold():
+    frame = with_gaps().assign(x=lambda frame: frame["x"] / 100)
+    setup = setup_of(frame, "5 bars", models=GUESS, trading={"side": "long_only", "threshold_bps": 50})
+    results = run(setup)
+    expected = plain_loop(setup, results, "guess", 5, 5, long_only=True, threshold=0.005)
+    assert lines_of(results, "guess")["position"].to_numpy() == pytest.approx(expected["position"].to_numpy())
+
+
+def test_directions_trade_on_the_class_and_its_probability():
+    frame = with_gaps().assign(chance=lambda frame: 1 / (1 + np.exp(-frame["x"].fillna(0))))
+    setup = setup_of(frame, kind="direction", models=[{"kind": "column", "column": "chance"}])
+    results = run(setup)
+    expected = plain_loop(setup, results, "column", 1, 5)
+    assert lines_of(results, "column")["gross"].to_numpy() == pytest.approx(expected["gross"].to_numpy())
+    sure = lines_of(traded_as(results, threshold_probability=70), "column")
+    assert sure["position"].abs().sum() == (np.abs(results.models[0].probabilities[:, 1] - 0.5) >= 0.2).sum()
+
+
+def test_the_table_matches_plain_arithmetic():
+    results = run(setup_of(walks(1, 500, "D"), models=GUESS, trading={"cost_bps": 2}))
+    results.models[0].predicted[:] += 20 * results.tested.actual
+    lines, table = lines_of(results, "guess"), trading_view(results).table().set_index("model")
+    figures, net, equity = table.loc["guess"], lines["net"], (1 + lines["net"]).cumprod()
+    buys = results.models[0].predicted > 0
+    assert figures["net_return"] == pytest.approx(equity.iloc[-1] - 1)
+    assert figures["volatility"] == pytest.approx(net.std() * np.sqrt(365.25))
+    assert figures["sharpe"] == pytest.approx(net.mean() / net.std() * np.sqrt(365.25))
+    assert figures["sharpe_high"] - figures["sharpe"] == pytest.approx(2 * np.sqrt(365.25 / len(net)), rel=0.3)
+    assert figures["drawdown"] == pytest.approx((equity / equity.cummax().clip(lower=1) - 1).min())
+    assert figures["turnover"] == pytest.approx(lines["cost"].sum() / 2e-4 / (len(net) - 1) * 365.25)
+    assert figures["buy_precision"] == pytest.approx((results.tested.actual[buys] > 0).mean())
+    assert figures["sell_precision"] == pytest.approx((results.tested.actual[~buys] < 0).mean())
+    at_break_even = lines_of(traded_as(results, cost_bps=figures["break_even_bps"]), "guess")
+    assert at_break_even["net"].sum() == pytest.approx(0, abs=1e-12)
+    assert table.loc[HOLD, "net_return"] == pytest.approx(np.prod(1 + results.tested.actual) - 1, abs=1e-3)
+
+
+def test_portfolios_share_the_capital():
+    frame = walks(10, 120)
+    results = run(setup_of(frame, models=GUESS, trading={"cost_bps": 0}))
+    tested = pd.DataFrame({"time": results.tested.time, "x": results.models[0].predicted, "y": results.tested.actual})
+    rank = tested.groupby("time")["x"].rank()
+    for trading, weight in (
+        ({}, np.sign(tested["x"]) / 10),
+        ({"portfolio": "top_bottom"}, ((rank > 8) * 1 - (rank <= 2)) / 4),
+        ({"portfolio": "top_bottom", "side": "long_only", "top_percent": 30}, (rank > 7) / 3),
+    ):
+        expected = (1 + (weight * tested["y"]).groupby(tested["time"]).sum()).prod() - 1
+        view = trading_view(traded_as(results, cost_bps=0, **trading))
+        assert view.table()["net_return"][0] == pytest.approx(expected)
+
+
+def test_equal_predictions_rank_nothing():
+    results = run(setup_of(walks(5, 120).assign(x=0.01), models=GUESS, trading={"portfolio": "top_bottom"}))
+    assert not lines_of(results, "guess")["position"].any()
+    assert trading_view(results).headline.startswith("No model trades")
+
+
+def test_curves_have_gaps_and_name_the_stress_periods():
+    periods = [
+        {"name": "Crash", "start": "2020-04-01", "end": "2020-05-01"},
+        {"name": "Rally", "start": "2020-08-01", "end": "2020-09-01"},
+    ]
+    view = trading_view(run(setup_of(walks(2, 300, "D"), split={"strategy": "periods", "periods": periods})))
+    curves = view.curves("ridge")
+    [curve] = curves.paths
+    assert [name for name, _, _ in curves.spans] == ["Crash", "Rally"]
+    assert np.isnan(curve.equity).sum() == 1
+    assert (curve.equity[0], curve.equity[-1] - 1) == pytest.approx((1, view.table()["net_return"][0]))
+
+
+def test_deflated_sharpe_check_value():
+    hurdle = expected_best(100, 0.5 / 250)
+    assert chance_above(2.5 / np.sqrt(250), hurdle, 1250, -3, 10) == pytest.approx(0.9004, abs=5e-5)
+
+
+def test_deflated_sharpe_matches_skfolio():
+    from skfolio.measures import deflated_sharpe_ratio
+
+    draws = np.random.default_rng(0)
+    net, trials = 0.002 + 0.01 * draws.standard_t(5, 600), draws.normal(0, 0.08, 30)
+    returns = Returns(np.arange(600) * DAY, net, np.zeros(600), np.arange(600) == 599)
+    ours = returns.deflated(30, trials.var(ddof=1) * returns.periods_a_year)
+    assert 0.05 < ours < 0.95
+    assert ours == pytest.approx(deflated_sharpe_ratio(net, trials), abs=1e-9)
+
+
+def test_overfitting_matches_a_plain_loop_and_is_low_for_a_real_edge():
+    returns = np.random.default_rng(0).normal(size=(120, 11))
+    blocks, losers = np.split(np.arange(120), 6), []
+    for half in combinations(range(6), 3):
+        inside = np.isin(np.arange(120), [blocks[block] for block in half])
+        chosen, other = (part.mean(axis=0) / part.std(axis=0) for part in (returns[inside], returns[~inside]))
+        losers.append(other[chosen.argmax()] <= np.median(other))
+    assert overfitting_probability(returns, 6) == np.mean(losers)
+    returns[:, 3] += 1
+    assert overfitting_probability(returns) == 0
+
+
+def test_each_new_trading_setting_is_a_trial_of_each_model():
+    setup = setup_of(walks(1, 300), models=[{"kind": "ridge"}, *GUESS], trading={"cost_bps": 5})
+    results = evaluate(setup).results
+    first = trading_view(results)
+    dearer = trading_view(traded_as(results, cost_bps=6), first)
+    assert dearer.backtest is first.backtest
+    assert (first.trials, dearer.trials, trading_view(results).trials, variant_count(setup.table)) == (2, 4, 4, 4)
+    assert trading_view(results).deflated < first.deflated
+
+
+def test_a_leaky_run_keeps_its_mark():
+    results = run(setup_of(walks()))
+    view = trading_view(replace(results, findings=(Finding("future_feature", "leak", ""),)))
+    assert "leaky" in view.headline
+    assert "leaky" in view.curves("ridge").subject
+
+
+def test_it_says_why_it_is_unavailable():
+    assert "plain table" in unavailable(run(setup_of(plain())))
+    assert "ready-made" in unavailable(run(setup_of(walks(), kind="as_is")))
+    below_zero = setup_of(walks().assign(price=lambda frame: frame["price"] - 100), kind="future_value", trading={})
+    [finding] = [each for each in evaluate(below_zero).results.findings if each.code == "trading_unavailable"]
+    assert "above zero" in finding.message

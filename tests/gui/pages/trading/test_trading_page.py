@@ -1,0 +1,60 @@
+from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text
+
+
+def ran(window, path, **changes):
+    open_file(window, path)
+    window.document.change({"models": [{"kind": "ridge"}, {"kind": "linear"}], **changes})
+    click_run(window)
+    page = window.show_step("trading")
+    settle(window.document)
+    return page
+
+
+def net_returns(page):
+    return page.table.model.frame["net_return"].tolist()
+
+
+def test_a_higher_cost_lowers_returns_without_a_refit_and_counts_as_trials(window, prices_csv):
+    page, document = ran(window, prices_csv), window.document
+    click(find_button(page, "Show trading"))
+    settle(document)
+    before, models = net_returns(page), document.outcome.results.models
+    assert "best of 2 trials" in page.luck.text()
+
+    find(page, "trading.cost_bps").edited.emit(20.0)
+    settle(document)
+    assert all(now < then for now, then in zip(net_returns(page), before, strict=True))
+    assert document.outcome.results.models is models
+    assert not document.stale
+    assert "best of 4 trials" in page.luck.text()
+
+    click(find_button(page, "Switch trading off"))
+    assert document.study.trading is None
+    assert not page.equity.isVisible()
+
+
+def test_choosing_a_symbol_in_the_table_draws_it(window, prices_csv):
+    page = ran(window, prices_csv, trading={})
+    assert page.equity.title.endswith("portfolio")
+    page.listing.set_value("symbol")
+    page.listing.edited.emit("symbol")
+    settle(window.document)
+    page.table.view.selectRow(1)
+    settle(window.document)
+    symbol = window.document.table.symbols[1]
+    assert page.equity.title.endswith(symbol)
+    assert page.symbol.value() == symbol
+
+
+def test_it_says_why_it_is_unavailable(window, prices_csv):
+    assert "ready-made outcome" in visible_text(ran(window, prices_csv, **{"target.kind": "as_is"}))
+
+
+def test_the_stress_study_shows_its_two_crises(window, shared):
+    open_file(window, shared / "studies/aapl_stress.toml")
+    click_run(window)
+    page = window.show_step("trading")
+    settle(window.document)
+    assert "Dot-com crash" in page.equity.tip_at(11500, 0)
+    assert "Financial crisis" in page.equity.tip_at(14100, 0)
+    assert page.equity.tip_at(13000, 0) == "Nothing was tested here."
