@@ -27,7 +27,7 @@ def run_tables(outcome: Outcome, holdout: Results | None = None) -> dict[str, ta
     return {
         "leaderboard": iter([from_frame(board[_LEADERBOARD])]),
         "findings": tables.findings(tables.all_findings(results, holdout)),
-        "scores": tables.scores(outcome.scores, holdout and score(holdout)),
+        "scores": tables.scores(outcome.scores, score(holdout) if holdout else None),
         "regions": tables.regions(results.plan),
         "predictions": tables.predictions(results, holdout),
         **({"trading": tables.trading(results, holdout)} if results.study.trading else {}),

@@ -33,8 +33,8 @@ def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) 
         leaving = [(path, old / str(number)) for number, path in enumerate(earlier)]
         _move_all(leaving + [(new / name, folder / name) for name in written])
     except OSError as error:
-        name = Path(error.filename).name if error.filename else ""
-        place = folder / name if (folder / name).is_file() else f"in {folder}"
+        at_fault = folder / Path(error.filename or "").name
+        place = at_fault if at_fault.is_file() else f"in {folder}"
         raise UserError(f"Cannot write {place}: {error.strerror or error}. Any earlier files are unchanged.") from error
     finally:
         if scratch:

@@ -45,11 +45,11 @@ def fit_and_save(
         try:
             chosen = chosen_params(recipe, tuning_losses(data, recipe, train) if recipe.candidates else None)
             fitted = fit(Preparation(data, recipe, train), recipe, chosen, plain=True)
-            forecast = fitted.predict(latest) if len(latest) else (None, None)
+            predicted, probabilities = fitted.predict(latest) if len(latest) else (None, None)
         except Exception as error:  # an estimator may raise anything, and must fail only its own fit
             return number, FinalFit(failure=" ".join(str(error).split())[:300].rstrip(".") or type(error).__name__)
         joblib.dump(_as_pipeline(fitted, data, names, train), path, compress=1)
-    return number, FinalFit(*forecast, chosen)
+    return number, FinalFit(predicted, probabilities, chosen)
 
 
 def feature_frame(features: Floats, names: Names) -> Any:

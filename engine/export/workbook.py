@@ -99,17 +99,18 @@ class _Sheet:
         self._writers: list[Callable[[int, int, Any], object]] = []
         heading = book.add_format({"bold": True, "bottom": 1})
         for column, field in enumerate(table.schema):
-            style, width = {}, len(field.name) + 4
+            style: dict[str, object] = {}
+            width = len(field.name) + 4
             if field.name == "fold":
                 self._writers.append(self._write_fold)
             elif pa.types.is_dictionary(field.type):
                 self._writers.append(self._write_text)
                 width = max([width, *(len(text) + 2 for text in table[column][:200].to_pylist())])
-                style = {"text_wrap": width > _WIDTHS[1]}
+                style = {"text_wrap": width > _WIDTHS[1], "valign": "top"}
             elif pa.types.is_temporal(field.type):
                 self._writers.append(self._write_time)
                 style = {"num_format": "yyyy-mm-dd" + " hh:mm:ss" * pa.types.is_timestamp(field.type)}
-                width = len(style["num_format"]) + 2
+                width = len(str(style["num_format"])) + 2
             else:
                 self._writers.append(sheet.write_boolean if pa.types.is_boolean(field.type) else sheet.write_number)
             sheet.set_column(column, column, min(max(width, _WIDTHS[0]), _WIDTHS[1]), book.add_format(style))

@@ -49,13 +49,12 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
-    """Its header repeats on each page. Columns that do not fit follow below, each time with the first `keys` ones."""
+    """Its header repeats on each page. Columns that do not fit follow below, each time with the first one."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str | Cell]]
     words: Sequence[int] = (0,)
     """The columns that hold words, which wrap. The others hold figures, which stand on the right."""
-    keys: int = 1
 
 
 @dataclass(frozen=True)
@@ -66,6 +65,7 @@ class Figures:
     height: float = 250
     caption: str = ""
     only_if_room: bool = False
+    keep_with_next: bool = False
 
 
 @dataclass(frozen=True)

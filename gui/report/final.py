@@ -70,6 +70,7 @@ class FinalDialog(Dialog):
                 self._saved.deleteLater()
             self._saved = Notice("good", description, [("Show the folder", partial(open_place, folder))])
             self.body.insertWidget(self.body.indexOf(self.forecasts), self._saved)
+            self._saved.show()
             unused = ["model", *(name for name in ("symbol", "horizon", "note") if (forecasts[name] == "").all())]
             self.forecasts.set_frame(forecasts.drop(columns=unused + ["time"] * (not setup.plan.timed)))
             self.forecasts.setVisible(len(forecasts) > 0)

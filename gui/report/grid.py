@@ -10,8 +10,7 @@ from gui.theme import LIGHT
 
 _SIDE = 7
 _ABOVE = 2.5
-_NARROWEST_WORDS = 150
-_WIDEST_HEADER = 76
+_NARROWEST_WORDS = 136
 _MOST_SLACK = 44
 _MOST_LINES = 30
 
@@ -19,10 +18,13 @@ _MOST_LINES = 30
 def table_strips(table: Table, ruler: Ruler, width: float) -> list[Strip]:
     rows = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in table.rows]
     header = [Cell(text, LIGHT.muted, bold=True) for text in table.header]
-    wanted = [_wanted_width(title.text, [row[at] for row in rows], ruler) for at, title in enumerate(header)]
-    least = [min(each, _NARROWEST_WORDS) if at in table.words else each for at, each in enumerate(wanted)]
+    ranges = [
+        _width_range(title, [row[at] for row in rows], at in table.words, ruler)
+        for at, title in enumerate(table.header)
+    ]
+    least, wanted = map(list, zip(*ranges, strict=True))
     strips = []
-    for columns in _parts(least, table.keys, width) if rows else ():
+    for columns in _parts(least, width) if rows else ():
         widths = _widths([least[at] for at in columns], [wanted[at] for at in columns], width)
         on_left = [at in table.words for at in columns]
         top = _row([header[at] for at in columns], widths, on_left, ruler, is_header=True)
@@ -35,19 +37,22 @@ def table_strips(table: Table, ruler: Ruler, width: float) -> list[Strip]:
     return strips
 
 
-def _wanted_width(title: str, cells: list[Cell], ruler: Ruler) -> float:
-    longest_word = max((ruler.width(word, styles.HEADER) for word in title.split()), default=0)
-    heading = min(ruler.width(title, styles.HEADER), max(_WIDEST_HEADER, min(longest_word, _NARROWEST_WORDS)))
+def _width_range(title: str, cells: list[Cell], wraps: bool, ruler: Ruler) -> tuple[float, float]:
+    """The least that a column can do with, and the width at which nothing in it wraps."""
     texts = {(cell.text, cell.bold) for cell in cells}
-    return max([heading, *(ruler.width(text, Style(styles.CELL.size, bold)) for text, bold in texts)]) + 2 * _SIDE + 1
+    body = max((ruler.width(text, Style(styles.CELL.size, bold)) for text, bold in texts), default=0)
+    heading = ruler.width(title, styles.HEADER)
+    word = max([heading / 3, *(ruler.width(word, styles.HEADER) for word in title.split())])
+    least = max(min(word, _NARROWEST_WORDS), min(body, _NARROWEST_WORDS) if wraps else body)
+    return least + 2 * _SIDE + 1, max(body, heading) + 2 * _SIDE + 1
 
 
-def _parts(least: list[float], keys: int, width: float) -> Iterator[list[int]]:
-    columns = list(range(keys))
-    for at in range(keys, len(least)):
-        if len(columns) > keys and sum(least[each] for each in columns) + least[at] > width:
+def _parts(least: list[float], width: float) -> Iterator[list[int]]:
+    columns = [0]
+    for at in range(1, len(least)):
+        if len(columns) > 1 and sum(least[each] for each in columns) + least[at] > width:
             yield columns
-            columns = list(range(keys))
+            columns = [0]
         columns.append(at)
     yield columns
 

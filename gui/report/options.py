@@ -8,7 +8,6 @@ from gui import theme
 from gui.report.contents import SECTIONS
 from gui.report.subject import Subject
 from gui.widgets.editors import ChoiceEditor
-from gui.widgets.form import FormRow
 from gui.widgets.text import Label
 
 
@@ -22,7 +21,8 @@ class Options(QWidget):
         self.title.textEdited.connect(self.edited)
         self.notes = QPlainTextEdit(settings.notes, placeholderText="For the reader, on page one")
         self.notes.setTabChangesFocus(True)
-        self.notes.setFixedHeight(84)
+        self.notes.setMinimumHeight(48)
+        self.notes.setMaximumHeight(110)
         self.notes.textChanged.connect(self.edited)
         self.paper = ChoiceEditor([("a4", "A4"), ("letter", "Letter")])
         self.paper.set_value(settings.paper)
@@ -31,8 +31,10 @@ class Options(QWidget):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(theme.GAP // 2)
         for title, editor in (("Title", self.title), ("Notes", self.notes), ("Paper", self.paper)):
-            column.addWidget(FormRow(title, editor))
-        column.addSpacing(theme.GAP)
+            editor.setAccessibleName(title)
+            column.addWidget(Label(title))
+            column.addWidget(editor)
+            column.addSpacing(theme.GAP // 2)
         column.addWidget(Label("Page one always has the verdict, any leak and the holdout’s state. Then:", "muted"))
         self.sections = {name: self._tick(title, name not in settings.omit) for name, (title, _) in SECTIONS.items()}
         self.every_symbol = self._tick(f"List all {symbols:,} symbols", settings.every_symbol)

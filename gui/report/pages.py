@@ -7,7 +7,7 @@ from PySide6.QtGui import QPageSize
 
 from engine.watch import Watch
 from gui.report import styles
-from gui.report.blocks import Block
+from gui.report.blocks import Block, Callout
 from gui.report.marks import Fill, Page, Strip, Words
 from gui.report.strips import strips_of
 from gui.report.styles import Ruler
@@ -15,6 +15,10 @@ from gui.theme import LIGHT
 
 RESOLUTION = 96
 PAPERS = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
+_NO_FONT = (
+    "Some names show as boxes, because the computer that made this report had no font for their script. Install one, "
+    "such as Noto Sans, and export again."
+)
 _SIDE, _TOP, _BOTTOM = 64, 58, 74
 
 
@@ -36,6 +40,8 @@ def lay_out(blocks: Iterable[Block], title: str, alert: str, paper: str, watch: 
     for block in blocks:
         watch.check()
         strips += strips_of(block, ruler, width - 2 * _SIDE)
+    if ruler.lacks_letters("".join(mark.text for strip in strips for mark in strip.marks if isinstance(mark, Words))):
+        strips += strips_of(Callout("Missing letters", _NO_FONT, LIGHT.warning), ruler, width - 2 * _SIDE)
     pages = list(_paginate(strips, height - _BOTTOM))
     for number, page in enumerate(pages, 1):
         footer = _footer(title, alert, f"Page {number} of {len(pages)}", ruler, width - 2 * _SIDE)

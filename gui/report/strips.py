@@ -13,6 +13,7 @@ _GAP = 10
 _PADDING = 12
 _NAME_WIDTH = 128
 _LISTING_LINES = 56
+_LINES_KEPT_TOGETHER = 8
 
 
 def strips_of(block: Block, ruler: Ruler, width: float) -> list[Strip]:
@@ -29,7 +30,10 @@ def strips_of(block: Block, ruler: Ruler, width: float) -> list[Strip]:
         case Callout():
             return _spaced(_callout(block, ruler, width), _GAP)
         case Facts():
-            return _spaced([strip for pair in block.pairs if pair[1] for strip in _fact(*pair, ruler, width)], _GAP)
+            strips = [strip for pair in block.pairs if pair[1] for strip in _fact(*pair, ruler, width)]
+            for strip in strips[:-1][:_LINES_KEPT_TOGETHER]:
+                strip.keep_with_next = True
+            return _spaced(strips, _GAP)
         case Table():
             return table_strips(block, ruler, width)
         case Figures():
@@ -68,13 +72,9 @@ def _callout(block: Callout, ruler: Ruler, width: float) -> list[Strip]:
     for text, style in ((block.label, label), (block.text, block.style)):
         strips += [*_by_line(lines_of(ruler, text, style, _PADDING + 3, width - 2 * _PADDING - 3)), Strip(2)]
     strips.append(Strip(_PADDING - 5))
-    tint = LIGHT.tint(block.colour, 0.08).name()
-    # Fills that only met would show seams, so they overlap.
-    for at, strip in enumerate(strips):
-        reach = strip.height + (at < len(strips) - 1)
-        strip.marks[:0] = [Fill(0, 0, width, reach, tint), Fill(0, 0, 3, reach, block.colour)]
-        strip.keep_with_next = at < min(len(strips) - 1, 20)
-    return strips
+    for strip in strips[:-1][:_LINES_KEPT_TOGETHER]:
+        strip.keep_with_next = True
+    return _tinted(_tinted(strips, 3, block.colour), width, LIGHT.tint(block.colour, 0.08).name())
 
 
 def _fact(name: str, value: str, ruler: Ruler, width: float) -> list[Strip]:
@@ -93,23 +93,35 @@ def _figures(block: Figures, ruler: Ruler, width: float) -> Strip:
     return Strip(
         block.height + 4 + len(caption) * styles.SMALL.line_height,
         [*drawings, *caption],
+        keep_with_next=block.keep_with_next,
         only_if_room=block.only_if_room,
     )
 
 
 def _listing(block: Listing, ruler: Ruler, width: float) -> list[Strip]:
-    """In two columns where no line would wrap, each painted whole, so that the text can be copied as it was."""
-    style, half = styles.CODE, width / 2
+    """In two columns where they fit without wrapping a line. Each is painted whole, so that it copies in order."""
+    style = styles.CODE
     lines = ruler.lines(block.text, style, width - 2 * _PADDING)
-    columns = 2 if all(ruler.width(line, style) < half - 2 * _PADDING for line in lines) else 1
-    strips = []
-    for start in range(0, len(lines), columns * _LISTING_LINES):
-        own = lines[start : start + columns * _LISTING_LINES]
-        depth = -(-len(own) // columns)
-        height = depth * style.line_height + 2 * _PADDING
+    depth = -(-len(lines) // 2)
+    left, right = (
+        max((ruler.width(line, style) for line in half), default=0) for half in (lines[:depth], lines[depth:])
+    )
+    if depth > _LISTING_LINES or left + right + 4 * _PADDING > width:
+        words = [Words(_PADDING, 0, line, style) for line in lines]
+        strips = [Strip(_PADDING, keep_with_next=True), *_by_line(words), Strip(_PADDING)]
+        strips[-2].keep_with_next = True
+    else:
+        columns = _PADDING, min(max(width / 2, left + 3 * _PADDING), width - right - _PADDING)
         words = [
-            Words(_PADDING + at // depth * half, _PADDING + at % depth * style.line_height, line, style)
-            for at, line in enumerate(own)
+            Words(columns[at // depth], _PADDING + at % depth * style.line_height, line, style)
+            for at, line in enumerate(lines)
         ]
-        strips.append(Strip(height, [Fill(0, 0, width, height, LIGHT.window), *words], _GAP))
+        strips = [Strip(depth * style.line_height + 2 * _PADDING, [*words])]
+    return _tinted(strips, width, LIGHT.window)
+
+
+def _tinted(strips: list[Strip], width: float, colour: str) -> list[Strip]:
+    for strip in strips:
+        # Fills that only met would show seams, so they overlap.
+        strip.marks.insert(0, Fill(0, 0, width, strip.height + (strip is not strips[-1]), colour))
     return strips

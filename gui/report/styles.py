@@ -53,6 +53,11 @@ class Ruler:
     def width(self, text: str, style: Style) -> float:
         return self._font(style)[1].horizontalAdvance(text)
 
+    def lacks_letters(self, text: str) -> bool:
+        """Whether no font on this computer has one of them."""
+        metrics = self._font(BODY)[1]
+        return not all(metrics.inFontUcs4(ord(letter)) for letter in set(text) if letter.isalpha())
+
     def shortened(self, text: str, style: Style, width: float) -> str:
         return self._font(style)[1].elidedText(_CONTROLS.sub(" ", text), Qt.TextElideMode.ElideRight, width)
 

@@ -19,7 +19,7 @@ from engine.records.ledger import Standing, standing
 from engine.results import Results
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.scores import Scores
-from engine.splits.plan import Plan
+from engine.splits.plan import Plan, Skip
 from engine.study import Study
 
 SAMPLED_SYMBOLS = 40
@@ -96,6 +96,12 @@ class Subject:
             return self.holdout.about.pick
         best = self.outcome.verdict.best if self.outcome.verdict else None
         return best or next((name for name in self.scores.order("skill") if name in self.scores.ranked), None)
+
+    @property
+    def fullest_symbol(self) -> int:
+        """The one with the most tested rows, which stands for all where a chart can show only one."""
+        tested = np.where(self.plan.skip == Skip.NONE, self.plan.test_rows, 0)
+        return int(tested.reshape(-1, self.plan.folds).sum(axis=1).argmax())
 
     @property
     def lists_every_symbol(self) -> bool:

@@ -24,14 +24,14 @@ def blocks(subject: Subject) -> Iterator[Block]:
     if subject.plan.timed:
         yield from figures(
             predictions.gain_figure(scores, model),
-            caption="The line rises while the model does better than the baseline. Real skill climbs steadily; luck comes in a few jumps.",
+            caption="The line rises while the model does better than the baseline. Real skill climbs steadily.",
         )
     if classes := subject.results.classes:
         words = confusion_in_words(scores.confusion(model), classes)[:_MOST_CLASSES_WORDED]
         yield from figures(predictions.confusion_figure(scores, model), caption=" ".join(words))
         yield from figures(*predictions.probability_figures(scores, model))
     elif subject.plan.timed:
-        for figure in predictions.forecast_figures(scores, model):
+        for figure in predictions.forecast_figures(scores, model, subject.fullest_symbol):
             yield from figures(figure)
     else:
-        yield from figures(*predictions.forecast_figures(scores, model))
+        yield from figures(*predictions.forecast_figures(scores, model, subject.fullest_symbol))

@@ -77,7 +77,7 @@ def _stress_periods(subject: Subject) -> Iterator[Block]:
         yield Heading(f"Stress period: {card.name}")
         yield Paragraph(size + card.sentence + later * card.trains_on_later_rows)
         if card.rows and metric != "skill":
-            rows = [
+            rows: list[list[str | Cell]] = [
                 [
                     name_cell(name, name in subject.scores.baselines),
                     score_format("skill")(skill),

@@ -34,7 +34,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         for line in summary.table.itertuples()
     ]
     yield Table(["Model", "Role", "Skill in validation", "Skill on the holdout", summary.metric], rows, words=(0, 1))
-    yield Figures([partial(_chart, AgeingChart, summary)], caption="Each fold’s own model, scored on the same holdout.")
+    yield Figures([partial(_chart, AgeingChart, summary)])
 
 
 def _chart(kind: type[ExpectationChart | AgeingChart], summary: HoldoutSummary) -> Chart:

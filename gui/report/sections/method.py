@@ -13,6 +13,8 @@ from gui.report.blocks import Block, Facts, Heading, Table
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
 
+_SKILL = "Skill is 1 − a model’s loss ÷ the best baseline’s, on the same test rows."
+
 
 def blocks(subject: Subject) -> Iterator[Block]:
     study, verdict, is_panel = subject.study, subject.outcome.verdict, subject.scores.is_panel
@@ -23,21 +25,18 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Split", describe_plan(study, subject.plan)),
             ("Overlap", _overlap(subject)),
             ("Fitting", _fitting(subject)),
-            (
-                "Scoring",
-                f"The loss is {loss}. Skill is 1 − a model’s loss ÷ the best baseline’s, on the same test rows.{scaled * is_panel}",
-            ),
+            ("Scoring", f"The loss is {loss}. {_SKILL}{scaled * is_panel}"),
             ("Verdict", verdict.method if verdict else ""),
             ("Variants tried", verdict.variants_note if verdict else ""),
         ]
     )
     yield Heading("Models")
     rows = [
-        [name_cell(model.name, False), KINDS[model.kind].title, _settings(model, is_panel)] for model in study.models
+        (name_cell(model.name, False), KINDS[model.kind].title, _settings(model, is_panel)) for model in study.models
     ]
     yield Table(["Name", "Kind", "Settings"], rows, words=(0, 1, 2))
     yield Heading("Baselines")
-    baselines = [[name_cell(name, False), BASELINES[name]] for name in subject.scores.baselines]
+    baselines = [(name_cell(name, False), BASELINES[name]) for name in subject.scores.baselines]
     yield Table(["Name", "What it predicts"], baselines, words=(0, 1))
 
 

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from engine.export.settings import ReportSettings
 from engine.study_file import study_text
-from gui.report.blocks import Block, Facts, Heading, Listing
+from gui.report.blocks import Block, Facts, Heading, Listing, Paragraph
 from gui.report.subject import Subject
 
-_EMPTY = re.compile(r"^\[\w+\.\w+\]\n\n|^\w+ = \[\]\n", re.MULTILINE)
+_TO_REPEAT = (
+    "To repeat the run, save this as study.toml beside the data, and type: foldwise run study.toml --out results"
+)
+_EMPTY = re.compile(r"^\[\w+\.\w+\]\n\n|^\[audit\]\n\w+ = \[\]\n\n|^\w+ = \[\]\n", re.MULTILINE)
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
@@ -23,13 +26,10 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Seed", str(study.seed)),
             ("Versions", ", ".join(f"{name} {version}" for name, version in sorted(about.versions.items()))),
             ("Run at", about.started.replace("T", " ")),
-            (
-                "To repeat it",
-                "Save the study below as study.toml beside the data, and run: foldwise run study.toml --out results",
-            ),
         ]
     )
     yield Heading("The study")
+    yield Paragraph(_TO_REPEAT, introduces=True)
     # The path is cut to the file's name, which keeps the author's folders out of a document that is passed on.
     text = study_text(study.model_copy(update={"report": ReportSettings()}), Path(study.data.path).parent)
     yield Listing(_EMPTY.sub("", text.partition("\n[report]\n")[0] + "\n").strip())

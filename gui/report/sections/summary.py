@@ -52,7 +52,10 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Tested by", describe_plan(study, subject.plan)),
             ("Variants tried", verdict.variants_note if verdict else ""),
             ("Leaks", "" if subject.results.leaky or not verdict else "The audit found none."),
-            ("Taken on trust", _first_few([each.message for each in subject.findings if each.code == "known_in_advance"])),
+            (
+                "Taken on trust",
+                _first_few([each.message for each in subject.findings if each.code == "known_in_advance"]),
+            ),
             ("Warnings", _warnings(subject)),
             ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),
         ]
@@ -72,7 +75,7 @@ def question(subject: Subject) -> str:
         "direction": f"whether {target.column} rises {ahead}",
         "as_is": f"{target.column}, which is known {horizon.words} later" if horizon.amount else target.column,
     }[target.kind]
-    who = study.models[0].name if len(study.models) == 1 else f"any of {len(study.models)} models"
+    who = study.models[0].name if len(study.models) == 1 else f"any of the {len(study.models)} models"
     where = (
         f"For {counted(len(symbols), 'symbol') if len(symbols) > 1 else symbols[0]}, does" if any(symbols) else "Does"
     )

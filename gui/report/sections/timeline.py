@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from engine.splits.plan import Skip
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT
 from gui.charts.timeline.lanes import Lanes, is_scattered
@@ -25,7 +24,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         "A model learns from the training rows of a fold, and is scored on the test rows of that fold.",
         introduces=True,
     )
-    fullest = int((plan.skip == Skip.NONE).reshape(-1, plan.folds).sum(axis=1).argmax())
+    fullest = subject.fullest_symbol
     folds = np.linspace(0, plan.folds - 1, min(plan.folds, _MOST_FOLDS)).round().astype(np.int64)
     by_fold = Lanes(plan, np.full(len(folds), fullest), folds, of_one_symbol=True)
     sampled = f"{len(folds)} of the {plan.folds:,} folds, at even steps. regions.csv has them all."

@@ -36,7 +36,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield Table(["Model", *(COLUMNS[name].title for name in _SHOWN)], rows)
     yield Paragraph("± is the Sharpe ratio’s 95% interval. The break-even cost is in basis points.", styles.SMALL)
     curves = view.curves(view.best)
-    yield Figures([partial(_chart, EquityChart, curves)], 260)
+    yield Figures([partial(_chart, EquityChart, curves)], 260, keep_with_next=True)
     yield Figures([partial(_chart, DrawdownChart, curves)], 180)
 
 

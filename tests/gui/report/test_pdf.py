@@ -1,0 +1,143 @@
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from dataclasses import replace
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import main
+from engine.opening import open_holdout
+from engine.study_file import save_study, study_from_text
+from engine.watch import Watch
+from gui.report import blocks, styles
+from gui.report.headless import write_pdf
+from gui.report.marks import Words
+from gui.report.pages import lay_out
+from gui.report.sections import reproduce
+from gui.report.subject import Subject
+from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, run, timed_study
+
+pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler reads the PDFs")
+
+
+def poppler(*arguments):
+    return subprocess.run(arguments, capture_output=True, encoding="utf-8", check=True).stdout
+
+
+def pages_of(path):
+    return [" ".join(page.split()) for page in poppler("pdftotext", "-raw", path, "-").split("\f")[:-1]]
+
+
+def report(study, folder, picks=()):
+    setup, outcome = run(study)
+    opened = [open_holdout(setup, outcome, pick, True, OPTIONS) for pick in picks]
+    write_pdf(setup, outcome, opened[-1] if opened else None, Watch(), folder / "report.pdf")
+    return pages_of(folder / "report.pdf"), outcome
+
+
+def test_page_one_stands_alone_and_the_rest_is_numbered_vector_pages(tmp_path):
+    pages, outcome = report(timed_study(panel(tmp_path)), tmp_path)
+    for expected in ("predicting the return of price", outcome.verdict.headline, "Holdout: sealed", "no_change"):
+        assert expected in pages[0]
+    assert f"{outcome.scores.skill('ridge'):.1%}"[:-2] in pages[0]
+    assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, 1))
+    whole = " ".join(pages)
+    assert outcome.results.about.data_hash in whole
+    assert "1 variant" in whole
+    assert str(tmp_path) not in whole
+    assert "(A4)" in poppler("pdfinfo", tmp_path / "report.pdf")
+    assert " image " not in poppler("pdfimages", "-list", tmp_path / "report.pdf")
+
+
+def test_a_leak_is_on_page_one_and_marks_every_page_whatever_is_left_out(tmp_path):
+    split = {"strategy": "kfold", "folds": 3, "purge": False}
+    chosen = {"omit": ["findings", "charts", "timeline"], "paper": "letter"}
+    pages, outcome = report(timed_study(panel(tmp_path), split=split, report=chosen), tmp_path)
+    assert all(each.message in pages[0] for each in outcome.results.findings if each.severity == "leak")
+    assert all("Leaky run" in page for page in pages)
+    assert "The timeline" not in " ".join(pages)
+    assert "(letter)" in poppler("pdfinfo", tmp_path / "report.pdf")
+
+
+def test_a_second_look_is_on_page_one_and_trading_and_stress_periods_follow(tmp_path):
+    split = {"strategy": "periods", "periods": [{"name": "Spring", "start": "2020-03-01", "end": "2020-04-15"}]}
+    study = timed_study(
+        panel(tmp_path), "direction", models=[{"kind": "logistic"}, {"kind": "knn"}], split=split, trading={}
+    )
+    pages, _ = report(study, tmp_path, ["logistic", "knn"])
+    assert "opened 2 times" in pages[0]
+    for expected in ("Stress period: Spring", "hindsight", "Buy and hold", "confusion matrix"):
+        assert expected in " ".join(pages)
+
+
+def test_names_and_notes_stay_text(tmp_path):
+    symbols, chosen = ["<b>BTC</b>", "Сбербанк", "Ελλάδα&amp;"], {"title": "<i>Q1</i>", "notes": "a <br> b"}
+    pages, _ = report(timed_study(panel(tmp_path, symbols), report=chosen), tmp_path)
+    assert all(text in pages[0] for text in chosen.values())
+    assert all(symbol in " ".join(pages) for symbol in symbols)
+
+
+def test_many_symbols_are_sampled_unless_all_are_asked_for(tmp_path):
+    symbols = [f"S{number:03}" for number in range(110)]
+    setup, outcome = run(timed_study(panel(tmp_path, symbols, 80), report={"omit": ["charts"]}))
+    write_pdf(setup, outcome, None, Watch(), tmp_path / "some.pdf")
+    assert "40 of the 110 symbols" in " ".join(pages_of(tmp_path / "some.pdf"))
+    study = setup.study.changed({"report.every_symbol": True})
+    write_pdf(
+        setup, replace(outcome, results=replace(outcome.results, study=study)), None, Watch(), tmp_path / "all.pdf"
+    )
+    with_rows = [page for page in pages_of(tmp_path / "all.pdf") if re.search(r"S\d{3} -?[\d.]+%", page)]
+    assert len(with_rows) > 1
+    assert all("Symbol " in page for page in with_rows)
+    assert set(re.findall(r"(S\d{3}) -?[\d.]+%", " ".join(with_rows))) == set(symbols)
+
+
+def test_the_printed_study_is_the_study(tmp_path):
+    setup, outcome = run(plain_study(plain(tmp_path), "worth", models=[{"kind": "ridge", "tune": {"alpha": [1, 9]}}]))
+    listing = list(reproduce.blocks(Subject(outcome, None, setup.table)))[-1]
+    assert tomllib.loads(listing.text)["data"]["path"] == "plain.csv"
+    assert study_from_text(listing.text, tmp_path) == setup.study
+
+
+def test_the_command_needs_no_screen_and_its_report_goes_with_its_run(tmp_path, monkeypatch, request):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    save_study(plain_study(plain(tmp_path), "worth"), tmp_path / "study.toml")
+    arguments = ["run", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--jobs", "2"]
+    subprocess.run([sys.executable, request.config.rootpath / "main.py", *arguments, "--pdf"], check=True)
+    assert "ridge beats" in pages_of(tmp_path / "out" / "report.pdf")[0]
+    assert main.main(arguments) == 0
+    assert not (tmp_path / "out" / "report.pdf").exists()
+
+
+words = st.text("ab W\n", max_size=400)
+tables = st.integers(1, 14).flatmap(
+    lambda columns: st.builds(
+        blocks.Table,
+        st.lists(words, min_size=columns, max_size=columns),
+        st.lists(st.tuples(words, *[st.just("-1,234.5")] * (columns - 1)), max_size=20),
+    )
+)
+any_block = st.one_of(
+    tables,
+    st.builds(blocks.Paragraph, words, introduces=st.booleans()),
+    st.builds(blocks.Heading, words, st.booleans()),
+    st.builds(blocks.Callout, words, words),
+    st.builds(blocks.Facts, st.lists(st.tuples(words, words), max_size=4)),
+    st.builds(blocks.Listing, words),
+)
+
+
+@settings(suppress_health_check=list(HealthCheck))
+@given(st.lists(any_block, max_size=12))
+def test_no_text_leaves_the_margins(some):
+    laid, ruler = lay_out(some, "Title", "", "a4", Watch()), styles.Ruler()
+    width, height = laid.size
+    for left, top, strip in (placed for page in laid.pages for placed in page[:-1]):
+        for mark in (mark for mark in strip.marks if isinstance(mark, Words)):
+            assert left + mark.x + ruler.width(mark.text, mark.style) <= width - 60
+            assert top + mark.y + mark.style.line_height <= height - 70
