@@ -22,7 +22,7 @@ def start() -> Window:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Foldwise")
     application.setDesktopFileName("foldwise")
-    Collector(application)
+    collector = Collector(application)
     # The UI thread waits this long for the interpreter each time that work goes on behind it.
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     # Ctrl-C in the terminal ends the process at once. Unsaved work is offered again at the next start.
@@ -30,6 +30,7 @@ def start() -> Window:
     theme.apply(preferences.text("theme", "system"))
     window = Window()
     CrashDialog(window).catch_exceptions()
+    window.document.opened.connect(collector.collect_all_soon)
     window.show()
     return window
 

@@ -17,6 +17,10 @@ class Collector(QObject):
         timer.timeout.connect(self._collect)
         timer.start()
 
+    def collect_all_soon(self) -> None:
+        """For when something large has been let go."""
+        self._collections = -1
+
     def _collect(self) -> None:
         if gc.get_count()[0] > gc.get_threshold()[0]:
             self._collections += 1

@@ -96,7 +96,7 @@ class Task(QObject):
     def _submit(self, work: Callable[[Watch], T], watch: Watch, on_done: Callable[[T], object] | None) -> None:
         self._occupied = future = _threads.submit(work, watch)
         _under_way[future] = watch
-        future.add_done_callback(lambda _: _courier.sent.emit(partial(self._land, future, on_done)))
+        future.add_done_callback(lambda done: _courier.sent.emit(partial(self._land, done, on_done)))
 
     def _land(self, future: Future[T], on_done: Callable[[T], object] | None) -> None:
         watch = _under_way.pop(future, None)

@@ -32,20 +32,22 @@ class Notice(QFrame):
         body = QVBoxLayout()
         body.setSpacing(6)
         body.addWidget(self.label)
-        if actions:
-            buttons = FlowLayout()
-            for text, on_click in actions:
-                buttons.addWidget(button(text, on_click))
-            body.addLayout(buttons)
+        # A notice that can be closed spans the window, and has room for its buttons beside its text.
+        buttons = QHBoxLayout() if on_close else FlowLayout()
+        for text, on_click in actions:
+            buttons.addWidget(button(text, on_click))
         row = QHBoxLayout(self)
         row.setContentsMargins(10, theme.GAP, 10, theme.GAP)
         row.setSpacing(theme.GAP)
-        row.addWidget(IconLabel(severity, SEVERITY_COLOURS[severity]), 0, Qt.AlignmentFlag.AlignTop)
+        level = Qt.AlignmentFlag.AlignVCenter if on_close else Qt.AlignmentFlag.AlignTop
+        row.addWidget(IconLabel(severity, SEVERITY_COLOURS[severity]), 0, level)
         row.addLayout(body, 1)
+        if actions:
+            (row if on_close else body).addLayout(buttons)
         if on_close:
             close = icon_button("remove", "Dismiss", on_close)
             close.setStyleSheet("padding: 0")
-            row.addWidget(close, 0, Qt.AlignmentFlag.AlignTop)
+            row.addWidget(close, 0, level)
 
 
 class Notices(QWidget):

@@ -72,7 +72,8 @@ class StartPage(QWidget):
         clear_layout(self._recent)
         paths = preferences.recent_files()[:_RECENT_SHOWN]
         if paths:
-            self._recent.addWidget(Label("Recent:", "muted", wrap=False))
+            self._recent.addWidget(title := Label("Recent:", wrap=False))
+            title.setContentsMargins(0, 4, 0, 0)
         for path in paths:
             link = button(path.name, partial(self._opener.open, [path]), "link")
             link.setToolTip(plain_tip(str(path)))
