@@ -88,6 +88,8 @@ class Runner(QObject):
 
     def _evaluate(self, setup: Setup, trusted: frozenset[str], pinned: Study) -> None:
         def work(watch: Watch) -> Outcome:
+            import joblib  # noqa: F401 (entering it by a submodule while the warm-up imports it can deadlock)
+
             from engine.pipeline import evaluate
 
             def show(outcome: Outcome) -> None:
