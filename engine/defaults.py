@@ -7,7 +7,7 @@ import numpy as np
 from engine.data.names import match_name
 from engine.data.settings import DataSettings
 from engine.data.table import Table
-from engine.features.columns import is_positive, is_text, price_column, sample
+from engine.features.columns import is_positive, is_text, price_column, sample, sounds_later
 from engine.features.evaluate import column_values
 from engine.features.formula import bars_text, column_text
 from engine.features.sets import describes_rows, other_columns
@@ -32,7 +32,8 @@ def default_study(data: DataSettings, table: Table) -> Study:
         incomplete = table.frame[list(study.features)].isna().any(axis=1).mean()
         return study.changed({"preparation.impute": bool(incomplete > _MOST_INCOMPLETE)})
     if np.diff(table.bounds).max() < _SHORT_SERIES:
-        return study.changed({"split.min_train_rows": _FEW_TRAIN_ROWS})
+        few = [model.model_copy(update={"params": {}}) if model.kind == "knn" else model for model in study.models]
+        return study.changed({"split.min_train_rows": _FEW_TRAIN_ROWS, "models": few})
     return study
 
 
@@ -52,7 +53,9 @@ def default_target(table: Table, column: str) -> TargetSettings:
     task = "classification" if not text and _holds_class_codes(table, column) else None
     if table.time is None:
         return TargetSettings.model_validate({"column": column, "kind": "as_is", "task": task})
-    kind = "future_return" if not text and not task and is_positive(table, column) else "future_value"
+    # A column that may be a ready-made label is not trusted to be known at its own row.
+    is_label = text or task or sounds_later(column)
+    kind = "as_is" if is_label else "future_return" if is_positive(table, column) else "future_value"
     return TargetSettings.model_validate({"column": column, "kind": kind, "horizon": "1 bar", "task": task})
 
 
@@ -94,7 +97,7 @@ def retargeted(study: Study, table: Table, edits: Mapping[str, object]) -> dict[
     known = match_name(old.column, table.frame.columns) is not None
     if not known or study.features == default_features(old, table):
         changes["features"] = default_features(new, table)
-    elif new.kind == "as_is":
+    elif new.kind == "as_is" and (new.column, new.kind) != (old.column, old.kind):
         label = (new.column, column_text(new.column))
         changes["features"] = {name: text for name, text in study.features.items() if text not in label}
     classify = classifies(new, table)
@@ -113,8 +116,8 @@ def _edited_target(study: Study, table: Table, edits: Mapping[str, object]) -> T
     usual = default_target(table, table.column_name(target.column, "target.column"))
     kind, task, horizon = target.kind, target.task, target.horizon
     if "column" in edits:
-        fits = usual.kind == "future_return" or (kind == "direction" and not classifies(usual, table))
-        kind = kind if kind == "as_is" or fits else usual.kind
+        fits = usual.kind == "future_return" or (kind == "direction" and usual.kind != "as_is")
+        kind = kind if fits and kind != "as_is" else usual.kind
     if "column" in edits or "kind" in edits:
         task = usual.task if kind in ("future_value", "as_is") else None
         if table.time is not None and not (horizon and (kind == "as_is" or Length.parse(horizon).span)):

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+from engine.audit.audit import audit
 from engine.features.build import build_problem
 from engine.features.evaluate import evaluate
 from engine.features.parser import parse
+from engine.run.runner import run_study
+from engine.scoring.scores import score
 from engine.setup import Setup
 from engine.splits.planner import make_plan
 from engine.study import Study
@@ -37,3 +40,16 @@ def setup_for(table, *arguments, **options):
     study = study_for(table, *arguments, **options)
     problem = build_problem(table, study)
     return Setup(study, problem, make_plan(problem, study))
+
+
+def audit_of(setup):
+    results = run_study(setup)
+    return audit(setup, results, score(results))
+
+
+def leaks_in(setup):
+    return [finding for finding in audit_of(setup) if finding.severity == "leak"]
+
+
+def codes(findings):
+    return [finding.code for finding in findings]

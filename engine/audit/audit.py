@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from engine.arrays import Bools
 from engine.audit.future import declared_columns, future_findings
@@ -38,7 +39,13 @@ def audited(setup: Setup, results: Results, watch: Watch | None = None) -> Resul
 
 
 def audit(setup: Setup, results: Results, scores: Scores, watch: Watch | None = None) -> list[Finding]:
-    problem, study, watch = setup.problem, setup.study, watch or Watch()
+    # The matrices are small, and on a busy machine threads that wait for each other take ten times as long.
+    with threadpool_limits(1, "blas"):
+        return _findings(setup, results, scores, watch or Watch())
+
+
+def _findings(setup: Setup, results: Results, scores: Scores, watch: Watch) -> list[Finding]:
+    problem, study = setup.problem, setup.study
     readable = settled(setup.table, problem.known_at, setup.plan.visible(len(setup.table)))
     sources = _sources(setup, readable, problem.usable)
     findings = list(future_findings(sources, study, watch))

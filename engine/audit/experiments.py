@@ -45,7 +45,11 @@ def price_of_the_leak(setup: Setup, options: RunOptions | None = None, watch: Wa
     shuffled: dict[str, object] = {"split": {"strategy": "kfold", "shuffle": True} | kept}
     if study.split.own_holdout(1) is not None:
         shuffled["holdout"] = {"start": to_moment(setup.table.times[setup.plan.holdout_rows].min())}
-    splits = {"Shuffled": shuffled, "Unpurged": {"split.purge": False}, "Honest": {"split.purge": True}}
+    splits: dict[str, dict[str, object]] = {
+        "Shuffled": shuffled,
+        "Unpurged": {"split.purge": False},
+        "Honest": {"split.purge": True},
+    }
     setups = {name: _planned(study.changed(changes), setup.problem) for name, changes in splits.items()}
     skills = {name: skill for name, (skill, _) in _run_all(setups, options, watch).items()}
     gains = {model: skills["Shuffled"].get(model, np.nan) - skill for model, skill in skills["Honest"].items()}

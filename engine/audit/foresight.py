@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats
 from engine.audit.sample import Sample
 from engine.evidence import scatter
 from engine.features.formula import bars_text
@@ -24,7 +24,7 @@ _LEAST_EVIDENCE = 30
 """A likelihood ratio on independent rows. Chance gives it less than once in a million tries."""
 _CLIP = 6
 _NEAR, _FAR = 32, (48, 64, 96, 128, 192, 256)
-_LONGEST_CYCLE = 400
+_LONGEST_CYCLE, _LEAST_OVERLAP, _CYCLE = 400, 30, 0.97
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Surprises:
         self._at_horizon = 0 if is_label else int(np.searchsorted(self._ahead, horizon))
         back = -self._known_lag - np.r_[0, np.union1d(ladder, horizon)]
         past, future = (sample.read(series, sample.moved(shifts)) for shifts in (back, self._ahead))
-        self._is_level = bool(_correlations(*self._scaled(np.c_[past[:, 0], future[:, 0]]).T[..., None])[0] > 0.5)
+        self._is_level = _correlation(*self._scaled(np.c_[past[:, 0], future[:, 0]]).T) > 0.5
         self._price = None
         if self._is_level and (past <= 0).mean() < 0.01:
             self._price = np.where(past[:, :1] > 0, past[:, :1], np.nan)
@@ -77,7 +77,7 @@ class Surprises:
         left, _ = self._without_past(self._gram, self._gram[:, :0])
         spread = np.diag(self._gram)[self._controls :] * max(1 - self._controls / len(past), 0.5)
         self._unpredicted = np.diag(left) / np.maximum(spread, 1e-300)
-        follows = _correlations(self._design[:, 2:3], self._design[:, self._controls, None])[0]
+        follows = _correlation(self._design[:, 2], self._design[:, self._controls])
         erratic = self._unpredicted[0 if self._is_level else self._at_horizon] > 0.85
         # Averaged prices follow their last move, and a closing price honestly foretells the next average.
         self.is_price = bool(self._is_level and erratic and follows < 0.15 and not self._is_label)
@@ -104,7 +104,7 @@ class Surprises:
         spread[spread <= 0.002 * (views**2).sum(axis=0) + 1e-300] = np.inf
         count = len(self._ahead)
         singly = cross**2 / spread / np.where(self._unpredicted > 0.002, np.diag(future) + 1e-9, np.inf)[:, None]
-        weights: Floats = np.linalg.solve(future[:count, :count] + 1e-6 * len(views) * np.eye(count), cross[:count])
+        weights = np.linalg.solve(future[:count, :count] + 1e-6 * len(views) * np.eye(count), cross[:count])
         together = (weights * cross[:count]).sum(axis=0) / spread * (self._unpredicted[:count].min() > 0.002)
         shares = np.vstack([singly, together]).clip(0, 1 - 1e-12)
         needed = np.r_[self._needed, max(_PROOF_FOR_MIXES, self._needed.max())]
@@ -115,27 +115,28 @@ class Surprises:
             return None
         later = self._design[:, self._controls :]
         later = later[:, best] if best < len(singly) else later[:, :count] @ weights[:, view]
-        words, bars = self._describe(int(best), weights[:, view])
+        words, bars = self._describe(int(best), weights[:, view].astype(float))
         evidence = scatter("Feature, beyond the past", f"Future of {self._name}", surprises[known, view], later[known])
         return Foresight(float(shares[best, view]), float(needed[best]), words, bars, evidence)
 
     def echoes_the_past(self, history: Floats, share: float) -> bool:
         """Whether a feature merely repeats itself, as a calendar does, or repeats a distant lag of the series.
 
-        `history` has the feature's values at `cycle_shifts`.
+        `history` has the feature's values in the sample's `stretch`.
         """
-        changes = self._scaled(np.diff(history))
-        if np.abs(_correlations(changes[:, -1:], changes[:, :-2])).max(initial=0) > 0.97:
+        changes = np.diff(history)
+        if np.abs(_lagged_correlations(changes, changes)[2:]).max(initial=0) > _CYCLE:
             return True
-        shifts = cycle_shifts()
-        past = self._sample.read(self._series, self._sample.moved(shifts))
-        steps = np.diff(past) / (1 if self._price is None else self._price) if self._is_level else past[:, 1:]
-        unseen = shifts[1:] < -self._known_lag - self._longest + 1
+        series = self._sample.read(self._series, self._sample.stretch)
+        views, steps = [history[1:]], series[1:]
+        if self._is_level:
+            base = np.where(series > 0, series, np.nan)[:-1] if self._price is not None else 1
+            views, steps = [history[1:], changes, changes / base], np.diff(series) / base
+        lags = np.arange(_LONGEST_CYCLE + 1)
         # A level that is declared with too long a horizon has honest features that equal its recent labels.
-        recent = (shifts[1:] > -self._known_lag) & (shifts[1:] < 0) & self._is_level
-        with_past = self._scaled(steps[:, unseen | recent])
-        views = self._views(history[:, -2:])[:, : 3 if self._is_level else 1]
-        return max(float((_correlations(view[:, None], with_past) ** 2).max()) for view in views.T) >= min(share, 0.95)
+        recent = (lags > 0) & (lags < self._known_lag) & self._is_level
+        unseen = recent | (lags >= self._known_lag + self._longest)
+        return any((_lagged_correlations(view, steps)[unseen] ** 2 >= min(share, 0.95)).any() for view in views)
 
     def _views(self, feature: Floats) -> Floats:
         """The feature as it is, and as it would have to be read if it were a level, a log level or a rescaled one."""
@@ -191,12 +192,22 @@ class Surprises:
         return "the sign of " * (kind % 2) + what, ahead + self._known_lag
 
 
-def cycle_shifts() -> Ints:
-    return np.arange(-_LONGEST_CYCLE, 1)
+def _correlation(one: Floats, other: Floats) -> float:
+    """Of centred values."""
+    return float(one @ other / max(np.sqrt((one @ one) * (other @ other)), 1e-300))
 
 
-def _correlations(one: Floats, others: Floats) -> Floats:
-    """Of a centred column with several, over the rows where those are not at their mean."""
-    norms = np.sqrt(((one**2).T @ (others != 0))[0] * (others**2).sum(axis=0))
-    enough = (others != 0).sum(axis=0) >= min(30, len(one) // 2)
-    return np.where(enough, (one.T @ others)[0] / np.maximum(norms, 1e-300), 0)
+def _lagged_correlations(later: Floats, earlier: Floats) -> Floats:
+    """Between one series and the other 0, 1, 2… rows before. Zero where too few rows overlap."""
+    padding = np.zeros(_LONGEST_CYCLE)
+
+    def products(left: Floats, right: Floats) -> Floats:
+        return np.correlate(np.r_[left, padding], right)
+
+    known = [np.isfinite(side).astype(float) for side in (later, earlier)]
+    left, right = (
+        np.nan_to_num(side - np.nansum(side) / max(own.sum(), 1))
+        for side, own in zip((later, earlier), known, strict=True)
+    )
+    norms = np.sqrt(products(left**2, known[1]) * products(known[0], right**2))
+    return np.where(products(*known) >= _LEAST_OVERLAP, products(left, right) / np.maximum(norms, 1e-300), 0)

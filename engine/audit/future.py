@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.audit.copies import PROOF_OF_SEPARATION, is_copy, separation
-from engine.audit.foresight import Surprises, cycle_shifts
+from engine.audit.foresight import Surprises
 from engine.audit.sources import Sources
 from engine.audit.suspects import ColumnRead, Suspect, suspects
 from engine.data.names import match_name
@@ -72,10 +72,12 @@ class _Examiner:
     def examine(self, suspect: Suspect) -> _Case | None:
         target = self._problem.target_column
         if suspect.columns == (target,):
-            return self._reads_the_label(suspect) if self._sources.as_is else None
+            if self._sources.as_is:
+                return self._reads_the_label(suspect)
+            return self._is_a_later_value(suspect) if sounds_later(target) and target not in self._declared else None
         if self._declared.intersection(suspect.columns) and not suspect.model:
             return None
-        if copy := self._copies_the_label(suspect):
+        if not self._sources.stand_in and (copy := self._copies_the_label(suspect)):
             return copy
         if self._table.time is None:
             return None
@@ -142,9 +144,8 @@ class _Examiner:
         return _Case(claim, scatter("Feature", "Class", values, self._labels), bars=self._sources.horizon)
 
     def _is_cyclic(self, suspect: Suspect, source: Surprises | None, share: float) -> bool:
-        return source is not None and source.echoes_the_past(
-            suspect.values(self._problem, self._sample, cycle_shifts()), share
-        )
+        history = suspect.values_at(self._problem, self._sample, self._sample.stretch)
+        return source is not None and len(history) > 1 and source.echoes_the_past(history, share)
 
 
 def _finding(problem: Problem, study: Study, suspect: Suspect, feature: str, case: _Case) -> Finding:

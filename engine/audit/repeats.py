@@ -61,14 +61,14 @@ def _copies(hashes: Hashes) -> Ints:
 
 def _could_be_chance(values: Floats, hashes: Hashes) -> bool:
     """Rows that match by chance come with many more that match in all but one column."""
-    distinct = values[np.unique(hashes, return_index=True)[1]]
-    surplus = len(values) - len(distinct)
+    _, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
+    distinct, repeated = values[firsts], np.count_nonzero(counts > 1)
     match_rates = np.array([_match_rate(column) for column in distinct.T])
-    if len(values) ** 2 / 2 * match_rates.prod() > 0.05 * surplus:
+    if len(distinct) ** 2 / 2 * match_rates.prod() > 0.05 * repeated:
         return True
     whole = len(np.unique(row_hashes(distinct)))
     near = (len(np.unique(row_hashes(np.delete(distinct, column, axis=1)))) for column in np.argsort(match_rates)[:8])
-    return whole - min(near) > 0.25 * surplus
+    return whole - min(near) > 0.25 * repeated
 
 
 def _match_rate(column: Floats) -> float:

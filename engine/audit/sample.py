@@ -55,6 +55,14 @@ class Sample:
         spans = self.rows[self.bounds[1:] - 1] - self.rows[self.bounds[:-1]] + 1
         return int(np.median(np.repeat(spans, np.diff(self.bounds))))
 
+    @cached_property
+    def stretch(self) -> Ints:
+        """Consecutive rows of the symbol with the most sampled ones, with -1 for any that may not be read."""
+        symbol = int(np.diff(self.bounds).argmax())
+        first, last = self.rows[self.bounds[symbol]], self.rows[self.bounds[symbol + 1] - 1]
+        rows = np.arange(max(first, last - _MOST_ROWS), last + 1)
+        return np.where(self.readable[rows], rows, -1)
+
     def moved(self, shifts: Ints) -> Ints:
         """Rows × shifts: the row so many later, or -1 outside the symbol's readable rows."""
         rows, bounds = self.rows[:, None] + shifts, self.table.bounds

@@ -48,6 +48,12 @@ class Sources:
         columns = dict.fromkeys([*self.market.values(), *filter(self._is_timely, self.problem.table.frame.columns)])
         return ShiftSearch(self.pairs, list(columns)[:_MOST_COLUMNS], _REACH)
 
+    @property
+    def stand_in(self) -> str | None:
+        """The close, where the target is the open, high or low: a bar's close honestly foretells the next of those."""
+        others = (self.market.get(role) for role in ("open", "high", "low"))
+        return self._price if not self.as_is and self.problem.target_column in others else None
+
     @cached_property
     def target(self) -> Surprises | None:
         """None where nothing is forecast: in a plain table, and for a same-time outcome."""
@@ -56,9 +62,7 @@ class Sources:
             return None
         if self.as_is:
             return Surprises(self.sample, column, self.problem.labels, self.horizon, is_label=True)
-        # A bar's close honestly foretells the next bar's open, high and low.
-        if self._price and column in (self.market.get(role) for role in ("open", "high", "low")):
-            column = self._price
+        column = self.stand_in or column
         return Surprises(self.sample, column, column, self.horizon, is_label=False)
 
     @cached_property

@@ -44,7 +44,9 @@ class Suspect:
     model: str = ""
 
     def values(self, problem: Problem, sample: Sample, shifts: Ints) -> Floats:
-        rows = sample.moved(shifts)
+        return self.values_at(problem, sample, sample.moved(shifts))
+
+    def values_at(self, problem: Problem, sample: Sample, rows: Ints) -> Floats:
         if isinstance(self.source, int):
             return sample.read(problem.features[:, self.source], rows)
         return sample.read(self.source.column, self.source.rows_read(problem.table, rows))

@@ -115,7 +115,8 @@ def _count_within(panel: Panel, unit: str, period: str) -> Floats:
 
 
 def _year(panel: Panel) -> Floats:
-    return panel.times.astype("M8[us]").astype("M8[Y]").astype(float) + 1970
+    years: Floats = panel.times.astype("M8[us]").astype("M8[Y]").astype(float)
+    return years + 1970
 
 
 _X = Parameter("values", "Value")

@@ -43,7 +43,8 @@ class Panel:
     @cached_property
     def ages(self) -> Ints:
         """For each row, how many rows of its symbol come before it."""
-        return np.subtract(np.arange(len(self)), self.starts, dtype=np.int64)
+        ages: Ints = np.arange(len(self)) - self.starts
+        return ages
 
     @cached_property
     def rows_left(self) -> Ints:

@@ -1,13 +1,15 @@
 """The small chart of a finding or a preview."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from engine.findings import Evidence
 from engine.lengths import DAY
 from gui.charts.dots import DotChart, DotFigure
+from gui.charts.figure import FigureChart
 from gui.charts.xy import Series, XYChart, XYFigure
 
 
@@ -34,22 +36,26 @@ def evidence_figure(evidence: Evidence, title: str = "", dates: bool = False) ->
     return replace(figure, series=(Series("", x / DAY if dates else x, y, 0),), dates=dates)
 
 
-class EvidenceChart(QStackedWidget):
+class EvidenceChart(QWidget):
+    """It takes the room that it is given, and makes each kind of chart when that is first needed."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._lines, self._dots = XYChart(), DotChart()
         self.figure: XYFigure | DotFigure | None = None
-        self.addWidget(self._lines)
-        self.addWidget(self._dots)
+        self._charts: dict[type, FigureChart[Any]] = {}
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(220, 150)
 
     def show_figure(self, figure: XYFigure | DotFigure) -> None:
-        self.figure = figure
-        if isinstance(figure, DotFigure):
-            self.setCurrentWidget(self._dots)
-            self._dots.show_figure(figure)
-        else:
-            self.setCurrentWidget(self._lines)
-            self._lines.show_figure(figure)
+        self.figure, kind = figure, DotChart if isinstance(figure, DotFigure) else XYChart
+        if kind not in self._charts:
+            self._charts[kind] = kind()
+            self._column.addWidget(self._charts[kind])
+        for other, chart in self._charts.items():
+            chart.setVisible(other is kind)
+        self._charts[kind].show_figure(figure)
 
     def say(self, message: str) -> None:
         self.show_figure(XYFigure(message=message))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.findings import Finding, Fix
 from gui import theme
@@ -14,7 +14,7 @@ from gui.widgets.notices import SEVERITY_COLOURS, Notice
 from gui.widgets.text import clear_layout
 
 _AT_ONCE = 12
-_CHART_SIZE = 330, 190
+_CHART_SIZE = 330, 170
 
 
 class FindingList(QWidget):
@@ -53,12 +53,13 @@ class FindingList(QWidget):
             self._added += 1
             row = QHBoxLayout()
             actions = [(fix.label, partial(self._on_fix, fix)) for fix in finding.fixes]
-            row.addWidget(Notice(finding.severity, finding.message, actions), 1, Qt.AlignmentFlag.AlignTop)
+            row.addWidget(Notice(finding.severity, finding.message, actions), 1)
             self._rows.addLayout(row)
             if finding.evidence:
                 chart = EvidenceChart()
+                chart.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
                 chart.setFixedSize(*_CHART_SIZE)
                 chart.show_figure(evidence_figure(finding.evidence))
-                row.addWidget(chart, 0, Qt.AlignmentFlag.AlignTop)
+                row.addWidget(chart)
                 self._timer.start()
                 return

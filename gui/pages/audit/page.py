@@ -69,8 +69,8 @@ class AuditPage(PageFrame):
         column.addWidget(self._empty, 100)
         column.addStretch(1)
         self._list = scrolling(content)
-        for widget in (self.headline, self._stale, self._errors):
-            self.effect.addWidget(widget)
+        for above in (self.headline, self._stale, self._errors):
+            self.effect.addWidget(above)
         self.effect.addWidget(self._list, 1)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -23,7 +23,7 @@ class Delays(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(Label("Publication delays", "heading"))
-        column.addWidget(Label("For figures that come out after their row's date. Every feature waits.", "muted"))
+        column.addWidget(Label("For figures that come out after their row's date.", "muted"))
         column.addLayout(self._rows)
         column.addWidget(self._add, 0, Qt.AlignmentFlag.AlignLeft)
 

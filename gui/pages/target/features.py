@@ -6,7 +6,16 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QHeaderView,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from engine.defaults import default_features
 from engine.features.preview import Costs
@@ -35,6 +44,8 @@ class FeatureList(QWidget):
         self._offering = Task(self)
         self.table = DataTable("Features", tools=False)
         self.table.view.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
+        self.table.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.table.setMinimumHeight(120)
         self.table.row_selected.connect(lambda position: self.select(self._names[position]))
         self.table.view.doubleClicked.connect(self._edit)
         delete = QShortcut(QKeySequence.StandardKey.Delete, self.table.view, self._remove)
@@ -72,7 +83,7 @@ class FeatureList(QWidget):
         def lost(count: float) -> str:
             return f"{count:,.0f} ({count / rows:.0%})" if count >= rows / 100 else f"{count:,.0f}"
 
-        frame = pd.DataFrame({"name": self._names, "missing": missing, "alone": alone, "formula": features.values()})
+        frame = pd.DataFrame({"name": self._names, "formula": features.values(), "missing": missing, "alone": alone})
         shade = -np.array(missing, dtype=float) / rows
         columns = {
             "name": Column("Feature"),
@@ -81,7 +92,7 @@ class FeatureList(QWidget):
             "formula": Column("Formula", cell_tip=lambda position: str(frame["formula"][position])),
         }
         self.table.set_frame(frame, columns)
-        self.table.view.horizontalHeader().setStretchLastSection(True)
+        self.table.view.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.select(self.current)
 
     def select(self, name: str | None) -> None:

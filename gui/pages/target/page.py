@@ -55,8 +55,8 @@ class TargetPage(PageFrame):
         imputing = SettingsForm(self._document, "preparation", only=("impute",))
         for widget in (self.target, self.notices, imputing, self.delays, Fold("Advanced", more)):
             self.settings.addWidget(widget)
-        for widget, stretch in ((self.usable, 0), (self.errors, 0), (self.features, 1), (self.editor, 0)):
-            self.effect.addWidget(widget, stretch)
+        for part, stretch in ((self.usable, 0), (self.errors, 0), (self.features, 1), (self.editor, 0)):
+            self.effect.addWidget(part, stretch)
         self.effect.addWidget(self.preview, 1)
         self.editor.hide()
 
@@ -93,7 +93,7 @@ class TargetPage(PageFrame):
             self._listed = features, costs
             self.features.show_features(costs)
         if costs:
-            rows = f"{costs.usable:,} of the {counted(costs.rows, 'row')} with an outcome can be used"
+            rows = f"{costs.usable:,} of {counted(costs.rows, 'row')} with an outcome can be used"
             self.usable.setText(f"{counted(len(features), 'feature')}: {rows}")
             self.notices.show_all(costs.findings)
         elif not (self._costing.busy or self._document.busy):

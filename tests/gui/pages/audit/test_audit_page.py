@@ -1,0 +1,43 @@
+import pytest
+
+from gui.charts.evidence import EvidenceChart
+from tests.building import walks
+from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text, wait_until
+
+
+@pytest.fixture
+def page(window, tmp_path):
+    frame = walks(2, 400)
+    frame.assign(**{"<b>z": frame.groupby("symbol")["price"].shift(-1)}).to_csv(tmp_path / "data.csv", index=False)
+    open_file(window, tmp_path / "data.csv")
+    window.document.change({"features": {"x": "x", "<b>z": "<b>z"}, "models": [{"kind": "ridge"}]})
+    settle(window.document)
+    return window.show_step("audit")
+
+
+def test_a_leak_shows_with_its_chart_and_is_mended_in_one_click(window, page):
+    assert "No audit yet" in visible_text(page)
+    click_run(window)
+    window.show_step("audit")
+    wait_until(lambda: page.findChildren(EvidenceChart))
+    assert page.headline.text().startswith("1 leak found")
+    assert "Feature '<b>z' is 'price' 1 bar later" in visible_text(page)
+    click(find_button(page, "Remove <b>z"))
+    settle(window.document)
+    assert list(window.document.study.features) == ["x"]
+    click(find_button(page, "Run again"))
+    settle(window.document)
+    window.show_step("audit")
+    assert page.headline.text().startswith("No leak found")
+
+
+def test_experiments_show_until_the_study_changes(window, page):
+    for action, title in (("Compare the splits", "The price of the leak"), ("Run the control", "No-signal control")):
+        click(find_button(page, action))
+        settle(window.document)
+        wait_until(find(page, title).isVisible)
+    assert "no model beats the baselines" in visible_text(page)
+    assert window.document.outcome is None
+    window.document.change({"features.x": None})
+    settle(window.document)
+    assert "no model beats the baselines" not in visible_text(page)

@@ -1,0 +1,160 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.building import plain, walks
+from tests.gui.driving import click, find, find_button, open_file, settle, visible_text
+
+
+@pytest.fixture
+def open_page(window, tmp_path):
+    def opened(frame):
+        frame.to_csv(tmp_path / "data.csv", index=False)
+        open_file(window, tmp_path / "data.csv")
+        page = window.show_step("target")
+        settle(window.document)
+        return page
+
+    return opened
+
+
+@pytest.fixture
+def page(open_page):
+    frame = walks(2, 300)
+    return open_page(frame.assign(y=frame.groupby("symbol")["price"].shift(-5) / frame["price"] - 1))
+
+
+@pytest.fixture
+def document(window):
+    return window.document
+
+
+def choose(page, document, name, text):
+    combo = find(page, name).combo
+    assert combo.findText(text) >= 0
+    combo.setCurrentText(text)
+    settle(document)
+
+
+def press(page, document, text):
+    click(find_button(page, text))
+    settle(document)
+
+
+def test_a_new_kind_takes_the_models_along_and_undoes_in_one_step(page, document):
+    before = document.study
+    choose(page, document, "target.kind", "Its direction: up or down")
+    assert (document.problem.classes, document.study.models[0].kind) == (("down", "up"), "logistic")
+    assert page.preview.chart.figure.rows == ("down", "up")
+    document.undo()
+    settle(document)
+    assert document.study == before
+    assert find(page, "target.kind").value() == "future_return"
+
+
+def test_a_nested_feature_is_built_by_mouse(page, document):
+    press(page, document, "Add feature")
+    choose(page, document, "feature.function", "Earlier values: Return")
+    press(page, document, "Build on it")
+    page.editor.builder.function.combo.hidePopup()
+    choose(page, document, "feature.function", "Windows: Rolling deviation")
+    find(page, "feature.length").spin.setValue(6)
+    press(page, document, "Add")
+    assert list(document.study.features.items())[-1] == (
+        "price_pct_change_1h_std_6h",
+        "rolling_std(pct_change(price, '1h'), '6h')",
+    )
+    assert page.features.current == "price_pct_change_1h_std_6h"
+
+
+def test_every_function_of_the_builder_writes_a_valid_formula(page, document):
+    press(page, document, "Add feature")
+    combo = find(page, "feature.function").combo
+    for index in range(combo.count()):
+        combo.setCurrentIndex(index)
+        assert find_button(page, "Add").isEnabled(), page.editor.formula.text()
+    settle(document)
+
+
+def test_typing_completes_names_and_previews_only_rows_before_the_holdout(page, document):
+    press(page, document, "Add feature")
+    box = page.editor.formula
+    box.clear()
+    QTest.keyClicks(box, "rolling_me")
+    settle(document)
+    assert box.offers == ["rolling_mean(value, window)"]
+    assert "no column called" in page.preview.chart.figure.message
+    assert not find_button(page, "Add").isEnabled()
+    QTest.keyClick(box.completion.popup(), Qt.Key.Key_Return)
+    QTest.keyClicks(box, "price, 3)")
+    choose(page, document, "preview.symbol", "S01")
+    expected = document.table.frame["price"][300:555].rolling(3).mean()
+    np.testing.assert_allclose(page.preview.chart.figure.series[0].y, expected)
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    assert "rolling_mean(price, 3)" in document.study.features.values()
+
+
+def test_features_are_renamed_moved_and_removed(page, document):
+    first, second, *others = document.study.features
+    page.features.table.view.selectRow(0)
+    press(page, document, "Change")
+    page.editor.name.setText(second)
+    assert "Another feature is called" in visible_text(page)
+    page.editor.name.setText("<b>a.b")
+    press(page, document, "Save")
+    press(page, document, "Move down")
+    assert list(document.study.features) == [second, "<b>a.b", *others]
+    press(page, document, "Remove the selected features")
+    assert list(document.study.features) == [second, *others]
+    assert first not in document.problem.feature_names
+
+
+def test_a_ready_set_is_added_or_replaces_all_and_its_cost_shows(page, document):
+    add, replace = (action for action in page.features.sets.actions() if action.text().strip() == "Price lags")
+    add.trigger()
+    settle(document)
+    assert len(document.study.features) == 5 + 7
+    replace.trigger()
+    settle(document)
+    assert page.features.table.shown_frame()["Rows lost"].tolist() == [0, 2, 4, 6, 12, 24, 48]
+    assert page.usable.text() == "7 features: 460 of 508 rows with an outcome can be used"
+
+
+def test_a_ready_made_labels_horizon_is_proposed(page, document):
+    choose(page, document, "target.column", "y")
+    assert "'y' is the return of 'price' over the next 5 bars" in visible_text(page)
+    press(page, document, "Use it as the label")
+    assert (document.study.target.kind, document.study.target.horizon) == ("as_is", "5 bars")
+    assert document.study.features["value"] == "delayed(y, '5 bars')"
+
+
+def test_a_faulty_horizon_is_explained_beside_its_control_and_mended(page, document):
+    find(page, "target.horizon").spin.setValue(0)
+    settle(document)
+    assert "above zero" in page.target.rows["horizon"].notices.messages[0]
+    press(page, document, "Use 1 bar")
+    assert document.setup
+
+
+def test_delays_imputing_and_the_season_reach_the_study(page, document):
+    press(page, document, "Delay a column")
+    choose(page, document, "delay.column.x", "y")
+    find(page, "delay.length.y").spin.setValue(5)
+    find(page, "preparation.impute").box.click()
+    find(page, "season").box.click()
+    settle(document)
+    assert document.study.preparation.delays == {"y": "5h"}
+    assert document.study.preparation.impute
+    assert document.study.season
+    press(page, document, "Remove the delay of y")
+    assert not document.study.preparation.delays
+
+
+def test_a_plain_table_hides_what_needs_time(open_page, document):
+    page = open_page(plain())
+    assert not any(
+        widget.isVisible() for widget in (page.target.rows["horizon"], page.target.rows["kind"], page.delays)
+    )
+    choose(page, document, "target.column", "y")
+    assert (list(document.study.features), document.study.models[0].kind) == (["a", "b", "kind"], "ridge")
