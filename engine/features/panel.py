@@ -12,7 +12,7 @@ from engine.lengths import Span
 
 _ROWS_AT_ONCE = 2**16
 """Few enough for a formula's intermediate values to stay in the processor's cache."""
-_LOOK_UPS_KEPT = 4
+_LOOK_UPS_KEPT = 6
 
 
 class Panel:
@@ -63,16 +63,26 @@ class Panel:
         """For each row, its symbol's first row that is less than one length before it."""
         if not span.rough_micros:
             return np.maximum(np.arange(len(self)) - span.bars + 1, self.starts)
-        edges = self.table.moved(self.times, span, -1)
-        return self.table.first_row_from(self.symbols, edges + 1) - self.rows.start
+        before = self._exactly(span, -1)
+        rows, gaps = before + 1, np.flatnonzero(before < 0)
+        edges = self.table.moved(self.times[gaps], span, -1)
+        rows[gaps] = self.table.first_row_from(self.symbols[gaps], edges + 1) - self.rows.start
+        return rows
 
     def _exactly(self, span: Span, direction: int) -> Ints:
         if (span, direction) not in self._look_ups:
             if len(self._look_ups) == _LOOK_UPS_KEPT:
                 del self._look_ups[next(iter(self._look_ups))]
-            rows = self.table.row_at(self.symbols, self.table.moved(self.times, span, direction))
-            self._look_ups[span, direction] = np.maximum(rows - self.rows.start, -1)
+            self._look_ups[span, direction] = self._look_up(span, direction)
         return self._look_ups[span, direction]
+
+    def _look_up(self, span: Span, direction: int) -> Ints:
+        """Where rows are evenly spaced, counting finds the time. Only the others need a search."""
+        wanted, bars = self.table.moved(self.times, span, direction), span.rough_bars(self.table.spacing)
+        rows = np.arange(len(self)) + direction * np.minimum(self.ages if direction < 0 else self.rows_left, bars)
+        missed = np.flatnonzero(self.times[rows] != wanted)
+        rows[missed] = np.maximum(self.table.row_at(self.symbols[missed], wanted[missed]) - self.rows.start, -1)
+        return rows
 
 
 def panels(table: Table) -> Iterator[Panel]:

@@ -106,9 +106,14 @@ def _fixed(pieces: Summary, window: int, merge: Merge) -> Summary:
 def _varying(pieces: Summary, stops: Ints, sizes: Ints, merge: Merge) -> Summary:
     """Entry i summarises the sizes[i] values before stops[i]."""
     summary = tuple(np.full(len(stops), np.nan) for _ in pieces)
-    size, longest = 1, sizes.max()
-    while size <= longest:
-        rows = np.flatnonzero(sizes & size)
+    # Most windows are as full as any, and equal windows are several times quicker.
+    if longest := int(sizes.max()):
+        rows = np.flatnonzero(sizes == longest)
+        for whole, part in zip(summary, _fixed(pieces, longest, merge), strict=True):
+            whole[rows] = part[stops[rows] - longest]
+    others, size = np.flatnonzero((sizes > 0) & (sizes < longest)), 1
+    while len(others) and size < longest:
+        rows = others[sizes[others] & size > 0]
         done = sizes[rows] % size
         piece = _cut(pieces, stops[rows] - done - size)
         for whole, alone, joined in zip(summary, piece, merge(piece, size, _cut(summary, rows), done), strict=True):

@@ -1,14 +1,9 @@
 """How many planted leaks the audit names, and how many honest studies it calls leaky.
 
-    python -m tests.benchmarks.leaks FOLDER
-
-FOLDER holds real data files. Every study goes through the whole engine, with a ridge model.
+The real data is that in ../shared/data. Every study goes through the whole engine, with a ridge model.
 """
 
-import argparse
 import itertools
-import os
-import tempfile
 from collections import Counter
 from pathlib import Path
 
@@ -21,8 +16,8 @@ from engine.defaults import default_features, default_study
 from engine.features.columns import is_positive
 from engine.features.sets import READY_SETS, other_columns
 from engine.pipeline import evaluate
-from engine.run.pool import shut_down
 from tests.building import table_of
+from tests.conftest import SHARED
 from tests.leaks import honest_lookalikes, planted_leaks, with_honest_signal
 from tests.targets import setup_for, study_for, with_columns
 
@@ -87,8 +82,11 @@ def honest_signals():
         yield "real signals", found, f"share {share}, persistence {persistence}, {kind}, {horizon} bars"
 
 
-def main(folder):
-    tables = list(real_tables(folder))
+def main(folder: Path):
+    tables = list(real_tables(SHARED / "data"))
+    if not tables:
+        print(f"This benchmark needs the real data in {SHARED / 'data'}.")
+        return
     tried, named = Counter(), Counter()
     for name, table, column in tables:
         if table.time is not None and is_positive(table, column, exceptions=0.01):
@@ -110,12 +108,3 @@ def main(folder):
     )
     for group in studies:
         print(f"{group:36} {alarms[group]} false alarms in {studies[group]} studies")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    with tempfile.TemporaryDirectory() as home:
-        os.environ["FOLDWISE_HOME"] = home
-        main(parser.parse_args().folder)
-        shut_down()
