@@ -82,6 +82,7 @@ class DataSettings(Settings):
     types: dict[str, ColumnType] = Field(default_factory=dict)
     missing_codes: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     """By column, or under `*` for all."""
+    rename_symbols: dict[str, str] = Field(default_factory=dict)
     drop_symbols: tuple[str, ...] = ()
     stock_splits: tuple[StockSplit, ...] = ()
 

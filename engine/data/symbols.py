@@ -12,15 +12,15 @@ from engine.data import words
 from engine.data.cells import Cells, spread
 from engine.data.column_types import categorical
 from engine.data.files.grid import Grid
-from engine.data.names import find_name, match_name
-from engine.data.notes import Notes
+from engine.data.names import find_name, folded, match_name
+from engine.data.notes import Notes, fix, listed
 from engine.data.values.kinds import kind_of_sample
 from engine.data.words import has_word, names_time, only_words
 from engine.findings import counted
 
 NO_SYMBOL = "(blank)"
 
-_ROWS_JUDGED = 50_000
+_ROWS_JUDGED = 20_000
 _COLUMNS_JUDGED = 60
 _MOST_COMBINED = 8
 _FEW_REPEATS = 0.05
@@ -68,6 +68,8 @@ def guess_symbol(
     required = required or []
     names = [name for name in list(grid.columns)[:_COLUMNS_JUDGED] if name not in taken and name not in required]
     names = sorted((name for name in names if _may_be_symbol(name, grid.columns[name])), key=_rank)
+    if required and not names:
+        return required, True
     rows = _rows_of_some_times(times)
     ticks = pd.factorize(times[rows])[0]
     codes = {name: grid.columns[name].kept(rows).coded[0] for name in (*required, *names)}
@@ -126,8 +128,8 @@ def _rows_of_some_times(times: Ints) -> Bools:
     """All the rows of a spread of times, which is enough to see what repeats."""
     if len(times) <= _ROWS_JUDGED:
         return np.ones(len(times), bool)
-    distinct = pd.unique(times)
-    chosen = distinct[spread(len(distinct), max(20, len(distinct) * _ROWS_JUDGED // len(times)))]
+    rows_a_time = np.count_nonzero(times == times[len(times) // 2])
+    chosen = times[spread(len(times), max(20, _ROWS_JUDGED // rows_a_time))]
     return np.asarray(pc.is_in(pa.array(times), pa.array(chosen)))
 
 
@@ -146,7 +148,29 @@ def take_symbol(grid: Grid, names: list[str], notes: Notes) -> pd.Categorical:
         codes, pairs = pd.factorize(codes.astype(np.int64) * len(more_texts) + more_codes)
         first, second = np.divmod(pairs, len(more_texts))
         texts = pc.binary_join_element_wise(texts.take(first), more_texts.take(second), " / ")
-    return categorical(codes, texts)
+    if renamed := notes.settings.rename_symbols:
+        texts = pa.array([renamed.get(text, text) for text in texts.to_pylist()])
+    symbols = categorical(codes, texts)
+    _note_respellings(symbols, grid, notes)
+    return symbols
+
+
+def _note_respellings(symbols: pd.Categorical, grid: Grid, notes: Notes) -> None:
+    """They are not merged unasked, since letter case does tell some securities apart."""
+    names = symbols.categories.tolist()
+    usual: dict[str, int] = {}
+    others = {}
+    for code in np.argsort(-np.bincount(symbols.codes), kind="stable").tolist():
+        if (first := usual.setdefault(folded(names[code]).rstrip(".\0"), code)) != code:
+            others[code] = first
+    if others:
+        pairs = {names[code]: names[first] for code, first in others.items()}
+        where = grid.places.name(np.flatnonzero(np.isin(symbols.codes, list(others))))
+        examples = listed([f"{other!r} like {name!r}" for other, name in pairs.items()])
+        message = f"Some symbols are spelt nearly alike but were kept apart: {examples}, at {where}."
+        notes.warn(
+            "similar_symbols", message, fix("Treat them as one", rename_symbols=notes.settings.rename_symbols | pairs)
+        )
 
 
 def _labels(grid: Grid, name: str, notes: Notes) -> tuple[np.ndarray, pa.Array]:

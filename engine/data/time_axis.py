@@ -95,8 +95,8 @@ def _account_for(rows: Ints, names: list[str], columns: list[Cells], grid: Grid,
     where = f"{grid.places.name(rows)} ({examples})"
     if len(rows) == size:
         raise UserError(
-            f"{subject} holds no times that can be read: {where}. Choose another column with `data.time` (--time), or "
-            "give a pattern such as %d%m%Y with `data.time_format` (--time-format).",
+            f"{subject} holds no times that can be read: {where}. Choose another column, or give a time format such as "
+            "%d%m%Y. Set `data.time` (--time) or `data.time_format` (--time-format).",
             "data.time",
             (fix("Read as a plain table", time=None, time_parts=None),),
         )

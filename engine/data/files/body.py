@@ -15,11 +15,11 @@ from engine.data.files.layout import Row
 from engine.data.limits import check_size
 from engine.data.notes import Notes, ask, fix, listed, quoted
 from engine.data.places import Places
-from engine.data.values.numbers import GRAMMARS
+from engine.data.values.kinds import VALUES, kind_of
+from engine.data.values.numbers import shapes_of
 from engine.findings import UserError, counted
 
 _FOOT_ROWS = 100
-_NUMBER = "|".join(grammar.replace("^", r"^\s*", 1) for grammar in GRAMMARS.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,14 +89,12 @@ class _Sifter:
         typed = [column for column in pattern.typed if column < len(layout.names)]
         fullest = max(typed, key=lambda column: sum(bool(row.cell(column)) for row in layout.data), default=0)
         self._probe = pattern.date_column if pattern.date_column in typed else fullest
-        self._expected = _NUMBER if pattern.kinds[self._probe or 0] == "number" else r"\d" if typed else r"\S"
 
     def sift(self, piece: Piece) -> Piece:
         last_line = self._notes.settings.last_line
         if last_line and len(piece.lines) and piece.lines[-1] >= last_line:
             piece, self.ended = piece.kept(piece.lines <= last_line), True
-        probe = piece.columns[self._probe or 0]
-        odd = ~(matches(probe, self._expected) if probe.type == pa.string() else flags(probe.is_valid()))
+        odd = ~self._holds_value(piece.columns[self._probe or 0])
         keep = np.ones(len(odd), bool)
         if odd.any():
             keep[odd] = np.any([_filled(column.filter(odd)) for column in piece.columns], axis=0)
@@ -110,6 +108,12 @@ class _Sifter:
                 keep[index] = row.line not in self.repeats[-1:]
         self._previous_line = piece.lines[-1] if len(piece.lines) else self._previous_line
         return piece.kept(keep)
+
+    def _holds_value(self, cells: pa.Array) -> Bools:
+        if cells.type != pa.string() or not self._layout.pattern.typed:
+            return _filled(cells)
+        codes, shapes = shapes_of(cells)
+        return np.array([kind_of(shape.strip()) in VALUES for shape in shapes], bool)[codes]
 
     def _starts_table(self, row: Row, previous: int) -> bool:
         pattern, header = self._layout.pattern, self._layout.header

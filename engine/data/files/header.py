@@ -107,7 +107,8 @@ def _extent(sample: list[Row], roles: list[Role], pattern: Pattern, best: int, r
         if len(pair) == 2 and "data" not in roles[first : first + 2] and _series(pair[0], pair[1], pattern, width):
             return first, 2
     repeats = len(set(sample[best].filled)) < len(sample[best].filled)
-    return (best - 1, 2) if repeats and _just_above(sample, best) else (best, 1)
+    spans = _just_above(sample, best) or (best > 0 and len(sample[best - 1].cells) == len(sample[best].cells))
+    return (best - 1, 2) if repeats and spans and any(sample[best - 1].cells[1:]) else (best, 1)
 
 
 def _data_start(roles: list[Role], after: int) -> int:
@@ -131,12 +132,14 @@ def _series(upper: Row, lower: Row, pattern: Pattern, width: int) -> dict[int, t
     above = _spanning(upper, width)
     levels = [[above[column] for column in columns], [lower.cells[column] for column in columns]]
     sizes = [len(set(level)) for level in levels]
-    labelled = [only_words(row.cell(0), words.SYMBOL) for row in (upper, lower)]
+    labelled = [pattern.date_column == 0 and only_words(row.cell(0), words.SYMBOL) for row in (upper, lower)]
     distinct = len(set(zip(*levels, strict=True))) == len(columns) and all(levels[0])
     crossed = distinct and len(columns) >= 0.75 * sizes[0] * sizes[1]
     if not columns or not crossed or (min(sizes) < 2 and not any(labelled)):
         return {}
     fields = [sum(has_word(cell, words.FIELDS) for cell in level) for level in levels]
+    if min(fields) == len(columns):
+        return {}
     symbols_below = labelled[1] if any(labelled) else fields[0] > fields[1]
     return dict(zip(columns, zip(*(levels[::-1] if symbols_below else levels), strict=True), strict=True))
 

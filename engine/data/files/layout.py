@@ -110,7 +110,8 @@ class Pattern:
 
 
 def find_roles(sample: list[Row], pattern: Pattern) -> list[Role]:
-    roles = [pattern.role(row) for row in sample]
+    # A row of mere dashes under the header is a rule, or says that there are no units.
+    roles = [pattern.role(row) if "".join(row.cells).strip("-–—=") else "heading" for row in sample]
     for index in [index for index, role in enumerate(roles) if role == "data"][:_SURELY_A_TABLE]:
         if _is_numbered_header(sample, index):
             roles[index] = "heading"

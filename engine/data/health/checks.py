@@ -76,18 +76,22 @@ class Health:
         def count(rows: Ints | list[int]) -> Ints:
             return np.bincount(table.symbol_of_row[rows], minlength=size)
 
-        frame = {"symbol": table.symbols, "rows": np.diff(table.bounds)}
+        frame: dict[str, object] = {"symbol": table.symbols}
         if table.time is not None:
             frame |= {
                 "first": table.time[table.bounds[:-1]].astype("M8[us]"),
                 "last": table.time[table.bounds[1:] - 1].astype("M8[us]"),
                 "frequency": self._steps[1],
+            }
+        frame["rows"] = np.diff(table.bounds)
+        if table.time is not None:
+            frame |= {
                 "gaps": count(self.gaps),
                 "repeated": count(table.merged_rows),
                 "jumps": count([jump.row for jump in self.jumps]),
             }
-        frame |= {kind: sum(figures.values(), np.zeros(size)) for kind, figures in self._cells.items()}
         frame["codes"] = sum((count(code.all_rows) for code in self.codes), np.zeros(size))
+        frame |= {kind: sum(figures.values(), np.zeros(size)) for kind, figures in self._cells.items()}
         return pd.DataFrame(frame)
 
     def findings(self) -> list[Finding]:

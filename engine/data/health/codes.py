@@ -30,7 +30,7 @@ class Code:
         message = (
             f"{self.value:.15g} looks like a code for a missing value, but is read as a number. It fills "
             f"{counted(len(self.all_rows), 'cell')} of {listed([repr(name) for name in self.rows])}, first at {place}"
-            f"{f' ({symbol})' if symbol else ''}. List it in `data.missing_codes` (--missing) to treat it as missing."
+            f"{f' ({symbol})' if symbol else ''}. Set `data.missing_codes` (--missing) to treat it as missing."
         )
         codes = {name: (*settings.missing_codes.get(name, ()), self.value) for name in self.rows}
         mend = fix(f"Treat {self.value:.15g} as missing", missing_codes=settings.missing_codes | codes)

@@ -33,7 +33,7 @@ def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
     notes.tell(
         "two_digit_years",
         f"{column!r} has two-digit years, so the century is not in the file. They were read as {years.min()} to "
-        f"{years.max()}; `data.century_start` (--century-start) changes that.",
+        f"{years.max()}. Set `data.century_start` (--century-start) for another century.",
         column=column,
     )
     return _days(parts, start)

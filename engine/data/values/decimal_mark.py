@@ -5,13 +5,12 @@ from collections import Counter
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from engine.data.cells import Cells, matches
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
 from engine.data.settings import Mark
-from engine.data.values.numbers import GRAMMARS, OTHER_MARK, marks_of, settled_mark
+from engine.data.values.numbers import OTHER_MARK, marks_of, settled_mark, shapes_of
 
 _NAMES = {".": "point", ",": "comma"}
 
@@ -46,13 +45,20 @@ def _evidence(cells: Cells) -> tuple[Mark | None, int | None]:
     written = [chunk for chunk in cells.chunks if chunk.type == pa.string()]
     if not any(mark in bytes(chunk.buffers()[2] or b"") for chunk in written for mark in (b".", b",")):
         return None, None
-    texts = pc.utf8_trim_whitespace(cells.text())
-    point, comma = (matches(texts, GRAMMARS[mark]) for mark in OTHER_MARK)
-    marked = matches(texts, r"\d[.,]|[.,]\d")
-    only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
-    if only_point or only_comma:
-        return ("." if only_point >= only_comma else ","), None
-    return None, int((marked & point).argmax()) if (marked & point).any() else None
+    votes: Counter[Mark] = Counter()
+    doubtful, start = None, 0
+    for chunk in cells.text().chunks:
+        codes, shapes = shapes_of(chunk)
+        for index, (shape, count) in enumerate(zip(shapes, np.bincount(codes), strict=True)):
+            marks = marks_of(shape) if re.search(r"1[.,]|[.,]1", shape) else []
+            if len(marks) == 1:
+                votes[marks[0]] += count
+            elif marks and doubtful is None:
+                doubtful = start + int((codes == index).argmax())
+        if (leading_zero := matches(chunk, r"^\D*0[.,]\d{3}")).any():
+            votes.update(marks_of(chunk[int(leading_zero.argmax())].as_py()))
+        start += len(chunk)
+    return (votes.most_common(1)[0][0], None) if votes else (None, doubtful)
 
 
 def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, notes: Notes) -> Mark:
@@ -74,7 +80,9 @@ def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, 
         return ","
     where = f"{quoted(example)} in {name!r}, at {places.name(np.array(row))},"
     if seen == "," and (separator == "," or re.search("[$£]", example)):
-        message = f"Commas as in {where} were read as marking thousands; `data.decimal` (--decimal) changes that."
+        message = (
+            f"Commas as in {where} were read as marking thousands. Set `data.decimal` (--decimal) if they are not."
+        )
         notes.tell("decimal_mark", message, fix("Read them as decimal commas", decimal=","), column=name)
         return "."
     answers = {f"Decimal {_NAMES[seen]}": seen, f"The {_NAMES[seen]} marks thousands": OTHER_MARK[seen]}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from engine.data.values.numbers import MISSING, marks_of
+from engine.data.values.numbers import MISSING_SHAPES, marks_of
 from engine.data.values.times import looks_like_time
 
 Kind = Literal["missing", "number", "date", "clock", "text"]
@@ -17,6 +17,7 @@ _CLOCK = r"11?[:h]11(?::11(?:[.,]1+)?)?(?:\s?[A-Za-z.]{1,4})?(?: ?[-+–] ?11:?1
 _LONGEST = 80
 
 
+@lru_cache(maxsize=8192)
 def kind_of(cell: str) -> Kind:
     """For a trimmed cell."""
     return "text" if len(cell) > _LONGEST else _kind_of_shape(cell.translate(_ONES))
@@ -24,7 +25,7 @@ def kind_of(cell: str) -> Kind:
 
 @lru_cache(maxsize=8192)
 def _kind_of_shape(shape: str) -> Kind:
-    if shape.lower() in MISSING:
+    if shape.lower() in MISSING_SHAPES:
         return "missing"
     if marks_of(shape):
         return "number"

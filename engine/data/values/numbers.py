@@ -4,14 +4,17 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Floats
-from engine.data.cells import Cells, flags, matches
+from engine.arrays import Bools, Floats, Ints, offsets
+from engine.data.cells import Cells, flags
 from engine.data.settings import Mark
+from engine.data.threads import in_parallel
 from engine.data.words import CURRENCIES
 
 MISSING = frozenset(
@@ -28,41 +31,48 @@ _SCALES = {
     3: ("K", "k", "Tsd", "тыс"), 4: ("万",), 6: ("M", "m", "MM", "mn", "Mn", "Mio", "mln", "млн", "million"),
     8: ("亿", "億"), 9: ("B", "bn", "Bn", "Mrd", "Md", "млрд", "billion"), 12: ("T", "tn", "trillion"),
 }  # fmt: skip
-_SCALE_WORDS = [word for words in _SCALES.values() for word in words]
+_POWERS = {word: power for power, words in _SCALES.items() for word in words}
 _GAP = f"[{_SPACES}]*"
 _MONEY = rf"(?:[A-Z]{{0,2}}[{_SIGNS}]|(?:{'|'.join(_MONEY_WORDS)})\.?)"
 _SIGN = f"[{_MINUS}+(]?{_GAP}"
 # A lone m after a space is metres, not millions.
-_SCALE = rf"(?:m|{_GAP}(?:{'|'.join(word for word in _SCALE_WORDS if word != 'm')})\.?)"
+_SCALE = rf"(?:m|{_GAP}(?:{'|'.join(word for word in _POWERS if word != 'm')})\.?)"
 _FOOTNOTE = rf"(?:{_GAP}[*†¹²³]+| [bdepru]{{1,3}}|{_GAP}[(\[][A-Za-z][)\]])"
-_INFINITY = r"(?i:[-+]?(?:inf|infinity|∞))"
-_AROUND = "".join({*"".join(_MONEY_WORDS + _SCALE_WORDS), *map(chr, range(ord("A"), ord("z") + 1))})
-_AROUND += _SIGNS + _SPACES + _MINUS + "+()%*†¹²³"
 _WIDE_DIGITS = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
+_LONGEST = 80
+_EXACT_DIGITS = 15
+_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
+MISSING_SHAPES = frozenset(word.encode().translate(_ONES).decode() for word in MISSING)
+_NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 
 
-def _grammar(mark: str, grouped: str) -> str:
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{grouped}|(?:[{_GROUPERS}][0-9]{{3}})+))"
-    digits = rf"(?:{whole}(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+|{_SCALE})?"
-    before = rf"{_SIGN}(?:(?:{_MONEY}|%){_GAP}{_SIGN})?"
-    after = rf"{_GAP}[)\-]?(?:{_GAP}(?:%|{_MONEY})\)?)?{_FOOTNOTE}?"
-    return rf"^(?:{before}{digits}{after}|{_INFINITY})$"
+def _grammar(mark: str, grouped: str) -> re.Pattern[str]:
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:{grouped}|(?:[{_GROUPERS}][0-9]{{3}})+)"
+    digits = rf"(?={mark}?[0-9])(?P<whole>{whole})?(?:{mark}(?P<fraction>[0-9]*))?"
+    size = rf"(?:[eE](?P<exponent>[-+]?[0-9]{{1,4}})|(?P<scale>{_SCALE}))?"
+    before = rf"(?P<before>{_SIGN}(?:(?:{_MONEY}|%){_GAP}{_SIGN})?)"
+    after = rf"{_GAP}(?P<after>[)\-])?(?:{_GAP}(?:%|{_MONEY})\)?)?{_FOOTNOTE}?"
+    return re.compile(rf"{before}(?:{digits}{size}|(?P<infinite>(?i:inf|infinity|∞))){after}")
 
 
-GRAMMARS: dict[Mark, str] = {
+_GRAMMARS: dict[Mark, re.Pattern[str]] = {
     ".": _grammar(r"\.", r"(?:,[0-9]{2})*(?:,[0-9]{3})+"),
     ",": _grammar(",", r"(?:\.[0-9]{3})+"),
 }
 OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
-_COMPILED = {mark: re.compile(grammar) for mark, grammar in GRAMMARS.items()}
 _MISSING_SET = pa.array(sorted(MISSING))
-_LONGEST = 80
+
+
+def _match(cell: str, mark: Mark) -> re.Match[str] | None:
+    cell = cell.strip().removeprefix("'")
+    if len(cell) > _LONGEST:
+        return None
+    return _GRAMMARS[mark].fullmatch(cell if cell.isascii() else cell.translate(_WIDE_DIGITS))
 
 
 def marks_of(cell: str) -> list[Mark]:
     """The decimal marks under which a cell is a number."""
-    cell = cell if cell.isascii() else cell.translate(_WIDE_DIGITS)
-    return [mark for mark, grammar in _COMPILED.items() if len(cell) <= _LONGEST and grammar.match(cell)]
+    return [mark for mark in _GRAMMARS if _match(cell, mark)]
 
 
 def is_plain(cell: str) -> bool:
@@ -72,7 +82,7 @@ def is_plain(cell: str) -> bool:
 def settled_mark(cells: Iterable[str]) -> Mark | None:
     """The mark that most of the cells which can be read only one way have."""
     votes = [marks[0] for cell in cells if ("." in cell or "," in cell) and len(marks := marks_of(cell)) == 1]
-    return max(GRAMMARS, key=votes.count) if votes else None
+    return max(_GRAMMARS, key=votes.count) if votes else None
 
 
 def is_missing(texts: pa.Array | pa.ChunkedArray) -> Bools:
@@ -89,68 +99,108 @@ class Numbers:
 
 def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
-    plain = mark == "." and all(map(is_plain, cells.sample))
+    parse = partial(_parse_chunk, mark=mark, plain=mark == "." and all(map(is_plain, cells.sample)))
+    chunks = (
+        in_parallel(parse, cells.chunks)
+        if len(cells) > 100_000
+        else zip(cells.chunks, map(parse, cells.chunks), strict=True)
+    )
     start = 0
-    for chunk in cells.chunks:
+    for chunk, parsed in chunks:
         rows = slice(start, start := start + len(chunk))
-        if pa.types.is_floating(chunk.type) or pa.types.is_integer(chunk.type):
-            values[rows] = _floats(chunk)
-            continue
-        if plain:
-            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                values[rows] = _floats(chunk)
-                continue
-        texts = chunk.cast(pa.string())
-        values[rows], strays[rows] = _parse_written(texts, mark)
-        # A chunk that the other mark suits better comes from a file that was saved in another locale.
-        if strays[rows].any() and (other := _parse_written(texts, OTHER_MARK[mark]))[1].sum() < strays[rows].sum():
-            values[rows], strays[rows] = other
+        values[rows], strays[rows] = parsed.values, parsed.strays
     return Numbers(values, strays)
 
 
-def _floats(chunk: pa.Array) -> Floats:
-    return np.asarray(chunk.cast(pa.float64(), safe=False))
+def _parse_chunk(chunk: pa.Array, mark: Mark, plain: bool) -> Numbers:
+    if plain or pa.types.is_floating(chunk.type) or pa.types.is_integer(chunk.type):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return Numbers(np.asarray(chunk.cast(pa.float64(), safe=False)), np.zeros(len(chunk), bool))
+    texts = chunk.cast(pa.string())
+    parsed = _parse_written(texts, mark)
+    if not parsed.strays.any():
+        return parsed
+    # A chunk that the other mark suits better comes from a file that was saved in another locale.
+    other = _parse_written(texts, OTHER_MARK[mark])
+    return other if other.strays.sum() < parsed.strays.sum() else parsed
 
 
-def _parse_written(texts: pa.Array, mark: Mark) -> tuple[Floats, Bools]:
-    # Each step below costs a pass over the cells, so it is taken only if its characters occur at all.
-    present = set(bytes(texts.buffers()[2] or b"").translate(None, b"0123456789").decode(errors="ignore"))
-    if present & set(map(chr, _WIDE_DIGITS)):
-        texts = pa.array([cell and cell.translate(_WIDE_DIGITS) for cell in texts.to_pylist()], pa.string())
-        present |= set(".,-")
-    if present & set(_SPACES + "\t\n'"):
-        texts = pc.utf8_trim(texts, _SPACES + "\t\n'")
-    valid = matches(texts, GRAMMARS[mark])
-    strays = ~valid
-    if strays.any():
-        strays[~valid] = ~is_missing(texts.filter(~valid))
-        texts = texts.filter(valid)
-    values = np.full(len(valid), np.nan)
-    values[valid] = _parse_valid(texts, mark, present)
-    return values, strays
+def shapes_of(texts: pa.Array) -> tuple[Ints, list[str]]:
+    """Each text's index into the distinct shapes, in which every digit is 1. A million numbers have a few dozen."""
+    bounds, data = _bytes_of(texts)
+    encoded = _texts_of(bounds, data.translate(_ONES)).dictionary_encode()
+    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
 
 
-def _parse_valid(texts: pa.Array, mark: Mark, present: set[str]) -> Floats:
-    if any(character.islower() for character in present):
-        texts = pc.replace_substring_regex(texts, r"(\pL)\.", r"\1")
-    digits = pc.utf8_trim(texts, "".join(present & set(_AROUND)))
-    for grouper in present & {*_GROUPERS, "," if mark == "." else "."}:
-        digits = pc.replace_substring(digits, grouper, "")
-    if mark == ",":
-        digits = pc.replace_substring(digits, ",", ".")
-    if present & set("iI∞"):
-        digits = pc.if_else(matches(texts, f"^{_INFINITY}$"), "inf", digits)
-    exponents = np.zeros(len(texts), np.int8)
-    for power, words in _SCALES.items():
-        if used := [word for word in words if present.issuperset(word)]:
-            exponents[matches(texts, rf"[0-9.,]{_GAP}(?:{'|'.join(used)})(?:$|\PL)")] = power
-    if exponents.any():
-        suffixes = pa.array(["", *(f"e{power}" for power in range(1, max(_SCALES) + 1))]).take(exponents)
-        digits = pc.binary_join_element_wise(digits, suffixes, "")
-    values = _floats(digits)
-    if present & set(_MINUS + "("):
-        return np.where(matches(texts, rf"^[^0-9]*[{_MINUS}(]|-[^0-9]*$"), -values, values)
-    return values
+def _bytes_of(texts: pa.Array) -> tuple[np.ndarray, bytes]:
+    """Where each text starts, and all of them end to end."""
+    texts = texts.fill_null("") if texts.null_count else texts
+    _, starts, data = texts.buffers()
+    bounds = np.frombuffer(starts, np.int32)[texts.offset : texts.offset + len(texts) + 1]
+    return bounds - bounds[0], bytes(memoryview(data or b"")[bounds[0] : bounds[-1]])
+
+
+def _texts_of(bounds: np.ndarray, data: bytes) -> pa.Array:
+    return pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data))
+
+
+class _Recipe(NamedTuple):
+    """How to make a number of a shape's digits: as a whole number, times `sign` times ten to the `power`."""
+
+    digits: int
+    sign: int = 0
+    """0 where the digits alone are not enough."""
+    power: int = 0
+    least: int = 0
+    """Grouped digits never start with a zero."""
+    missing: bool = False
+
+
+def _sign_and_power(found: re.Match[str]) -> tuple[int, int]:
+    negative = found["after"] == "-" or not set(found["before"]).isdisjoint(_MINUS + "(")
+    scale = _POWERS[found["scale"].strip(_SPACES + ".")] if found["scale"] else int(found["exponent"] or 0)
+    return -1 if negative else 1, scale - len(found["fraction"] or "")
+
+
+@lru_cache(maxsize=8192)
+def _recipe(shape: str, mark: Mark) -> _Recipe:
+    digits, found = shape.count("1"), _match(shape, mark)
+    if not found or found["exponent"] or found["infinite"] or shape != shape.translate(_WIDE_DIGITS):
+        return _Recipe(digits, missing=shape.strip().lower() in MISSING_SHAPES)
+    least = 0 if (found["whole"] or "1").isdigit() else 10 ** min(digits - 1, _EXACT_DIGITS)
+    return _Recipe(digits, *_sign_and_power(found), least)
+
+
+def _read_one(cell: str, mark: Mark) -> float:
+    if not (found := _match(cell, mark)):
+        return np.nan
+    sign, power = _sign_and_power(found)
+    digits = re.sub(r"\D", "", found["whole"] or "") + (found["fraction"] or "")
+    return sign * float("inf" if found["infinite"] else f"{digits}e{power}")
+
+
+def _parse_written(texts: pa.Array, mark: Mark) -> Numbers:
+    codes, shapes = shapes_of(texts)
+    counts, signs, powers, least, missing = (
+        np.array([_recipe(shape, mark) for shape in shapes], np.int64).reshape(-1, 5).T
+    )
+    digits = _texts_of(offsets(counts[codes]), _bytes_of(texts)[1].translate(None, _NOT_DIGITS))
+    usual = (signs != 0)[codes]
+    digits, kinds = (digits, codes) if usual.all() else (digits.filter(usual), codes[usual])
+    if counts[signs != 0].max(initial=0) <= _EXACT_DIGITS:
+        # Both operands are exact, so the one operation rounds as a parser would.
+        whole = digits.cast(pa.int64()).to_numpy()
+        sizes = whole * (10.0 ** np.maximum(powers, 0))[kinds] / (10.0 ** np.maximum(-powers, 0))[kinds]
+    else:
+        whole = digits.cast(pa.float64()).to_numpy() if least.any() else np.inf
+        exponents = pa.array([f"e{power}" for power in powers]).take(kinds)
+        sizes = pc.binary_join_element_wise(digits, exponents, "").cast(pa.float64()).to_numpy()
+    values = np.full(len(codes), np.nan)
+    values[usual] = np.where(whole >= least[kinds], sizes * signs[kinds], np.nan)
+    filled = (missing == 0)[codes]
+    if (others := filled & ~usual).any():
+        values[others] = [_read_one(cell, mark) for cell in texts.filter(others).to_pylist()]
+    return Numbers(values, filled & np.isnan(values))
 
 
 def decorations(sample: list[str]) -> list[str]:

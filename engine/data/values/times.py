@@ -56,16 +56,14 @@ def parse_times(cells: Cells, column: str, notes: Notes) -> Ints:
     """NO_TIME where a cell is not a time."""
     if notes.settings.time_format:
         return _formatted(cells, notes.settings.time_format)
-    if all(pa.types.is_temporal(chunk.type) and not getattr(chunk.type, "tz", None) for chunk in cells.chunks):
-        return np.concatenate([_micros(chunk.cast(pa.timestamp("us"), safe=False)) for chunk in cells.chunks])
     if len({chunk.type for chunk in cells.chunks}) == 1 and getattr(cells.chunks[0].type, "tz", None):
         stamps = pa.chunked_array(cells.chunks)
         stamps = stamps.cast(pa.timestamp("us", stamps.type.tz), safe=False)
         local = _micros(pc.local_timestamp(stamps))
         return _one_axis(local, local - _micros(stamps), column, notes)
-    texts = cells.text()
-    if (times := _iso(texts, cells.sample)) is not None:
+    if (times := _iso(cells)) is not None:
         return times
+    texts = cells.text()
     encoded = pc.dictionary_encode(texts.fill_null("")).combine_chunks()
     return _written(pc.utf8_trim(encoded.dictionary, " \t\u00a0'"), column, notes)[encoded.indices.to_numpy()]
 
@@ -74,15 +72,16 @@ def _micros(stamps: pa.Array | pa.ChunkedArray) -> Ints:
     return np.asarray(stamps.cast(pa.int64()).fill_null(NO_TIME))
 
 
-def _iso(texts: pa.ChunkedArray, sample: list[str]) -> Ints | None:
-    """The quick way, where every cell is in ISO form and needs no thought about offsets."""
-    in_utc = all(cell.endswith(("Z", "+00:00")) for cell in sample)
+def _iso(cells: Cells) -> Ints | None:
+    """The quick way, where every cell is typed or in ISO form, and needs no thought about offsets."""
+    in_utc = all(cell.endswith(("Z", "+00:00")) for cell in cells.sample)
+    kind = pa.timestamp("us", "UTC" if in_utc else None)
     with suppress(pa.ArrowInvalid):
-        kind = pa.timestamp("us", "UTC" if in_utc else None)
         # A cast that fails is slow, so the sample goes first.
-        pa.array(sample, pa.string()).cast(kind)
-        if not in_utc or matches(texts, r"(?:Z|\+00:00)$").all():
-            return _micros(texts.cast(kind))
+        pa.array([cell[:26] for cell in cells.sample if not in_utc], pa.string()).cast(kind)
+        if not in_utc or matches(cells.text(), r"^\d{4}-.*(?:Z|\+00:00)$").all():
+            stamps = (chunk if pa.types.is_temporal(chunk.type) else chunk.cast(pa.string()) for chunk in cells.chunks)
+            return np.concatenate([_micros(chunk.cast(kind, safe=False)) for chunk in stamps])
     return None
 
 

@@ -1,0 +1,132 @@
+"""From bytes to blocks of whole lines, and from lines to rows."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import IO
+
+import numpy as np
+
+from engine.data import limits
+from engine.data.files.layout import Row
+from engine.data.files.sources import Stream
+from engine.data.limits import check_limit
+from engine.findings import UserError
+
+ENCODINGS = {
+    "utf-8": "Unicode (UTF-8)", "utf-8-sig": "Unicode (UTF-8 with a mark)", "utf-16": "Unicode (UTF-16)",
+    "utf-16-le": "Unicode (UTF-16 LE)", "utf-16-be": "Unicode (UTF-16 BE)", "cp1252": "Western European",
+    "cp1250": "Central European", "cp1251": "Cyrillic", "cp1254": "Turkish", "gb18030": "Chinese",
+    "cp932": "Japanese", "cp949": "Korean",
+}  # fmt: skip
+
+_BLOCK = 2**21
+_SNIFFED_BYTES = 2**23
+_LINES_IN_A_CELL = 1000
+_TELLING_LINES = 300
+_NOT_TABLES = {
+    "a web page or XML": r"<(!doctype|html|\?xml|table|head|meta)",
+    "JSON": r'[\[\s]*\{\s*"|\[\s*\[',
+    "a PDF": "%PDF",
+}
+
+csv.field_size_limit(limits.LINE_CHARACTERS)
+
+
+def detect_encoding(stream: Stream) -> str:
+    head = stream.data.read(_SNIFFED_BYTES)
+    stream.data.seek(0)
+    if head.isascii() and 0 not in head:
+        return "utf-8"
+    # Lines of plain ASCII read alike in every candidate, and would drown the few that tell them apart.
+    telling = b"\n".join(
+        islice((line for line in head.split(b"\n") if not line.isascii() or 0 in line), _TELLING_LINES)
+    )
+    import chardet
+
+    encoding = chardet.detect(telling, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    if encoding is None:
+        raise UserError(
+            "This is a binary file, not a table. Foldwise reads delimited text, Excel, Parquet and Feather."
+        )
+    return encoding
+
+
+def refuse_markup(head: bytes) -> None:
+    for what, start in _NOT_TABLES.items():
+        if re.match(rf"(?i)\s*(?:{start})", head[:200].decode(errors="replace")):
+            raise UserError(f"This file is {what}, not a table. Save the table as CSV or as an Excel workbook.")
+
+
+def blocks_of(data: IO[bytes], encoding: str, report: Callable[[], None]) -> Iterator[bytes]:
+    """Whole lines in UTF-8, never ending inside a quoted cell. A line ends in LF or CRLF."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    as_it_is = codecs.lookup(encoding).name == "utf-8"
+    rest = b""
+    while raw := data.read(_BLOCK):
+        report()
+        # ASCII is UTF-8 already, which spares most large files two passes.
+        block = rest + (raw if as_it_is and raw.isascii() else decoder.decode(raw).encode())
+        block = _without_lone_returns(block)
+        cut = _last_line_end(block)
+        rest = block[cut:]
+        check_limit(len(rest), limits.LINE_CHARACTERS, "A line of the file", "characters")
+        if cut:
+            yield block[:cut]
+    if rest := (rest + decoder.decode(b"", final=True).encode()).rstrip(b"\x1a\0\r"):
+        yield rest + b"\n"
+
+
+def _without_lone_returns(block: bytes) -> bytes:
+    """A CR at the very end may yet be followed by its LF."""
+    if b"\r" not in block:
+        return block
+    codes = np.frombuffer(block, np.uint8)
+    lone = (codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))
+    return np.where(np.append(lone, False), np.uint8(ord("\n")), codes).tobytes() if lone.any() else block
+
+
+def count(block: bytes, character: str) -> int:
+    """Several times quicker than `bytes.count`, and lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
+def _last_line_end(block: bytes) -> int:
+    last = cut = block.rfind(b"\n") + 1
+    quotes = count(block, '"') - block.count(b'"', cut) if b'"' in block else 0
+    for _ in range(_LINES_IN_A_CELL):
+        if quotes % 2 == 0:
+            return cut
+        cut, later = block.rfind(b"\n", 0, cut - 1) + 1, cut
+        quotes -= block.count(b'"', cut, later)
+    # The odd mark is a stray one, as in 5" nail.
+    return last
+
+
+def lines_of(block: bytes) -> Iterator[str]:
+    return (line.rstrip(b"\r\n").decode() + "\n" for line in io.BytesIO(block))
+
+
+def from_line(block: bytes, later: Iterator[bytes], line: int, wanted: int) -> tuple[bytes, int]:
+    """The text from the wanted line to the end of its block, given a block that starts at `line`."""
+    while block and line < wanted:
+        *passed, block = block.split(b"\n", wanted - line)
+        line += len(passed)
+        block = block or next(later, b"")
+    return block, line
+
+
+def rows_of(lines: Iterable[str], first_line: int, separator: str) -> Iterator[Row]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = first_line
+    try:
+        for cells in reader:
+            yield Row(line, [cell.strip() for cell in cells])
+            line = first_line + reader.line_num
+    except csv.Error as error:
+        raise UserError(f"Line {line} cannot be read: {error}.", "data.path") from error

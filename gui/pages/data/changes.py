@@ -1,0 +1,47 @@
+"""Changing one reading choice, and guessing anew whatever was guessed from it."""
+
+from collections.abc import Mapping
+
+from engine.data.notes import Glimpse
+from engine.data.reading import ReadingError
+from engine.data.settings import DataSettings
+from gui.document import Document
+
+_OF_TIME = ("time_parts", "date_order", "century_start", "time_numbers", "offsets")
+_OF_SYMBOL = ("symbol_parts", "rename_symbols", "drop_symbols", "stock_splits")
+_ROLES = ("time", "symbol", *_OF_TIME, *_OF_SYMBOL)
+_OF_HEADER = (*_ROLES, "shape", "types", "decimal")
+_OF_SEPARATOR = (*_OF_HEADER, "header_line", "header_rows", "last_line")
+_DEPENDENTS = {
+    "member": (*_OF_SEPARATOR, "separator", "encoding", "sheet"),
+    "sheet": _OF_SEPARATOR,
+    "encoding": (*_OF_SEPARATOR, "separator"),
+    "separator": _OF_SEPARATOR,
+    "header_line": (*_OF_HEADER, "header_rows"),
+    "header_rows": _OF_HEADER,
+    "shape": (*_ROLES, "types"),
+    "time": _OF_TIME,
+    "symbol": _OF_SYMBOL,
+}
+
+
+def change(document: Document, changes: Mapping[str, object]) -> None:
+    """Like `Document.change`."""
+    names = [key.removeprefix("data.") for key in changes]
+    stale = {other for name in names for other in _DEPENDENTS.get(name, ())} - set(names)
+    document.change({f"data.{name}": None for name in stale} | dict(changes), guess_roles="time" in stale)
+
+
+def guess_again(document: Document) -> None:
+    document.change({f"data.{name}": None for name in ("member", *_DEPENDENTS["member"])}, guess_roles=True)
+
+
+def known(document: Document) -> tuple[DataSettings | None, Glimpse]:
+    """The settings with every guess made so far, and what was seen of the file, even if reading failed."""
+    error = document.preview.error
+    seen = error if isinstance(error, ReadingError) else document.reading
+    if seen is None or document.data is None:
+        return document.data, Glimpse()
+    # A choice that has just been made wins over the reading that it is about to replace.
+    chosen = {name: value for name, value in document.data if name != "types" and value is not None}
+    return seen.settings.model_copy(update=chosen), seen.glimpse

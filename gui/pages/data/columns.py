@@ -1,0 +1,127 @@
+"""Each column's type and role."""
+
+import pandas as pd
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+
+from engine.data.reading import Reading
+from engine.data.settings import DataSettings
+from gui.document import Document
+from gui.pages.data.changes import change
+from gui.tables.model import Column
+from gui.tables.view import DataTable
+from gui.tasks import Task
+from gui.widgets.editors import ChoiceEditor, TextEditor
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label
+
+_USES = {
+    "number": "Numbers", "text": "Text (categories)", "skip": "Left out", "time": "Time",
+    "time_parts": "Part of the time", "symbol": "Symbol", "symbol_parts": "Part of the symbol",
+}  # fmt: skip
+_TITLES = {
+    "name": Column("Column"),
+    "use": Column("Read as"),
+    "missing": Column("Missing", "Rows that a feature made from this column cannot use", best="high"),
+    "examples": Column("First values"),
+}
+
+
+class ColumnsTab(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._reading: Reading | None = None
+        self._uses: dict[str, str] = {}
+        self._name: str | None = None
+        self._task, self._table, self._notices = Task(self), DataTable("Columns"), Notices()
+        self._table.row_selected.connect(lambda row: self._select(list(self._uses)[row]))
+        self._title = Label(kind="heading")
+        self._use, self._codes = ChoiceEditor(_USES.items()), TextEditor()
+        self._codes.line.setPlaceholderText("such as -999")
+        row = QHBoxLayout()
+        for title, editor, on_edit in (
+            ("Read as", self._use, self._set_use),
+            ("Missing codes", self._codes, self._set_codes),
+        ):
+            editor.setObjectName(title)
+            editor.set_name(title)
+            editor.edited.connect(on_edit)
+            row.addWidget(Label(title, wrap=False))
+            row.addWidget(editor, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self._table, 1)
+        column.addWidget(self._title)
+        column.addLayout(row)
+        column.addWidget(self._notices)
+
+    def refresh(self) -> None:
+        reading = self._document.reading
+        self.setEnabled(reading is not None)
+        if reading is None or reading is self._reading:
+            return
+        self._reading = reading
+        self._task.start(lambda _: _describe(reading), self._show)
+
+    def _show(self, described: tuple[pd.DataFrame, dict[str, str]]) -> None:
+        frame, self._uses = described
+        self._table.set_frame(frame, _TITLES)
+        name = self._name if self._name in self._uses else next(iter(self._uses))
+        self._table.select_row(list(self._uses).index(name))
+        self._select(name)
+
+    def _select(self, name: str) -> None:
+        assert self._reading
+        self._name = name
+        self._title.setText(name)
+        self._use.set_value(self._uses[name])
+        self._codes.set_value(" ".join(f"{code:.15g}" for code in self._reading.settings.missing_codes.get(name, ())))
+        self._codes.setEnabled(self._uses[name] == "number")
+
+    def _set_use(self, use: str) -> None:
+        if self._reading and self._name:
+            change(self._document, _changes(self._reading.settings, self._name, use))
+
+    def _set_codes(self, text: str) -> None:
+        if self._document.data and self._name:
+            others = {name: codes for name, codes in self._document.data.missing_codes.items() if name != self._name}
+            codes = text.replace(";", " ").replace(", ", " ").replace("−", "-").split()
+            self._document.change({"data.missing_codes": others | ({self._name: codes} if codes else {})})
+            self._notices.show_error(self._document.error_under("data.missing_codes"))
+
+
+def _keys(settings: DataSettings, role: str) -> list[str]:
+    first = getattr(settings, role)
+    return [first, *(getattr(settings, f"{role}_parts") or ())] if first else []
+
+
+def _describe(reading: Reading) -> tuple[pd.DataFrame, dict[str, str]]:
+    uses: dict[str, str] = {}
+    for role in ("time", "symbol"):
+        uses |= {name: f"{role}_parts" if at else role for at, name in enumerate(_keys(reading.settings, role))}
+    uses |= reading.settings.types
+    frame = reading.frame
+    firsts = {name: values.head(50).dropna().unique()[:4] for name, values in frame.items()}
+    described = {
+        "name": list(uses),
+        "use": [_USES[use] for use in uses.values()],
+        "examples": [
+            ", ".join(f"{value:.7g}" if isinstance(value, float) else value[:30] for value in firsts.get(name, ()))
+            for name in uses
+        ],
+        "missing": [frame[name].isna().sum() if name in frame else float("nan") for name in uses],
+    }
+    return pd.DataFrame(described), uses
+
+
+def _changes(settings: DataSettings, name: str, use: str) -> dict[str, object]:
+    changes: dict[str, object] = {}
+    for role in ("time", "symbol"):
+        before = _keys(settings, role)
+        others = [other for other in before if other != name]
+        after = [name] if use == role else [*others, name] if use == f"{role}_parts" else others
+        if after[:1] != before[:1]:
+            changes[f"data.{role}"] = after[0] if after else None
+        if after != before:
+            changes[f"data.{role}_parts"] = after[1:] if after else None
+    return changes if use.startswith(("time", "symbol")) else changes | {"data.types": settings.types | {name: use}}

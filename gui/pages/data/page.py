@@ -1,0 +1,130 @@
+"""Step 1: how the file was read, and whether its data is sound."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
+
+from engine.data.table import Table
+from engine.defaults import retargeted
+from engine.findings import Fix, UserError, counted
+from engine.lengths import time_text
+from gui.document import Document
+from gui.pages.data.changes import change, guess_again, known
+from gui.pages.data.choices import DETAILS, ROLES, Choices
+from gui.pages.data.columns import ColumnsTab
+from gui.pages.data.health import HealthTab
+from gui.pages.data.preview import PreviewTab
+from gui.tasks import Task
+from gui.widgets.buttons import button
+from gui.widgets.editors import ChoiceEditor
+from gui.widgets.form import FormRow
+from gui.widgets.frame import Fold, PageFrame
+from gui.widgets.notices import Notices
+from gui.widgets.text import Label, plain_tip
+
+
+class DataPage(PageFrame):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Data")
+        self._document = document
+        self._retargeting = Task(self)
+        self._error: UserError | None = None
+        self._file, self._summary = Label(kind="heading"), Label(kind="muted")
+        self._file.setMinimumWidth(80)
+        self._problem, self._findings = Notices(self._apply), Notices(self._apply, most=3)
+        self._choices = [Choices(document, names) for names in (ROLES, ["duplicates"], DETAILS)]
+        self._value = ChoiceEditor()
+        self._value.setObjectName("Value")
+        self._value.edited.connect(self._retarget)
+        self._value_row = FormRow("Value", self._value)
+        self._value_row.setToolTip(plain_tip("The column to predict. Step 2 says how."))
+        details = QWidget()
+        column = QVBoxLayout(details)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self._choices[2])
+        column.addWidget(
+            button("Guess everything again", lambda: guess_again(document), "link"), 0, Qt.AlignmentFlag.AlignLeft
+        )
+        self._details = Fold("How the file is read", details)
+        for widget in (self._file, self._summary, self._problem, self._choices[0], self._value_row, self._choices[1]):
+            self.settings.addWidget(widget)
+        self.settings.addWidget(self._details)
+        self.settings.addWidget(self._findings)
+
+        self._preview, self._columns, self.health = PreviewTab(document), ColumnsTab(document), HealthTab(document)
+        self.tabs = QTabWidget()
+        for title, tab in (("Preview", self._preview), ("Columns", self._columns), ("Health", self.health)):
+            self.tabs.addTab(tab, title)
+        self.effect.addWidget(self.tabs)
+        self.tabs.currentChanged.connect(self._show_findings)
+        self.health.checked.connect(self._show_findings)
+        document.changed.connect(self._refresh)
+        document.preview.settled.connect(self._refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document = self._document
+        settings, glimpse = known(document)
+        if not self.isVisible() or settings is None:
+            return
+        table, study, error = document.table, document.study, document.error_under("data")
+        more = f" and {counted(len(settings.more_paths), 'more file')}" if settings.more_paths else ""
+        self._file.setText(Path(settings.path).name + more)
+        self._file.setToolTip(plain_tip("\n".join(settings.paths[:20])))
+        self._summary.setText(_summary(table) if table else "Reading…" if document.busy else "")
+        self._summary.setVisible(bool(self._summary.text()))
+        if error is not self._error:
+            self._error = error
+            self._problem.show_error(error and UserError(_without_keys(str(error)), error.key, error.fixes))
+            if error and error.key.removeprefix("data.") in DETAILS and not error.fixes:
+                self._details.set_unfolded(True)
+        for choices in self._choices:
+            choices.show_settings(settings, glimpse)
+        self._value_row.setVisible(bool(table and study))
+        if table and study:
+            self._value.set_choices((name, name) for name in table.frame.columns)
+            self._value.set_value(study.target.column)
+        for tab in (self._preview, self._columns, self.health):
+            tab.refresh()
+        if not document.busy:
+            self.tabs.setTabEnabled(1, document.reading is not None)
+            self.tabs.setTabEnabled(2, table is not None)
+        self._show_findings()
+
+    def _show_findings(self) -> None:
+        """Health's warnings always show; its notes only beside its table."""
+        source = self._document.table or self._document.reading
+        on_health = self.tabs.currentWidget() is self.health
+        health = [finding for finding in self.health.findings if on_health or finding.severity == "warning"]
+        findings = [*health, *(source.findings if source else ())]
+        self._findings.show_all(replace(finding, message=_without_keys(finding.message)) for finding in findings)
+
+    def _apply(self, fix: Fix) -> None:
+        change(self._document, fix.changes)
+
+    def _retarget(self, column: str) -> None:
+        table, study = self._document.table, self._document.study
+        if table and study:
+            self._retargeting.start(lambda _: retargeted(study, table, {"column": column}), self._document.change)
+
+
+def _without_keys(message: str) -> str:
+    """A last sentence about study keys and flags is for the commands; here the controls stand beside it."""
+    return re.sub(r"(?<=\.) Set `data\.\w+`.*$", "", message)
+
+
+def _summary(table: Table) -> str:
+    parts = [counted(len(table), "row"), counted(len(table.frame.columns), "value column")]
+    if table.symbols != ("",):
+        parts.insert(1, counted(len(table.symbols), "symbol"))
+    if table.time is None:
+        return ", ".join(parts)
+    first, last = table.time[table.bounds[:-1]].min(), table.time[table.bounds[1:] - 1].max()
+    return f"{', '.join(parts)}\n{time_text(first)} to {time_text(last)}"

@@ -1,0 +1,65 @@
+"""The file's first lines, and the rows that were made of them."""
+
+import pandas as pd
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+
+from engine.data.places import LINES_A_FILE
+from engine.data.reading import Reading
+from engine.lengths import time_text, time_unit
+from engine.settings import to_micros
+from gui.document import Document
+from gui.pages.data.changes import known
+from gui.pages.data.raw_lines import RawLines
+from gui.tables.model import Column
+from gui.tables.view import DataTable
+from gui.widgets.text import Label
+
+_ROWS = 200
+_COLUMNS = 200
+
+
+class PreviewTab(QSplitter):
+    def __init__(self, document: Document) -> None:
+        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._document = document
+        self._reading: Reading | None = None
+        self._raw, self._rows = RawLines(), DataTable("Preview", tools=False)
+        self._rows_title = Label(kind="heading")
+        for title, content in ((Label("In the file", "heading"), self._raw), (self._rows_title, self._rows)):
+            self.addWidget(half := QWidget())
+            column = QVBoxLayout(half)
+            column.setContentsMargins(0, 0, 0, 0)
+            column.addWidget(title)
+            column.addWidget(content, 1)
+        self.setSizes([200, 300])
+
+    def refresh(self) -> None:
+        settings, glimpse = known(self._document)
+        reading = self._document.reading
+        if settings:
+            self._raw.show_glimpse(glimpse, settings)
+        self.widget(1).setVisible(reading is not None)
+        if reading and reading is not self._reading:
+            cut = f" and {_COLUMNS} columns" * (len(reading.frame.columns) > _COLUMNS)
+            self._rows_title.setText("As read" + f": the first {_ROWS} rows{cut}" * (len(reading.frame) > _ROWS))
+            self._rows.set_frame(*_first_rows(reading))
+        self._reading = reading
+
+
+def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, Column]]:
+    # No column of a file has a name that starts with a space.
+    keys = {" line": reading.places.lines[:_ROWS] % LINES_A_FILE}
+    if reading.time is not None:
+        keys[" time"] = reading.time[:_ROWS].astype("M8[us]")
+    if reading.symbol is not None:
+        keys[" symbol"] = reading.symbol[:_ROWS]
+    values = reading.frame.iloc[:_ROWS, :_COLUMNS]
+    columns = {name: Column(format="{:.10g}".format) for name in values.select_dtypes(float)}
+    unit = "" if reading.time is None else time_unit(reading.time[:_ROWS])
+    columns |= {
+        " line": Column(reading.places.noun.capitalize(), format="{}\u2003".format),
+        " time": Column("Time", format=lambda moment: time_text(to_micros(moment), unit)),
+        " symbol": Column("Symbol"),
+    }
+    return pd.concat([pd.DataFrame(keys), values], axis=1), columns

@@ -1,0 +1,77 @@
+"""One symbol's values in one column, outside the holdout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.health.checks import Health
+from gui.charts.axes import days
+from gui.charts.base import Chart
+
+_MOST_POINTS = 100_000
+_MOST_MARKS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    title: str
+    timed: bool
+    line: tuple[Floats, Floats]
+    marks: dict[str, tuple[Floats, Floats]]
+
+    @staticmethod
+    def of(health: Health, symbol: int, column: str) -> "Series":
+        table = health.table
+        start, stop = table.bounds[symbol : symbol + 2]
+        values = table.frame[column].to_numpy()
+
+        def points(rows: Ints) -> tuple[Floats, Floats]:
+            rows = rows[(rows >= start) & (rows < stop) & health.visible[rows]]
+            x = rows + 1.0 if table.time is None else days(table.time[rows])
+            return x, np.where(np.isfinite(values[rows]), values[rows], np.nan)
+
+        rows = np.arange(start, stop)
+        found = {
+            "Likely missing code": np.concatenate(
+                [rows[:0], *(code.rows.get(column, rows[:0]) for code in health.codes)]
+            ),
+            "Likely stock split": np.array([jump.row for jump in health.jumps], np.int64),
+            "First row after a gap": health.gaps,
+        }
+        marks = {label: (x[:_MOST_MARKS], y[:_MOST_MARKS]) for label, rows in found.items() for x, y in [points(rows)]}
+        title = " ".join(filter(None, (table.symbols[symbol], column)))
+        sealed = ", without the holdout" * (not health.visible[start:stop].all())
+        return Series(title + sealed, table.time is not None, _peaks(*points(rows)), marks)
+
+
+def _peaks(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The lowest and highest of each stretch, so that no spike is lost."""
+    if len(x) <= _MOST_POINTS:
+        return x, y
+    starts = np.arange(0, len(x), 2 * len(x) // _MOST_POINTS)
+    return x[starts].repeat(2), np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)]).ravel()
+
+
+class SeriesChart(Chart):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Series")
+        self.series: Series | None = None
+
+    def show_series(self, series: Series | None) -> None:
+        self.series, self.title = series, series.title if series else ""
+        self.redraw()
+
+    def draw(self) -> None:
+        series, colours = self.series, self.colours
+        if series is None or np.isnan(series.line[1]).all():
+            self.message = "There are no values to show outside the holdout."
+            return
+        (self.x_axis.show_dates if series.timed else self.x_axis.show_numbers)()
+        self.label_axes("" if series.timed else "Row")
+        self.add_line(*series.line, colours.accent)
+        looks = (colours.warning, "o"), (colours.bad, "d"), (colours.muted, "t1")
+        for (label, (x, y)), (colour, shape) in zip(series.marks.items(), looks, strict=True):
+            if (known := ~np.isnan(y)).any():
+                self.add_points(x[known], y[known], colour, label, size=7 if shape == "o" else 12, symbol=shape)
