@@ -66,11 +66,6 @@ class Window(QMainWindow):
         with QSignalBlocker(self.steps):
             self.steps.setCurrentRow(STEPS.index(step))
 
-    def watch_task(self, task: Task) -> None:
-        """Shows the task's progress in the status bar, and its errors across the top."""
-        self.status.watch(task)
-        task.failed.connect(self._show_failure)
-
     def _lay_out(self) -> None:
         column = QVBoxLayout()
         column.addWidget(self.banners)
@@ -106,7 +101,8 @@ class Window(QMainWindow):
         for task in (document.opening, document.preview.task):
             self.status.watch(task)
         for task in (self.saver.task, self.saver.bundling):
-            self.watch_task(task)
+            self.status.watch(task)
+            task.failed.connect(self._show_failure)
 
     def _show_opened(self) -> None:
         document = self.document

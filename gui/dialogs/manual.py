@@ -49,7 +49,8 @@ class ManualDialog(Dialog):
         self._window = window
         self._texts = {path: path.read_text(encoding="utf-8") for path in sorted(DOCS.glob("*.md"), key=_place)}
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
-        self.contents = QListWidget(wordWrap=True)
+        self.contents = QListWidget()
+        self.contents.setWordWrap(True)
         self.browser = _Browser(openLinks=False)
         for widget, name in ((self.search, "Search"), (self.contents, "Contents"), (self.browser, "Page")):
             widget.setAccessibleName(name)

@@ -145,4 +145,4 @@ def arranged(frame: pd.DataFrame, words: str, sort: tuple[str, bool] | None) -> 
     if sort is None or sort[0] not in frame.columns:
         return rows
     column = frame[sort[0]].iloc[rows].reset_index(drop=True)
-    return rows[column.sort_values(ascending=not sort[1], kind="stable").index.to_numpy(dtype=np.int64)]
+    return rows.take(np.asarray(column.sort_values(ascending=not sort[1], kind="stable").index, dtype=np.int64))

@@ -33,14 +33,12 @@ _WIDEST_COLUMN = 380
 class DataTable(QWidget):
     row_selected = Signal(int)
     """The user chose the row at this position in the frame."""
-    cell_selected = Signal(int, str)
-    """The same, with the column's name."""
 
     def __init__(self, name: str = "Table", tools: bool = True) -> None:
         super().__init__()
         self.setObjectName(name)
         self.model = FrameModel(self)
-        self.view = QTableView(wordWrap=False, showGrid=False, tabKeyNavigation=False)
+        self.view = QTableView(wordWrap=False, showGrid=False)
         self.view.setAccessibleName(name)
         self.filter = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.tools = QHBoxLayout()
@@ -120,6 +118,7 @@ class DataTable(QWidget):
     def _set_up_view(self) -> None:
         view, header, rows = self.view, self.view.horizontalHeader(), self.view.verticalHeader()
         view.setModel(self.model)
+        view.setTabKeyNavigation(False)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         view.selectionModel().currentChanged.connect(self._announce)
@@ -215,8 +214,6 @@ class DataTable(QWidget):
             self.view.setColumnHidden(at, not self._chosen.get(name, not self.model.columns[at].hidden))
 
     def _announce(self, current: QModelIndex) -> None:
-        if current.isValid() and not self._selecting and self.model.frame is not None:
+        if current.isValid() and not self._selecting:
             self._selected = position = int(self.model.order[current.row()])
-            name = str(self.model.frame.columns[current.column()])
             self.row_selected.emit(position)
-            self.cell_selected.emit(position, name)

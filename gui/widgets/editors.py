@@ -95,19 +95,12 @@ class TextEditor(Editor):
             self.line.setText(value or "")
 
 
-def narrow_combo() -> QComboBox:
-    """One whose longest entry does not widen the page."""
-    combo = QComboBox()
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    combo.setMinimumContentsLength(4)
-    combo.setMaxVisibleItems(20)
-    return combo
-
-
 class ChoiceEditor(Editor):
     def __init__(self, choices: Iterable[tuple[object, str]] = ()) -> None:
         """Each choice is a value and its text."""
-        self.combo = narrow_combo()
+        self.combo = QComboBox(maxVisibleItems=20, minimumContentsLength=4)
+        # The longest entry must not widen the page.
+        self.combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         super().__init__(self.combo)
         self._choices: list[tuple[object, str]] = []
         self.set_choices(choices)
@@ -147,10 +140,10 @@ class _NumberBox(QDoubleSpinBox):
     def valueFromText(self, text: str) -> float:
         return self._parse(text) or 0.0
 
-    def validate(self, text: str, position: int) -> object:
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         number = self._parse(text)
         fits = number is not None and self.minimum() <= number <= self.maximum()
-        return QValidator.State.Acceptable if fits else QValidator.State.Intermediate
+        return QValidator.State.Acceptable if fits else QValidator.State.Intermediate, text, position
 
     def fixup(self, text: str) -> str:
         number = self._parse(text)
