@@ -20,6 +20,7 @@ from engine.run.schedule import all_cells, make_jobs
 from engine.scoring.curves import chosen_cells
 from engine.scoring.scores import Scores
 from engine.setup import Setup
+from engine.study import Study
 from engine.watch import Watch
 
 MOST_REFITS = 30
@@ -37,8 +38,8 @@ class Refits:
         """The model's scored fits, for one symbol or all. Of many, a seeded sample."""
         results, plan = scores.results, scores.results.plan
         study, model = results.study, results.model(name)
-        if fingerprint(setup.table) != results.about.data_hash:
-            raise UserError("The data has changed since these results were made. Run again first.")
+        if fingerprint(setup.table) != results.about.data_hash or _question(setup.study) != _question(study):
+            raise UserError("The data or the settings have changed since these results were made. Run again first.")
         recipe = next((recipe for recipe in recipes_for(study, setup.problem) if recipe.name == name), None)
         if recipe is None or recipe.kind == "column":
             raise UserError(f"{name} learns nothing from the features, so there is nothing to explain.")
@@ -92,3 +93,8 @@ class Refits:
                 with warnings.catch_warnings(action="ignore"):
                     getattr(finished, "close", lambda: None)()
         return np.array([done[number] for number in range(len(self.chosen))])
+
+
+def _question(study: Study) -> object:
+    """What decides the features and labels."""
+    return study.target, list(study.features.items()), study.preparation

@@ -54,12 +54,12 @@ def shuffled_losses(data: Dataset, refit: Refit) -> Floats:
         rows, weights = rows[kept], weights[kept] * len(rows) / len(kept)
     features, symbols = data.features.take(rows, axis=0), data.symbols_of(rows)
     orders = [np.lexsort((random.random(len(rows)), symbols)) for _ in range(SHUFFLES)]
-    losses = [_row_losses(data, fitted, rows) @ weights]
+    losses = [float(_row_losses(data, fitted, rows) @ weights)]
     for feature in range(features.shape[1]):
         own, total = features[:, feature].copy(), 0.0
         for order in orders:
             features[:, feature] = own[order]
-            total += _row_losses(data, fitted, rows, features) @ weights
+            total += float(_row_losses(data, fitted, rows, features) @ weights)
         features[:, feature] = own
         losses.append(total / SHUFFLES)
     return np.array(losses)

@@ -58,7 +58,7 @@ class Choices:
     @cached_property
     def chosen(self) -> Ints:
         """By fit: a position in the model's candidates."""
-        return np.nanargmin(self.losses, axis=1)
+        return np.asarray(np.nanargmin(self.losses, axis=1))
 
     def table(self) -> pd.DataFrame:
         """Symbol (unless one fit serves all), fold from 1, a `chosen.` column for each parameter, and inner loss."""

@@ -87,7 +87,7 @@ class RunningGain:
 def running_gain(scores: Scores, model: str, cells: Bools) -> RunningGain:
     results = scores.results
     cells = cells & scores.counted_cells(model) & np.isfinite(scores.scale)
-    weights = ratio(results.plan.test_rows * 1.0, scores.scale)[cells]
+    weights = results.plan.test_rows[cells] / scores.scale[cells]
     totals = {name: float(scores.cells(name, "loss")[cells] @ weights) for name in scores.baselines}
     baseline = min(totals, key=lambda name: (totals[name], name != scores.best_baseline))
     entries = predicted_entries(results, model, cells if totals[baseline] > 0 else np.zeros_like(cells))
@@ -112,8 +112,9 @@ def roc(members: Bools, probability: Floats) -> Roc | None:
     if members.all() or not members.any():
         return None
     inside, outside = np.sort(probability[members]), np.sort(probability[~members])
-    cuts = np.r_[np.inf, np.unique(probability)[::-1]]
-    false_alarms, found = (1 - np.searchsorted(values, cuts) / len(values) for values in (outside, inside))
+    cuts: Floats = np.r_[np.inf, np.unique(probability)[::-1]]
+    false_alarms = 1 - np.searchsorted(outside, cuts) / len(outside)
+    found = 1 - np.searchsorted(inside, cuts) / len(inside)
     # Evenly along the curve, since a rare class does all its rising in a few of the cuts.
     kept = np.unique(np.searchsorted(false_alarms + found, np.linspace(0, 2, MOST_POINTS // 2)))
     kept = np.arange(len(cuts)) if len(cuts) <= MOST_POINTS else np.union1d(kept, np.maximum(kept - 1, 0))

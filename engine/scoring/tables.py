@@ -113,7 +113,7 @@ def fit_table(scores: Scores, metrics: Sequence[str]) -> pd.DataFrame:
         scores.compute(name, list(metrics))
     reasons = np.full((len(scores.names), len(plan.skip)), "", dtype=object)
     skipped = np.flatnonzero(plan.skip != Skip.NONE)
-    reasons[:, skipped] = [plan.skip_reason(cell) for cell in skipped]
+    reasons[:, skipped] = [plan.skip_reason(cell) for cell in skipped.tolist()]
     for own, model in zip(reasons, results.models, strict=True):
         own[list(model.failures)] = list(model.failures.values())
     return pd.DataFrame(

@@ -47,8 +47,8 @@ class HeatMap(RowsChart[HeatFigure]):
                 if cell.width() > 16 and metrics.horizontalAdvance(text := figure.text(row, column)) < cell.width():
                     painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, text)
         if figure.selected_row is not None:
-            column = figure.selected_column
-            left, right = (0, len(figure.columns) - 1) if column is None else (column, column)
+            chosen = figure.selected_column
+            left, right = (0, len(figure.columns) - 1) if chosen is None else (chosen, chosen)
             painter.setPen(QPen(QColor(self.colours.text), 2, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(self.box(left - 0.5, right + 0.5, figure.selected_row).adjusted(1, 1, -1, -1))
 

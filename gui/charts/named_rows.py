@@ -30,7 +30,8 @@ class RowsChart(FigureChart[F]):
     scroll_bar: QScrollBar | None = None
 
     def prepare(self) -> None:
-        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical, singleStep=ROW_HEIGHT)
+        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
+        self.scroll_bar.setSingleStep(ROW_HEIGHT)
         self.scroll_bar.valueChanged.connect(self._fit_rows)
         self.row.addWidget(self.scroll_bar)
         self.plot.invertY()

@@ -70,7 +70,9 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
     return XYFigure(
         title=titled(results, f"{model}: running gain over {gain.baseline}{whose}", symbol, fold),
         message="" if len(gain.gain) else "The gain is undefined here: no ranked rows, or a faultless baseline.",
-        series=(Series("", days(gain.time) if timed else gain.time * 1.0, gain.gain, ink_of(scores, model)),),
+        series=(
+            Series("", days(gain.time) if timed else gain.time.astype(np.float64), gain.gain, ink_of(scores, model)),
+        ),
         x_title="" if timed else "Row",
         y_title="Skill earned so far",
         dates=timed,
@@ -84,7 +86,7 @@ def confusion_figure(scores: Scores, model: str, symbol: int | None = None, fold
     if message := why_empty(results, model, symbol, fold):
         return HeatFigure(message=message)
     counts: Ints = scores.confusion(model, curves.chosen_cells(results, symbol, fold))
-    shares = ratio(counts * 1.0, counts.sum(axis=1, keepdims=True))
+    shares = ratio(counts.astype(np.float64), counts.sum(axis=1, keepdims=True))
     return HeatFigure(
         title=titled(results, f"{model}: confusion matrix", symbol, fold),
         rows=results.classes,

@@ -20,6 +20,8 @@ from gui.tables.model import Column
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
+_LUCK = "Among many symbols, some look good by luck alone."
+
 
 def model_chart(selection: Selection) -> DotChart:
     """With a model in each row, which a click selects."""
@@ -57,20 +59,22 @@ class SymbolsView(View[_Symbols]):
         return len(results.plan.symbols) > 1
 
     def prepare(self, focus: Focus) -> _Symbols:
-        verdicts = focus.once(_verdict_sheet, focus.scores) if focus.outcome.verdict else None
+        verdicts = focus.later(_verdict_sheet, focus.scores) if focus.outcome.verdict else None
         return _Symbols(symbol_figure(focus.scores, focus.metric, focus.symbol, focus.model), verdicts)
 
     def display(self, focus: Focus, prepared: _Symbols) -> None:
         self.heat_map.show_figure(prepared.figure)
-        self.verdicts.setVisible(prepared.verdicts is not None)
-        self.note.setText("Among many symbols, some look good by luck alone. Verdicts need a finished run.")
-        if prepared.verdicts:
+        self.verdicts.setVisible(focus.outcome.verdict is not None)
+        self.note.setText(_LUCK)
+        if prepared.verdicts is None:
+            self.verdicts.clear()
+        else:
             self.verdicts.show_sheet(prepared.verdicts, focus)
             frame = prepared.verdicts.frame
             winners = frame.loc[frame["verdict"] == "beats_baseline", "symbol"].nunique()
             self.note.setText(
                 f"A model beats the baselines on {winners:,} of {len(focus.results.plan.symbols):,} symbols. "
-                f"Among many, some look good by luck alone. {verdict_details.EXPLANATIONS['symbols']}"
+                f"{_LUCK} {verdict_details.EXPLANATIONS['symbols']}"
             )
 
     def _select(self, row: int, x: float) -> None:

@@ -55,14 +55,16 @@ class EvidenceView(View[_Prepared]):
         figure = skill_figure(focus.outcome, focus.model)
         if focus.outcome.verdict is None:
             return _Prepared(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
-        return _Prepared(figure, _paragraphs(focus), focus.once(_pair_sheet, focus.scores))
+        return _Prepared(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.scores))
 
     def display(self, focus: Focus, prepared: _Prepared) -> None:
         self.chart.show_figure(prepared.figure)
         for widget in (self.pairs, self._note):
-            widget.setVisible(prepared.pairs is not None and len(prepared.pairs.frame) > 0)
+            widget.setVisible(len(prepared.pairs.frame) > 0 if prepared.pairs else focus.outcome.verdict is not None)
         if prepared.pairs:
             self.pairs.show_sheet(prepared.pairs, focus)
+        else:
+            self.pairs.clear()
         if prepared.paragraphs != self._paragraphs:
             self._paragraphs = prepared.paragraphs
             clear_layout(self.card.body)
@@ -76,11 +78,11 @@ class EvidenceView(View[_Prepared]):
 def _paragraphs(focus: Focus) -> dict[str, str]:
     verdict = focus.outcome.verdict
     assert verdict is not None
-    tied = focus.once(verdict_details.tied_for_best, focus.scores)
+    tied = focus.later(verdict_details.tied_for_best, focus.scores)
     paragraphs = {
-        "Tied for best": _tied_in_words(tied),
+        "Tied for best": "Working it out…" if tied is None else _tied_in_words(tied),
         "Variants tried": verdict.variants_note,
-        "Direction": focus.once(_direction_in_words, focus.scores),
+        "Direction": focus.later(_direction_in_words, focus.scores),
         "The test": verdict.method,
     }
     return {heading: text for heading, text in paragraphs.items() if text}

@@ -85,6 +85,8 @@ class Request(QWidget):
             self.prompt.say(question, "This can be asked when the run has finished.")
         elif document.stale:
             self.prompt.say(question, "This needs results that match the settings.", "Run again", document.run)
+        elif document.untrusted:
+            self.prompt.say(question, "This study’s custom models need your consent first.", "Run again", document.run)
         elif document.setup is None:
             self.prompt.say(question, "This needs the data file, which has not been read.")
         else:

@@ -55,5 +55,5 @@ class Pickers(QWidget):
             editor.set_value(choices[name][1])
         editor = self.editors["metric"]
         editor.setToolTip(plain_tip(f"The metric. {METRICS[focus.metric].explanation}"))
-        for at, name in enumerate(metrics):
-            editor.combo.setItemData(at, plain_tip(METRICS[name].explanation), Qt.ItemDataRole.ToolTipRole)
+        for at, metric in enumerate(metrics):
+            editor.combo.setItemData(at, plain_tip(METRICS[metric].explanation), Qt.ItemDataRole.ToolTipRole)

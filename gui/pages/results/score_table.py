@@ -65,6 +65,10 @@ class ScoreTable(DataTable):
             self._clicked = ()
             self.select_row(None)
 
+    def clear(self) -> None:
+        self._sheet = None
+        self.set_frame(pd.DataFrame())
+
     @property
     def whole_size(self) -> QSize:
         """The size at which nothing has to scroll."""
@@ -93,7 +97,8 @@ class ScoreTable(DataTable):
 
     def _select_clicked(self) -> None:
         sheet, selection, index = self._sheet, self._selection, self.view.currentIndex()
-        if self._highlighting or not index.isValid() or sheet is None or self.model.frame is not sheet.frame:
+        shown = self.model.frame
+        if self._highlighting or not index.isValid() or sheet is None or shown is not sheet.frame:
             return
         row, column = sheet.frame.iloc[self.model.order[index.row()]], sheet.frame.columns[index.column()]
         fold = sheet.folds.get(column) if sheet.folds else int(row["fold"]) - 1 if "fold" in row else selection.fold

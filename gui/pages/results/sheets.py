@@ -11,7 +11,6 @@ from engine.models.baselines import BASELINES
 from engine.pipeline import Outcome
 from engine.results import Status
 from engine.scoring import tables, verdict_words
-from engine.scoring.curves import chosen_cells
 from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
@@ -59,13 +58,14 @@ def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda
 
 def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
     scores, board = outcome.scores, tables.leaderboard(outcome, metric)
+    board.loc[board["model"].isin(scores.apart), "verdict"] = ""
     write, best_baseline = score_format("skill"), scores.best_baseline
     low, high, names = board["skill_low"].array, board["skill_high"].array, board["model"].array
 
     def standing(row: int) -> str:
         if names[row] in BASELINES:
             return "Best baseline" if names[row] == best_baseline else "Baseline"
-        return "Not finished"
+        return "Failed" if names[row] in scores.apart else "Not finished"
 
     columns = {
         "model": _model_column(board),
@@ -97,9 +97,9 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
     write = score_format(metric)
 
     def trouble(fold: int, row: int) -> tuple[str, str]:
-        own = results.model(names[row])
-        cells = np.flatnonzero(chosen_cells(results, row // len(scores.names) if every_symbol else symbol, fold))
-        return tables.trouble(results, own, cells)
+        chosen = row // len(scores.names) if every_symbol else symbol
+        symbols = np.arange(len(plan.symbols)) if chosen is None else np.array([chosen])
+        return tables.trouble(results, results.model(names[row]), symbols * plan.folds + fold)
 
     def text(at: int, fold: int, row: int) -> str:
         return write(values[row, at]) if np.isfinite(values[row, at]) else trouble(fold, row)[0] or "undefined"

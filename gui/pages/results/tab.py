@@ -26,7 +26,7 @@ class Tab(QWidget):
     def __init__(self, document: Document, view: View[Any]) -> None:
         super().__init__()
         self._document, self.view = document, view
-        self._task, self._behind = Task(self), True
+        self._task, self._slow_task, self._behind = Task(self), Task(self), True
         self._scores: Scores | None = None
         self._memory: Memory = {}
         self._blank, self._notice, self._area = QWidget(), EmptyState(), scrolling(view)
@@ -42,8 +42,9 @@ class Tab(QWidget):
         column.addWidget(self._bar)
         self._delay = QTimer(self, singleShot=True, interval=_QUIET_MILLISECONDS)
         self._delay.timeout.connect(self._show_busy)
-        self._task.changed.connect(self._catch_up)
-        self._task.failed.connect(self._show_failure)
+        for task in (self._task, self._slow_task):
+            task.changed.connect(self._catch_up)
+            task.failed.connect(self._show_failure)
         for signal in (view.outdated, document.selection.changed, document.setup_changed, document.outcome_changed):
             signal.connect(self._refresh)
 
@@ -69,7 +70,7 @@ class Tab(QWidget):
             self._behind = False
             self._start(outcome)
             self._delay.start()
-        else:
+        elif not self._slow_task.busy:
             self._delay.stop()
             self._bar.hide()
 
@@ -91,7 +92,9 @@ class Tab(QWidget):
     def _display(self, prepared: tuple[Focus, object]) -> None:
         self._stack.setCurrentWidget(self._area)
         self.view.display(*prepared)
-        self.displayed.emit(prepared[0])
+        self.displayed.emit(focus := prepared[0])
+        if focus.put_off and not self._slow_task.busy:
+            self._slow_task.start(lambda _: focus.put_off[0](), lambda _: self._refresh())
 
     def _show_busy(self) -> None:
         if self._stack.currentWidget() is not self._area:

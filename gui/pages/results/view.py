@@ -1,7 +1,8 @@
 """What every tab of the Results page is: data prepared off the UI thread, then displayed."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 from PySide6.QtCore import Signal
@@ -28,6 +29,7 @@ class Focus:
     symbol: int | None
     fold: int | None
     memory: Memory
+    put_off: list[Callable[[], object]] = field(default_factory=list)
 
     @property
     def results(self) -> Results:
@@ -39,10 +41,20 @@ class Focus:
 
     def once(self, make: Callable[..., T], *arguments: Hashable) -> T:
         """`make(*arguments)`, kept while the arguments stay the same, so that a click does not repeat slow work."""
-        if make not in self.memory or self.memory[make][0] != arguments:
+        if not self._knows(make, arguments):
             self.memory[make] = arguments, make(*arguments)
         kept: T = self.memory[make][1]
         return kept
+
+    def later(self, make: Callable[..., T], *arguments: Hashable) -> T | None:
+        """As `once`, but None at first: the view shows what it has, and is prepared again when this is known."""
+        if self._knows(make, arguments):
+            return self.once(make, *arguments)
+        self.put_off.append(partial(self.once, make, *arguments))
+        return None
+
+    def _knows(self, make: Callable[..., object], arguments: tuple[Hashable, ...]) -> bool:
+        return make in self.memory and self.memory[make][0] == arguments
 
 
 class View(QWidget, Generic[T]):
