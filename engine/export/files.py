@@ -1,6 +1,7 @@
 """The CSV files of a run, which the commands and the window both write."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from engine.export import tables
@@ -42,15 +43,19 @@ def write_results(
     write_report: Callable[[Path], None] | None = None,
 ) -> list[str]:
     """Writes all the files or none, in place of an earlier run's, and returns their names."""
-    names = []
+    watch = watch or Watch()
+    streams = _reporting(run_tables(outcome, holdout), outcome, holdout, watch)
     with replacing_together(folder, outcome.results.study, files_at_stake(folder)) as draft:
-        for name, pieces in _reporting(run_tables(outcome, holdout), outcome, holdout, watch or Watch()).items():
-            names.append(f"{name}.csv")
-            write_pieces(pieces, draft / names[-1])
+        # Arrow formats numbers without holding the interpreter, so two files take little longer than one.
+        with ThreadPoolExecutor(2) as threads:
+            try:
+                list(threads.map(write_pieces, streams.values(), [draft / f"{name}.csv" for name in streams]))
+            except BaseException:
+                watch.stop()
+                raise
         if write_report:
-            names.append(REPORT)
             write_report(draft / REPORT)
-    return names
+    return [f"{name}.csv" for name in streams] + [REPORT] * bool(write_report)
 
 
 def files_at_stake(folder: Path) -> list[str]:

@@ -1,6 +1,7 @@
 """The final model: fitted on every labelled row, with forecasts for the latest rows."""
 
 import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -159,13 +160,17 @@ def _fit_all(
     fits: dict[int, FinalFit] = {}
     watch.report(0, "Fitting the final model")
     with local_workers(options.jobs, watch) as workers, cancelling(workers, watch):
+        finished = workers.run(calls)
         try:
-            for number, fit in workers.run(calls):
+            for number, fit in finished:
                 fits[number] = fit
                 watch.report(len(fits) / len(shares), "Fitting the final model")
         except workers.crash as error:
             watch.check()
             raise UserError(f"The fit of {recipe.name!r} crashed or ran out of memory.", "models") from error
+        finally:
+            with warnings.catch_warnings(action="ignore"):
+                getattr(finished, "close", lambda: None)()
     return [fits[number] for number in range(len(shares))]
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 import pandas as pd
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.export.final import FINAL_FILES, describe_forecasts, final_recipe, write_final
@@ -68,13 +68,16 @@ class FinalDialog(Dialog):
             forecasts, description = fitted
             if self._saved:
                 self._saved.deleteLater()
-            self._saved = Notice("good", description, [("Show the folder", partial(open_place, folder))])
+            sound = outcome.verdict is not None and outcome.verdict.models[pick].verdict == "beats_baseline"
+            self._saved = Notice("good" if sound else "warning", description, [("Show the folder", partial(open_place, folder))])
             self.body.insertWidget(self.body.indexOf(self.forecasts), self._saved)
             self._saved.show()
             unused = ["model", *(name for name in ("symbol", "horizon", "note") if (forecasts[name] == "").all())]
             self.forecasts.set_frame(forecasts.drop(columns=unused + ["time"] * (not setup.plan.timed)))
             self.forecasts.setVisible(len(forecasts) > 0)
-            self.resize(self.size().expandedTo(_SIZE_WITH_FORECASTS))
+            grown = QRect(self.pos(), self.size().expandedTo(_SIZE_WITH_FORECASTS))
+            grown.moveCenter(self.geometry().center())
+            self.setGeometry(grown)
 
         self.task.start(fit, show, "Fitting the final model")
 

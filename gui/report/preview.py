@@ -71,6 +71,7 @@ class Preview(QAbstractScrollArea):
         image = QImage((self._box(number).size() * sharpness).toSize(), QImage.Format.Format_RGB32)
         image.fill(QColor(theme.LIGHT.surface))
         with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.scale(self._zoom * sharpness, self._zoom * sharpness)
             yield from paint_page(painter, self.report.pages[number])
         self._images[number] = image
