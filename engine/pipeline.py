@@ -67,7 +67,10 @@ def evaluate(
 
     results = run_study(setup, options, watch, show if on_partial else None, _data_findings(setup))
     results = recorder.recorded(audited(setup, results, watch) if results.complete else results)
-    outcome = outcome_of(_with_trading(results) if setup.study.trading and results.complete else results)
+    if setup.study.trading and not unavailable(results):
+        # New trading settings are further trials.
+        results = _with_variants(results, trading_view(results).trials)
+    outcome = outcome_of(results)
     if outcome.verdict:
         recorder.conclude(outcome.verdict)
     return outcome
@@ -93,13 +96,6 @@ def up_to_date(outcome: Outcome, table: Table | None, holdout: Results | None = 
     renewed = warned | {"holdout_opened"} if latest else set()
     kept = (finding for finding in results.findings if finding.code not in renewed)
     return replace(outcome, results=replace(results, findings=(*latest, *kept)))
-
-
-def _with_trading(results: Results) -> Results:
-    """New trading settings are further trials."""
-    if reason := unavailable(results):
-        return replace(results, findings=(*results.findings, Finding("trading_unavailable", "warning", reason)))
-    return _with_variants(results, trading_view(results).trials)
 
 
 def _with_variants(results: Results, variants: int) -> Results:

@@ -84,12 +84,16 @@ class Book:
         return kind.model_validate_json(zlib.decompress(body))
 
     def check(self) -> None:
-        """Compression carries a checksum, and the columns that entries are found by are checked against it."""
+        """Compression carries a checksum, and the columns that entries are found by are checked against the body.
+
+        Footprints are large, so their checksums wait until they are read.
+        """
         if self._connection.execute("pragma integrity_check(1)").fetchone() != ("ok",):
             raise ValueError("its structure is broken")
         for key, kind, footprint, body in self._connection.execute("select * from entries"):
             start = f'{{"key":"{key}","footprint":"{footprint}","kind":"{kind}"'.encode()
-            if not zlib.decompress(body).startswith(start):
+            text = zlib.decompressobj().decompress(body, len(start)) if key == footprint else zlib.decompress(body)
+            if not text.startswith(start):
                 raise ValueError("an entry is filed wrongly")
 
 
@@ -117,11 +121,11 @@ def opened_book(to_write: bool = False) -> Iterator[Book]:
                 if version < FORMAT:
                     raise ValueError("it is empty")
                 book.check()
-            except (ValueError, TypeError, zlib.error) as error:
+            except (ValueError, TypeError) as error:
                 raise sqlite3.DatabaseError(error) from error
             yield book
             connection.execute("commit")
-    except (sqlite3.DatabaseError, ValidationError, OSError) as error:
+    except (sqlite3.DatabaseError, ValidationError, zlib.error, OSError) as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
         if isinstance(error, OSError) or code not in (
             sqlite3.SQLITE_ERROR,

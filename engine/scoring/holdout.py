@@ -111,6 +111,7 @@ def _headline(final: ModelVerdict, baseline: str, sample: Sample) -> str:
     if final.verdict == "too_little_data":
         return f"{final.name} has {skill} on the holdout, which is too small for a verdict: {shortfall(sample)}."
     does = {"beats_baseline": "beats", "no_evidence": "is not shown to beat", "worse_than_baseline": "does worse than"}
+    baseline = "every baseline" if final.verdict == "no_evidence" and final.low > 0 else baseline
     evidence = "" if final.verdict == "worse_than_baseline" else f", {p_text(final.p_value)}"
     return f"On the holdout, {final.name} {does[final.verdict]} {baseline}, with {skill}{evidence}."
 

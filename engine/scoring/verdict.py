@@ -12,6 +12,7 @@ from engine.arrays import Bools, Floats, ratio
 from engine.results import Results
 from engine.scoring import verdict_words as words
 from engine.scoring.scores import Scores
+from engine.scoring.shared_guess import SHARED_GUESS, hurdles, scaled_loss
 from engine.scoring.significance import LEVEL, Estimate, Sample, holm, p_lower, share_interval
 
 Call = Literal["beats_baseline", "no_evidence", "worse_than_baseline", "too_little_data", "leaky"]
@@ -30,6 +31,8 @@ class ModelVerdict:
     """Against the baseline that is hardest to beat, corrected for the number of models."""
     p_alone: float = np.nan
     """The same before correction."""
+    gains_by_pooling: bool = False
+    """Whether the hardest to beat was the mean of all symbols together."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,8 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
     detectable = np.nan
     if sample.enough and tested:
         losses, totals = {}, {}
-        for name in {*tested, *scores.baselines}:
-            series = sample.series(scores.scaled_loss(name))
+        for name in set(tested).union(*(hurdles(scores, name) for name in tested)):
+            series = sample.series(scaled_loss(scores, name))
             losses[name], totals[name] = sample.estimate_of(series), sample.by_rows(series)
         baseline = _best_baseline(scores, cells)
         models |= _judge_models(losses, totals, {name: skills[name] for name in tested}, scores, baseline)
@@ -125,8 +128,8 @@ def _judge_models(
     scores: Scores,
     baseline: str,
 ) -> dict[str, ModelVerdict]:
-    best, baselines = losses[baseline], [losses[name] for name in scores.baselines]
-    alone, worse = np.array([one_sided(losses[name], baselines, best) for name in skills]).T
+    rivals = {name: [losses[each] for each in hurdles(scores, name)] for name in skills}
+    alone, worse = np.array([one_sided(losses[name], rivals[name], losses[baseline]) for name in skills]).T
     models = {}
     for (name, skill), p_alone, p_value, p_worse in zip(skills.items(), alone, holm(alone), holm(worse), strict=True):
         low = high = np.nan
@@ -134,7 +137,8 @@ def _judge_models(
             below, above = share_interval(totals[baseline].minus(totals[name]), totals[baseline])
             low, high = skill + below, min(skill + above, 1.0)
         call = call_for(skill, high, p_value, p_worse, scores.results.leaky)
-        models[name] = ModelVerdict(name, call, skill, low, high, float(p_value), float(p_alone))
+        pooling = SHARED_GUESS in hurdles(scores, name) and p_lower(losses[name], losses[SHARED_GUESS]) == p_alone
+        models[name] = ModelVerdict(name, call, skill, low, high, float(p_value), float(p_alone), bool(pooling))
     return models
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from engine.arrays import Floats, ratio
 from engine.lengths import Length
 from engine.scoring.scores import Scores
+from engine.scoring.shared_guess import hurdles, scaled_loss
 from engine.scoring.significance import LEVEL, Sample, holm, p_lower
 from engine.scoring.verdict import call_for, judged_cells, one_sided, same_forecast
 
@@ -132,15 +133,15 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
     samples = {at: Sample(results, cells & (results.symbol_of_cell == at), horizon) for at in range(len(symbols))}
     samples = {at: sample for at, sample in samples.items() if sample.enough}
     losses = {}
-    for name in (*names, *scores.baselines):
-        by_entry = scores.scaled_loss(name)
+    rivals = {name: hurdles(scores, name) for name in names}
+    for name in {*names, *scores.baselines}.union(*rivals.values()):
+        by_entry = scaled_loss(scores, name)
         losses[name] = {at: sample.estimate(by_entry) for at, sample in samples.items()}
     p_values = np.full((len(symbols), len(names), 2), np.nan)
     for at in samples:
-        baselines = [losses[name][at] for name in scores.baselines]
-        best = min(baselines, key=lambda loss: loss.mean)
+        best = min((losses[name][at] for name in scores.baselines), key=lambda loss: loss.mean)
         for position, name in enumerate(names):
-            p_values[at, position] = one_sided(losses[name][at], baselines, best)
+            p_values[at, position] = one_sided(losses[name][at], [losses[each][at] for each in rivals[name]], best)
     better, worse = (holm(side) for side in p_values.reshape(-1, 2).T)
     skills = np.array([scores.by_symbol(name, "skill") for name in names]).T.ravel()
     leaky = results.leaky

@@ -89,7 +89,8 @@ def headline(
     if all(model.verdict == "worse_than_baseline" for model in ranked):
         opening = f"{best.name} does worse than {against}." if alone else f"No model beats {against}: all do worse."
     elif best.low > 0:
-        opening = f"{best.name} is {percent(best.skill)} ahead of {against}, but luck cannot be ruled out."
+        doubt = "the mean of all symbols could do as well" if best.gains_by_pooling else "luck cannot be ruled out"
+        opening = f"{best.name} is {percent(best.skill)} ahead of {against}, but {doubt}."
     else:
         opening = f"{best.name} does not beat {against}." if alone else f"No model beats {against}."
     if isnan(detectable):

@@ -40,8 +40,8 @@ BLOCKS = {"strategy": "blocks", "blocks": 5, "train": "80%"}
 KFOLD = {"strategy": "kfold", "folds": 5}
 
 
-def prices(draws, symbols=1, rows=1500, wild=False, drift=0.0, skill=0.0):
-    """Hourly walks that share half their variance. `x` explains `skill` of each next return's variance."""
+def prices(draws, symbols=1, rows=1500, wild=False, drift=0.0, skill=0.0, shared=0.5):
+    """Hourly walks that share some of their variance. `x` explains `skill` of each next return's variance."""
     shape = (symbols + 1, rows)
     shocks = draws.standard_t(4, shape) / np.sqrt(2) if wild else draws.normal(size=shape)
     if wild:
@@ -50,7 +50,8 @@ def prices(draws, symbols=1, rows=1500, wild=False, drift=0.0, skill=0.0):
             shocks[:, tick] *= np.sqrt(variance)
             variance = 0.02 + 0.08 * shocks[:, tick] ** 2 + 0.9 * variance
     x = draws.normal(size=(symbols, rows))
-    returns = np.sqrt((1 - skill) / 2) * (shocks[0] + shocks[1:]) + np.sqrt(skill) * np.roll(x, 1, axis=1)
+    noise = np.sqrt(shared) * shocks[0] + np.sqrt(1 - shared) * shocks[1:]
+    returns = np.sqrt(1 - skill) * noise + np.sqrt(skill) * np.roll(x, 1, axis=1)
     return pd.DataFrame(
         {
             "symbol": np.repeat([f"S{number:02}" for number in range(symbols)], rows),
@@ -152,6 +153,11 @@ SCENARIOS = [
         {"models": TWENTY, "trading": {"cost_bps": 0}},
         studies=200,
         counts=looks_profitable,
+    ),
+    Scenario(
+        "Pooled direction, 12 unrelated symbols, horizon 24",
+        partial(prices, symbols=12, rows=700, shared=0),
+        DAY_AHEAD | {"kind": "direction", "models": [LOGISTIC[1] | {"scope": "pooled"}]},
     ),
     Scenario("96 correlated symbols, horizon 1", PANEL),
     Scenario("96 correlated symbols, horizon 24", PANEL, DAY_AHEAD),

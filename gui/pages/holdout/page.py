@@ -169,6 +169,9 @@ class HoldoutPage(PageFrame):
         ready, known, pick = self._ready, self._standing, self.pick.value()
         if not (ready and known):
             return
+        if self._document.untrusted:
+            self._document.consent_needed.emit()
+            return
         action, (setup, outcome) = self._action(known), ready
         again = action == _AGAIN or known.state == "damaged"
         if action != _SHOW:

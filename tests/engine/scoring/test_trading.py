@@ -204,5 +204,4 @@ def test_it_says_why_it_is_unavailable():
     assert "plain table" in unavailable(run(setup_of(plain())))
     assert "ready-made" in unavailable(run(setup_of(walks(), kind="as_is")))
     below_zero = setup_of(walks().assign(price=lambda frame: frame["price"] - 100), kind="future_value", trading={})
-    [finding] = [each for each in evaluate(below_zero).results.findings if each.code == "trading_unavailable"]
-    assert "above zero" in finding.message
+    assert "above zero" in unavailable(evaluate(below_zero).results)

@@ -141,6 +141,17 @@ def test_a_forecast_equal_to_the_baseline_to_rounding_is_no_evidence():
     assert (twins[["p_value", "diebold_mariano"]] == 1).all(axis=None)
 
 
+@pytest.mark.parametrize(("kind", "model"), [("direction", "logistic"), ("future_return", "ridge")])
+def test_pooling_alone_is_no_skill_but_a_pooled_signal_is(kind, model):
+    study = {"kind": kind, "models": [{"kind": model, "scope": "pooled"}]}
+    rising = walks(40, 400).assign(price=lambda frame: frame["price"] * 1.002 ** (frame.index % 400))
+    verdict = judged(rising, horizon="12 bars", **study).verdict
+    assert verdict.models[model].low > 0
+    assert verdict.verdict == "no_evidence"
+    assert "the mean of all symbols could do as well" in verdict.headline
+    assert judged(signalled(5), **study).verdict.verdict == "beats_baseline"
+
+
 def test_a_leak_overrules_a_win_and_a_stopped_run_has_no_verdict():
     results = run(setup_of(signalled()))
     verdict = outcome_of(replace(results, findings=(Finding("future_feature", "leak", "x is the future."),))).verdict

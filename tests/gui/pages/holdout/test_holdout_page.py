@@ -54,7 +54,7 @@ def test_opening_takes_a_run_a_pick_and_a_confirmation(window, page, answers):
     choose(page, "ridge")
     open_as(window, page, answers, "Take another look")
     assert page.state.text() == "Holdout: opened 2 times"
-    assert "Only the first look was a clean test" in visible_text(page)
+    assert "Only the first look was a clean test" in page.notices.messages[0]
 
 
 def test_another_study_does_not_show_the_earlier_opening(window, page, answers):
@@ -74,7 +74,7 @@ def test_a_damaged_ledger_is_said_before_opening(window, page, answers):
     assert page.state.text() == "Holdout: unknown"
     open_as(window, page, answers, "Open the holdout")
     assert "is damaged" in answers.asked[-1]
-    assert "Looks before then are unknown" in visible_text(page)
+    assert "Looks before then are unknown" in page.notices.messages[0]
 
 
 def test_without_a_holdout_it_points_to_the_split(window, page):
