@@ -70,8 +70,8 @@ def overfitting_text(probability: float, models: int, fewest: int) -> str:
     if isnan(probability):
         return "Too few rows were tested to give a probability of backtest overfitting."
     return (
-        f"The probability of backtest overfitting is {probability:.0%}: so often, the best of these {models} models on "
-        "half of the data is no better than average on the other half. Pure luck gives about 50%."
+        f"The probability of backtest overfitting is {probability:.0%}. That is how often the best of these {models} "
+        "models on half of the data is no better than average on the other half. Pure luck gives about 50%."
     )
 
 

@@ -14,7 +14,8 @@ from gui.charts.legend import Key
 from gui.widgets.numbers import format_percent
 
 _NAMES_HEIGHT = 18
-_MOST_POINTS = 4000
+_FEW_POINTS = 300
+_MOST_POINTS = 2000
 _MOST_SPANS = 200
 _AXIS_WIDTH = 68
 
@@ -50,7 +51,10 @@ class _CurveChart(Chart):
             (curves.paths, self.colours.series(curves.position)),
         ):
             for curve in paths:
-                self.add_line(*_thinned(days(curve.time), 100 * self.values(curve)), colour)
+                # Qt is slow to draw a long line that is wider than a pixel.
+                pen = pg.mkPen(colour, width=2 if len(curve.time) <= _FEW_POINTS else 1)
+                points = _thinned(days(curve.time), 100 * self.values(curve))
+                self.plot.plot(*points, pen=pen, connect="finite", antialias=True)
 
     def tip_at(self, x: float, y: float) -> str:
         if not (curves := self._curves) or not curves.paths:
