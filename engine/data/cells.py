@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 
 from engine.arrays import Bools, Ints
 
+_ROWS_A_CHUNK = 50_000
 _SAMPLE = 120
 _SAMPLED_CHUNKS = 12
 # Spreadsheets keep a code as text by writing '0700 or ="0700".
@@ -26,7 +28,14 @@ class Cells:
 
     @staticmethod
     def joined(parts: Iterable["Cells"]) -> "Cells":
-        return Cells(tuple(chunk for part in parts for chunk in part.chunks))
+        """Small chunks of one type are merged, since each chunk costs time however short it is."""
+        chunks = []
+        for _, group in groupby((chunk for part in parts for chunk in part.chunks), lambda chunk: chunk.type):
+            alike = list(group)
+            step = max(1, _ROWS_A_CHUNK * len(alike) // max(1, sum(map(len, alike))))
+            batches = (alike[start : start + step] for start in range(0, len(alike), step))
+            chunks += [batch[0] if len(batch) == 1 else pa.concat_arrays(batch) for batch in batches]
+        return Cells(tuple(chunks))
 
     @staticmethod
     def labels(names: list[str], counts: list[int]) -> "Cells":

@@ -77,7 +77,9 @@ class Parser:
                 table = arrow_csv.read_csv(
                     pa.BufferReader(block),
                     arrow_csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(block) + 1),
-                    arrow_csv.ParseOptions(delimiter=self._separator, ignore_empty_lines=False),
+                    arrow_csv.ParseOptions(
+                        delimiter=self._separator, quote_char='"' if quoted else False, ignore_empty_lines=False
+                    ),
                     arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS, check_utf8=False),
                 )
                 if quoted and len(table) != count(block, "\n"):

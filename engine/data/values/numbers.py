@@ -100,13 +100,8 @@ class Numbers:
 def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
     parse = partial(_parse_chunk, mark=mark, plain=mark == "." and all(map(is_plain, cells.sample)))
-    chunks = (
-        in_parallel(parse, cells.chunks)
-        if len(cells) > 100_000
-        else zip(cells.chunks, map(parse, cells.chunks), strict=True)
-    )
     start = 0
-    for chunk, parsed in chunks:
+    for chunk, parsed in in_parallel(parse, cells.chunks):
         rows = slice(start, start := start + len(chunk))
         values[rows], strays[rows] = parsed.values, parsed.strays
     return Numbers(values, strays)

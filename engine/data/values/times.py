@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,8 @@ from engine.data.cells import Cells, flags, matches
 from engine.data.notes import Notes, ask, fix
 from engine.data.values.calendar import take_apart
 from engine.data.values.dates import NO_TIME, parse_dates
+from engine.data.values.numbers import shapes_of
+from engine.data.threads import in_parallel
 from engine.lengths import DAY, HOUR, MINUTE, SECOND
 
 _CLOCK = (
@@ -63,9 +66,7 @@ def parse_times(cells: Cells, column: str, notes: Notes) -> Ints:
         return _one_axis(local, local - _micros(stamps), column, notes)
     if (times := _iso(cells)) is not None:
         return times
-    texts = cells.text()
-    encoded = pc.dictionary_encode(texts.fill_null("")).combine_chunks()
-    return _written(pc.utf8_trim(encoded.dictionary, " \t\u00a0'"), column, notes)[encoded.indices.to_numpy()]
+    return _written(cells, column, notes)
 
 
 def _micros(stamps: pa.Array | pa.ChunkedArray) -> Ints:
@@ -97,31 +98,36 @@ def _formatted(cells: Cells, pattern: str) -> Ints:
     return times
 
 
-def _written(texts: pa.Array, column: str, notes: Notes) -> Ints:
-    examples = texts[:20].to_pylist()
-    for pattern, replacement in _REARRANGEMENTS.items():
-        if any(re.match(pattern, example) for example in examples):
-            texts = pc.replace_substring_regex(texts, pattern, replacement)
-    dates, clocks = _split(texts)
-    dates = dates.dictionary_encode()
-    days = parse_dates(dates.dictionary.to_pylist(), column, notes)[dates.indices.to_numpy()]
-    return with_clock(np.where(days == NO_TIME, NO_TIME, days * DAY), clocks, column, notes)
+def _written(cells: Cells, column: str, notes: Notes) -> Ints:
+    rules = {old: new for old, new in _REARRANGEMENTS.items() if any(re.match(old, cell) for cell in cells.sample)}
+    halves = [half for _, half in in_parallel(partial(_split, rules=rules), cells.text().fill_null("").chunks)]
+    dates, clocks = (pa.chunked_array(half).unify_dictionaries().combine_chunks() for half in zip(*halves, strict=True))
+    days = parse_dates(dates.dictionary.to_pylist(), column, notes)
+    return with_clock(np.where(days == NO_TIME, NO_TIME, days * DAY)[dates.indices.to_numpy()], clocks, column, notes)
 
 
-def _split(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """The date and the clock of each text."""
+def _split(cells: pa.Array, rules: dict[str, str]) -> tuple[pa.Array, pa.Array]:
+    """The date and the clock of each cell, as dictionaries: each of the two takes few distinct values."""
+    encoded = cells.dictionary_encode()
+    texts = pc.utf8_trim(encoded.dictionary, " \t\u00a0'")
+    for old, new in rules.items():
+        texts = pc.replace_substring_regex(texts, old, new)
     # Nearly always the clock follows the only space, which is several times quicker to find than a pattern.
-    if matches(texts, r"^[^ ]+ \d\d?:[^ ]+$").all():
-        halves = pc.split_pattern(texts, " ")
-        return pc.list_element(halves, 0), pc.list_element(halves, 1)
-    stamps = pc.extract_regex(texts, _STAMP)
-    return pc.coalesce(pc.struct_field(stamps, "date"), texts), pc.struct_field(stamps, "clock").fill_null("0")
+    if all(re.fullmatch(r"[^ ]+ 11?:[^ ]+", shape) for shape in shapes_of(texts)[1]):
+        words = pc.split_pattern(texts, " ")
+        dates, clocks = pc.list_element(words, 0), pc.list_element(words, 1)
+    else:
+        stamps = pc.extract_regex(texts, _STAMP)
+        dates, clocks = (
+            pc.coalesce(pc.struct_field(stamps, "date"), texts),
+            pc.struct_field(stamps, "clock").fill_null("0"),
+        )
+    return dates.dictionary_encode().take(encoded.indices), clocks.dictionary_encode().take(encoded.indices)
 
 
-def with_clock(dates: Ints, clocks: pa.Array, column: str, notes: Notes) -> Ints:
+def with_clock(dates: Ints, clocks: pa.DictionaryArray, column: str, notes: Notes) -> Ints:
     """Adds written times of day, with any offsets from UTC, to dates."""
-    encoded = pc.dictionary_encode(clocks)
-    parts = pc.extract_regex(encoded.dictionary, _CLOCK)
+    parts = pc.extract_regex(clocks.dictionary, _CLOCK)
 
     def text(name: str) -> pa.Array:
         return pc.utf8_upper(pc.struct_field(parts, name).fill_null(""))
@@ -141,7 +147,7 @@ def with_clock(dates: Ints, clocks: pa.Array, column: str, notes: Notes) -> Ints
     if len(zones := set(text("zone").unique().to_pylist()) & set(_ZONE_HOURS)) > 1:
         for zone in zones:
             offsets[flags(pc.equal(text("zone"), zone)) & (offsets == 0)] = _ZONE_HOURS[zone] * HOUR
-    rows = encoded.indices.to_numpy()
+    rows = clocks.indices.to_numpy()
     local = np.where(valid[rows] & (dates != NO_TIME), dates + micros[rows], NO_TIME)
     return _one_axis(local, offsets[rows], column, notes)
 
