@@ -99,7 +99,7 @@ def describe_forecasts(outcome: Outcome, model: str, forecasts: pd.DataFrame) ->
     sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, 'row')}."]
     if forecasts.empty:
         sentences.append("Every row has its outcome: to forecast new rows, add them with that cell empty.")
-    if made and "lower" in forecasts:
+    if "lower" in forecasts and forecasts["lower"].notna().any():
         sentences.append(f"Each interval holds {COVERAGE:.0%} of its series’ out-of-fold errors.")
     for note, count in forecasts["note"][forecasts["note"] != ""].value_counts().head(3).items():
         sentences.append(f"For {counted(count, 'row')}, {note}.")

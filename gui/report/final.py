@@ -69,7 +69,9 @@ class FinalDialog(Dialog):
             if self._saved:
                 self._saved.deleteLater()
             sound = outcome.verdict is not None and outcome.verdict.models[pick].verdict == "beats_baseline"
-            self._saved = Notice("good" if sound else "warning", description, [("Show the folder", partial(open_place, folder))])
+            self._saved = Notice(
+                "good" if sound else "warning", description, [("Show the folder", partial(open_place, folder))]
+            )
             self.body.insertWidget(self.body.indexOf(self.forecasts), self._saved)
             self._saved.show()
             unused = ["model", *(name for name in ("symbol", "horizon", "note") if (forecasts[name] == "").all())]

@@ -22,6 +22,7 @@ from gui.widgets.numbers import UNDEFINED, format_p
 _MOST_NAMED = 3
 _LONGEST_FINDING = 320
 _SHORT_NOTES = 300
+_SHORT_BOARD = 10
 _SKILL = (
     "Skill is the share of the best baseline’s loss that a model removes, on rows that it had not seen: 0 is no gain, "
     "and below 0 is worse. p is the chance of so large a gain by luck alone."
@@ -33,7 +34,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     started = datetime.fromisoformat(subject.results.about.started)
     yield Paragraph(subject.title, styles.TITLE if len(subject.title) < 60 else styles.SECTION)
     yield Paragraph(f"{Path(study.data.path).name} · run on {started:%Y-%m-%d at %H:%M} · Foldwise", styles.MUTED)
-    yield Paragraph(question(subject), styles.QUESTION)
+    yield Paragraph(_question(subject), styles.QUESTION)
     if verdict:
         label = f"Verdict: {TITLES[verdict.verdict].lower()}"
         yield Callout(
@@ -43,29 +44,35 @@ def blocks(subject: Subject) -> Iterator[Block]:
         yield Callout("No verdict", "The run was stopped, so these scores are partial.", LIGHT.warning, styles.LEAD)
     yield from _leaks(subject)
     yield _holdout(subject)
-    yield Heading("Leaderboard")
-    yield _leaderboard(subject)
-    yield Paragraph(f"{_SKILL} {subject.scores.left_out}".strip(), styles.SMALL)
-    notes = study.report.notes.strip()
-    yield Facts(
+    board: list[Block] = [
+        Heading("Leaderboard"),
+        _leaderboard(subject),
+        Paragraph(f"{_SKILL} {subject.scores.left_out}".strip(), styles.SMALL),
+    ]
+    # A leaderboard that runs on to page two must not take the warnings with it.
+    yield from [*board, _facts(subject)] if len(study.models) <= _SHORT_BOARD else [_facts(subject), *board]
+    if len(notes := study.report.notes.strip()) > _SHORT_NOTES:
+        yield from (Heading("Notes"), Paragraph(notes))
+    if subject.featured:
+        yield from figures(skill_figure(subject.outcome), only_if_room=True)
+
+
+def _facts(subject: Subject) -> Facts:
+    verdict, notes = subject.outcome.verdict, subject.study.report.notes.strip()
+    trusted = [finding.message for finding in subject.findings if finding.code == "known_in_advance"]
+    return Facts(
         [
-            ("Tested by", describe_plan(study, subject.plan)),
+            ("Tested by", describe_plan(subject.study, subject.plan)),
             ("Variants tried", verdict.variants_note if verdict else ""),
             ("Leaks", "" if subject.results.leaky or not verdict else "The audit found none."),
-            (
-                "Taken on trust",
-                _first_few([each.message for each in subject.findings if each.code == "known_in_advance"]),
-            ),
+            ("Taken on trust", _first_few(trusted)),
             ("Warnings", _warnings(subject)),
             ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),
         ]
     )
-    if len(notes) > _SHORT_NOTES:
-        yield from (Heading("Notes"), Paragraph(notes))
-    yield from figures(skill_figure(subject.outcome), only_if_room=True)
 
 
-def question(subject: Subject) -> str:
+def _question(subject: Subject) -> str:
     study, symbols = subject.study, subject.plan.symbols
     target, horizon = study.target, Length.parse(study.target.horizon or "0 bars")
     ahead = f"over the next {horizon.words.removeprefix('1 ')}"

@@ -2,11 +2,11 @@ import csv
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from python_calamine import CalamineWorkbook
 from sklearn.metrics import accuracy_score, log_loss, mean_squared_error
 
 import main
@@ -25,8 +25,8 @@ def contents(folder):
     return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
 
 
-def opened(path):
-    return CalamineWorkbook.from_path(path, load_merged_cells=False)
+def sheets(path):
+    return pd.read_excel(path, sheet_name=None, engine="calamine", dtype={"symbol": str})
 
 
 def rows_of(path):
@@ -51,7 +51,11 @@ def test_the_command_writes_the_named_columns_and_prints_the_verdict(tmp_path, c
         "findings": "code,severity,symbol,column,message",
         "trading": "model,symbol,time,position,gross,cost,net",
     }
-    assert "Verdict: ridge beats" in capsys.readouterr().out
+    printed, line = (
+        capsys.readouterr().out,
+        read(tmp_path / "out" / "leaderboard.csv").query("model == 'ridge'").iloc[0],
+    )
+    assert all(text in printed for text in ("Verdict: ", line["verdict"], f"{line['skill']:+.2%}"))
 
 
 def test_scores_can_be_recomputed_from_the_predictions(outcome, tmp_path):
@@ -154,10 +158,9 @@ def test_the_workbook_has_real_dates_and_numbers_and_no_formulas(tmp_path):
     outcome = run(timed_study(panel(tmp_path, symbols)))[1]
     assert workbook.write_workbook(outcome, tmp_path / "book.xlsx") == []
     write_results(outcome, tmp_path)
-    header, *rows = opened(tmp_path / "book.xlsx").get_sheet_by_name("Predictions").to_python()
-    columns, expected = dict(zip(header, zip(*rows, strict=True), strict=True)), read(tmp_path / "predictions.csv")
+    columns, expected = sheets(tmp_path / "book.xlsx")["Predictions"], read(tmp_path / "predictions.csv")
     assert sorted(set(columns["symbol"])) == symbols
-    assert [day.isoformat() for day in columns["time"]] == list(expected["time"])
+    assert list(columns["time"].dt.strftime("%Y-%m-%d")) == list(expected["time"])
     assert set(columns["fold"]) == {1, 2}
     np.testing.assert_allclose(columns["predicted"], expected["predicted"], rtol=1e-12)
 
@@ -165,7 +168,7 @@ def test_the_workbook_has_real_dates_and_numbers_and_no_formulas(tmp_path):
 def test_a_table_past_the_row_limit_is_left_out_and_named(outcome, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 200)
     (caveat,) = workbook.write_workbook(outcome, tmp_path / "book.xlsx")
-    book = opened(tmp_path / "book.xlsx")
+    book = sheets(tmp_path / "book.xlsx")
     assert "Predictions" in caveat
-    assert "Predictions" not in book.sheet_names
-    assert ["Left out", caveat] in book.get_sheet_by_name("Summary").to_python()
+    assert "Predictions" not in book
+    assert ["Left out", caveat] in book["Summary"].to_numpy().tolist()

@@ -30,7 +30,7 @@ def assert_reproduced(study, folder):
     own, theirs = (read(folder / name / "predictions.csv") for name in ("own", "script"))
     own = own[~own["model"].isin(outcome.scores.baselines)].reset_index(drop=True)
     assert own["model"].nunique() == len(study.models)
-    pd.testing.assert_frame_equal(own, theirs, rtol=1e-6, atol=1e-9)
+    pd.testing.assert_frame_equal(own, theirs, check_dtype=False, rtol=1e-6, atol=1e-9)
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

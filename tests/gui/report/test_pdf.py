@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import main
 from engine.opening import open_holdout
+from engine.pipeline import outcome_of
 from engine.study_file import save_study, study_from_text
 from engine.watch import Watch
 from gui.report import blocks, styles
@@ -72,6 +73,15 @@ def test_a_second_look_is_on_page_one_and_trading_and_stress_periods_follow(tmp_
     assert "opened 2 times" in pages[0]
     for expected in ("Stress period: Spring", "hindsight", "Buy and hold", "confusion matrix"):
         assert expected in " ".join(pages)
+
+
+def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
+    setup, outcome = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
+    write_pdf(setup, outcome, None, Watch(), tmp_path / "failed.pdf")
+    assert "knn failed in 6 of 6 fits" in pages_of(tmp_path / "failed.pdf")[0]
+    pending = tuple(replace(model, status=model.status * 0) for model in outcome.results.models)
+    write_pdf(setup, outcome_of(replace(outcome.results, models=pending)), None, Watch(), tmp_path / "stopped.pdf")
+    assert all("Unfinished run" in page for page in pages_of(tmp_path / "stopped.pdf"))
 
 
 def test_names_and_notes_stay_text(tmp_path):
