@@ -2,6 +2,9 @@
 
 import numpy as np
 import pandas as pd
+from scipy.signal import lfilter
+
+from tests.building import table_of, walks
 
 
 def planted_leaks(table, column, horizon, seed=0):
@@ -62,8 +65,6 @@ def honest_lookalikes(table, column):
 
 def with_honest_signal(share, persistence, rows=1500, symbols=4, seed=0):
     """Prices whose next return a column `signal` really explains by `share`."""
-    from scipy.signal import lfilter
-
     random = np.random.default_rng(seed)
     signal = lfilter([np.sqrt(1 - persistence**2)], [1, -persistence], random.normal(size=(symbols, rows)))
     returns = np.sqrt(share) * np.roll(signal, 1, axis=1) + np.sqrt(1 - share) * random.normal(size=signal.shape)
@@ -75,3 +76,29 @@ def with_honest_signal(share, persistence, rows=1500, symbols=4, seed=0):
             "signal": signal.ravel(),
         }
     )
+
+
+def among_unrelated_series(seed):
+    """A short walk, reverting, smooth or seasonal series, its later values, and honest columns that wander too."""
+    random = np.random.default_rng(seed)
+    symbols, rows, horizon = (int(random.choice(sizes)) for sizes in ([1, 3, 12], [100, 200, 500], [1, 3, 12]))
+    shocks = random.normal(size=rows) + 0.3 * random.standard_t(3, (symbols, rows))
+    shapes = (
+        100 * np.exp(0.01 * shocks.cumsum(axis=1) + 0.002 * np.arange(rows)),
+        100 + lfilter([1], [1, -0.8], shocks),
+        100 + lfilter([0.05], [1, -1.9, 0.9], shocks),
+        100 + shocks + 3 * np.sin(np.arange(rows) / 2),
+    )
+    frame = walks(symbols, rows, seed=seed + 1).assign(price=shapes[seed % 4].ravel())
+    price, wander = frame.groupby("symbol")["price"], random.standard_t(3, (symbols, rows)).cumsum(axis=1)
+    honest = {
+        "wander": wander.ravel(),
+        "smooth": wander.cumsum(axis=1).ravel(),
+        "regime": (wander.ravel() > 0).astype(float),
+        "average": price.transform(lambda own: own.ewm(span=5).mean()),
+        "noisy": frame["price"] + random.normal(size=len(frame)),
+        "before": price.shift(),
+    }
+    table = table_of(frame.assign(y=price.shift(-horizon) / frame["price"] - 1, **honest))
+    kind = str(random.choice(["future_value", "future_return", "direction", "as_is"]))
+    return table, ("y" if kind == "as_is" else "price", kind, f"{horizon} bars"), list(honest)

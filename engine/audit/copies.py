@@ -7,7 +7,7 @@ from engine.audit.sample import Sample
 
 _LEAST_ROWS = 25
 _LEAST_VALUES = 12
-PROOF_OF_SEPARATION = 0.95
+PROOF_OF_SEPARATION = 0.97
 """The area under the ROC curve that no honest feature reaches on a class that comes and goes at random."""
 
 

@@ -14,12 +14,12 @@ from engine.evidence import scatter
 from engine.features.formula import bars_text
 from engine.findings import Evidence
 
-PROOF_FOR_PRICES = 0.4
-PROOF_FOR_NOISE = 0.7
-PROOF_FOR_PATTERNS = 0.9
-"""The share of a surprise that no honest feature holds: for a random walk, for any other series that its own past
-does not predict, and for one that it does."""
-_PROOF_FOR_MIXES = 0.8
+_PROOF = 0.85
+"""The share of a surprise that no honest feature holds."""
+_PROOF_FOR_PRICES, _PROOF_FOR_OTHER_MOVES, _PROOF_FOR_MIXES = 0.55, 0.7, 0.8
+"""The same for a random walk: for its next move and the target's, for any other one, and for several together."""
+_PROOF_FOR_LABEL_MIXES = 0.95
+"""The later changes of a series that reverts to its mean honestly tell much of where it stands now."""
 _LEAST_EVIDENCE = 30
 """A likelihood ratio on independent rows. Chance gives it less than once in a million tries."""
 _CLIP = 6
@@ -78,15 +78,16 @@ class Surprises:
         spread = np.diag(self._gram)[self._controls :] * max(1 - self._controls / len(past), 0.5)
         self._unpredicted = np.diag(left) / np.maximum(spread, 1e-300)
         follows = _correlation(self._design[:, 2], self._design[:, self._controls])
-        erratic = self._unpredicted[0 if self._is_level else self._at_horizon] > 0.85
         # Averaged prices follow their last move, and a closing price honestly foretells the next average.
-        self.is_price = bool(self._is_level and erratic and follows < 0.15 and not self._is_label)
-        general = PROOF_FOR_NOISE if erratic and not (self._is_level and self._is_label) else PROOF_FOR_PATTERNS
-        needed = np.full((4, len(self._ahead)), general)
+        self.is_price = bool(self._is_level and not self._is_label and self._unpredicted[0] > 0.85 and follows < 0.15)
+        needed = np.full((4, len(self._ahead)), _PROOF_FOR_OTHER_MOVES if self.is_price else _PROOF)
         if self.is_price:
-            needed[:, 0] = needed[2:, self._at_horizon] = PROOF_FOR_PRICES
-        self._needed = needed.ravel()
-        spans = np.r_[self._ahead + self._known_lag, self._longest]
+            needed[:, 0] = needed[2:, self._at_horizon] = _PROOF_FOR_PRICES
+        mixes = _PROOF_FOR_MIXES if self.is_price else _PROOF_FOR_LABEL_MIXES if self._is_label else _PROOF
+        self._needed = np.r_[needed.ravel(), mixes]
+        spans = np.r_[
+            self._ahead + self._known_lag, max(self._longest, self._ahead[self._at_horizon] + self._known_lag)
+        ]
         independent = [self._independent_rows(int(span)) for span in spans]
         self._independent = np.array(independent[:-1] * 4 + independent[-1:])
 
@@ -107,17 +108,16 @@ class Surprises:
         weights = np.linalg.solve(future[:count, :count] + 1e-6 * len(views) * np.eye(count), cross[:count])
         together = (weights * cross[:count]).sum(axis=0) / spread * (self._unpredicted[:count].min() > 0.002)
         shares = np.vstack([singly, together]).clip(0, 1 - 1e-12)
-        needed = np.r_[self._needed, max(_PROOF_FOR_MIXES, self._needed.max())]
         rows = np.minimum(self._independent * known.mean(), known.sum() - self._controls)
         shares[(rows[:, None] - 2) * -np.log1p(-shares) < _LEAST_EVIDENCE] = 0
-        best, view = np.unravel_index((shares / needed[:, None]).argmax(), shares.shape)
+        best, view = np.unravel_index((shares / self._needed[:, None]).argmax(), shares.shape)
         if not shares[best, view]:
             return None
         later = self._design[:, self._controls :]
         later = later[:, best] if best < len(singly) else later[:, :count] @ weights[:, view]
         words, bars = self._describe(int(best), weights[:, view].astype(float))
         evidence = scatter("Feature, beyond the past", f"Future of {self._name}", surprises[known, view], later[known])
-        return Foresight(float(shares[best, view]), float(needed[best]), words, bars, evidence)
+        return Foresight(float(shares[best, view]), float(self._needed[best]), words, bars, evidence)
 
     def echoes_the_past(self, history: Floats, share: float) -> bool:
         """Whether a feature merely repeats itself, as a calendar does, or repeats a distant lag of the series.
@@ -209,5 +209,5 @@ def _lagged_correlations(later: Floats, earlier: Floats) -> Floats:
         np.nan_to_num(side - np.nansum(side) / max(own.sum(), 1))
         for side, own in zip((later, earlier), known, strict=True)
     )
-    norms = np.sqrt(products(left**2, known[1]) * products(known[0], right**2))
+    norms = np.sqrt(products(left**2, known[1])) * np.sqrt(products(known[0], right**2))
     return np.where(products(*known) >= _LEAST_OVERLAP, products(left, right) / np.maximum(norms, 1e-300), 0)

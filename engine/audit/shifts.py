@@ -19,6 +19,9 @@ Form = Literal["value", "return", "change", "sum", "direction", "odd mean", "eve
 PAIRS = 160
 """How many rows a search needs."""
 _LEAST_PAIRS = 40
+_LEAST_TURNS = 20
+_SHARP = 0.2
+"""The share of rows in which a shift must differ from the one before it, for an imperfect match to count."""
 _MOST_MISMATCH = 0.04
 """Gaps in the rows and rounding spoil a few comparisons even of a true copy."""
 
@@ -96,6 +99,17 @@ class ShiftSearch:
         earlier = np.cumsum(values[:, self._reach : 0 : -1], axis=1)[:, ::-1]
         return np.column_stack([earlier, np.zeros(len(values)), np.cumsum(values[:, self._reach + 1 :], axis=1)])
 
+    def _is_beyond_chance(self, column: str, form: Form, position: int, mismatch: float) -> bool:
+        """Smooth series turn seldom, and some shift of one will always turn about when another does."""
+        signs = self._signs[column, form].signs
+        own = signs[:, position]
+        if np.count_nonzero(np.diff(own[own != 0])) < _LEAST_TURNS:
+            return False
+        if form.endswith("mean"):
+            return mismatch == 0
+        beside = signs[:, position - 1] * own
+        return form == "direction" or mismatch == 0 or bool((beside < 0).sum() >= _SHARP * np.count_nonzero(beside))
+
     def _best(self, mismatch: Floats, series: Floats, allowed_bars: int) -> Shift | None:
         allowed = np.where(self._bars <= allowed_bars, mismatch, 1)
         if allowed.min() <= 2 * mismatch.min() + _MOST_MISMATCH:
@@ -105,6 +119,8 @@ class ShiftSearch:
         tied = np.argwhere(mismatch == mismatch.min())
         key, position = tied[np.abs(self._bars[tied[:, 1]]).argmin()]
         column, form = list(self._signs)[key]
+        if not self._is_beyond_chance(column, form, int(position), float(mismatch.min())):
+            return None
         before, now = next((before, now) for name, before, now in self._forms(column) if name == form)
         if form.endswith("mean"):
             evidence = scatter(

@@ -18,7 +18,7 @@ from engine.features.sets import READY_SETS, other_columns
 from engine.pipeline import evaluate
 from tests.building import table_of
 from tests.conftest import SHARED
-from tests.leaks import honest_lookalikes, planted_leaks, with_honest_signal
+from tests.leaks import among_unrelated_series, honest_lookalikes, planted_leaks, with_honest_signal
 from tests.targets import setup_for, study_for, with_columns
 
 KINDS = ("future_value", "future_return", "direction")
@@ -82,6 +82,12 @@ def honest_signals():
         yield "real signals", found, f"share {share}, persistence {persistence}, {kind}, {horizon} bars"
 
 
+def unrelated_series():
+    for seed in range(200):
+        table, target, features = among_unrelated_series(seed)
+        yield "short simulated series", leaks_found(table, *target, features=features), f"seed {seed}"
+
+
 def main(folder: Path):
     tables = list(real_tables(SHARED / "data"))
     if not tables:
@@ -96,7 +102,9 @@ def main(folder: Path):
                 if not was_named:
                     print(f"  missed: {form} ({where})")
     studies, alarms = Counter(), Counter()
-    for group, found, where in itertools.chain(*(honest(*entry) for entry in tables), honest_signals()):
+    for group, found, where in itertools.chain(
+        *(honest(*entry) for entry in tables), honest_signals(), unrelated_series()
+    ):
         studies[group] += 1
         alarms[group] += bool(found)
         if found:

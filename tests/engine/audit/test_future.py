@@ -12,7 +12,7 @@ from engine.pipeline import evaluate
 from engine.setup import Setup
 from engine.splits.planner import make_plan
 from tests.building import plain, table_of, walks
-from tests.leaks import honest_lookalikes, planted_leaks, with_honest_signal
+from tests.leaks import among_unrelated_series, honest_lookalikes, planted_leaks, with_honest_signal
 from tests.targets import audit_of, codes, leaks_in, setup_for, study_for, with_columns
 
 TABLE = table_of(walks(3, 700))
@@ -97,6 +97,12 @@ def test_smooth_and_seasonal_series_raise_no_alarm(period, noise):
         table = table_of(frame.assign(price=level, **columns))
         for kind in ("future_value", "direction"):
             assert not leaks_in(setup_for(table, "price", kind, "1 bar", list(columns)))
+
+
+def test_short_wandering_series_raise_no_alarm():
+    for seed in range(12):
+        table, target, features = among_unrelated_series(seed)
+        assert not leaks_in(setup_for(table, *target, features))
 
 
 def test_a_close_that_is_the_next_open_is_no_leak():
