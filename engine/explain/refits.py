@@ -1,7 +1,7 @@
 """Makes some of a run's fits again, in worker processes. They use the run's own rows, so never the holdout."""
 
-import warnings
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from engine.models.known import dataset_for
 from engine.models.recipes import recipes_for, require_consent
 from engine.models.tuning import chosen_params
 from engine.results import Status
-from engine.run.dispatch import cancelling, local_workers
+from engine.run.calls import run_calls
 from engine.run.runner import RunOptions
 from engine.run.schedule import all_cells, make_jobs
 from engine.scoring.curves import chosen_cells
@@ -72,27 +72,8 @@ class Refits:
 
     def run(self, work: Work, options: RunOptions, watch: Watch) -> Floats:
         """The result of each, stacked. Raises Stopped."""
-        from joblib import delayed
-
-        done: dict[int, Floats] = {}
-        watch.report(0, "Fitting again")
-        with local_workers(options.jobs, watch) as workers, cancelling(workers, watch):
-            calls = (delayed(attempt)(number, work, self.data, refit) for number, refit in enumerate(self.chosen))
-            finished = None
-            try:
-                finished = workers.run(calls)
-                for number, result in finished:
-                    if isinstance(result, str):
-                        raise UserError(f"The model failed when it was fitted again: {result}")
-                    done[number] = result
-                    watch.report(len(done) / len(self.chosen), f"{len(done)} of {counted(len(self.chosen), 'fit')}")
-            except workers.crash as error:
-                watch.check()
-                raise UserError("The model’s process crashed or ran out of memory when it was fitted again.") from error
-            finally:
-                with warnings.catch_warnings(action="ignore"):
-                    getattr(finished, "close", lambda: None)()
-        return np.array([done[number] for number in range(len(self.chosen))])
+        calls = [partial(attempt, work, self.data, refit) for refit in self.chosen]
+        return np.array(run_calls(calls, options.jobs, watch, "Fitting again", self.chosen[0].recipe.name))
 
 
 def _question(study: Study) -> object:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.findings import UserError
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, fit
 from engine.models.preparation import Preparation
@@ -35,13 +36,13 @@ class Refit:
 Work = Callable[[Dataset, Refit], Floats]
 
 
-def attempt(number: int, work: Work, data: Dataset, refit: Refit) -> tuple[int, Floats | str]:
-    """The refit's number, and its result or why it failed."""
+def attempt(work: Work, data: Dataset, refit: Refit) -> Floats:
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return number, work(data.as_plain_arrays(), refit)
+            return work(data.as_plain_arrays(), refit)
     except Exception as error:  # an estimator may raise anything
-        return number, str(error) or type(error).__name__
+        reason = str(error) or type(error).__name__
+        raise UserError(f"{refit.recipe.name} failed when it was fitted again: {reason}") from None
 
 
 def shuffled_losses(data: Dataset, refit: Refit) -> Floats:

@@ -102,7 +102,7 @@ class Choices:
                 sentences.append(f"{parameter} hardly matters: every value is within {_FLAT:.0%} of the best.")
             elif len(curve.values) > 2 and _are_numbers(self._values(parameter)):
                 sentences += [
-                    f"Most chose the {end} {parameter} on offer, so try going further."
+                    f"Most chose the {end} {parameter} on offer, so a better value may lie beyond it."
                     for end, at in (("smallest", 0), ("largest", -1))
                     if curve.chosen[at] > 0.5
                 ]

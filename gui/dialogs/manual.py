@@ -25,8 +25,10 @@ if TYPE_CHECKING:
     from gui.window import Window
 
 DOCS = theme.RESOURCES.parent / "docs"
-_READING_ORDER = ("first", "files", "formulas", "splits", "models", "verdict", "audit", "holdout", "trading", "saving")
-_PAGE_OF_STEP = {"data": "files", "target": "formulas", "split": "splits", "results": "verdict"}
+_READING_ORDER = (
+    "first", "files", "formulas", "splits", "models", "results", "verdict", "audit", "holdout", "trading", "saving"
+)  # fmt: skip
+_PAGE_OF_STEP = {"data": "files", "target": "formulas", "split": "splits"}
 _WIDEST_IMAGE = 700
 
 

@@ -32,7 +32,9 @@ def forecast_figures(
     if symbol is None:
         predicted = curves.chosen_cells(results, None, fold) & (results.model(model).status == Status.OK)
         symbol = int(results.symbol_of_cell[np.argmax(predicted)])
-    found, ink = curves.forecasts(results, model, symbol, fold), ink_of(scores, model)
+    found = curves.forecasts(results, model, symbol, fold)
+    # The actual values already have the baselines' grey.
+    ink = "accent" if model in scores.baselines else ink_of(scores, model)
     titles = [titled(results, f"{model}: {what}", symbol, fold) for what in ("predicted and actual", "residuals")]
     if not results.plan.timed:
         ends = np.array([found.actual.min(), found.actual.max()])
@@ -54,7 +56,7 @@ def forecast_figures(
         Series("Actual", times, broken(found.actual), "baseline"),
         Series("Predicted", times, broken(found.predicted), ink),
     )
-    misses = Series("", days(found.time), found.residual, ink, "points")
+    misses = Series("Residual", days(found.time), found.residual, ink, "points")
     return (
         XYFigure(title=titles[0], series=lines, dates=True),
         XYFigure(title=titles[1], series=(misses,), y_title="Actual − predicted", dates=True, zero_line=True),
@@ -71,7 +73,12 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
         title=titled(results, f"{model}: running gain over {gain.baseline}{whose}", symbol, fold),
         message="" if len(gain.gain) else "The gain is undefined here: no ranked rows, or a faultless baseline.",
         series=(
-            Series("", days(gain.time) if timed else gain.time.astype(np.float64), gain.gain, ink_of(scores, model)),
+            Series(
+                "Running gain",
+                days(gain.time) if timed else gain.time.astype(np.float64),
+                gain.gain,
+                ink_of(scores, model),
+            ),
         ),
         x_title="" if timed else "Row",
         y_title="Skill earned so far",

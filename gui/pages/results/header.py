@@ -64,10 +64,11 @@ class Header(QWidget):
     def _strips_for(self, outcome: Outcome) -> list[_Strip]:
         document, findings = self._document, outcome.results.findings
         running, strips = document.run_state.active, list[_Strip]()
-        if running and (document.stale or outcome.verdict):
-            strips.append(("info", "These results are from earlier settings or an earlier run.", "", document.run))
+        if running and outcome.verdict:
+            strips.append(("info", "These are the earlier results. A new run is under way.", "", document.run))
         elif document.stale:
-            strips.append(("warning", "Stale: the settings have changed since this run.", "Run again", document.run))
+            action = "" if running else "Run again"
+            strips.append(("warning", "Stale: the settings have changed since this run.", action, document.run))
         elif not running and not outcome.verdict:
             strips.append(("info", "The fits that finished are kept.", "Finish the run", document.run))
         if leaks := [finding for finding in findings if finding.severity == "leak"]:

@@ -18,7 +18,8 @@ from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
 _ROWS_TAKEN_IN_AT_A_GLANCE = 12
-_MOST_FOR_THE_LEADERBOARD = 0.6
+_MOST_FOR_THE_LEADERBOARD = 0.56
+_WIDEST_COLUMN = 180
 _PIVOTS = {"fold": "By fold", "symbol": "By symbol", "both": "By symbol and fold"}
 
 
@@ -54,6 +55,7 @@ class Overview(View[_Prepared]):
         self._tables = QSplitter(childrenCollapsible=False, handleWidth=10)
         for table in (self.leaderboard, self.folds):
             table.setMinimumHeight(150)
+            table.view.horizontalHeader().setMaximumSectionSize(_WIDEST_COLUMN)
             self._tables.addWidget(table)
         upper = QWidget()
         column = QVBoxLayout(upper)
@@ -81,7 +83,7 @@ class Overview(View[_Prepared]):
             needed = self.leaderboard.whole_size
             width = min(needed.width(), round(self.width() * _MOST_FOR_THE_LEADERBOARD))
             height = needed.height() + self.notes.heightForWidth(self.width())
-            height = min(max(height, self.height() * 2 // 5), round(self.height() * _MOST_FOR_THE_LEADERBOARD))
+            height = min(max(height, self.height() * 2 // 5), self.height() * 3 // 5)
             self._tables.setSizes([width, self.width() - width - self._tables.handleWidth()])
             self._halves.setSizes([height, self.height() - height - self._halves.handleWidth()])
 

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from gui import theme
@@ -75,12 +77,21 @@ class ResultsPage(QWidget):
     def _show_pickers(self, focus: Focus) -> None:
         if self.sender() is self._stack.currentWidget():
             self.pickers.show_focus(focus, self.view.pickers, self.view.models(focus.results))
+            self._fit_pickers()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_pickers()
+
+    def _fit_pickers(self) -> None:
+        self.pickers.fit_into(self.width() - 2 * theme.MARGIN - self.tabs.sizeHint().width())
 
     def _forget(self) -> None:
-        """Lets go of the further views, which hold on to the earlier study's results."""
-        self.tabs.setCurrentIndex(0)
-        for at in set(self._built) - {0}:
-            self._built.pop(at).deleteLater()
+        """Lets go of the views, which hold on to the earlier study's results."""
+        while self._built:
+            self._built.popitem()[1].deleteLater()
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(0)
+        self._follow_run()
 
     def _follow_outcome(self) -> None:
         if outcome := self._document.outcome:
@@ -88,11 +99,12 @@ class ResultsPage(QWidget):
                 self.tabs.setCurrentIndex(0)
             for at, view in enumerate(VIEWS):
                 self.tabs.setTabVisible(at, view.applies(outcome.results))
-        self._show_tab()
         self._follow_run()
 
     def _follow_run(self) -> None:
         document = self._document
+        if document.outcome or document.run_state.active:
+            self._show_tab()
         self.empty.setVisible(document.outcome is None)
         self._content.setVisible(document.outcome is not None)
         if document.outcome:

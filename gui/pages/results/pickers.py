@@ -7,14 +7,16 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from engine.scoring.metrics import METRICS
 from engine.scoring.tables import shown_folds
+from engine.splits.plan import Plan
 from gui.charts.timeline.lanes import fold_name
 from gui.document import Document
 from gui.pages.results.view import Focus, Picker
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import plain_tip
 
-_WIDTH = 142
+_LEAST_WIDTH, _WIDTH = 84, 142
 _LIST_WIDTH = 220
+_GAP = 6
 
 
 class Pickers(QWidget):
@@ -26,11 +28,10 @@ class Pickers(QWidget):
         }
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(6)
+        row.setSpacing(_GAP)
         for name, editor in self.editors.items():
             editor.set_name(name.capitalize())
             editor.setToolTip(name.capitalize())
-            editor.setFixedWidth(_WIDTH)
             editor.combo.view().setMinimumWidth(_LIST_WIDTH)
             row.addWidget(editor)
             editor.hide()
@@ -38,6 +39,12 @@ class Pickers(QWidget):
         self.editors["model"].edited.connect(lambda model: selection.set(model=model))
         self.editors["symbol"].edited.connect(lambda symbol: selection.set(symbol=symbol))
         self.editors["fold"].edited.connect(lambda fold: selection.set(fold=fold))
+
+    def fit_into(self, width: int) -> None:
+        """Shares the room that the tabs leave."""
+        shown = [editor for editor in self.editors.values() if not editor.isHidden()]
+        for editor in shown:
+            editor.setFixedWidth(min(max(width // len(shown) - _GAP, _LEAST_WIDTH), _WIDTH))
 
     def show_focus(self, focus: Focus, wanted: Sequence[Picker], models: Sequence[str]) -> None:
         plan, metrics = focus.results.plan, focus.scores.metrics
@@ -47,7 +54,7 @@ class Pickers(QWidget):
             "metric": ([(name, METRICS[name].title) for name in metrics], focus.metric),
             "model": ([(name, name) for name in models], focus.model),
             "symbol": ([(None, "All symbols"), *((name, name) for name in plan.symbols)], symbol),
-            "fold": ([(None, "All folds"), *((fold, fold_name(plan, fold)) for fold in folds)], focus.fold),
+            "fold": ([(None, "All folds"), *((fold, _fold_text(plan, fold)) for fold in folds)], focus.fold),
         }
         for name, editor in self.editors.items():
             editor.setVisible(name in wanted and (name != "symbol" or focus.scores.is_panel))
@@ -57,3 +64,8 @@ class Pickers(QWidget):
         editor.setToolTip(plain_tip(f"The metric. {METRICS[focus.metric].explanation}"))
         for at, metric in enumerate(metrics):
             editor.combo.setItemData(at, plain_tip(METRICS[metric].explanation), Qt.ItemDataRole.ToolTipRole)
+
+
+def _fold_text(plan: Plan, fold: int) -> str:
+    name = fold_name(plan, fold)
+    return name if name == plan.fold_labels[fold] else f"Fold {name}"

@@ -1,7 +1,7 @@
 """A table whose rows and columns stand for models, symbols and folds, so that a click selects them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from gui.tables.model import Column
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
 
-_FRAME = QSize(2, 8)
+_FRAME = QSize(2, 12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,12 @@ class Sheet:
     folds: Mapping[str, int] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)
     """The columns that stand for a fold, or for a model."""
+
+    @property
+    def marked_as_leaky(self) -> Mapping[str, Column]:
+        """The mark stands in the first heading, so that it goes along when the table is copied or exported."""
+        first = self.frame.columns[0]
+        return {**self.columns, first: replace(self.columns[first], title=f"{self.columns[first].title} (leaky run)")}
 
     def find(self, focus: Focus) -> tuple[int | None, str]:
         """The first row that stands for the focus, and the column."""
@@ -59,7 +65,7 @@ class ScoreTable(DataTable):
         self._cell = sheet.find(focus)
         if sheet is not self._sheet:
             self._sheet, self._clicked = sheet, ()
-            self.set_frame(sheet.frame, sheet.columns)
+            self.set_frame(sheet.frame, sheet.marked_as_leaky if focus.results.leaky else sheet.columns)
         # What the user marks in the table itself, perhaps to copy it, stays marked.
         if self._clicked != self._selected_parts:
             self._clicked = ()
@@ -97,8 +103,8 @@ class ScoreTable(DataTable):
 
     def _select_clicked(self) -> None:
         sheet, selection, index = self._sheet, self._selection, self.view.currentIndex()
-        shown = self.model.frame
-        if self._highlighting or not index.isValid() or sheet is None or shown is not sheet.frame:
+        is_current = sheet is not None and self.model.frame is sheet.frame
+        if self._highlighting or not index.isValid() or sheet is None or not is_current:
             return
         row, column = sheet.frame.iloc[self.model.order[index.row()]], sheet.frame.columns[index.column()]
         fold = sheet.folds.get(column) if sheet.folds else int(row["fold"]) - 1 if "fold" in row else selection.fold

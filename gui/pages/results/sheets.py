@@ -153,7 +153,7 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
         "reason": Column("Reason", hidden=not troubled.any()),
         **{name: score_column(name) for name in metrics},
     }
-    order = ["model", *["symbol"] * scores.is_panel, "status", "reason", "fold", *metrics, "train_rows", "test_rows"]
+    order = ["model", *["symbol"] * scores.is_panel, "fold", "status", "reason", *metrics, "train_rows", "test_rows"]
     return Sheet(frame[order], columns)
 
 

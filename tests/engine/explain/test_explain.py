@@ -1,4 +1,5 @@
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -108,3 +109,11 @@ def test_stop_ends_a_fit_under_way(tmp_path):
     threading.Thread(target=lambda: (wait_until(lambda: any(tmp_path.iterdir())), watch.stop())).start()
     with pytest.raises(Stopped):
         learning_curve(setup, scores, "moody", None, RunOptions(trusted={MOODY}), watch)
+
+
+@pytest.mark.parametrize(("act", "words"), [("raise", "fitted again: no luck today"), ("die", "'moody' crashed")])
+def test_a_model_that_fails_when_fitted_again_gets_a_sentence(act, words):
+    setup, failing = (setup_of(plain(), split=SINGLE, models=[moody(each)]) for each in ("0", act))
+    scores = score(replace(run(setup, trusted={MOODY}), study=failing.study))
+    with pytest.raises(UserError, match=words):
+        importance(failing, scores, "moody", None, RunOptions(trusted={MOODY}), Watch())

@@ -97,8 +97,8 @@ def test_tuning_says_what_each_fit_chose_and_when_to_look_further():
     assert (curve.values, list(curve.chosen)) == (["100", "1000", "10000"], [1, 0, 0])
     np.testing.assert_allclose(curve.excess, (losses / losses[:, [1]] - 1).mean(axis=0)[[1, 2, 0]])
     assert choices.in_words() == (
-        "5 of 5 fits chose alpha = 100. The choice is stable. Most chose the smallest alpha on offer, so try going "
-        "further."
+        "5 of 5 fits chose alpha = 100. The choice is stable. Most chose the smallest alpha on offer, so a better "
+        "value may lie beyond it."
     )
 
 

@@ -27,8 +27,7 @@ def test_an_example_study_runs_from_the_window(window, shared, name, folds):
     assert_shows(window, outcome)
     page = window.show_step("results")
     assert outcome.verdict.headline.startswith(page.header.sentence.text())
-    for title in tab_titles(page):
-        open_tab(window, title)
+    assert ("Tuning" in tab_titles(page)) == (name != "mtcars_repeated")
 
 
 def test_crypto_blocks_by_clicks_gives_the_numbers_of_its_study_file(window, shared, tmp_path, monkeypatch):

@@ -122,6 +122,7 @@ def test_a_leaky_run_is_marked_on_every_tab_and_leads_to_the_audit(window, ran):
     page = ran(split={"strategy": "kfold", "purge": False})
     assert cell(page.view.leaderboard, "ridge", "Verdict").data() == "Leaky"
     assert list(page.view.folds.shown_frame().filter(like="Fold"))[-2:] == ["Fold 4*", "Fold 5"]
+    assert page.view.folds.shown_frame().columns[0] == "Model (leaky run)"
     assert "* trains on later rows" in visible_text(page)
     for title in tab_titles(page):
         assert all(figure.title.startswith("Leaky run") for figure in figures(open_tab(window, title)))
@@ -184,6 +185,7 @@ def test_classes_get_a_confusion_matrix_for_each_fold_and_summed(window, ran):
     page = ran(plain().drop(columns="y"))
     assert tab_titles(page) == ["Overview", "Evidence", "Spread", "Predictions", "Tuning", "Explain", "Fits"]
     view = open_tab(window, "Predictions")
+    assert page.tabs.width() >= page.tabs.sizeHint().width()
 
     def counts():
         return np.array([[int(view.confusion.figure.text(row, column)) for column in (0, 1)] for row in (0, 1)])
