@@ -59,7 +59,7 @@ def _findings(setup: Setup, results: Results, scores: Scores, watch: Watch) -> l
         *findings,
         *horizon_findings(problem, study, sources.sample, sources.label_shift),
         *repeat_findings(problem, study, setup.plan, readable),
-        *too_good(results, scores, lambda: sources.horizon > 0 and any(series.is_price for series in sources.series)),
+        *too_good(results, scores, sources),
         *overfit(study, scores),
         *_ignored_dates(setup, sources.sample),
         *_declarations(setup),

@@ -194,7 +194,7 @@ class Surprises:
 
 def _correlation(one: Floats, other: Floats) -> float:
     """Of centred values."""
-    return float(one @ other / max(np.sqrt((one @ one) * (other @ other)), 1e-300))
+    return float(one @ other) / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1e-300)
 
 
 def _lagged_correlations(later: Floats, earlier: Floats) -> Floats:

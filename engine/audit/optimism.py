@@ -1,10 +1,12 @@
 """Scores that deserve a second look. They prove nothing, so they only warn."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
+from engine.audit.sources import Sources
 from engine.evidence import bars
+from engine.features.build import removal
 from engine.findings import Finding, Fix
 from engine.results import Results
 from engine.scoring.scores import Scores
@@ -24,21 +26,25 @@ _SIMPLER: dict[str, dict[str, float]] = {
 }
 
 
-def too_good(results: Results, scores: Scores, forecasts_prices: Callable[[], bool]) -> Iterator[Finding]:
+def too_good(results: Results, scores: Scores, sources: Sources) -> Iterator[Finding]:
     skills = {name: skill for name in scores.ranked if np.isfinite(skill := scores.skill(name))}
     if not skills or len(results.tested.row) < _LEAST_TEST_ROWS:
         return
     name = max(skills, key=skills.__getitem__)
     if skills[name] > _TOO_GOOD:
         reason = "Hardly any error is left"
-    elif skills[name] > _TOO_GOOD_FOR_PRICES and forecasts_prices():
+    elif skills[name] > _TOO_GOOD_FOR_PRICES and sources.horizon and any(series.is_price for series in sources.series):
         reason = "The target moves like a market price, where a few percent is already rare"
     else:
         return
+    closest = _closest_feature(sources)
     yield Finding(
         "too_good",
         "warning",
-        f"{name!r} has a skill of {skills[name]:.1%}. {reason}, so check that every feature was known in time.",
+        f"{name!r} has a skill of {skills[name]:.1%}. {reason}, so check that every feature was known in time."
+        + f" The one closest to the label is {closest!r}." * bool(closest),
+        column=closest,
+        fixes=(removal(closest),) * bool(closest),
         evidence=bars("", "Skill", skills),
     )
 
@@ -61,3 +67,18 @@ def overfit(study: Study, scores: Scores) -> Iterator[Finding]:
                 fixes=tuple(fixes),
                 evidence=bars("", "Skill", {"Train": train, "Test": test}),
             )
+
+
+def _closest_feature(sources: Sources) -> str:
+    """The one whose value, or whose latest change, is most correlated with the label's move."""
+    problem, sample = sources.problem, sources.sample
+    if not problem.feature_names:
+        return ""
+    outcome = problem.labels[sample.rows]
+    if problem.is_level and problem.present is not None:
+        outcome = np.sign(outcome - problem.present[sample.rows])
+    before, now = (sample.read(problem.features, rows) for rows in sample.moved(np.array([-1, 0])).T)
+    views = np.column_stack([outcome, now, now - before])
+    views = np.nan_to_num(views - sample.means(views))
+    closeness = np.abs(views[:, 0] @ views[:, 1:]) / np.maximum(np.linalg.norm(views[:, 1:], axis=0), 1e-300)
+    return problem.feature_names[int(closeness.argmax()) % len(problem.feature_names)]

@@ -62,7 +62,7 @@ def _copies(hashes: Hashes) -> Ints:
 def _could_be_chance(values: Floats, hashes: Hashes) -> bool:
     """Rows that match by chance come with many more that match in all but one column."""
     _, firsts, counts = np.unique(hashes, return_index=True, return_counts=True)
-    distinct, repeated = values[firsts], np.count_nonzero(counts > 1)
+    distinct, repeated = values[firsts], int((counts > 1).sum())
     match_rates = np.array([_match_rate(column) for column in distinct.T])
     if len(distinct) ** 2 / 2 * match_rates.prod() > 0.05 * repeated:
         return True

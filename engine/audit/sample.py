@@ -73,7 +73,7 @@ class Sample:
     def read(self, values: Floats | str, rows: Ints) -> Floats:
         """A series' or a column's values at rows that `moved` gave."""
         taken = (stored_values(self.table, values) if isinstance(values, str) else values)[rows]
-        taken[(rows < 0) | np.isinf(taken)] = np.nan
+        taken[rows < 0] = taken[np.isinf(taken)] = np.nan
         return taken
 
     def means(self, values: Floats) -> Floats:

@@ -122,15 +122,15 @@ class ShiftSearch:
         if not self._is_beyond_chance(column, form, int(position), float(mismatch.min())):
             return None
         before, now = next((before, now) for name, before, now in self._forms(column) if name == form)
+        bars = int(self._bars[position])
         if form.endswith("mean"):
-            evidence = scatter(
-                f"Entering minus leaving {column}", "Its change", (now - before)[:, position], np.diff(series)[:, 0]
-            )
+            moves = (now - before)[:, position], np.diff(series)[:, 0]
+            evidence = scatter("Value entering minus value leaving", "Change of the suspect", *moves)
         else:
             evidence = scatter(
-                f"{column}: {form}, {self._bars[position]:+} bars", "Its value", now[:, position], series[:, 1]
+                f"{form.capitalize()} of {column}, {bars_text(bars)} on", "Suspect", now[:, position], series[:, 1]
             )
-        return Shift(column, form, int(self._bars[position]), 1 - float(mismatch.min()), evidence)
+        return Shift(column, form, bars, 1 - float(mismatch.min()), evidence)
 
 
 class _Signs:

@@ -49,7 +49,8 @@ class Panel:
     @cached_property
     def rows_left(self) -> Ints:
         """For each row, how many rows of its symbol come after it."""
-        return np.repeat(self.bounds[1:] - 1, np.diff(self.bounds)) - np.arange(len(self))
+        left: Ints = np.repeat(self.bounds[1:] - 1, np.diff(self.bounds)) - np.arange(len(self))
+        return left
 
     def shifted(self, values: Floats, span: Span, direction: int = -1) -> Floats:
         """The same symbol's value exactly one length earlier, or with `direction=1` later."""
@@ -79,7 +80,7 @@ class Panel:
     def _look_up(self, span: Span, direction: int) -> Ints:
         """Where rows are evenly spaced, counting finds the time. Only the others need a search."""
         wanted, bars = self.table.moved(self.times, span, direction), span.rough_bars(self.table.spacing)
-        rows = np.arange(len(self)) + direction * np.minimum(self.ages if direction < 0 else self.rows_left, bars)
+        rows: Ints = np.arange(len(self)) + direction * np.minimum(self.ages if direction < 0 else self.rows_left, bars)
         missed = np.flatnonzero(self.times[rows] != wanted)
         rows[missed] = np.maximum(self.table.row_at(self.symbols[missed], wanted[missed]) - self.rows.start, -1)
         return rows

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
-from engine.findings import Finding, Fix
+from engine.findings import Evidence, Finding, Fix
 from gui import theme
 from gui.charts.evidence import EvidenceChart, evidence_figure
 from gui.widgets.buttons import button
@@ -14,7 +14,7 @@ from gui.widgets.notices import SEVERITY_COLOURS, Notice
 from gui.widgets.text import clear_layout
 
 _AT_ONCE = 12
-_CHART_SIZE = 330, 170
+_CHART_WIDTH, _CHART_HEIGHT = 330, 170
 
 
 class FindingList(QWidget):
@@ -22,13 +22,13 @@ class FindingList(QWidget):
         super().__init__()
         self._on_fix = on_fix
         self.findings: list[Finding] = []
-        self._added = self._wanted = 0
+        self._undrawn: list[tuple[EvidenceChart, Evidence]] = []
         self._rows = QVBoxLayout()
         self._rows.setSpacing(theme.GAP)
         self._more = button("", self._show_more, "link")
         # A chart takes tens of milliseconds to make, so they come one at a time.
         self._timer = QTimer(self, interval=0, singleShot=True)
-        self._timer.timeout.connect(self._add_rows)
+        self._timer.timeout.connect(self._draw_next)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(self._rows)
@@ -38,28 +38,35 @@ class FindingList(QWidget):
     def show_findings(self, findings: Sequence[Finding]) -> None:
         ordered = sorted(findings, key=lambda finding: list(SEVERITY_COLOURS).index(finding.severity))
         if ordered != self.findings:
-            self.findings, self._added, self._wanted = ordered, 0, 0
+            self.findings, self._undrawn = ordered, []
             clear_layout(self._rows)
             self._show_more()
 
     def _show_more(self) -> None:
-        self._wanted = min(2 * self._wanted + _AT_ONCE, len(self.findings))
-        self._more.setText(f"Show more ({len(self.findings) - self._wanted:,} left)")
-        self._more.setVisible(self._wanted < len(self.findings))
-        self._add_rows()
-
-    def _add_rows(self) -> None:
-        for finding in self.findings[self._added : self._wanted]:
-            self._added += 1
-            row = QHBoxLayout()
+        shown = self._rows.count()
+        for finding in self.findings[shown : 2 * shown + _AT_ONCE]:
             actions = [(fix.label, partial(self._on_fix, fix)) for fix in finding.fixes]
-            row.addWidget(Notice(finding.severity, finding.message, actions), 1)
-            self._rows.addLayout(row)
+            self._rows.addWidget(notice := Notice(finding.severity, finding.message, actions))
             if finding.evidence:
-                chart = EvidenceChart()
-                chart.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-                chart.setFixedSize(*_CHART_SIZE)
-                chart.show_figure(evidence_figure(finding.evidence))
-                row.addWidget(chart)
-                self._timer.start()
-                return
+                self._undrawn.append((_add_chart(notice), finding.evidence))
+        left = len(self.findings) - self._rows.count()
+        self._more.setText(f"Show more ({left:,} left)")
+        self._more.setVisible(left > 0)
+        self._timer.start()
+
+    def _draw_next(self) -> None:
+        if self._undrawn:
+            chart, evidence = self._undrawn.pop(0)
+            chart.show_figure(evidence_figure(evidence))
+            self._timer.start()
+
+
+def _add_chart(notice: Notice) -> EvidenceChart:
+    chart, row = EvidenceChart(), notice.layout()
+    assert row
+    chart.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    chart.setFixedSize(_CHART_WIDTH, _CHART_HEIGHT)
+    row.addWidget(chart)
+    notice.label.setAlignment(Qt.AlignmentFlag.AlignTop)
+    notice.setMinimumHeight(_CHART_HEIGHT + 2 * theme.GAP)
+    return chart

@@ -114,8 +114,9 @@ def test_iris_is_clean():
 
 
 def test_high_skill_on_prices_warns_but_not_in_a_plain_table():
-    found = audit_of(setup_for(table_of(with_honest_signal(0.22, 0, rows=600)), features=["signal"]))
-    assert [finding.severity for finding in found if finding.code == "too_good"] == ["warning"]
+    found = audit_of(setup_for(table_of(with_honest_signal(0.22, 0, rows=600)), features=["price", "signal"]))
+    (finding,) = found
+    assert (finding.code, finding.severity, finding.fixes[0].label) == ("too_good", "warning", "Remove signal")
     assert not audit_of(setup_for(table_of(plain()), "y", features=["a", "b"]))
 
 

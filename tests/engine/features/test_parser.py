@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import pytest
 
 from engine.features.formula import column_text, crosses_symbols, look_back
+from engine.features.functions import FUNCTIONS
 from engine.features.parser import MAX_CHARACTERS, MAX_DEPTH, parse
 from engine.findings import UserError
 from engine.lengths import HOUR, Span
@@ -96,3 +99,8 @@ def test_a_delay_counts_as_look_back_and_nested_ranks_cross_symbols():
     formula = parse("lag(rank_across_symbols(x), 2)", TABLE, {"x": "3 bars"})
     assert look_back(formula) == Span(bars=5)
     assert crosses_symbols(formula)
+
+
+def test_the_manual_lists_every_function():
+    manual = (Path(__file__).parents[3] / "docs" / "formulas.md").read_text(encoding="utf-8")
+    assert [name for name in FUNCTIONS if name.isidentifier() and f"`{name}" not in manual] == []

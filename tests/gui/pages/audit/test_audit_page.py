@@ -19,7 +19,7 @@ def test_a_leak_shows_with_its_chart_and_is_mended_in_one_click(window, page):
     assert "No audit yet" in visible_text(page)
     click_run(window)
     window.show_step("audit")
-    wait_until(lambda: page.findChildren(EvidenceChart))
+    wait_until(lambda: page.findChild(EvidenceChart).figure)
     assert page.headline.text().startswith("1 leak found")
     assert "Feature '<b>z' is 'price' 1 bar later" in visible_text(page)
     click(find_button(page, "Remove <b>z"))
