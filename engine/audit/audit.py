@@ -91,7 +91,7 @@ def _ignored_dates(setup: Setup, sample: Sample) -> Iterator[Finding]:
         if is_text(table, column):
             cells = table.frame[column].iloc[sample.thinned(50).rows].dropna()
             if cells.nunique() > 2 and all(_DATE.fullmatch(cell) for cell in cells):
-                changes = {"data.time": column, "target.horizon": "0 bars", "split": None, "holdout": None}
+                changes = {"data.time": column, "target.horizon": "1 bar", "split": None, "holdout": None}
                 yield Finding(
                     "time_ignored",
                     "warning",

@@ -23,6 +23,8 @@ _PROOF_FOR_LABEL_MIXES = 0.95
 _LEAST_EVIDENCE = 30
 """A likelihood ratio on independent rows. Chance gives it less than once in a million tries."""
 _CLIP = 6
+_NOTHING_LEFT = 0.002
+"""Where the past leaves less than this share unexplained, what is left is rounding and curvature."""
 _NEAR, _FAR = 32, (48, 64, 96, 128, 192, 256)
 _LONGEST_CYCLE, _LEAST_OVERLAP, _CYCLE = 400, 30, 0.97
 
@@ -66,6 +68,11 @@ class Surprises:
         self._lay_out(past, future)
 
     def _lay_out(self, past: Floats, future: Floats) -> None:
+        """The design's columns are a constant and the past, then the responses.
+
+        Those are four blocks with a column for each distance ahead: steps, their signs, whole moves, and their signs.
+        One more response has no column: the best mix of all the steps, as a centred average is.
+        """
         moves, ones = future - self._now, np.ones((len(past), 1))
         if self._is_level:
             past, steps = np.c_[self._now, -np.diff(past)], np.diff(np.c_[self._now, future])
@@ -102,11 +109,14 @@ class Surprises:
         fitted = np.linalg.solve(*self._past_equations(gram, self._design[:, : self._controls].T @ views))
         surprises = np.where(known[:, None], views - self._design[:, : self._controls] @ fitted, 0)
         spread = (surprises**2).sum(axis=0)
-        spread[spread <= 0.002 * (views**2).sum(axis=0) + 1e-300] = np.inf
+        spread[spread <= _NOTHING_LEFT * (views**2).sum(axis=0) + 1e-300] = np.inf
         count = len(self._ahead)
-        singly = cross**2 / spread / np.where(self._unpredicted > 0.002, np.diag(future) + 1e-9, np.inf)[:, None]
+        singly = (
+            cross**2 / spread / np.where(self._unpredicted > _NOTHING_LEFT, np.diag(future) + 1e-9, np.inf)[:, None]
+        )
         weights = np.linalg.solve(future[:count, :count] + 1e-6 * len(views) * np.eye(count), cross[:count])
-        together = (weights * cross[:count]).sum(axis=0) / spread * (self._unpredicted[:count].min() > 0.002)
+        together = (weights * cross[:count]).sum(axis=0) / spread * (self._unpredicted[:count].min() > _NOTHING_LEFT)
+        # Responses × views.
         shares = np.vstack([singly, together]).clip(0, 1 - 1e-12)
         rows = np.minimum(self._independent * known.mean(), known.sum() - self._controls)
         shares[(rows[:, None] - 2) * -np.log1p(-shares) < _LEAST_EVIDENCE] = 0
