@@ -85,14 +85,15 @@ class _Typer:
         if parsed.strays.any():
             rows, strays = np.flatnonzero(parsed.strays), cells.kept(parsed.strays).text().unique()
             examples = listed([quoted(text.strip(), 30) for text in strays[:3].to_pylist()], len(strays), 3)
-            found = f"{name!r} has {counted(len(rows), 'cell')} of text among its numbers: {examples}, at {self._places.name(rows)}."
+            count, where = counted(len(rows), "cell"), self._places.name(rows)
+            found = f"{name!r} has {count} of text among its numbers: {examples}, at {where}."
             if name not in self._given and not _are_slips(parsed, len(strays)):
                 self._notes.tell(
-                    "read_as_text", f"{found} It was read as text.", self._retype(name, "number"), column=name
+                    "read_as_text", f"{found} The column was read as text.", self._retype(name, "number"), column=name
                 )
                 return None
             self._notes.warn(
-                "stray_text", f"{found} They were read as missing.", self._retype(name, "text"), column=name
+                "stray_text", f"{found} That text was read as missing.", self._retype(name, "text"), column=name
             )
         for done in decorations(cells.sample):
             self._done.setdefault(done, []).append(repr(name))

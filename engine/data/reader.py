@@ -9,7 +9,7 @@ from engine.data.column_types import type_columns
 from engine.data.files.load import load_grid
 from engine.data.notes import Notes, fix
 from engine.data.reading import Reading, ReadingError
-from engine.data.reshape import stack_symbols, stack_times
+from engine.data.reshape import stack_blocks, stack_symbols, stack_times
 from engine.data.settings import DataSettings
 from engine.data.symbols import choose_symbol, take_symbol
 from engine.data.time_axis import take_time
@@ -35,6 +35,7 @@ def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
     doing = f"Reading {Path(notes.settings.path).name}"
     grid = load_grid(notes, lambda share: watch.report(_LOADED * share, doing))
     notes.glimpse.names = list(grid.columns)
+    stack_blocks(grid, notes, guess)
     stack_times(grid, notes, guess)
     notes.glimpse.names = list(grid.columns)
 
@@ -47,7 +48,7 @@ def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
 
     watch.report(_KEYED, "Reading the symbols")
     symbol = None
-    stacked = notes.guesses.get("shape") == "symbol_columns"
+    stacked = notes.guesses.setdefault("shape", notes.settings.shape or "long") == "symbol_columns"
     if names := choose_symbol(grid, time, notes, guess or stacked):
         notes.guesses |= {"symbol": names[0], "symbol_parts": tuple(names[1:])}
         symbol = take_symbol(grid, names, notes)

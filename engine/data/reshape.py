@@ -20,8 +20,11 @@ from engine.data.words import has_word, only_words, part_named
 from engine.findings import counted
 from engine.lengths import WEEK
 
-_TICKER = r"\^?(?:[A-Z]{1,5}|[A-Z]{4}\d\d?|\d{4,6})(?:[-./=:_][A-Z]{1,4}){0,2}|[A-Z]{2,8}(?:USDT?|\.[A-Z]{1,2})|\w+ \w\w Equity"
-_RESET = {"symbol": None, "symbol_parts": None, "types": {}}
+_TICKER = (
+    r"\^?(?:[A-Z]{1,5}|[A-Z]{4}\d\d?|\d{4,6})(?:[-./=:_][A-Z]{1,4}){0,2}"
+    r"|[A-Z]{2,8}(?:USDT?|\.[A-Z]{1,2})|\w+ \w\w Equity"
+)
+_RESET: dict[str, object] = {"symbol": None, "symbol_parts": None, "types": None}
 
 
 def _is_numeric(cells: Cells) -> bool:
@@ -39,6 +42,37 @@ def _stack(grid: Grid, groups: dict[str, dict[str, Cells]], label: str) -> str:
         stacked = Cells.joined(group.get(field) or Cells.empty(size) for group in groups.values())
         grid.columns[grid.free_name(field)] = stacked
     return label
+
+
+def stack_blocks(grid: Grid, notes: Notes, guess: bool) -> None:
+    """Symbols side by side, each with a column of its own dates."""
+    settings, names = notes.settings, list(grid.columns)
+    fields = [grid.series[name][1] if name in grid.series else re.sub(r"[_.]\d+$", "", name) for name in names]
+    starts = [index for index, field in enumerate(fields) if field == fields[0]]
+    wanted = settings.shape == "symbol_columns" or (
+        not settings.shape and asks_for_made_symbol(grid, settings.symbol, guess)
+    )
+    width = len(names) // len(starts)
+    if not wanted or len(starts) < 2 or width < 2 or starts != list(range(0, len(names), width)):
+        return
+    if any(kind_of_sample(grid.columns[names[start]].sample) != "date" for start in starts):
+        return
+    named_by_value = width == 2 and len(set(fields[1::2])) == len(starts)
+    groups = {}
+    for number, start in enumerate(starts, 1):
+        first = names[start + 1]
+        symbol = grid.series[first][0] if first in grid.series else first if named_by_value else str(number)
+        own = [fields[0], "value"] if named_by_value else fields[start : start + width]
+        groups[symbol] = {field: grid.columns.pop(name) for field, name in zip(own, names[start:], strict=False)}
+    _stack_as_symbols(grid, groups, notes)
+
+
+def _stack_as_symbols(grid: Grid, groups: dict[str, dict[str, Cells]], notes: Notes) -> None:
+    grid.made_symbol = _stack(grid, groups, "symbol")
+    notes.guesses["shape"] = "symbol_columns"
+    message = f"The header names {counted(len(groups), 'symbol')}: {listed(list(groups))}."
+    undo = fix("Keep the columns", shape="long", **_RESET)
+    notes.tell("reshaped", f"{message} Each row is now one symbol at one time.", undo)
 
 
 def stack_times(grid: Grid, notes: Notes, guess: bool) -> None:
@@ -97,10 +131,9 @@ def _has_own_time(grid: Grid, headers: list[str], given: str | None) -> bool:
 
 def stack_symbols(grid: Grid, times: np.ndarray, notes: Notes, guess: bool) -> np.ndarray:
     """Returns the times of the rows as they then are."""
-    shape = notes.guesses.setdefault("shape", notes.settings.shape or "long")
     chosen = notes.settings.shape == "symbol_columns"
-    wanted = shape == "long" and not grid.made_symbol and asks_for_made_symbol(grid, notes.settings.symbol, guess)
-    if not chosen and (notes.settings.shape or not wanted):
+    wanted = not (notes.settings.shape or grid.made_symbol) and asks_for_made_symbol(grid, notes.settings.symbol, guess)
+    if "shape" in notes.guesses or not (chosen or wanted):
         return times
     numeric = [name for name, cells in grid.columns.items() if _is_numeric(cells)]
     series = grid.series or _joined_names(numeric, chosen)
@@ -119,13 +152,7 @@ def stack_symbols(grid: Grid, times: np.ndarray, notes: Notes, guess: bool) -> n
     for name, (symbol, field) in series.items():
         if name in grid.columns:
             groups.setdefault(symbol, {})[field] = grid.columns.pop(name)
-    grid.made_symbol = _stack(grid, groups, "symbol")
-    notes.guesses["shape"] = "symbol_columns"
-    notes.tell(
-        "reshaped",
-        f"The header names {counted(len(groups), 'symbol')}: {listed(list(groups))}. Each row is now one symbol at one time.",
-        fix("Keep the columns", shape="long", **_RESET),
-    )
+    _stack_as_symbols(grid, groups, notes)
     return np.tile(times, len(groups))
 
 

@@ -1,5 +1,6 @@
 """Which columns hold the symbol, and each row's symbol."""
 
+import re
 from itertools import combinations
 
 import numpy as np
@@ -99,7 +100,7 @@ def guess_symbol(
     sure = [name for name in names if _rank(name) == 0 and not required]
     if left < _FEW_REPEATS:
         # The rows hardly need telling apart, so only a column that says so is the symbol.
-        named = [name for name in names if _rank(name) <= 1 and not required and _comes_in_runs(codes[name], name)]
+        named = [name for name in names if not required and _says_symbol(grid, name, codes[name])]
         return required + named[:1], True
     for size in (1, 2, 3):
         for columns in combinations(names if size == 1 else names[:_MOST_COMBINED], size):
@@ -117,18 +118,21 @@ def _may_be_symbol(name: str, cells: Cells) -> bool:
     return kind == "text" and not names_time(name)
 
 
-def _comes_in_runs(codes: np.ndarray, name: str) -> bool:
+def _says_symbol(grid: Grid, name: str, codes: np.ndarray) -> bool:
     distinct = len(pd.unique(codes))
-    if _rank(name) == 0 and not has_word(name, frozenset({"code"})):
+    tickers = all(re.fullmatch(r"[A-Z][A-Z0-9./_-]{0,11}", cell) for cell in grid.columns[name].sample)
+    leading = name in grid.unnamed and name == "column_1"
+    likely = _rank(name) == 0 or (tickers and (leading or only_words(name, words.ASSETS)))
+    if likely and not has_word(name, frozenset({"code"})):
         return distinct == 1 or 2 * distinct <= len(codes)
-    return distinct == 1
+    return _rank(name) <= 1 and distinct == 1
 
 
 def _rows_of_some_times(times: Ints) -> Bools:
     """All the rows of a spread of times, which is enough to see what repeats."""
     if len(times) <= _ROWS_JUDGED:
         return np.ones(len(times), bool)
-    rows_a_time = np.count_nonzero(times == times[len(times) // 2])
+    rows_a_time = int(np.count_nonzero(times == times[len(times) // 2]))
     chosen = times[spread(len(times), max(20, _ROWS_JUDGED // rows_a_time))]
     return np.asarray(pc.is_in(pa.array(times), pa.array(chosen)))
 

@@ -1,18 +1,19 @@
 """The time of each row, from the time column and its other parts."""
 
+import re
 from itertools import chain, repeat
 
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 from engine.data.cells import Cells, last_filled
 from engine.data.files.grid import Grid
 from engine.data.notes import Notes, ask, fix, listed, quoted
 from engine.data.time_columns import part_of
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import parse_counted_times, plain_numbers
-from engine.data.values.dates import NO_TIME
+from engine.data.values.dates import MIXED_PERIODS, NO_TIME
 from engine.data.values.kinds import kind_of_sample
 from engine.data.values.times import parse_times, with_clock
 from engine.data.words import part_named
@@ -21,6 +22,7 @@ from engine.lengths import DAY, HOUR, MINUTE, SECOND, WEEK, shift
 
 _UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}
 _IN_ORDER = ("month", "day", "hour", "minute", "second")
+_YEARLY = r"^\d{4}(?: ?M13| ?Q0?5| [^\d]+)?$"
 _FEW_ROWS = 3
 _FEW_SHARE = 0.02
 
@@ -45,7 +47,7 @@ def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
         return times
     _account_for(np.flatnonzero(~known), names, columns, grid, notes)
     grid.keep(known)
-    return times[known]
+    return np.compress(known, times)
 
 
 def _with_part(times: Ints, kind: str, name: str, cells: Cells, notes: Notes, whole_year: bool) -> Ints:
@@ -75,7 +77,7 @@ def _with_part(times: Ints, kind: str, name: str, cells: Cells, notes: Notes, wh
     return np.where(known, moved, NO_TIME)
 
 
-def _clock_numbers(values: np.ndarray, cells: Cells) -> np.ndarray:
+def _clock_numbers(values: Floats, cells: Cells) -> Floats:
     """A fraction of a day, an hour, 930 or 93000."""
     digits = max(len(str(int(values.max()))), *(len(cell.partition(".")[0]) for cell in cells.sample))
     if values.max() < 1:
@@ -100,16 +102,14 @@ def _account_for(rows: Ints, names: list[str], columns: list[Cells], grid: Grid,
             "data.time",
             (fix("Read as a plain table", time=None, time_parts=None),),
         )
-    if notes.settings.date_order:
-        remedies = (fix("Guess the date order again", date_order=None),)
-        cause = f" when read {notes.settings.date_order.replace('_', ' ')}"
-    else:
-        remedies, cause = (), ""
-    # Rows without a digit in their time are titles and totals; many others mean that the times were misunderstood.
-    suspects = sum(any(map(str.isdigit, written(row))) for row in rows[:: len(rows) // 500 + 1]) * (
-        len(rows) // 500 + 1
-    )
-    if suspects > max(_FEW_ROWS, _FEW_SHARE * size) and notes.settings.bad_lines == "stop":
+    order = notes.settings.date_order
+    remedies = [fix("Guess the date order again", date_order=None)] if order else []
+    cause = f" when read {order.replace('_', ' ')}" if order else ""
+    # Titles, totals and yearly figures (M13) are expected; many other rows mean that the times were misunderstood.
+    step = len(rows) // 500 + 1
+    suspects = step * sum(bool(re.search(r"\d", re.sub(_YEARLY, "", written(row)))) for row in rows[::step])
+    explained = any(finding.code == MIXED_PERIODS for finding in notes.findings)
+    if suspects > max(_FEW_ROWS, _FEW_SHARE * size) and notes.settings.bad_lines == "stop" and not explained:
         problem = f"{counted(len(rows), 'row')} of {size:,} have no time in {subject} that can be read{cause}: {where}."
         error = ask(problem, "bad_lines", {"Leave those rows out": "skip"})
         raise UserError(str(error), error.key, (*remedies, *error.fixes))

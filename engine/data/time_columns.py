@@ -1,6 +1,7 @@
 """Which columns hold the time."""
 
 import re
+import time
 from itertools import takewhile
 
 import numpy as np
@@ -10,7 +11,7 @@ from engine.data import words
 from engine.data.cells import Cells
 from engine.data.files.grid import Grid
 from engine.data.names import find_name, match_name
-from engine.data.notes import Notes
+from engine.data.notes import Notes, quoted
 from engine.data.symbols import guess_symbol
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import calendar_share, guess_meaning, plain_numbers
@@ -32,12 +33,25 @@ def choose_time(grid: Grid, notes: Notes, guess: bool) -> list[str]:
         return []
     anchor = _named_anchor(grid, settings.time) if settings.time is not None else _guess_anchor(grid)
     if anchor is None:
+        _warn_of_unread_dates(grid, notes)
         return []
     if settings.time_parts is None:
         return [anchor, *_guess_parts(grid, anchor)]
     return list(
         dict.fromkeys([anchor, *(find_name(part, grid.columns, "data.time_parts") for part in settings.time_parts)])
     )
+
+
+def _warn_of_unread_dates(grid: Grid, notes: Notes) -> None:
+    for name, cells in grid.columns.items():
+        numbered = [cell for cell in set(cells.sample) if re.search(r"\d\D+\d", cell)]
+        if names_time(name) and len(numbered) > 1 and kind_of_sample(numbered) == "text":
+            message = (
+                f"{name!r} sounds like a time, but cells such as {quoted(min(numbered))} are not recognised, so "
+                "the file was read as a plain table. Choose it as the time and give its format. "
+                "Set `data.time` (--time) and `data.time_format` (--time-format)."
+            )
+            notes.warn("unread_times", message, column=name)
 
 
 def _named_anchor(grid: Grid, name: str) -> str:
@@ -101,10 +115,12 @@ def _holds_times(grid: Grid, name: str) -> bool:
             return dated or (named and _in_order(values))
         case "steps":
             return False
-    on_the_minute = bool((values % 60 == 0).all())
-    return (named and (dated or np.median(values) > 3e8)) or (
-        (name in grid.unnamed or on_the_minute) and leading and _in_order(values)
-    )
+    if named:
+        return dated or bool(np.median(values) > 3e8)
+    # Without a telling name it must be a past time, for a row's number may be as large.
+    seconds = values.max() / 1000 ** ((len(str(int(values.max()))) - 9) // 3)
+    likely = (name in grid.unnamed and (leading or values.min() > 1e12)) or (leading and not (values % 60).any())
+    return likely and 3e8 < seconds < time.time() and _in_order(values)
 
 
 def _holds_years(grid: Grid, name: str) -> bool:
@@ -161,7 +177,7 @@ def _guess_parts(grid: Grid, anchor: str) -> list[str]:
             found.setdefault(part_of(name, grid.columns[name]), name)
     if anchor in grid.unnamed and _holds_years(grid, anchor):
         return _unnamed_parts(grid, [name for name in following[:3] if name in grid.unnamed])
-    parts = []
+    parts: list[str] = []
     has = _resolution(cells)
     if has == "year":
         parts += [part for part in ("month", "quarter", "week") if part in found][:1]
@@ -189,9 +205,11 @@ def _resolution(cells: Cells) -> str:
 
 def _unnamed_parts(grid: Grid, names: list[str]) -> list[str]:
     """After an unnamed year: the month, the day and the hour, as far as each has just the range that it should."""
-    parts = []
+    parts: list[str] = []
     for name, highs in zip(names, ((12,), (28, 29, 30, 31), (23, 24)), strict=False):
-        values = _first_numbers(grid.columns[name])
+        values, sample = _first_numbers(grid.columns[name]), grid.columns[name].sample
+        if not parts and not len(values) and sample and all(map(month_number, sample)):
+            return [name]
         if not len(values) or (values % 1).any() or values.min() not in (0, 1) or values.max() not in highs:
             break
         parts.append(name)

@@ -31,7 +31,7 @@ PARTS = {
     "minute": vocabulary("minute minuto minuut минута 分 分钟"),
     "second": vocabulary("second sekunde seconde segundo секунда 秒"),
 }
-CLOCK = vocabulary("time zeit uhrzeit heure hora ora tijd tid czas время saat 时间 時間 時刻 시간")
+CLOCK = vocabulary("time hours zeit uhrzeit heure hora ora tijd tid czas время saat 时间 時間 時刻 시간")
 TIME = CLOCK | vocabulary(
     "date dates datetime timestamp ts dt ds unix unixtime epoch datum data fecha dato tarih tanggal ngày дата 日期 "
     "交易日期 日付 年月日 年月 날짜 일자 periode periodo zeitraum yyyymm yyyymmdd dtyyyymmdd caldt datadate yearmonth"
@@ -40,9 +40,10 @@ SYMBOL = vocabulary(
     "symbol symbols sym ticker tic code isin cusip permno gvkey secid ric pair instrument symbole símbolo código "
     "codigo kürzel wkn тикер код 代码 股票代码 证券代码 コード 銘柄コード 종목코드"
 )
-SERIES = vocabulary(
-    "id name stock asset coin security series entity country currency company firm fund market store item product sku "
-    "station site sensor region state city geo location area slug 名称"
+ASSETS = vocabulary("name stock asset coin security")
+SERIES = ASSETS | vocabulary(
+    "id series entity country currency company firm fund market store item product sku station site sensor region "
+    "state city geo location area slug 名称"
 )
 FIELDS = vocabulary(
     "open high low close adj adjusted last price volume vol bid ask mid vwap value return returns ret change dividends "
@@ -53,11 +54,15 @@ UNITS = vocabulary(
     "kg g mg lb lbs km m cm mm mph s h kwh mwh mw kw w c f degc hpa ppm yyyy dd utc text"
 )
 TOTALS = vocabulary(
-    "total totals grand subtotal sum average mean summe gesamt insgesamt totale totaal razem toplam итого всего 合计 总计 合計"
+    "total totals grand subtotal sum average mean summe gesamt insgesamt totale totaal razem toplam итого всего "
+    "合计 总计 合計"
 )
 CURRENCIES = frozenset(
-    "USD EUR GBP JPY CHF CAD AUD NZD CNY RMB HKD SGD INR KRW BRL MXN RUB TRY ZAR SEK NOK DKK PLN CZK HUF RON ILS IDR "
-    "MYR PHP THB TWD VND AED SAR".split()
+    code.upper()
+    for code in vocabulary(
+        "usd eur gbp jpy chf cad aud nzd cny rmb hkd sgd inr krw brl mxn rub try zar sek nok dkk pln czk huf ron ils "
+        "idr myr php thb twd vnd aed sar"
+    )
 )
 
 

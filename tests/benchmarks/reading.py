@@ -73,5 +73,7 @@ def main(folder: Path):
     print(f"Reading {ROWS:,} rows of 7 columns, best of {REPEATS}")
     for symbols in (100, 1):
         seconds = measure(folder, symbols)
-        figures = ", ".join(f"{name} {value:.2f} s ({value / seconds['pandas']:.1f}×)" for name, value in seconds.items())
+        figures = ", ".join(
+            f"{name} {value:.2f} s ({value / seconds['pandas']:.1f}×)" for name, value in seconds.items()
+        )
         print(f"  {symbols} symbol{'s' * (symbols > 1)}: {figures}")

@@ -22,6 +22,7 @@ _SNIFFED_LINES = 80
 _SNIFFED_BYTES = 2**17
 _HEAD_BLOCKS = 2
 """Two, since the last line of even a small file may come as a block of its own."""
+_WRAPPED = re.compile(rb'^"((?:[^"\n]|"")*+)";*(?=\r?$)', re.MULTILINE)
 _CONVINCING = 1.25
 
 
@@ -32,6 +33,8 @@ def read_delimited(stream: Stream, notes: Notes, progress: Callable[[float], Non
         head = b"".join(islice(blocks, _HEAD_BLOCKS)).removeprefix(codecs.BOM_UTF8)
         notes.glimpse.lines = [line.rstrip("\n")[:1000] for line in islice(lines_of(head), GLIMPSE_LINES)]
         refuse_markup(head)
+        if _is_wrapped(head):
+            head, blocks = _unwrapped(head), map(_unwrapped, blocks)
         head, line = from_line(head, blocks, 1, notes.settings.header_line or 1)
         separator = notes.guesses["separator"] = notes.settings.separator or _guess_separator(head)
         layout = find_layout(first_rows(rows_of(lines_of(head), line, separator)), notes)
@@ -59,22 +62,32 @@ def _guess_separator(head: bytes) -> str:
         return ","
 
     @cache
-    def score(separator: str) -> float:
+    def shares(separator: str) -> tuple[float, float]:
+        """Of lines that are cut alike, and of their cells that are values."""
         rows = list(rows_of(lines, 1, separator))
         width, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
         usual = [row for row in rows if len(row.cells) == width]
-        values = sum(row.values for row in usual) / max(1, sum(len(row.filled) for row in usual))
-        split = sum(len(row.cells) > 1 for row in rows)
-        return (
-            (count + split) / (2 * len(lines))
-            + values
-            - 0.3 * (width == 1)
-            - (separator == " ") * (0.2 if values else 1)
-        )
+        alike = (count + sum(len(row.cells) > 1 for row in rows)) / (2 * len(lines)) - 0.3 * (width == 1)
+        return alike, sum(row.values for row in usual) / max(1, sum(len(row.filled) for row in usual))
 
     text = "".join(lines)
-    present = [separator for separator in SEPARATOR_NAMES.values() if separator in text]
+    present = [separator for separator in SEPARATOR_NAMES.values() if separator in text and separator != " "]
     absent = [separator for separator in ",;" if separator not in present]
-    best = max([separator for separator in present if separator != " "] + absent[:1], key=score)
+    best = max(present + absent[:1], key=lambda separator: sum(shares(separator)))
     # Spaces also stand inside times, names and numbers, so they separate only where nothing else does well.
-    return " " if " " in present and score(best) < min(_CONVINCING, score(" ")) else best
+    if " " not in text or sum(shares(best)) > _CONVINCING or (best != "," and min(shares(best)) > 0.1):
+        return best
+    return " " if shares(" ")[1] and sum(shares(" ")) - 0.2 > sum(shares(best)) else best
+
+
+def _is_wrapped(head: bytes) -> bool:
+    """Whether a spreadsheet of another locale took each line for one cell, and saved it in quotes."""
+    lines = [line.encode() for line in islice(lines_of(head), 20)]
+    if len(lines) < 2 or not all(map(_WRAPPED.match, lines[1:])):
+        return False
+    widths = {len(row.cells) for row in rows_of((_unwrapped(line).decode() for line in lines), 1, ",")}
+    return len(widths) == 1 and min(widths) > 1
+
+
+def _unwrapped(block: bytes) -> bytes:
+    return re.sub(_WRAPPED, lambda line: line[1].replace(b'""', b'"'), block)

@@ -84,6 +84,8 @@ def _header_score(row: Row, pattern: Pattern) -> float | None:
     filled = sum(map(bool, cells))
     if not corner_only and 2 * filled <= len(cells):
         return None
+    if row.is_comment and len(row.filled) != len(cells):
+        return None
     distinct = (len(set(cells) - {""}) + corner_only) / len(cells)
     time_cell = row.cell(pattern.used[0] if pattern.date_column is None else pattern.date_column)
     named = [cell for cell in cells if cell and not names_time(cell)]
@@ -92,6 +94,7 @@ def _header_score(row: Row, pattern: Pattern) -> float | None:
         distinct * (1.5 if names_time(time_cell) and len(time_cell) < 25 else 1.1 if corner_only else 1)
         - 0.7 * units / max(len(named), 1)
         - 0.6 * cells[0].endswith(":")
+        - 0.7 * (pattern.date_column is not None and "date" in row.kinds)
         - 0.05 * any(map(str.isdigit, "".join(cells)))
         - 0.1 * (row.is_comment or len(row.filled) != len(cells) - corner_only)
     )

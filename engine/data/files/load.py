@@ -69,8 +69,8 @@ def _load_many(sources: list[Source], notes: Notes, progress: Callable[[float], 
         done += source.size
     if not loaded:
         raise refusals[0]
-    for error in refusals:
-        notes.warn("skipped_file", f"Left out {error}")
+    for refusal in refusals:
+        notes.warn("skipped_file", f"Left out {refusal}")
     loaded = _alike(loaded, notes)
     _merge_notes(loaded, notes)
     return loaded[0][1] if len(loaded) == 1 else _stack([(source, grid) for source, grid, _ in loaded])

@@ -23,7 +23,8 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open,
 }  # fmt: skip
 _FORMATS: dict[bytes, Format] = {
-    b"PAR1": "parquet", b"ARROW1": "feather", b"FEA1": "feather", b"PK\x03\x04": "workbook", b"\xd0\xcf\x11": "workbook",
+    b"PAR1": "parquet", b"ARROW1": "feather", b"FEA1": "feather",
+    b"PK\x03\x04": "workbook", b"\xd0\xcf\x11": "workbook",
 }  # fmt: skip
 _PACKED = (".gz", ".bz2", ".xz")
 _NOT_TABLES = {".md", ".pdf", ".png", ".jpg", ".json", ".toml", ".html", ".xml", ".py", ".ipynb", ".docx", ".ini"}
@@ -124,7 +125,7 @@ def _in_file(path: Path, archives: ExitStack) -> list[Source]:
     if not path.is_file():
         raise UserError(f"{path} is not an ordinary file. Save the table as a file first.", "data.path")
     check_limit(size, limits.FILE_BYTES, path.name, "bytes")
-    whole = Source(path.name, size, partial(path.open, "rb"))
+    whole = Source(path.name, size, lambda: path.open("rb"))
     with path.open("rb") as stored:
         if stored.read(2) != b"PK" or stored.read(1) not in b"\x03\x05":
             return [whole]

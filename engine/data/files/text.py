@@ -121,7 +121,8 @@ def from_line(block: bytes, later: Iterator[bytes], line: int, wanted: int) -> t
 
 def rows_of(lines: Iterable[str], first_line: int, separator: str) -> Iterator[Row]:
     if separator == " ":
-        lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
+        # The sign of a comment is no cell of its own.
+        lines = (re.sub(r"^# +(\S+)", r'"# \1"', line.replace("\t", " ").strip(" \n")) + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = first_line
     try:

@@ -107,7 +107,7 @@ class Health:
         return (jump_finding(jump, self.table, self.settings) for jump in self.jumps[:_MOST_OF_A_KIND])
 
     def _symbol(self, row: int) -> str:
-        return self.table.symbols[self.table.symbol_of_row[row]]
+        return self.table.symbols[int(self.table.symbol_of_row[row])]
 
     def _first(self, rows: Bools) -> tuple[str, str]:
         """The symbol of the first of these rows, and its place in words."""

@@ -41,7 +41,8 @@ def rows_after_gaps(table: Table, steps: Floats, usual: Floats) -> Ints:
     clock = np.arange(len(table.clock))
     listed = np.searchsorted(firsts, clock, "right") - np.searchsorted(lasts, clock)
     busy = np.cumsum(2 * np.bincount(ticks) >= listed)
-    return rows[~closed | (busy[ticks[rows] - 1] > busy[ticks[rows - 1]])]
+    others_traded = busy[ticks[rows] - 1] > busy[ticks[rows - 1]]
+    return np.compress(~closed | others_traded, rows)
 
 
 def duration_words(micros: float) -> str:

@@ -5,7 +5,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from engine.data.words import plain, vocabulary
+from engine.data.words import PARTS, plain, vocabulary
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero janeiro gennaio januari styczeń stycznia январь января ocak",
@@ -34,8 +34,9 @@ _WEEKDAYS = vocabulary(
     "lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves viernes sábado domingo"
 )
 _FILLERS = _WEEKDAYS | vocabulary("st nd rd th er of de del at um г года 年 月 日 년 월 일 d fy")
-_PERIODS = {"m": 1, "q": 3, "qtr": 3, "quarter": 3, "t": 3, "k": 3, "kv": 3, "trim": 3, "h": 6, "s": 6}
+_PERIODS = {"m": 1, "h": 6, "s": 6} | dict.fromkeys(vocabulary("q t k kv trim") | PARTS["quarter"], 3)
 """The months in a period that is marked with this word."""
+_TAIWAN_EPOCH = 1911
 _LONGEST = 48
 
 
@@ -46,6 +47,8 @@ class Written(NamedTuple):
     second: int
     third: int
     open: bool = False
+    months: int = 0
+    """The length of the period that it stands for; 0 for a day."""
 
 
 def take_apart(text: str) -> Written | None:
@@ -80,12 +83,18 @@ def _numeric(numbers: list[str], text: str) -> Written | None:
             return Written(int(first), int(numbers[1]), int(last))
         if len(first) <= 2 and (len(last) == 2 or _is_year(last)) and ":" not in text:
             return Written(int(first), int(numbers[1]), int(last), open=True)
+        if len(first) == 3 and "100" <= first < "150" and len(last) == 2 and "/" in text:
+            return Written(int(first) + _TAIWAN_EPOCH, int(numbers[1]), int(last))
     elif len(numbers) == 2:
         year, month = numbers if _is_year(first) else numbers[::-1]
         if _is_year(year) and len(month) <= 2:
-            return Written(int(year), int(month), 1)
+            return Written(int(year), int(month), 1, months=1)
+        if _is_year(first) and _is_year(last) and int(last) - int(first) in (0, 1):
+            return Written(int(first), 1, 1, months=12)
     elif len(numbers) == 1 and _is_year(first[:4]) and len(first) in (4, 6, 8):
-        return Written(int(first[:4]), int(first[4:6] or 1), int(first[6:] or 1))
+        return Written(
+            int(first[:4]), int(first[4:6] or 1), int(first[6:] or 1), months={4: 12, 6: 1, 8: 0}[len(first)]
+        )
     return None
 
 
@@ -94,12 +103,13 @@ def _with_month(month: int, numbers: list[str]) -> Written | None:
         return None
     *days, year = numbers[::-1] if _is_year(numbers[0]) else numbers
     day = days[0] if days else "1"
-    return Written(int(year), month, int(day)) if len(day) <= 2 and (len(year) == 2 or _is_year(year)) else None
+    fits = len(day) <= 2 and (len(year) == 2 or _is_year(year))
+    return Written(int(year), month, int(day), months=0 if days else 1) if fits else None
 
 
 def _period(word: str, numbers: list[str]) -> Written | None:
     if word in ("x", "y", "yr") and len(set(numbers)) == 1 and _is_year(numbers[0]):
-        return Written(int(numbers[0]), 1, 1)
+        return Written(int(numbers[0]), 1, 1, months=12)
     if word == "m" and len(numbers) == 3:
         return _numeric(numbers, "") if _is_year(numbers[0]) else None
     if len(numbers) != 2:
@@ -109,10 +119,12 @@ def _period(word: str, numbers: list[str]) -> Written | None:
         return None
     if word in ("w", "kw", "week"):
         try:
-            return Written(*date.fromisocalendar(int(year), int(count), 1).timetuple()[:3])
+            monday = date.fromisocalendar(int(year), int(count), 1)
         except ValueError:
             return None
-    return Written(int(year), (int(count) - 1) * _PERIODS[word] + 1, 1) if word in _PERIODS else None
+        return Written(monday.year, monday.month, monday.day)
+    months = _PERIODS.get(word)
+    return Written(int(year), (int(count) - 1) * months + 1, 1, months=months) if months else None
 
 
 def month_number(text: str) -> int | None:

@@ -55,7 +55,7 @@ def calendar_share(values: Floats) -> float:
     digits = len(str(int(np.median(values))))
     if digits not in (4, 6, 8, 10, 12, 14):
         return 0.0
-    year, month, day, hour = (values // 10.0 ** (digits - end) for end in (4, 6, 8, 10))
+    year, month, day, hour = (values.clip(0, 1e15) // 10.0 ** (digits - end) for end in (4, 6, 8, 10))
     # Ten digits from 1900 on would be an epoch after 2030.
     fits = (year >= (1900 if digits >= 10 else _YEARS[0])) & (year <= _YEARS[1])
     for end, part, least, most in ((6, month, 1, 12), (8, day, 1, 31), (10, hour, 0, 24)):
@@ -139,4 +139,4 @@ def _decimal_years(values: Floats) -> Floats:
         lengths = (starts + 1).astype("M8[D]") - starts.astype("M8[D]")
         days = starts.astype("M8[D]").astype(np.int64) + np.floor(fractions * lengths.astype(np.int64) + 0.1)
         return np.asarray(days * DAY)
-    return (starts.astype("M8[M]") + months.astype("m8[M]")).astype("M8[us]").astype(np.float64)
+    return np.asarray((starts.astype("M8[M]") + months.astype("m8[M]")).astype("M8[us]"), np.float64)

@@ -11,6 +11,8 @@ from engine.data.values.calendar import take_apart
 
 NO_TIME = np.iinfo(np.int64).min
 
+MIXED_PERIODS = "mixed_periods"
+
 _POSITIONS: dict[DateOrder, list[int]] = {"day_first": [2, 1, 0], "month_first": [2, 0, 1], "year_first": [0, 1, 2]}
 """Where the year, the month and the day stand."""
 _YEARS_AHEAD = 10
@@ -19,8 +21,19 @@ _MUCH_MORE_EVEN = 10
 
 def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
     """Days since 1970, or NO_TIME. `texts` are distinct and in the file's order."""
-    written = np.array([take_apart(text) or (0, 0, 0, False) for text in texts], np.int64).reshape(-1, 4)
-    parts, is_open = written[:, :3], written[:, 3] == 1
+    written = np.array([take_apart(text) or (0, 0, 0, 0, 0) for text in texts], np.int64).reshape(-1, 5)
+    parts, is_open, months = written[:, :3], written[:, 3] == 1, written[:, 4]
+    known = parts.any(axis=1)
+    if known.sum() > 1 and (months[known] == 1).all() and (parts[known, 1] == (parts[known, 0] + 1) % 100).all():
+        parts[known, 1] = 1  # 2009-10 and 2010-11 are financial years.
+    if len(np.unique(months[known])) > 1:
+        usual = np.bincount(months[known]).argmax()
+        other = known & (months != usual)
+        parts[other], is_open[other] = 0, False
+        examples = f"such as {quoted(texts[(known & ~other).argmax()])}, were kept; not {quoted(texts[other.argmax()])}"
+        notes.warn(
+            MIXED_PERIODS, f"{column!r} mixes periods of several lengths. The most usual, {examples}.", column=column
+        )
     if is_open.any():
         order = notes.settings.date_order or _guess_order(parts[is_open], np.array(texts)[is_open], column, notes)
         notes.guesses["date_order"] = order
@@ -30,10 +43,11 @@ def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
         return _days(parts, 2000)
     start = notes.guesses["century_start"] = notes.settings.century_start or _guess_century(short)
     years = (short - start) % 100 + start
+    span = " to ".join(map(str, sorted({years.min(), years.max()})))
     notes.tell(
         "two_digit_years",
-        f"{column!r} has two-digit years, so the century is not in the file. They were read as {years.min()} to "
-        f"{years.max()}. Set `data.century_start` (--century-start) for another century.",
+        f"{column!r} has two-digit years, so the century is not in the file. They were read as {span}. "
+        "Set `data.century_start` (--century-start) for another century.",
         column=column,
     )
     return _days(parts, start)
@@ -90,7 +104,7 @@ def _guess_order(parts: Ints, texts: np.ndarray, column: str, notes: Notes) -> D
 def _weigh_year_first(readings: dict[DateOrder, Ints]) -> list[DateOrder]:
     """A two-digit year comes first so rarely that the order of the rows must speak for it."""
     travel = {order: np.abs(np.diff(days)).sum() for order, days in readings.items()}
-    others = [order for order in readings if order != "year_first"]
+    others: list[DateOrder] = [order for order in readings if order != "year_first"]
     if len(readings["year_first"]) < 4 or 3 * travel["year_first"] > min(travel[order] for order in others):
         return others
     return [*(order for order in others if travel[order] == np.ptp(readings[order])), "year_first"]

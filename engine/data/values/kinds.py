@@ -10,7 +10,7 @@ from engine.data.values.numbers import MISSING_SHAPES, marks_of
 from engine.data.values.times import looks_like_time
 
 Kind = Literal["missing", "number", "date", "clock", "text"]
-VALUES = ("number", "date", "clock")
+VALUES: tuple[Kind, ...] = ("number", "date", "clock")
 
 _ONES = str.maketrans("0234567890", "1111111111")
 _CLOCK = r"11?[:h]11(?::11(?:[.,]1+)?)?(?:\s?[A-Za-z.]{1,4})?(?: ?[-+–] ?11:?11(?::11)?)?"

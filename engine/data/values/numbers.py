@@ -17,10 +17,11 @@ from engine.data.settings import Mark
 from engine.data.threads import in_parallel
 from engine.data.words import CURRENCIES
 
-MISSING = frozenset(
+_SPELLINGS_OF_MISSING = (
     r"na n/a n.a. n.a n/d n.d. nd nc n/e k.a. s/d н/д nan -nan nat null none missing <na> \n (na) (null) . .. ... … - "
-    r"-- --- – — ? : * #n/a #na #nv #н/д #n/d #div/0! #value! #num! #ref! #name? #null! #wert! #valor! #valeur!".split()
-) | {"", "#n/a n/a", "not available", "no data"}
+    r"-- --- – — ? : * #n/a #na #nv #н/д #n/d #div/0! #value! #num! #ref! #name? #null! #wert! #valor! #valeur!"
+)
+MISSING = frozenset({*_SPELLINGS_OF_MISSING.split(), "", "#n/a n/a", "not available", "no data"})
 
 _SPACES = " \u00a0\u202f\u2009"
 _GROUPERS = _SPACES + "'’"
@@ -161,7 +162,7 @@ def _sign_and_power(found: re.Match[str]) -> tuple[int, int]:
 def _recipe(shape: str, mark: Mark) -> _Recipe:
     digits, found = shape.count("1"), _match(shape, mark)
     if not found or found["exponent"] or found["infinite"] or shape != shape.translate(_WIDE_DIGITS):
-        return _Recipe(digits, missing=shape.strip().lower() in MISSING_SHAPES)
+        return _Recipe(digits, missing=re.sub(r"^: [a-z]+$", ":", shape.strip().lower()) in MISSING_SHAPES)
     least = 0 if (found["whole"] or "1").isdigit() else 10 ** min(digits - 1, _EXACT_DIGITS)
     return _Recipe(digits, *_sign_and_power(found), least)
 

@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 from engine.arrays import Ints
 from engine.data.cells import Cells, flags, matches
 from engine.data.notes import Notes, ask, fix
+from engine.data.threads import in_parallel
 from engine.data.values.calendar import take_apart
 from engine.data.values.dates import NO_TIME, parse_dates
 from engine.data.values.numbers import shapes_of
-from engine.data.threads import in_parallel
 from engine.lengths import DAY, HOUR, MINUTE, SECOND
 
 _CLOCK = (
     r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,: ](?P<fraction>\d+))?)?)?"
     r"(?:[\s\x{202f}-]*(?P<half>[ap])\.? ?m\.?)?\s*(?P<zone>[a-z]{1,4}|[a-z]+/[a-z_/]+)?"
-    r"\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: [a-z]{3,4}| ?[(\[].*| [-–] .*)?$"
+    r"\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: [a-z]{3,4}| ?[(\[].*|[ \x{a0}][-–][ \x{a0}].*)?$"
 )
 _STAMP = (
     r"^(?P<date>.*?[^\s,])(?:,?\s+|[T_]|\s+-\s+)"
@@ -28,6 +28,9 @@ _STAMP = (
 )
 _REARRANGEMENTS = {
     r"^(\d{8})[-:; ]?(\d\d):?(\d\d)(?::?(\d\d))?$": r"\1 \2:\3\4",
+    r"^(\d{8}) (\d{6})(\d{3})$": r"\1 \2.\3",
+    r"^(.*) (?:上午|오전|午前) ?(\d.*)$": r"\1 \2 AM",
+    r"^(.*) (?:下午|오후|午後) ?(\d.*)$": r"\1 \2 PM",
     r"^(.*\d) (\d\d?:\d\d.*) (\d{4})$": r"\1 \3 \2",
     r"^(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?),? (.*\d{4}.*)$": r"\2 \1",
     r"^(\d\d[A-Za-z]{3}\d{4}):(.*)$": r"\1 \2",
@@ -51,7 +54,7 @@ def looks_like_time(cell: str) -> bool:
 
 def clock_like(sample: list[str]) -> bool:
     """Whether most cells are times of day, such as 9:30, 9 AM or 18.00.00."""
-    pattern = r"(?:[01]?\d|2[0-4])(?:[:h][0-5]\d.{0,20}|\.[0-5]\d\.[0-5][05]| ?[AaPp][Mm])"
+    pattern = r"(?:[01]?\d|2[0-4])(?:[:h][0-5]\d.{0,20}|\.[0-5]\d\.[0-5][05]| ?[AaPp][Mm]|\s[-–]\s\d\d?)"
     return sum(bool(re.fullmatch(pattern, cell)) for cell in sample) > 0.8 * len(sample)
 
 

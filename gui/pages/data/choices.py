@@ -15,9 +15,9 @@ from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, OptionalEdit
 from gui.widgets.form import FormRow
 from gui.widgets.text import plain_tip
 
-_CHOICES: dict[str, Mapping[object, str]] = {
+_CHOICES: dict[str, Mapping[str, str]] = {
     "duplicates": {"stop": "Stop and ask", "last": "Keep the last", "first": "Keep the first", "mean": "Use the mean"},
-    "encoding": dict(ENCODINGS.items()),
+    "encoding": ENCODINGS,
     "separator": {character: name.capitalize() for name, character in SEPARATOR_NAMES.items()},
     "bad_lines": {"stop": "Stop and ask", "skip": "Leave them out"},
     "shape": {"long": "Keep the columns", "symbol_columns": "A column per symbol", "time_columns": "A column per time"},
@@ -77,7 +77,7 @@ class Choices(QWidget):
                 if parts := getattr(settings, f"{name}_parts", None):
                     choices[value] = " + ".join((value, *parts))
                 unset = {None: _UNSET.get(name, "Automatic")} if value is None or name in _UNSET else {}
-                editor.set_choices((unset | choices).items())
+                editor.set_choices([*unset.items(), *choices.items()])
             if value is not None or not isinstance(editor, NumberEditor):
                 editor.set_value(value)
 

@@ -86,7 +86,7 @@ class HealthTab(QSplitter):
         if table is None or document.reading is None or document.data is None:
             self._checking.cancel()
             self._report = None
-            self.chart.show_series(None)
+            self._chart()
             return
         settings = document.data.model_copy(update={"types": document.reading.settings.types})
         unchecked = partial(Health, table, settings=settings, columns=tuple(table.frame.columns))
@@ -107,9 +107,11 @@ class HealthTab(QSplitter):
 
     def _chart(self) -> None:
         report, symbol, column = self._report, self._symbol, self._column.value()
-        self._charting.start(
-            lambda _: report and column and Series.of(report.health, symbol, column), self.chart.show_series
-        )
+        if report and column:
+            self._charting.start(lambda _: Series.of(report.health, symbol, column), self.chart.show_series)
+        else:
+            self._charting.cancel()
+            self.chart.show_series(None)
 
 
 def _visible(study: Study | None, table: Table) -> np.ndarray:

@@ -26,12 +26,9 @@ class PreviewTab(QSplitter):
         self._reading: Reading | None = None
         self._raw, self._rows = RawLines(), DataTable("Preview", tools=False)
         self._rows_title = Label(kind="heading")
-        for title, content in ((Label("In the file", "heading"), self._raw), (self._rows_title, self._rows)):
-            self.addWidget(half := QWidget())
-            column = QVBoxLayout(half)
-            column.setContentsMargins(0, 0, 0, 0)
-            column.addWidget(title)
-            column.addWidget(content, 1)
+        self._result = _titled(self._rows_title, self._rows)
+        self.addWidget(_titled(Label("In the file", "heading"), self._raw))
+        self.addWidget(self._result)
         self.setSizes([200, 300])
 
     def refresh(self) -> None:
@@ -39,12 +36,20 @@ class PreviewTab(QSplitter):
         reading = self._document.reading
         if settings:
             self._raw.show_glimpse(glimpse, settings)
-        self.widget(1).setVisible(reading is not None)
+        self._result.setVisible(reading is not None)
         if reading and reading is not self._reading:
             cut = f" and {_COLUMNS} columns" * (len(reading.frame.columns) > _COLUMNS)
             self._rows_title.setText("As read" + f": the first {_ROWS} rows{cut}" * (len(reading.frame) > _ROWS))
             self._rows.set_frame(*_first_rows(reading))
         self._reading = reading
+
+
+def _titled(title: Label, content: QWidget) -> QWidget:
+    column = QVBoxLayout(whole := QWidget())
+    column.setContentsMargins(0, 0, 0, 0)
+    column.addWidget(title)
+    column.addWidget(content, 1)
+    return whole
 
 
 def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, Column]]:

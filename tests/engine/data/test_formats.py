@@ -50,7 +50,11 @@ def open_document(rows):
             return f'<table:table-cell office:value-type="date" office:date-value="{value.date()}"/>'
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
-        return "<table:table-cell/>" if value is None else f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        return (
+            "<table:table-cell/>"
+            if value is None
+            else f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+        )
 
     body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
     sheet = f'<office:spreadsheet><table:table table:name="A">{body}</table:table></office:spreadsheet>'

@@ -39,7 +39,9 @@ def test_numbers_read_back_to_the_last_bit(numbers, german):
     assert values(f"{number:,}".translate(swap) for number in [*numbers, 0.5]) == [*numbers, 0.5]
 
 
-@pytest.mark.parametrize("cell", ["", " ", "NA", "n/a", "NaN", "null", "None", ".", "..", "-", "—", "?", ":", "#N/A", "#DIV/0!"])
+@pytest.mark.parametrize(
+    "cell", ["", " ", "NA", "n/a", "NaN", "null", "None", ".", "..", "-", "—", "?", ":", "#N/A", "#DIV/0!"]
+)
 def test_spellings_of_missing(cell):
     for other in ("1.5", "1,5"):
         reading = reading_of(column([other, cell, "2"]))

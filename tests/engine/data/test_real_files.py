@@ -23,7 +23,10 @@ def test_downloads_read_as_expected(shared):
         assert values.sum() == pytest.approx(expected["value_sum"]), name
         assert values.isna().sum() == expected["value_missing"], name
         for other, figures in expected.get("other_columns", {}).items():
-            assert (frame[other].sum(), frame[other].isna().sum()) == (pytest.approx(figures["sum"]), figures["missing"])
+            assert (frame[other].sum(), frame[other].isna().sum()) == (
+                pytest.approx(figures["sum"]),
+                figures["missing"],
+            )
         if "symbols" in expected:
             assert sorted(expected["symbols"]) == list(reading.symbol.categories), name
         assert reading.settings.symbol == expected.get("symbol_column", reading.settings.symbol), name

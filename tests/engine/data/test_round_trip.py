@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 
 from tests.reading import table_of
 
-TIMES = ["%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M", "%m/%d/%Y %I:%M %p", "%d.%m.%Y %H:%M", "%b %d, %Y %H:%M"]
+TIMES = [
+    "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%dT%H:%M:%SZ",
+    "%d/%m/%Y %H:%M",
+    "%m/%d/%Y %I:%M %p",
+    "%d.%m.%Y %H:%M",
+    "%b %d, %Y %H:%M",
+]
 ABOVE = ["", "Prices, hourly\n\n", "Source{0}Somewhere\nRows{0}60\n"]
 
 
@@ -45,7 +52,9 @@ def test_any_way_of_saving(order, separator, pattern, marks, encoding, line_end,
     )
     text = io.StringIO(above.format(separator))
     text.seek(0, io.SEEK_END)
-    written.sort_index(key=lambda rows: rows % 30)[order][::step].to_csv(text, sep=separator, index=False, quoting=quoting)
+    written.sort_index(key=lambda rows: rows % 30)[order][::step].to_csv(
+        text, sep=separator, index=False, quoting=quoting
+    )
     table = table_of(text.getvalue().replace("\n", line_end).encode(encoding))
     assert len(table.symbols) == 2
     assert np.array_equal(table.time, frame.time.to_numpy("M8[us]").astype(int))

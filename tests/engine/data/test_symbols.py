@@ -98,3 +98,20 @@ def test_months_across_lose_their_yearly_total():
     reading = reading_of(f"Year,{months},Annual\n2019,{cells},78\n2020,{cells},78\n")
     assert sorted(rows_of(reading))[11:13] == [("2019-12-01", 12), ("2020-01-01", 1)]
     assert "'Annual'" in messages_of(reading)
+
+
+@pytest.mark.parametrize("header", ["Date,A,,Date,B", "A,,,B,\nDate,Last,,Date,Last"])
+def test_symbols_side_by_side_keep_their_own_dates(header):
+    content = f"{header}\n{DAYS[0]},1.5,,{DAYS[1]},3.5\n{DAYS[1]},2.5,,{DAYS[2]},4.5\n"
+    reading = reading_of(content)
+    assert rows_of(reading) == [(DAYS[0], "A", 1.5), (DAYS[1], "A", 2.5), (DAYS[1], "B", 3.5), (DAYS[2], "B", 4.5)]
+    assert rows_of(reading_of(content, guess=False, **reading.settings.model_dump(exclude={"path"}))) == rows_of(
+        reading
+    )
+
+
+def test_a_respelt_symbol_is_named_and_can_be_merged():
+    content = panel("ticker", "AB") + "2020-01-16,b,1\n"
+    (finding,) = reading_of(content).findings
+    assert "'b' like 'B', at line 8" in finding.message
+    assert table_of(content, **mended(finding.fixes[0])).symbols == ("A", "B")
