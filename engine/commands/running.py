@@ -63,9 +63,10 @@ def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[Setup, RunOpti
         make_folder(arguments.out)
         yield setup, RunOptions(arguments.jobs, arguments.cluster, frozenset(arguments.trust)), watch
     finally:
-        if warming.is_alive():
-            warming.join()
         pool.shut_down()
+        while warming.is_alive():
+            warming.join(0.05)
+            pool.shut_down()
 
 
 def _show_progress(share_done: float, doing: str) -> None:

@@ -113,16 +113,9 @@ class Bench:
     @cached_property
     def window(self):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-        from PySide6.QtWidgets import QApplication
+        from gui import app
 
-        from gui import theme
-        from gui.window import Window
-
-        self.application = QApplication.instance() or QApplication([])
-        theme.apply("light")
-        window = Window()
-        window.show()
-        return window
+        return app.start()
 
     def in_window(self, study):
         """From the click on Run until the results are on the screen."""
@@ -219,4 +212,8 @@ def one_more_model(folder):
     yield Race("A forest added to a finished run", "That forest alone", alone, ours, agreement(found, expected))
 
 
-RACES = (many_refits, against_skforecast, seven_models, tuning, pooled_trees, one_more_model)
+def main(folder):
+    print("| Work | Against | Theirs | Foldwise | Ratio | Same predictions |\n|---|---|---|---|---|---|")
+    for races in (many_refits, against_skforecast, seven_models, tuning, pooled_trees, one_more_model):
+        for race in races(folder):
+            print(race, flush=True)
