@@ -13,7 +13,17 @@ from engine.data.files.header import find_layout
 from engine.data.files.layout import first_rows
 from engine.data.files.parser import Parser
 from engine.data.files.sources import Stream
-from engine.data.files.text import ENCODINGS, blocks_of, detect_encoding, from_line, lines_of, refuse_markup, rows_of
+from engine.data.files.text import (
+    ENCODINGS,
+    blocks_of,
+    count,
+    detect_encoding,
+    from_line,
+    lines_of,
+    refuse_markup,
+    rows_of,
+)
+from engine.data.limits import check_size
 from engine.data.notes import GLIMPSE_LINES, Notes, ask
 from engine.data.places import Places
 from engine.data.settings import SEPARATOR_NAMES
@@ -33,11 +43,14 @@ def read_delimited(stream: Stream, notes: Notes, progress: Callable[[float], Non
         head = b"".join(islice(blocks, _HEAD_BLOCKS)).removeprefix(codecs.BOM_UTF8)
         notes.glimpse.lines = [line.rstrip("\n")[:1000] for line in islice(lines_of(head), GLIMPSE_LINES)]
         refuse_markup(head)
+        likely_lines = count(head, "\n") / stream.share_read() if head else 0
         if _is_wrapped(head):
             head, blocks = _unwrapped(head), map(_unwrapped, blocks)
         head, line = from_line(head, blocks, 1, notes.settings.header_line or 1)
         separator = notes.guesses["separator"] = notes.settings.separator or _guess_separator(head)
         layout = find_layout(first_rows(rows_of(lines_of(head), line, separator)), notes)
+        # Half, since later lines may be longer: only what is surely too large is refused unread.
+        check_size(int(likely_lines / 2), len(layout.names), "The table")
         head, line = from_line(head, blocks, line, layout.data[0].line)
         pieces = Parser(layout, separator, notes.settings).pieces(chain([head], blocks), line)
         columns, lines = gather(pieces, layout, notes)
@@ -65,9 +78,9 @@ def _guess_separator(head: bytes) -> str:
     def shares(separator: str) -> tuple[float, float]:
         """Of lines that are cut alike, and of their cells that are values."""
         rows = list(rows_of(lines, 1, separator))
-        width, count = Counter(len(row.cells) for row in rows).most_common(1)[0]
+        width, most = Counter(len(row.cells) for row in rows).most_common(1)[0]
         usual = [row for row in rows if len(row.cells) == width]
-        alike = (count + sum(len(row.cells) > 1 for row in rows)) / (2 * len(lines)) - 0.3 * (width == 1)
+        alike = (most + sum(len(row.cells) > 1 for row in rows)) / (2 * len(lines)) - 0.3 * (width == 1)
         return alike, sum(row.values for row in usual) / max(1, sum(len(row.filled) for row in usual))
 
     text = "".join(lines)
