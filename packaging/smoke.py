@@ -18,6 +18,8 @@ import psutil
 T = TypeVar("T")
 _PATIENCE_SECONDS = 240
 _STEPS = 8
+_SAMPLES = {"simulated_signal": 3, "markets_daily": 6, "us_economy": 8, "wines": 9, "diabetes": 10}
+"""Each with the number of Tab presses that reach it on the start page."""
 _STUDY = """
 [data]
 path = "prices.csv"
@@ -50,6 +52,7 @@ def main() -> None:
         _check_opening(window, scratch)
         if sys.platform == "linux":
             with _running(Path("openbox")):
+                _check_samples(window)
                 _check_stop(window, scratch)
                 _check_report(window, scratch)
     print("The bundle works.")
@@ -95,6 +98,16 @@ def _check_opening(program: Path, scratch: Path) -> None:
     print("The window opens a file, and no process outlives it.")
 
 
+def _check_samples(program: Path) -> None:
+    """The real ones are read from other packages' data files, which a bundle can easily lack."""
+    for name, tabs in _SAMPLES.items():
+        with _running(program):
+            _focus("Foldwise")
+            _xdotool("key", "--delay", "100", *["Tab"] * tabs, "space")
+            _focus(name)
+    print("The samples open.")
+
+
 def _check_stop(program: Path, scratch: Path) -> None:
     with _running(program, scratch / "slow.toml") as window:
         _focus("slow")
@@ -124,7 +137,9 @@ def _check_report(program: Path, scratch: Path) -> None:
         _focus("PDF report")
         _xdotool("key", "Return")
         _focus("Save the report")
-        _xdotool("key", "ctrl+a", "type", f"{scratch / 'window.pdf'}\n")
+        _xdotool("key", "ctrl+a")
+        _xdotool("type", str(scratch / "window.pdf"))
+        _xdotool("key", "Return")
         _wait("the PDF", (scratch / "window.pdf").exists)
         _check_pdf(scratch / "window.pdf")
         _focus("quick")

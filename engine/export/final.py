@@ -1,8 +1,8 @@
 """The final model: fitted on every labelled row, with forecasts for the latest rows."""
 
 import re
-import warnings
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ from engine.models.recipes import recipes_for, require_consent
 from engine.pipeline import Outcome
 from engine.records.ledger import standing
 from engine.results import Results
-from engine.run.dispatch import cancelling, local_workers
+from engine.run.calls import run_calls
 from engine.run.runner import RunOptions
 from engine.scoring.verdict_words import TITLES
 from engine.setup import Setup
@@ -80,7 +80,9 @@ def write_final(
     stale = [f"{_PIPELINES}/{path.name}" for path in _earlier_pipelines(folder)]
     with replacing_together(folder, setup.study, stale) as draft:
         (draft / _PIPELINES).mkdir()
-        fits = _fit_all(shares, data, recipe, names, rows, draft, options, watch)
+        fit_one = partial(fit_and_save, data, recipe, names)
+        calls = [partial(fit_one, share.train, rows[share.latest], draft.absolute() / share.file) for share in shares]
+        fits = run_calls(calls, options.jobs, watch, "Fitting the final model", recipe.name)
         if all(fit.failure for fit in fits):
             raise UserError(f"{recipe.name!r} could not be fitted: {fits[0].failure}.", "models")
         forecasts = _forecasts(setup, results, recipe, rows, notes, list(zip(shares, fits, strict=True)))
@@ -137,41 +139,6 @@ def _earlier_pipelines(folder: Path) -> list[Path]:
     index = folder / FINAL_FILES[-1]
     listed = index.read_text(encoding="utf-8", errors="replace") if index.is_file() else ""
     return [path for path in folder.glob(f"{_PIPELINES}/*.joblib") if f"{_PIPELINES}/{path.name}" in listed]
-
-
-def _fit_all(
-    shares: list[_Share],
-    data: Dataset,
-    recipe: Recipe,
-    names: Names,
-    rows: Ints,
-    folder: Path,
-    options: RunOptions,
-    watch: Watch,
-) -> list[FinalFit]:
-    from joblib import delayed
-
-    calls = (
-        delayed(fit_and_save)(
-            number, data, recipe, names, share.train, rows[share.latest], folder.absolute() / share.file
-        )
-        for number, share in enumerate(shares)
-    )
-    fits: dict[int, FinalFit] = {}
-    watch.report(0, "Fitting the final model")
-    with local_workers(options.jobs, watch) as workers, cancelling(workers, watch):
-        finished = workers.run(calls)
-        try:
-            for number, fit in finished:
-                fits[number] = fit
-                watch.report(len(fits) / len(shares), "Fitting the final model")
-        except workers.crash as error:
-            watch.check()
-            raise UserError(f"The fit of {recipe.name!r} crashed or ran out of memory.", "models") from error
-        finally:
-            with warnings.catch_warnings(action="ignore"):
-                getattr(finished, "close", lambda: None)()
-    return [fits[number] for number in range(len(shares))]
 
 
 def _forecasts(

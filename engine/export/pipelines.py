@@ -35,9 +35,7 @@ class FinalFit:
     failure: str = ""
 
 
-def fit_and_save(
-    number: int, data: Dataset, recipe: Recipe, names: Names, train: Ints, latest: Ints, path: Path
-) -> tuple[int, FinalFit]:
+def fit_and_save(data: Dataset, recipe: Recipe, names: Names, train: Ints, latest: Ints, path: Path) -> FinalFit:
     import joblib
 
     data = data.as_plain_arrays()
@@ -47,9 +45,9 @@ def fit_and_save(
             fitted = fit(Preparation(data, recipe, train), recipe, chosen, plain=True)
             predicted, probabilities = fitted.predict(latest) if len(latest) else (None, None)
         except Exception as error:  # an estimator may raise anything, and must fail only its own fit
-            return number, FinalFit(failure=" ".join(str(error).split())[:300].rstrip(".") or type(error).__name__)
+            return FinalFit(failure=" ".join(str(error).split())[:300].rstrip(".") or type(error).__name__)
         joblib.dump(_as_pipeline(fitted, data, names, train), path, compress=1)
-    return number, FinalFit(predicted, probabilities, chosen)
+    return FinalFit(predicted, probabilities, chosen)
 
 
 def feature_frame(features: Floats, names: Names) -> Any:
