@@ -61,8 +61,12 @@ def _run_command(name: str, arguments: list[str]) -> int:
 
 def _write_pdf(*arguments: Any) -> None:
     """The engine knows nothing of Qt, so its commands are handed this."""
-    from gui.report.headless import write_pdf
+    from engine.findings import UserError
 
+    try:
+        from gui.report.headless import write_pdf
+    except ImportError as error:
+        raise UserError(f"The PDF needs Qt’s system libraries ({error}). Install them, or leave out --pdf.") from error
     write_pdf(*arguments)
 
 
