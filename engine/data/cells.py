@@ -1,5 +1,6 @@
 """A column as it came from the file, before it has a type."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -88,6 +89,9 @@ class Cells:
         chunks = self.chunks if len({chunk.type for chunk in self.chunks}) == 1 else self.text().chunks
         encoded = pc.dictionary_encode(pa.chunked_array(chunks)).combine_chunks()
         texts = pa.concat_arrays([encoded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
+        if pc.string_is_ascii(texts).false_count:
+            # An accent may be stored with its letter or after it.
+            texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
         bare = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), _TEXT_GUARD, r"\1\2").dictionary_encode()
         rows = encoded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()
         return bare.indices.to_numpy()[rows], bare.dictionary

@@ -139,9 +139,12 @@ def stack_symbols(grid: Grid, times: np.ndarray, notes: Notes, guess: bool) -> n
     series = grid.series or _joined_names(numeric, chosen)
     if not series and not chosen:
         one_row_a_time = len(np.unique(times[:2000])) > 0.9 * len(times[:2000])
-        if not (one_row_a_time and len(numeric) == len(grid.columns) > 1 and all(map(_is_ticker, numeric))):
+        asked = notes.settings.symbol is not None
+        has_symbol = any(has_word(name, words.SYMBOL) for name in grid.columns)
+        named_so = all(_is_ticker(name) or (asked and not has_word(name, words.FIELDS)) for name in numeric)
+        if has_symbol or not (one_row_a_time and named_so and len(numeric) > max(1, 0.7 * len(grid.columns))):
             return times
-        if notes.settings.symbol is None and not _are_share_prices(grid, times):
+        if not asked and not _are_share_prices({name: grid.columns[name] for name in numeric}, times):
             offer = fix("Treat each column as a symbol", shape="symbol_columns", **_RESET)
             notes.tell("wide_table", "The columns were read as one series with several values, not as symbols.", offer)
             return times
@@ -176,14 +179,14 @@ def _joined_names(names: list[str], chosen: bool) -> Series:
     return {}
 
 
-def _are_share_prices(grid: Grid, times: np.ndarray) -> bool:
+def _are_share_prices(columns: dict[str, Cells], times: np.ndarray) -> bool:
     """Short names in capitals also suit factors, sensors and economic series, which belong side by side."""
-    if 2 * sum(name in words.CURRENCIES for name in grid.columns) > len(grid.columns):
+    if 2 * sum(name in words.CURRENCIES for name in columns) > len(columns):
         return False
     frequent = len(times) > 1 and np.median(np.abs(np.diff(times[:2000]))) <= WEEK
-    if len(grid.columns) < (2 if frequent else 6) or all(len(name) == 1 for name in grid.columns):
+    if len(columns) < (2 if frequent else 6) or all(len(name) == 1 for name in columns):
         return False
-    for cells in list(grid.columns.values())[:30]:
+    for cells in list(columns.values())[:30]:
         values = plain_numbers(cells.head(500))
         values = values[np.isfinite(values)]
         if (values <= 0).any() or (

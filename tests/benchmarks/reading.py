@@ -51,15 +51,15 @@ def best_seconds(work):
 
 
 def load(path):
-    return build_table(read(DataSettings(path=str(path)), guess_roles=True))
+    return read(DataSettings(path=str(path)), guess_roles=True)
 
 
 def measure(folder, symbols):
-    """Seconds for pandas on the clean file, and for Foldwise, which also guesses and sorts, on each."""
+    """Seconds for pandas on the clean file, and for Foldwise, which also guesses how to read it, on each."""
     frame, clean, messy = prices(symbols), folder / "clean.csv", folder / "messy.csv"
     frame.to_csv(clean, index=False)
     write_messy(frame, messy)
-    table, other = load(clean), load(messy)
+    table, other = build_table(load(clean)), build_table(load(messy))
     assert table.frame.equals(other.frame)
     assert np.array_equal(table.time, other.time)
     return {

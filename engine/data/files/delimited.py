@@ -70,7 +70,9 @@ def _guess_separator(head: bytes) -> str:
             10 * _SNIFFED_LINES,
         )
     )
-    lines = ([line for line in lines if line[0] != "#"] or lines)[:_SNIFFED_LINES]
+    lines = [line for line in lines if line[0] != "#"] or lines
+    # Spread out, so that a long preamble cannot outvote the table.
+    lines = lines[:: len(lines) // _SNIFFED_LINES + 1]
     if not lines:
         return ","
 

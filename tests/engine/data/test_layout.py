@@ -106,6 +106,12 @@ def test_names_and_rows(content, names, rows):
     assert (list(frame), len(frame)) == (names, rows)
 
 
+def test_a_long_preamble_does_not_choose_the_separator():
+    preamble = "".join(f"Station {number} at 52.5 13.4\n" for number in range(120))
+    frame = reading_of(preamble + "a;b\n" + "1,5;2\n" * 700).frame
+    assert (list(frame), len(frame), frame.a[0]) == (["a", "b"], 700, 1.5)
+
+
 def test_lines_are_counted_past_blank_lines_and_cells_of_several_lines():
     lines = ["Title", "", "n,text,x"] + [f"{n},a,{n}.5" for n in range(6000)]
     lines[2000] = '1997,"two\nlines",0.5'

@@ -67,6 +67,15 @@ def test_a_column_for_each_symbol(header, cells, first):
         assert (table.symbols, len(table), dict(table.frame.iloc[0])) == (("AAPL", "BRK.B"), 6, first)
 
 
+def test_a_study_that_asks_for_symbols_gets_them_whatever_their_names():
+    assert table_of(wide("Date,Oil,Gas"), guess=False, time="Date", symbol="symbol").symbols == ("Gas", "Oil")
+    assert refusal_of(wide("Date,Open,Close"), guess=False, time="Date", symbol="symbol").key == "data.symbol"
+
+
+def test_an_accent_is_the_same_however_it_is_stored():
+    assert table_of(panel("ticker", ["é"]) + "2020-01-16,e\u0301,1\n").symbols == ("é",)
+
+
 def test_a_study_without_a_symbol_keeps_the_columns():
     assert list(table_of(wide("Date,AAPL,MSFT"), guess=False, time="Date").frame) == ["AAPL", "MSFT"]
 
