@@ -29,7 +29,7 @@ class Notice(QFrame):
         self.label = Label(message)
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.label.setMinimumWidth(80)
-        body = QVBoxLayout()
+        self.body = body = QVBoxLayout()
         body.setSpacing(6)
         body.addWidget(self.label)
         # A notice that can be closed spans the window, and has room for its buttons beside its text.
