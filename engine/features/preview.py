@@ -25,7 +25,7 @@ _MOST_CATEGORIES = 30
 
 @dataclass(frozen=True)
 class Costs:
-    """Of the rows before the holdout that have an outcome."""
+    """Of the rows outside the holdout that have an outcome."""
 
     rows: int
     usable: int
@@ -98,7 +98,7 @@ def visible_rows(table: Table, study: Study) -> Bools:
 
 
 def _summary(values: Floats, shown: Bools) -> str:
-    where = "" if shown.all() else " before the holdout"
+    where = "" if shown.all() else " outside the holdout"
     return f"Known in {(shown & ~np.isnan(values)).sum():,} of the {shown.sum():,} rows{where}."
 
 

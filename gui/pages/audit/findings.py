@@ -67,6 +67,6 @@ def _add_chart(notice: Notice) -> EvidenceChart:
     chart.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
     chart.setFixedSize(_CHART_WIDTH, _CHART_HEIGHT)
     row.addWidget(chart)
-    notice.label.setAlignment(Qt.AlignmentFlag.AlignTop)
+    notice.body.addStretch()
     notice.setMinimumHeight(_CHART_HEIGHT + 2 * theme.GAP)
     return chart

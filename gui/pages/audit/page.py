@@ -13,7 +13,6 @@ from gui.charts.dots import DotChart
 from gui.document import Document
 from gui.pages.audit.experiments import ExperimentCard, experiment_figure
 from gui.pages.audit.findings import FindingList
-from gui.pages.split.guard import HoldoutGuard
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Card, PageFrame, scrolling
 from gui.widgets.notices import Notice, Notices
@@ -28,7 +27,7 @@ _BLIND_SPOTS = (
 class AuditPage(PageFrame):
     def __init__(self, document: Document) -> None:
         super().__init__("Audit", "Every run is checked for leaks: ways in which a model could see its answers.", 300)
-        self._document, self._guard = document, HoldoutGuard(document, self)
+        self._document = document
         self._experimented_on: object = None
         self.experiments = (
             ExperimentCard(
@@ -128,4 +127,4 @@ class AuditPage(PageFrame):
     def _apply(self, fix: Fix) -> None:
         outcome, study = self._document.outcome, self._document.study
         if outcome and study:
-            self._guard.change(rebased(fix, outcome.results.study, study))
+            self._document.apply(Fix(fix.label, rebased(fix, outcome.results.study, study)))

@@ -21,6 +21,7 @@ from engine.defaults import default_features
 from engine.features.preview import Costs
 from engine.features.sets import READY_SETS, ReadySet, unused_name
 from gui.document import Document
+from gui.pages.target.columns import ColumnPicker
 from gui.tables.model import Column
 from gui.tables.view import DataTable
 from gui.tasks import Task
@@ -113,6 +114,8 @@ class FeatureList(QWidget):
 
     def _offer(self, offers: _Offers) -> None:
         self.sets.clear()
+        self.sets.addAction("Pick columns…", lambda: ColumnPicker(self._document, self).present())
+        self.sets.addSeparator()
         for title, replace in (("Add", False), ("Replace all with", True)):
             self.sets.addAction(title).setEnabled(False)
             for ready, formulas in offers:

@@ -41,7 +41,7 @@ class TargetPage(PageFrame):
         self.editor.formula_changed.connect(self._show_preview)
         self.editor.closed.connect(self._close_editor)
         self.preview.target_wanted.connect(partial(self.features.select, None))
-        document.table_changed.connect(partial(self._close_editor, ""))
+        document.table_changed.connect(self._forget_table)
         for signal in (document.study_changed, document.problem_changed, document.error_changed):
             signal.connect(self._refresh)
 
@@ -62,6 +62,10 @@ class TargetPage(PageFrame):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def _forget_table(self) -> None:
+        self._costed = self._sets_for = None
+        self._close_editor("")
 
     def _refresh(self) -> None:
         """Only while the page shows: on a large table it would slow every other step's preview."""

@@ -25,6 +25,7 @@ class PreviewPanel(QWidget):
         self._shown: object = None
         self._task = Task(self)
         self._task.failed.connect(self._explain)
+        document.table_changed.connect(self._forget_table)
         self.chart, self.summary, self.symbol = EvidenceChart(), Label(kind="muted"), ChoiceEditor()
         self.symbol.set_name("Symbol shown")
         self.symbol.setObjectName("preview.symbol")
@@ -44,6 +45,12 @@ class PreviewPanel(QWidget):
         """With no formula, the target."""
         self._subject = title, formula
         self._update()
+
+    def _forget_table(self) -> None:
+        self._task.cancel()
+        self._shown = None
+        self.summary.setText("")
+        self.chart.say("")
 
     def _update(self) -> None:
         study, table = self._document.study, self._document.table

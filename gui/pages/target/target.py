@@ -57,6 +57,7 @@ class TargetForm(QWidget):
         column.addWidget(self.advice)
         self._editing.failed.connect(self._refuse)
         document.opened.connect(self._forget_edits)
+        document.table_changed.connect(self._forget_table)
 
     def apply(self, fix: Fix) -> None:
         """A fix of the target takes the features and models along, as an edit does."""
@@ -106,6 +107,9 @@ class TargetForm(QWidget):
     def _refuse(self, error: UserError) -> None:
         self._edits = {}
         self.rows.get(error.key.removeprefix("target."), self.rows["column"]).notices.show_error(error)
+
+    def _forget_table(self) -> None:
+        self._advised = None
 
     def _forget_edits(self) -> None:
         self._editing.cancel()

@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from gui.pages.target.columns import ColumnPicker
 from tests.building import plain, walks
 from tests.gui.driving import click, find, find_button, open_file, settle, visible_text
 
@@ -158,3 +159,14 @@ def test_a_plain_table_hides_what_needs_time(open_page, document):
     )
     choose(page, document, "target.column", "y")
     assert (list(document.study.features), document.study.models[0].kind) == (["a", "b", "kind"], "ridge")
+
+
+def test_columns_are_ticked_in_and_out(open_page, document):
+    page = open_page(plain())
+    page.features.sets.actions()[0].trigger()
+    columns = page.findChild(ColumnPicker).columns
+    assert [columns.item(row).text() for row in range(columns.count())] == ["a", "b", "y"]
+    for row, state in ((2, Qt.CheckState.Unchecked), (0, Qt.CheckState.Unchecked), (0, Qt.CheckState.Checked)):
+        columns.item(row).setCheckState(state)
+    settle(document)
+    assert document.problem.feature_names == ("b", "a")

@@ -1,0 +1,41 @@
+"""A checklist of the columns that are features as they stand."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from engine.features.formula import column_text
+from engine.features.sets import unused_name
+from gui.dialogs.base import Dialog
+from gui.document import Document
+from gui.widgets.text import Label
+
+
+class ColumnPicker(Dialog):
+    def __init__(self, document: Document, parent: QWidget) -> None:
+        super().__init__(parent, "Pick columns")
+        study, table = document.study, document.table
+        assert study and table
+        self._document = document
+        self.columns = QListWidget()
+        self.columns.setAccessibleName("Columns")
+        label = study.target.column if study.target.kind == "as_is" else None
+        formulas = set(study.features.values())
+        for name in table.frame.columns:
+            if name != label:
+                used = not formulas.isdisjoint((name, column_text(name)))
+                QListWidgetItem(name, self.columns).setCheckState(
+                    Qt.CheckState.Checked if used else Qt.CheckState.Unchecked
+                )
+        self.columns.itemChanged.connect(self._toggle)
+        self.body.addWidget(Label("Each ticked column is a feature, as it stands in its row."))
+        self.body.addWidget(self.columns)
+        self.setWindowModality(Qt.WindowModality.WindowModal)
+        self.resize(380, 460)
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        assert self._document.study
+        column, features = item.text(), self._document.study.features
+        kept = {name: text for name, text in features.items() if text not in (column, column_text(column))}
+        if item.checkState() == Qt.CheckState.Checked:
+            kept[unused_name(column, kept)] = column_text(column)
+        self._document.change({"features": kept})
