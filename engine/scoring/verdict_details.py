@@ -13,7 +13,7 @@ from engine.lengths import Length
 from engine.scoring.scores import Scores
 from engine.scoring.shared_guess import hurdles, scaled_loss
 from engine.scoring.significance import LEVEL, Sample, holm, p_lower
-from engine.scoring.verdict import call_for, judged_cells, one_sided, same_forecast
+from engine.scoring.verdict import better_and_worse, call_for, judged_cells, same_forecast
 
 EXPLANATIONS = {
     "tied": "The data cannot tell these apart from the best (a 95% model confidence set). Prefer the simplest.",
@@ -28,6 +28,7 @@ EXPLANATIONS = {
 }
 _RESAMPLES = 1000
 _MOST_BLOCKS = 2000
+_MOST_TIMES = 100_000
 
 
 def tied_for_best(scores: Scores) -> list[str]:
@@ -53,12 +54,16 @@ def tied_for_best(scores: Scores) -> list[str]:
     return [name for name in losses if twin_of[name] in kept]
 
 
+def _shortened(losses: Floats, most: int) -> tuple[Floats, int]:
+    """Means of so many neighbouring lines. They keep a test's answer, and keep it quick on millions of rows."""
+    merged = -(-len(losses) // most)
+    return losses[len(losses) % merged :].reshape(-1, merged, losses.shape[1]).mean(axis=1), merged
+
+
 def _confidence_set(losses: Floats, block: int, seed: int) -> list[int]:
     from arch.bootstrap import MCS
 
-    # Means of neighbours keep the answer, and keep the resampling quick on millions of rows.
-    merged = -(-len(losses) // _MOST_BLOCKS)
-    losses = losses[len(losses) % merged :].reshape(-1, merged, losses.shape[1]).mean(axis=1)
+    losses, merged = _shortened(losses, _MOST_BLOCKS)
     search = MCS(losses, LEVEL, _RESAMPLES, -(-block // merged), method="R", bootstrap="circular", seed=seed)
     with warnings.catch_warnings(action="ignore"):
         search.compute()
@@ -92,10 +97,10 @@ def pairwise(scores: Scores) -> pd.DataFrame:
 def _diebold_mariano(losses: Floats, others: Floats, horizon: int) -> float:
     from statsmodels.tsa.stattools import diebold_mariano_test
 
+    both, merged = _shortened(np.column_stack([losses, others]) / others.mean(), _MOST_TIMES)
     # The absolute error of a loss against zero is that loss.
-    size = others.mean()
     test = diebold_mariano_test(
-        np.zeros(len(losses)), losses / size, others / size, criterion="mad", horizon=horizon, harvey_adj=True
+        np.zeros(len(both)), *both.T, criterion="mad", horizon=-(-horizon // merged), harvey_adj=True
     )
     return float(test.pvalue)
 
@@ -141,7 +146,9 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
     for at in samples:
         best = min((losses[name][at] for name in scores.baselines), key=lambda loss: loss.mean)
         for position, name in enumerate(names):
-            p_values[at, position] = one_sided(losses[name][at], [losses[each][at] for each in rivals[name]], best)
+            p_values[at, position] = better_and_worse(
+                losses[name][at], [losses[each][at] for each in rivals[name]], best
+            )
     better, worse = (holm(side) for side in p_values.reshape(-1, 2).T)
     skills = np.array([scores.by_symbol(name, "skill") for name in names]).T.ravel()
     leaky = results.leaky

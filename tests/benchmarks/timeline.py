@@ -1,22 +1,16 @@
-"""Times the split editor: python -m tests.benchmarks.timeline
+"""Times the split editor.
 
 It drives the real window at 1280×720. Times are wall-clock, so use a quiet machine.
 """
 
 import os
-import sys
-import tempfile
 import time
 from itertools import pairwise
-from pathlib import Path
 from statistics import median
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 
-from gui import theme
-from gui.collector import Collector
-from gui.window import Window
+from gui import app
 from resources.simulated import coin_panel
 from tests.gui.driving import settle, wait_until
 
@@ -78,21 +72,11 @@ def measure(window, folder, symbols, folds, repeats):
     panel.mode.combo.setCurrentIndex(0)
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["FOLDWISE_HOME"] = folder
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-        application = QApplication([])
-        Collector(application)
-        sys.setswitchinterval(0.001)
-        theme.apply("light")
-        window = Window()
-        window.resize(1280, 720)
-        window.show()
-        for symbols, folds, repeats in ((100, 5, REPEATS), (100, 100, REPEATS), (2000, 100, 4)):
-            measure(window, Path(folder), symbols, folds, repeats)
-        window.recovery.close()
-
-
-if __name__ == "__main__":
-    main()
+def main(folder):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    window = app.start()
+    window.showNormal()
+    window.resize(1280, 720)
+    for symbols, folds, repeats in ((100, 5, REPEATS), (100, 100, REPEATS), (2000, 100, 4)):
+        measure(window, folder, symbols, folds, repeats)
+    window.recovery.close()
