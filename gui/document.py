@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +14,7 @@ from engine.findings import Fix, UserError
 from engine.fingerprint import fingerprint
 from engine.setup import Setup
 from engine.study import Study
+from gui.guard import Changes, HoldoutGuard, Proposal, without_holdout
 from gui.preview import Preview
 from gui.running import Runner, RunState, run_options
 from gui.selection import Selection
@@ -65,6 +65,7 @@ class Document(QObject):
         self.opening = Task(self)
         self.preview = Preview(self)
         self.runner = Runner(self)
+        self.guard = HoldoutGuard(self)
         self._rejected: UserError | None = None
         self._steps = UndoStack()
         self._hashing = Task(self)
@@ -102,7 +103,7 @@ class Document(QObject):
     @property
     def busy(self) -> bool:
         """Whether the stages have yet to catch up with the settings."""
-        return self.opening.busy or self.preview.task.busy
+        return self.opening.busy or self.guard.task.busy or self.preview.task.busy
 
     @property
     def error(self) -> UserError | None:
@@ -151,23 +152,40 @@ class Document(QObject):
         self.opened.emit()
 
     def change(
-        self, changes: Mapping[str, object], merge: bool = False, guess_roles: bool = False, typed: bool = True
+        self,
+        changes: Changes,
+        merge: bool = False,
+        guess_roles: bool = False,
+        typed: bool = True,
+        keeping: Changes | None = None,
     ) -> bool:
         """Sets dotted keys, as in `Study.changed`. A refused change leaves all as it was and becomes `error`.
 
         With `merge`, a run of changes to the same keys is one step of undo.
         With `guess_roles`, the time and symbol columns are guessed anew.
         With `typed`, the user is the author of any new custom class, which is therefore trusted.
+        A change that releases sealed rows waits for the user's answer, which may be to make `keeping` instead.
         """
-        before = self.preview.draft
-        if before is None:
+        if (draft := self._drafted(changes, guess_roles)) is None:
             return False
+        make = partial(self._make, merge=merge, guess_roles=guess_roles, typed=typed)
+        # A run's own `HoldoutSettings`, restored, is no newly placed holdout: it is sealed.
+        places, keeping = isinstance(changes.get("holdout"), dict), keeping or without_holdout(changes)
+        self.guard.review(Proposal(draft.study, partial(make, changes), places, keeping, make))
+        return True
+
+    def _drafted(self, changes: Changes, guess_roles: bool) -> Draft | None:
         try:
-            draft = before.changed(changes, guess_roles)
+            return self.preview.draft and self.preview.draft.changed(changes, guess_roles)
         except UserError as error:
             error.key = error.key or next(iter(changes), "")
             self._reject(error)
-            return False
+            return None
+
+    def _make(self, changes: Changes, merge: bool, guess_roles: bool, typed: bool) -> None:
+        before, draft = self.preview.draft, self._drafted(changes, guess_roles)
+        if before is None or draft is None:
+            return
         self._reject(None)
         if not draft.same_as(before):
             self._steps.record(before, changes if merge else ())
@@ -176,7 +194,6 @@ class Document(QObject):
             self._follow(draft)
         if not merge:
             self._steps.end_merging()
-        return True
 
     def apply(self, fix: Fix) -> None:
         # A fix may have come in a file.
@@ -192,11 +209,11 @@ class Document(QObject):
 
     def undo(self) -> None:
         if self.can_undo:
-            self._step(back=True)
+            self.guard.review(Proposal(self._steps.past[-1].study, partial(self._step, back=True)))
 
     def redo(self) -> None:
         if self.can_redo:
-            self._step(back=False)
+            self.guard.review(Proposal(self._steps.future[-1].study, partial(self._step, back=False)))
 
     def _step(self, back: bool) -> None:
         assert self.preview.draft

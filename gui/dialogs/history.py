@@ -17,7 +17,6 @@ from gui.dialogs.base import Dialog
 from gui.tables.model import Column
 from gui.tables.view import DataTable
 from gui.tasks import Task
-from gui.widgets import dialogs
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.numbers import format_percent
@@ -26,8 +25,6 @@ from gui.widgets.text import Label
 
 if TYPE_CHECKING:
     from gui.window import Window
-
-_KEEP, _RESTORE = "Keep the present holdout", "Restore its holdout too"
 
 
 class HistoryDialog(Dialog):
@@ -145,12 +142,6 @@ class HistoryDialog(Dialog):
         # The same values in another file are read in that file's way.
         same_file = past.data.paths == present.data.paths
         changes["data"] = past.data if same_file else present.data
-        if past.holdout != present.holdout:
-            detail = "Rows that leave the holdout and are tested on can no longer give an unbiased final score."
-            answer = dialogs.ask(self, "That run had another holdout.", detail, [_KEEP, _RESTORE])
-            if answer == dialogs.CANCEL:
-                return
-            changes["holdout"] = present.holdout if answer == _KEEP else past.holdout
         self._document.apply(Fix("Restore", changes))
         self.close()
 

@@ -12,7 +12,7 @@ from gui.widgets.text import without_mnemonic
 CANCEL = "Cancel"
 
 
-def ask(parent: QWidget, question: str, detail: str, answers: Sequence[str], default: str = "") -> str:
+def ask(parent: QWidget | None, question: str, detail: str, answers: Sequence[str], default: str = "") -> str:
     """The answer that was clicked, or `CANCEL`, which is always offered. Enter gives `default`, or else the first."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Foldwise", question, parent=parent)
     box.setInformativeText(detail)

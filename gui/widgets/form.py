@@ -1,6 +1,6 @@
 """A form for any table of the study, built from its fields."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -50,8 +50,7 @@ class SettingsForm(QWidget):
     """Edits the table at `key` ("" for the study itself), and rebuilds when that becomes another class.
 
     Fields without a title are left out. Each editor's object name is its dotted key. `labels` gives the text of a
-    choice by its value, and what a field's None is called by `(field, None)`. Edits go to `on_change`, by
-    default the document's.
+    choice by its value, and what a field's None is called by `(field, None)`.
     """
 
     def __init__(
@@ -61,11 +60,9 @@ class SettingsForm(QWidget):
         only: Collection[str] = (),
         skip: Collection[str] = (),
         labels: Mapping[Any, str] | None = None,
-        on_change: Callable[[dict[str, object]], object] | None = None,
     ) -> None:
         super().__init__()
         self._document, self._key, self._only, self._skip, self._labels = document, key, only, skip, labels or {}
-        self._on_change = on_change or document.change
         self.rows: dict[str, FormRow] = {}
         """By field name."""
         self._editors: dict[str, tuple[Editor, FieldShape]] = {}
@@ -142,7 +139,7 @@ class SettingsForm(QWidget):
             self._column.addWidget(self._advanced)
 
     def _edit(self, name: str, value: object) -> None:
-        self._on_change({self._dotted(name): value})
+        self._document.change({self._dotted(name): value})
 
     def _show_errors(self) -> None:
         for name, row in self.rows.items():

@@ -16,7 +16,6 @@ from gui.document import Document
 from gui.pages.models.card import ModelCard
 from gui.pages.models.catalogue import Catalogue
 from gui.pages.models.outlook import Outlook, outlook_for
-from gui.pages.split.guard import HoldoutGuard
 from gui.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.frame import PageFrame, scrolling
@@ -51,8 +50,7 @@ class ModelsPage(PageFrame):
         self.settings.addLayout(sets)
         self.settings.addWidget(self.catalogue)
 
-        guard = HoldoutGuard(document, self)
-        self.estimate, self.notices = Label(kind="lead"), Notices(lambda fix: guard.change(fix.changes))
+        self.estimate, self.notices = Label(kind="lead"), Notices(document.apply)
         self.baselines = Label(kind="muted")
         self._card_column = QVBoxLayout()
         content = QWidget()

@@ -11,7 +11,6 @@ from engine.settings import to_moment
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.markers import Marker
 from gui.document import Document
-from gui.pages.split.guard import HoldoutGuard
 from gui.pages.split.holdout import holdout_start, starting_at
 from gui.pages.split.periods import KEY, periods_of
 
@@ -19,11 +18,11 @@ _PIXELS_PER_GRAIN = 8
 
 
 class Dragging(QObject):
-    def __init__(self, document: Document, guard: HoldoutGuard, timeline: Timeline) -> None:
+    def __init__(self, document: Document, timeline: Timeline) -> None:
         super().__init__(timeline)
-        self._document, self._guard, self._timeline = document, guard, timeline
+        self._document, self._timeline = document, timeline
         timeline.dragged.connect(self._follow)
-        for signal in (document.study_changed, document.table_changed, guard.declined):
+        for signal in (document.study_changed, document.table_changed):
             signal.connect(self._show_markers)
         self._show_markers()
 
@@ -52,8 +51,8 @@ class Dragging(QObject):
             start = self._next_tick(table, marker.start)
             self._timeline.markers[index] = replace(marker, name=f"↔ {time_text(start)}")
             if let_go:
-                self._guard.change(starting_at(table, start))
-        if let_go and not self._guard.task.busy:
+                self._document.change(starting_at(table, start))
+        if let_go and not self._document.guard.task.busy:
             self._show_markers()
 
     def _grain(self, table: Table) -> int:

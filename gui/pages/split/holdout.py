@@ -12,7 +12,6 @@ from engine.splits.settings import HoldoutSettings
 from engine.study import Study
 from gui import theme
 from gui.document import Document
-from gui.pages.split.guard import HoldoutGuard
 from gui.widgets.buttons import button
 from gui.widgets.editors import LengthEditor, MomentEditor, OptionalEditor
 from gui.widgets.form import FormRow
@@ -45,17 +44,16 @@ def starting_at(table: Table, time: int) -> dict[str, object]:
 
 
 class HoldoutControl(QWidget):
-    def __init__(self, document: Document, guard: HoldoutGuard) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self._guard = document, guard
+        self._document = document
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(theme.GAP)
         self._built_for: tuple[bool, bool] | None = None
         self._build(timed=True, intraday=False)
-        for signal in (document.study_changed, document.table_changed, document.run_changed, guard.declined):
+        for signal in (document.study_changed, document.table_changed, document.run_changed):
             signal.connect(self._refresh)
-        guard.placed.connect(self._refresh)
         document.error_changed.connect(self._show_error)
         self._refresh()
 
@@ -80,11 +78,11 @@ class HoldoutControl(QWidget):
 
     def _resize(self, size: str | None) -> None:
         # Giving the whole table clears the keys that pin the holdout.
-        self._guard.change({"holdout": {"size": size or "none"}})
+        self._document.change({"holdout": {"size": size or "none"}})
 
     def _move(self) -> None:
         if table := self._document.table:
-            self._guard.change(starting_at(table, to_micros(self.start.value())))
+            self._document.change(starting_at(table, to_micros(self.start.value())))
 
     def _refresh(self) -> None:
         study, table = self._document.study, self._document.table
@@ -111,7 +109,7 @@ class HoldoutControl(QWidget):
         else:
             what = f"{'The latest' if timed else 'Random'} rows, kept unseen for one final look."
         drag = " Drag its edge on the timeline to move it." * movable
-        return what + (" It is sealed, and stays put when rows are added." if self._guard.sealed else drag)
+        return what + (" It is sealed, and stays put when rows are added." if self._document.guard.sealed else drag)
 
     def _show_error(self) -> None:
         self.notices.show_error(self._document.error_under("holdout"))

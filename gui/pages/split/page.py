@@ -12,7 +12,6 @@ from gui.charts.timeline.panel import TimelinePanel
 from gui.document import Document
 from gui.pages.split.details import Details
 from gui.pages.split.dragging import Dragging
-from gui.pages.split.guard import HoldoutGuard
 from gui.pages.split.holdout import HoldoutControl
 from gui.pages.split.periods import KEY, PeriodList
 from gui.pages.split.strategy import StrategyPicker
@@ -40,19 +39,17 @@ class SplitPage(PageFrame):
         super().__init__("Split")
         self._document = document
         self._strategy_drawn = ""
-        self.guard = HoldoutGuard(document, self)
-        self.picker = StrategyPicker(document, self.guard)
+        self.picker = StrategyPicker(document)
         self.periods = PeriodList(document)
-        self.form = SettingsForm(document, "split", labels=_LABELS, on_change=self.guard.change)
-        self.guard.declined.connect(self.form.refresh)
+        self.form = SettingsForm(document, "split", labels=_LABELS)
         self.seed = SettingsForm(document, "", only=["seed"])
-        self.holdout = HoldoutControl(document, self.guard)
+        self.holdout = HoldoutControl(document)
         for widget in (self.picker, self.periods, self.form, self.seed, Label("Holdout", "heading"), self.holdout):
             self.settings.addWidget(widget)
 
         self.sentence = Label()
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.notices = Notices(lambda fix: self.guard.change(fix.changes), most=2)
+        self.notices = Notices(document.apply, most=2)
         # Its own selection: looking at a region here should not narrow the results to it.
         self._selection = selection = Selection(self)
         self.panel = TimelinePanel(selection)
@@ -71,7 +68,7 @@ class SplitPage(PageFrame):
         self.effect.addWidget(self._splitter, 1)
         self.effect.addLayout(footer)
 
-        Dragging(document, self.guard, self.panel.timeline)
+        Dragging(document, self.panel.timeline)
         self.panel.region_clicked.connect(self._list_rows)
         self.details.closed.connect(partial(self.panel.timeline.outline, None))
         document.study_changed.connect(self._show_what_applies)

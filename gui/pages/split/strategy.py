@@ -13,7 +13,6 @@ from engine.splits.strategies.base import Strategy
 from engine.study import Study
 from gui import theme
 from gui.document import Document
-from gui.pages.split.guard import HoldoutGuard
 from gui.pages.split.periods import fitting_periods, own_period
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
@@ -26,9 +25,9 @@ _KEPT_ACROSS_STRATEGIES = {"min_train_rows", "thin_symbols"}
 
 
 class StrategyPicker(QWidget):
-    def __init__(self, document: Document, guard: HoldoutGuard) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._document, self._guard = document, guard
+        self._document = document
         self.presets: dict[str, QPushButton] = {}
         presets = FlowLayout()
         for preset in PRESETS:
@@ -36,7 +35,7 @@ class StrategyPicker(QWidget):
             made.setObjectName(f"preset.{preset.title}")
             made.setCheckable(True)
             presets.addWidget(made)
-        self.refusal = Notices(lambda fix: guard.change(fix.changes))
+        self.refusal = Notices(document.apply)
         self.choice, self._summary = ChoiceEditor(), Label(kind="muted")
         self.choice.setObjectName("split.strategy")
         self.choice.edited.connect(self._switch)
@@ -49,7 +48,7 @@ class StrategyPicker(QWidget):
         column.addSpacing(theme.GAP)
         column.addWidget(self._row)
         column.addWidget(self._summary)
-        for signal in (document.study_changed, document.table_changed, guard.declined):
+        for signal in (document.study_changed, document.table_changed):
             signal.connect(self._refresh)
         document.error_changed.connect(self._show_error)
         self._refresh()
@@ -79,14 +78,14 @@ class StrategyPicker(QWidget):
         if study is None or table is None:
             return
         try:
-            self._guard.change(preset.changes(study, table), preset.changes(study, table, keep_holdout=True))
+            self._document.change(preset.changes(study, table), keeping=preset.changes(study, table, keep_holdout=True))
         except UserError as error:
             own = Fix("Add my own period", {"split": _fresh_split("periods", study, table)})
             self.refusal.show_error(UserError(str(error), fixes=(own,)))
 
     def _switch(self, strategy: str) -> None:
         if (study := self._document.study) and (table := self._document.table):
-            self._guard.change({"split": _fresh_split(strategy, study, table)})
+            self._document.change({"split": _fresh_split(strategy, study, table)})
 
 
 def _fresh_split(strategy: str, study: Study, table: Table) -> dict[str, object]:

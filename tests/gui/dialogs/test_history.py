@@ -1,6 +1,7 @@
 import pytest
 
 from gui.dialogs.history import HistoryDialog
+from gui.guard import KEEP
 from tests.gui.driving import click, click_run, open_file, settle
 
 
@@ -32,10 +33,13 @@ def test_two_runs_are_compared_side_by_side(history, window):
 def test_restoring_keeps_the_holdout_if_asked_and_is_one_step_of_undo(history, window, answers):
     document = window.document
     document.change({"holdout.start": "2024-01-13"})
+    settle(document)
+    click_run(window)
     before = document.study
-    history.runs.view.selectRow(1)
-    answers.give("Keep the present holdout")
+    history.runs.view.selectRow(2)
+    answers.give(KEEP)
     click(history.restore)
+    settle(document)
     assert document.study == before.changed({"split.folds": 5, "models": [{"kind": "ridge"}]})
     document.undo()
     assert document.study == before

@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QDate, QPoint
 
+from engine.findings import Fix
 from engine.lengths import DAY
 from engine.settings import to_micros
 from engine.splits.holdout import pinned
 from engine.splits.plan import Role
 from engine.splits.presets import PRESETS
 from engine.splits.strategies import STRATEGIES
-from gui.pages.split.guard import KEEP, RELEASE
+from gui.guard import KEEP, RELEASE
 from tests.building import plain, rows_in, walks
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text
 from tests.gui.pointing import choose, click_at, drag, point_at, type_into
@@ -251,3 +252,28 @@ def test_another_file_replaces_the_plan_and_the_controls(window, open_split, ans
     settle(window.document)
     assert not page.panel.plan.timed and not page.panel.timeline.markers
     assert page.holdout.length.inner.unit.combo.count() == 2
+
+
+@pytest.mark.parametrize(("answer", "kept"), [("Cancel", True), (RELEASE, False)])
+def test_a_fix_asks_before_it_releases_sealed_rows(window, open_split, answers, answer, kept):
+    open_split()
+    sealed = seal(document := window.document)
+    answers.give(answer)
+    document.apply(Fix("Do without", {"holdout.size": "none", "holdout.start": None}))
+    assert held(document) == (sealed if kept else set())
+
+
+def test_undo_neither_releases_sealed_rows_nor_unseals_them_unasked(window, open_split, answers):
+    open_split()
+    document = window.document
+    document.change({"holdout": {"size": "30%"}})
+    document.change({"split.folds": 3})
+    click_run(window)
+    sealed = held(document)
+    document.undo()
+    assert held(document) == sealed and document.study.holdout.start is None
+    for release in (document.undo, lambda: document.change({"holdout.size": "5%"})):
+        answers.give("Cancel")
+        release()
+        assert held(document) == sealed
+    assert len(answers.asked) == 2
