@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from engine.pipeline import Outcome
 
 HINDSIGHT = "Only the pick’s score is a result. Choosing another model now would be choosing with hindsight."
+_FROM_90_TO_95 = 1.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +125,7 @@ def _expectation(validation: ModelVerdict, final: ModelVerdict) -> str:
         return expected
     gap = final.skill - validation.skill
     lower, higher = (final, validation) if gap < 0 else (validation, final)
-    if abs(gap) <= hypot(lower.high - lower.skill, higher.skill - higher.low):
+    if abs(gap) <= _FROM_90_TO_95 * hypot(lower.high - lower.skill, higher.skill - higher.low):
         return f"{expected} The holdout agrees with that, within chance."
     if gap > 0:
         return f"{expected} The holdout is better by {percent(gap)}, more than chance explains: do not count on it."

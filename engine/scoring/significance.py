@@ -68,9 +68,9 @@ def paired_estimate(values: Floats, overlap: float = 0.0) -> Estimate:
 
 
 def share_interval(part: Estimate, whole: Estimate) -> tuple[float, float]:
-    """Fieller's 95% interval for part / whole, as distances from that ratio. It holds 0 just when the test allows 0."""
+    """Fieller's 90% interval for part / whole, as distances from that ratio. Each end is a one-sided 5% test."""
     rest = part.minus(whole, part.mean / whole.mean)
-    reach = (part.quantile(1 - LEVEL / 2) / whole.mean) ** 2
+    reach = (part.quantile(1 - LEVEL) / whole.mean) ** 2
     firmness = 1 - reach * whole.error**2
     if firmness < 0.25:
         # The whole is itself so unsure that Fieller's interval runs away: take it as given.

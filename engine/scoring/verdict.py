@@ -26,7 +26,7 @@ class ModelVerdict:
     skill: float
     low: float = np.nan
     high: float = np.nan
-    """The 95% interval of the skill."""
+    """The 90% interval of the skill."""
     p_value: float = np.nan
     """Against the baseline that is hardest to beat, corrected for the number of models."""
     p_alone: float = np.nan
@@ -100,9 +100,9 @@ def same_forecast(loss: Estimate, other: Estimate) -> bool:
     return p_lower(loss, other) == p_lower(other, loss) == 1
 
 
-def one_sided(loss: Estimate, baselines: Sequence[Estimate], best: Estimate) -> tuple[float, float]:
-    """The p-values of beating every baseline, and of losing to the best."""
-    return max(p_lower(loss, baseline) for baseline in baselines), p_lower(best, loss)
+def better_and_worse(loss: Estimate, baselines: Sequence[Estimate], best: Estimate) -> tuple[float, float]:
+    """The p-values of beating every baseline, and of losing to the best. Losing was not the question: it is doubled."""
+    return max(p_lower(loss, baseline) for baseline in baselines), min(1.0, 2 * p_lower(best, loss))
 
 
 def call_for(skill: float, high: float, p_better: float, p_worse: float, leaky: bool) -> Call:
@@ -129,7 +129,7 @@ def _judge_models(
     baseline: str,
 ) -> dict[str, ModelVerdict]:
     rivals = {name: [losses[each] for each in hurdles(scores, name)] for name in skills}
-    alone, worse = np.array([one_sided(losses[name], rivals[name], losses[baseline]) for name in skills]).T
+    alone, worse = np.array([better_and_worse(losses[name], rivals[name], losses[baseline]) for name in skills]).T
     models = {}
     for (name, skill), p_alone, p_value, p_worse in zip(skills.items(), alone, holm(alone), holm(worse), strict=True):
         low = high = np.nan

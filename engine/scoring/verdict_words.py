@@ -52,7 +52,7 @@ def baseline_text(name: str) -> str:
 
 
 def skill_text(model: ModelVerdict) -> str:
-    interval = "" if isnan(model.low) else f" (95% interval {percent(model.low)} to {percent(model.high)})"
+    interval = "" if isnan(model.low) else f" (90% interval {percent(model.low)} to {percent(model.high)})"
     return percent(model.skill) + interval
 
 
@@ -90,7 +90,7 @@ def headline(
         opening = f"{best.name} does worse than {against}." if alone else f"No model beats {against}: all do worse."
     elif best.low > 0:
         doubt = "the mean of all symbols could do as well" if best.gains_by_pooling else "luck cannot be ruled out"
-        opening = f"{best.name} is {percent(best.skill)} ahead of {against}, but {doubt}."
+        opening = f"No model beats {against} for certain: {best.name} is {percent(best.skill)} ahead, but {doubt}."
     else:
         opening = f"{best.name} does not beat {against}." if alone else f"No model beats {against}."
     if isnan(detectable):

@@ -63,7 +63,7 @@ def prices(draws, symbols=1, rows=1500, wild=False, drift=0.0, skill=0.0, shared
 
 
 def with_guesses(draws):
-    """Twenty unrelated forecasts, too small to cost anything: each has the full chance of a lucky win."""
+    """Twenty unrelated forecasts, too small to add to the loss."""
     frame = prices(draws)
     return frame.assign(**{model["column"]: draws.normal(0, 1e-6, len(frame)) for model in TWENTY})
 

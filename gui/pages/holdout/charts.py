@@ -21,7 +21,7 @@ class ExpectationChart(DotChart):
                 values=np.array([stage.skill for stage in stages]),
                 value_title="Skill",
                 spans=np.array([(stage.low, stage.high) for stage in stages]),
-                span_title="95% interval",
+                span_title="90% interval",
                 others=np.stack([folds, folds * np.nan]),
                 other_title="Folds",
                 x_title="Skill",

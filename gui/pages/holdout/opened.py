@@ -1,16 +1,14 @@
 """What an opened holdout shows."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import METRICS
 from gui import theme
+from gui.charts.figure import share_text
 from gui.pages.holdout.charts import AgeingChart, ExpectationChart
 from gui.tables.model import Column
 from gui.tables.view import DataTable
-from gui.widgets.numbers import format_percent
 from gui.widgets.text import Label
 
 
@@ -38,12 +36,12 @@ class OpenedView(QWidget):
         self.expectation.setText(summary.expectation)
         for chart in self.charts:
             chart.show_summary(summary)
-        as_skill, tip = partial(format_percent, decimals=2, signed=True), METRICS["skill"].explanation
+        tip = METRICS["skill"].explanation
         columns = {
             "model": Column("Model"),
             "role": Column("Role", HINDSIGHT, format=str.capitalize),
-            "validation": Column("Skill in validation", tip, "high", format=as_skill),
-            "holdout": Column("Skill on the holdout", f"Refitted on all other rows. {tip}", "high", format=as_skill),
+            "validation": Column("Skill in validation", tip, "high", format=share_text),
+            "holdout": Column("Skill on the holdout", f"Refitted on all other rows. {tip}", "high", format=share_text),
             "score": Column(summary.metric, "On the holdout."),
         }
         self.table.set_frame(summary.table, columns)

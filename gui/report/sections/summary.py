@@ -123,7 +123,7 @@ def _leaderboard(subject: Subject) -> Table:
             ]
         )
     mean = "Fold mean" if metric == "skill" else f"{metric_title(subject.scores, metric)}, fold mean"
-    return Table(["Model", "Skill", "95% interval", mean, "Sample SD", "p", "Verdict"], rows, words=(0, 6))
+    return Table(["Model", "Skill", "90% interval", mean, "Sample SD", "p", "Verdict"], rows, words=(0, 6))
 
 
 def _warnings(subject: Subject) -> str:
