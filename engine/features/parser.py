@@ -1,6 +1,7 @@
 """From a formula's text to its tree. Python's parser reads the text; nothing in it is ever run."""
 
 import ast
+import re
 import warnings
 from collections.abc import Mapping
 
@@ -19,6 +20,7 @@ _SIGNS: dict[type[ast.AST], str] = {
     ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==",
 }  # fmt: skip
 _TYPOGRAPHY = str.maketrans("‘’“”−×÷\n\r\t\xa0", "''\"\"-*/    ")
+_QUOTED = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""")
 _TOO_DEEP = f"The formula is nested past the limit of {MAX_DEPTH} levels."
 
 
@@ -48,7 +50,7 @@ class _Parser:
             raise UserError("The formula is empty.")
         if len(text) > MAX_CHARACTERS:
             raise UserError(f"The formula has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-        source = text.translate(_TYPOGRAPHY).removeprefix("=").strip()
+        source = _in_plain_signs(text).removeprefix("=").strip()
         try:
             with warnings.catch_warnings(action="ignore"):
                 tree = ast.parse(source, mode="eval")
@@ -132,6 +134,13 @@ class _Parser:
             case ast.Constant(str(name)) | ast.Name(name):
                 return find_name(name, self._table.symbols, noun="symbol")
         raise UserError(f"Name the symbol in quotes, as in {self._table.symbols[0]!r}.")
+
+
+def _in_plain_signs(text: str) -> str:
+    """Undoes a word processor's quotes and signs, but not inside a quoted name, which may really hold them."""
+    pieces = _QUOTED.split(text)
+    pieces[::2] = [piece.translate(_TYPOGRAPHY) for piece in pieces[::2]]
+    return "".join(pieces)
 
 
 def _length(function: Function, parameter: Parameter, node: ast.expr) -> Span:

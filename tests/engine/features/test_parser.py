@@ -10,6 +10,7 @@ from engine.lengths import HOUR, Span
 from tests.building import plain, table_of, walks
 
 AWKWARD = ["Adj Close", "class", "it's", "a-b", "2019", "µ", "Rate.GS10", 'say "x"', "收盘价", "log"]
+AWKWARD += ["Owner’s equity", "Price × Qty", "“Net” − tax"]
 TABLE = table_of(walks(2, 20).assign(sector="tech", **dict.fromkeys(AWKWARD, 1.0)))
 
 
@@ -31,6 +32,7 @@ def test_ways_of_typing_a_formula_mean_the_same(typed):
 def test_any_column_can_be_named(name):
     assert parse(name, TABLE).name == name
     assert parse(f"log({column_text(name)})", TABLE).inputs[0].name == name
+    assert parse(f"{column_text(name)} × lag(price, ‘1 bar’)", TABLE).inputs[0].name == name
 
 
 @pytest.mark.parametrize(
