@@ -1,6 +1,5 @@
 """The leak audit, made on every run. It reads no sealed value."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,6 +14,7 @@ from engine.audit.optimism import overfit, too_good
 from engine.audit.repeats import repeat_findings
 from engine.audit.sample import Sample
 from engine.audit.sources import Sources
+from engine.data.values.times import looks_like_time
 from engine.features.columns import is_text
 from engine.features.problem import settled
 from engine.findings import Finding, Fix, counted
@@ -24,9 +24,6 @@ from engine.setup import Setup
 from engine.watch import Watch
 
 _OUTSTANDING_SKILL = 0.25
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?([-/.]\d\d?)?|\d\d?[-/. ](\d\d?|[^\W\d]{3,9})[-/. ]\d{2,4}|[^\W\d]{3,9} \d\d?, \d{4})([ T].*)?"
-)
 
 
 def audited(setup: Setup, results: Results, watch: Watch | None = None) -> Results:
@@ -90,7 +87,7 @@ def _ignored_dates(setup: Setup, sample: Sample) -> Iterator[Finding]:
     for column in table.frame.columns if table.time is None else ():
         if is_text(table, column):
             cells = table.frame[column].iloc[sample.thinned(50).rows].dropna()
-            if cells.nunique() > 2 and all(_DATE.fullmatch(cell) for cell in cells):
+            if cells.nunique() > 2 and all(map(looks_like_time, cells)):
                 changes = {"data.time": column, "target.horizon": "1 bar", "split": None, "holdout": None}
                 yield Finding(
                     "time_ignored",

@@ -127,8 +127,9 @@ def test_a_memorising_tree_overfits_until_it_is_made_simpler():
     assert not audit_of(replace(setup, study=setup.study.changed(finding.fixes[0].changes)))
 
 
-def test_dates_in_a_plain_table_warn():
-    table = table_of(plain().assign(day=pd.date_range("2020", periods=200).strftime("%d/%m/%Y")))
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%Y-%m-%d 09:30", "%d %B %Y", "%b %Y", "%A, %B %d, %Y"])
+def test_dates_in_a_plain_table_warn(spelling):
+    table = table_of(plain().assign(day=pd.date_range("2020", periods=200).strftime(spelling)))
     (finding,) = audit_of(setup_for(table, "y", features=["a"]))
     assert (finding.code, finding.severity, finding.fixes[0].changes["data.time"]) == ("time_ignored", "warning", "day")
 
