@@ -1,5 +1,7 @@
 """Array types, and arithmetic on half-open index ranges."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +9,7 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Codes = NDArray[np.int8]
 Bools = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 
 
 def offsets(sizes: Ints) -> Ints:
@@ -31,6 +34,16 @@ def runs(indices: Ints) -> tuple[Ints, Ints]:
         return indices, indices
     breaks = np.flatnonzero(np.diff(indices) != 1)
     return indices[np.r_[0, breaks + 1]], indices[np.r_[breaks, -1]] + 1
+
+
+def slices(total: int, size: int) -> Iterator[slice]:
+    """Cuts so many items into pieces of `size`."""
+    return (slice(start, start + size) for start in range(0, total, size))
+
+
+def last_where(flags: Bools) -> Ints:
+    """For each position, the nearest one at or before it that is flagged, or -1."""
+    return np.maximum.accumulate(np.where(flags, np.arange(len(flags)), -1))
 
 
 def owners(bounds: Ints) -> Ints:

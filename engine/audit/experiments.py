@@ -4,6 +4,7 @@ Neither touches the holdout, and neither counts as a variant tried.
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -88,7 +89,7 @@ def without_signal(setup: Setup) -> Setup:
         return _planned(study, build_problem(redrawn, study))
     labels, movable = problem.labels.copy(), settled(table, problem.known_at, visible) & problem.usable
     share = random.uniform(1 / 3, 2 / 3)
-    for start, stop in zip(table.bounds[:-1], table.bounds[1:], strict=True):
+    for start, stop in pairwise(table.bounds):
         rows = start + np.flatnonzero(movable[start:stop])
         own = labels[rows]
         labels[rows] = random.permutation(own) if table.time is None else np.roll(own, int(len(rows) * share))
@@ -100,7 +101,7 @@ def _as_random_walk(table: Table, column: str, visible: Bools, draws: Floats) ->
     values = column_values(table, column)
     in_logs = not (values[visible] <= 0).any()
     walk, draw_of_row = np.full(len(table), np.nan), draws[np.searchsorted(table.clock, table.times)]
-    for start, stop in zip(table.bounds[:-1], table.bounds[1:], strict=True):
+    for start, stop in pairwise(table.bounds):
         rows = start + np.flatnonzero(visible[start:stop] & ~np.isnan(values[start:stop]))
         if len(rows) > 1:
             levels = np.log(values[rows]) if in_logs else values[rows]

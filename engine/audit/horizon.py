@@ -1,6 +1,7 @@
 """What the data shows about when a ready-made label becomes known."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def bars_until_known(problem: Problem, sample: Sample) -> int:
     waits = [
         np.searchsorted(table.time[table.bounds[symbol] : table.bounds[symbol + 1]], known_at[start:stop], side="right")
         + (table.bounds[symbol] - 1 - sample.rows[start:stop])
-        for start, stop in zip(sample.bounds[:-1], sample.bounds[1:], strict=True)
+        for start, stop in pairwise(sample.bounds)
         for symbol in [sample.symbols[start]]
     ]
     return max(int(np.median(np.concatenate(waits))), 1)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, expand
+from engine.arrays import Bools, Floats, Hashes, Ints, expand
 from engine.evidence import bars
 from engine.features.problem import Problem
-from engine.features.repeats import Hashes, example_hashes, row_hashes
+from engine.features.repeats import example_hashes, row_hashes
 from engine.findings import Finding, Fix
 from engine.splits.plan import Plan, Role
 from engine.study import Study
@@ -26,7 +26,7 @@ def repeat_findings(problem: Problem, study: Study, plan: Plan, readable: Bools)
     features, labels = problem.features[rows], problem.labels[rows]
     hashes = example_hashes(features, labels)
     if not any(model.scope == "pooled" for model in study.models):
-        hashes += row_hashes(np.searchsorted(problem.table.bounds, rows, side="right")[:, None].astype(float), salt=2)
+        hashes += row_hashes(problem.table.symbol_of_row[rows, None].astype(float), salt=2)
     copies = _copies(hashes)
     repeated = (copies > 1) & ((copies <= _MOST_COPIES_IN_TIME) | (problem.table.time is None))
     if repeated.sum() < max(_LEAST_SHARE * len(rows), 2 * _LEAST_ROWS):

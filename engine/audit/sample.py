@@ -42,7 +42,7 @@ class Sample:
 
     @cached_property
     def symbols(self) -> Ints:
-        return np.searchsorted(self.table.bounds, self.rows, side="right") - 1
+        return self.table.symbol_of_row[self.rows]
 
     @cached_property
     def bounds(self) -> Ints:

@@ -24,7 +24,7 @@ class ColumnRead:
 
     def rows_read(self, table: Table, rows: Ints) -> Ints:
         """The latest row whose value can reach each of these rows, or -1."""
-        symbols = np.searchsorted(table.bounds, np.maximum(rows, 0), side="right") - 1
+        symbols = table.symbol_of_row[np.maximum(rows, 0)]
         for lag in self.lags:
             if lag.rough_micros:
                 earlier = table.first_row_from(symbols, table.moved(table.times[rows], lag, -1) + 1) - 1

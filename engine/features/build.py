@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, slices
 from engine.data.table import Table
 from engine.features.evaluate import evaluate
 from engine.features.formula import Formula, crosses_symbols, look_back
+from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
 from engine.features.problem import Problem
 from engine.features.repeats import first_of_their_kind
@@ -85,8 +86,8 @@ IMPUTE = Fix("Fill missing features", {"preparation.impute": True})
 
 def _complete_rows(features: Floats) -> Bools:
     complete = np.empty(len(features), dtype=bool)
-    for start in range(0, len(features), step := 2**16):
-        complete[start : start + step] = ~np.isnan(features[start : start + step]).any(axis=1)
+    for rows in slices(len(features), ROWS_AT_ONCE):
+        complete[rows] = ~np.isnan(features[rows]).any(axis=1)
     return complete
 
 

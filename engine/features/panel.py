@@ -10,7 +10,7 @@ from engine.arrays import Floats, Ints, owners
 from engine.data.table import Table
 from engine.lengths import Span
 
-_ROWS_AT_ONCE = 2**16
+ROWS_AT_ONCE = 2**16
 """Few enough for a formula's intermediate values to stay in the processor's cache."""
 _LOOK_UPS_KEPT = 6
 
@@ -88,7 +88,7 @@ class Panel:
 
 def panels(table: Table) -> Iterator[Panel]:
     """The table, cut between symbols."""
-    cuts = np.unique(np.searchsorted(table.bounds, [*range(0, len(table), _ROWS_AT_ONCE), len(table)]))
+    cuts = np.unique(np.searchsorted(table.bounds, [*range(0, len(table), ROWS_AT_ONCE), len(table)]))
     return (Panel(table, int(first), int(stop)) for first, stop in pairwise(cuts))
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, slices
 from engine.data.table import Table
 from engine.evidence import bars, scatter
 from engine.features.build import publication_delays
 from engine.features.checks import problem_findings
 from engine.features.evaluate import evaluate
+from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
 from engine.features.problem import Problem, settled
 from engine.features.targets import build_target
@@ -47,8 +48,8 @@ def feature_costs(problem: Problem, study: Study) -> Costs:
     visible = visible_rows(problem.table, study)
     labelled = settled(problem.table, problem.known_at, visible) & ~np.isnan(problem.labels)
     missing, alone = np.zeros((2, len(problem.feature_names)), np.int64)
-    for start in range(0, len(labelled), step := 2**16):
-        unknown = np.isnan(problem.features[start : start + step][labelled[start : start + step]])
+    for rows in slices(len(labelled), ROWS_AT_ONCE):
+        unknown = np.isnan(problem.features[rows][labelled[rows]])
         missing += unknown.sum(axis=0)
         alone += unknown[unknown.sum(axis=1) == 1].sum(axis=0)
     usable, findings = int((labelled & problem.usable).sum()), tuple(problem_findings(problem, study, visible))

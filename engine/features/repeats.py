@@ -1,12 +1,10 @@
 """Telling which rows are alike."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from engine.arrays import Bools, Floats
+from engine.arrays import Bools, Floats, Hashes, slices
 from engine.data.table import Table
 
-Hashes = NDArray[np.uint64]
 _VALUES_AT_ONCE = 2**17
 
 
@@ -14,13 +12,12 @@ def row_hashes(values: Floats, salt: int = 0) -> Hashes:
     """Equal for equal rows. The hashes of parts of a row, made with different salts, can be added."""
     weights = np.random.default_rng(salt).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(values), np.uint64)
-    step = _VALUES_AT_ONCE // max(values.shape[1], 1) + 1
-    for start in range(0, len(values), step):
-        block = values[start : start + step]
+    for rows in slices(len(values), _VALUES_AT_ONCE // max(values.shape[1], 1) + 1):
+        block = values[rows]
         bits = np.where(np.isnan(block), np.inf, block + 0.0).view(np.uint64)
         # Round numbers differ only in their high bits, which a product alone would push out.
         bits = (bits ^ bits >> 32) * weights
-        hashes[start : start + step] = (bits ^ bits >> 29) @ weights
+        hashes[rows] = (bits ^ bits >> 29) @ weights
     return hashes
 
 

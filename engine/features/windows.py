@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, last_where
 from engine.features.panel import Panel, take
 from engine.lengths import Span
 
@@ -125,7 +125,7 @@ def _varying(pieces: Summary, stops: Ints, sizes: Ints, merge: Merge) -> Summary
 
 def latest_known(panel: Panel, values: Floats, span: Span) -> Floats:
     """Fills each missing value with the symbol's last known one, if that is at most one length old."""
-    rows = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(panel))))
+    rows = last_where(~np.isnan(values))
     if span.rough_micros:
         fresh = panel.times[rows] >= panel.table.moved(panel.times, span, -1)
     else:

@@ -134,7 +134,7 @@ def test_working_a_few_symbols_at_a_time_changes_nothing(monkeypatch):
     table = table_of(ragged())
     formula = "rolling_std(lag(price, '1h'), '6h') + lag(rank_across_symbols(diff(price)), 2) + delayed(x, '2h')"
     at_once = values_of(formula, table)
-    monkeypatch.setattr(panel, "_ROWS_AT_ONCE", 10)
+    monkeypatch.setattr(panel, "ROWS_AT_ONCE", 10)
     np.testing.assert_array_equal(values_of(formula, table), at_once)
 
 
