@@ -7,13 +7,12 @@ import numpy as np
 from engine.data.names import match_name
 from engine.data.settings import DataSettings
 from engine.data.table import Table
-from engine.features.columns import is_positive, is_text, price_column, sample, sounds_later
+from engine.features.columns import is_positive, is_text, price_column, sampled_values, sounds_later
 from engine.features.evaluate import column_values
 from engine.features.formula import bars_text, column_text
 from engine.features.sets import describes_rows, other_columns
 from engine.features.settings import TargetSettings
 from engine.findings import UserError
-from engine.lengths import Length
 from engine.models.catalogue import KINDS
 from engine.models.sets import quick_set
 from engine.scoring.metrics import metrics_for
@@ -66,7 +65,7 @@ def default_features(target: TargetSettings, table: Table) -> dict[str, str]:
     series = column_text(column)
     if target.kind == "as_is":
         # A ready-made label may be used only once it is known.
-        wait = target.horizon if target.horizon and Length.parse(target.horizon).span else "1 bar"
+        wait = target.horizon if target.wait.span else "1 bar"
         series = f"delayed({series}, {wait!r})"
     if is_text(table, column):
         return _lags("latest", series)
@@ -120,7 +119,7 @@ def _edited_target(study: Study, table: Table, edits: Mapping[str, object]) -> T
         kind = kind if fits and kind != "as_is" else usual.kind
     if "column" in edits or "kind" in edits:
         task = usual.task if kind in ("future_value", "as_is") else None
-        if table.time is not None and not (horizon and (kind == "as_is" or Length.parse(horizon).span)):
+        if table.time is not None and not (horizon and (kind == "as_is" or target.wait.span)):
             horizon = usual.horizon
     return target.model_copy(update={"column": usual.column, "kind": kind, "task": task, "horizon": horizon})
 
@@ -147,7 +146,7 @@ def _has_holes(table: Table, column: str) -> bool:
 
 def _holds_class_codes(table: Table, column: str) -> bool:
     """Two whole numbers, or in a plain table 0, 1, 2… up to a few."""
-    values = sample(table, column)
+    values = sampled_values(table, column)
     codes = np.unique(values)
     if not 2 <= len(codes) <= min(_MOST_CODED_CLASSES, len(values) / 5) or (codes % 1).any():
         return False

@@ -27,7 +27,6 @@ class Hint:
 
 
 ADVANCED = Hint(advanced=True)
-TIME_ONLY = Hint(only_for="time")
 PLAIN_ONLY = Hint(only_for="plain")
 
 

@@ -15,7 +15,6 @@ from engine.features.evaluate import column_values
 from engine.features.formula import bars_text
 from engine.features.problem import Problem
 from engine.findings import Evidence, Finding, Fix
-from engine.lengths import Length
 from engine.study import Study
 
 _NEAR, _FAR = 32, 400
@@ -38,7 +37,7 @@ def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
     if target.kind != "as_is":
         fix = Fix("Use it as the label", {"target.kind": "as_is", "target.horizon": horizon})
         return [Finding("horizon_proposed", "warning", f"{matches}, so it already looks ahead.", fixes=(fix,))]
-    if Length.parse(target.horizon or "0 bars").span.rough_bars(table.spacing) >= shift.bars:
+    if target.wait.span.rough_bars(table.spacing) >= shift.bars:
         return [Finding("horizon_proposed", "info", f"{matches}, which the horizon covers.")]
     fix = Fix(f"Set the horizon to {horizon}", {"target.horizon": horizon})
     return [Finding("horizon_proposed", "warning", f"{matches}, so the horizon is too short.", fixes=(fix,))]

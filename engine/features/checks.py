@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import Bools, Ints
 from engine.features.build import IMPUTE, removal
+from engine.features.formula import bars_text
 from engine.features.panel import panels
 from engine.features.problem import Problem, settled
 from engine.findings import Finding, Fix, counted
@@ -51,7 +52,7 @@ def _costly_features(problem: Problem, study: Study, shown: Bools) -> list[Findi
 
 def _undefined_features(problem: Problem, visible: Bools) -> list[Finding]:
     findings = []
-    for name, rows in zip(problem.feature_names, problem.undefined, strict=False):
+    for name, rows in zip(problem.feature_names, problem.undefined, strict=True):
         if len(rows := rows[visible[rows]]):
             message = (
                 f"{name!r} is unknown in {counted(len(rows), 'row')} because of a zero, negative or infinite value "
@@ -84,7 +85,7 @@ def _missing_outcomes(problem: Problem, study: Study, shown: Bools) -> list[Find
         )
         message = f"{count:,} of {due.sum():,} rows have no outcome and are left out: {why}."
         notable = count > _NOTABLE_LOSS * due.sum()
-        bars = f"{problem.horizon.rough_bars(table.spacing)} bars"
+        bars = bars_text(problem.horizon.rough_bars(table.spacing))
         fixes = (Fix("Count the horizon in bars", {"target.horizon": bars}),) if exact and notable else ()
         findings.append(Finding("missing_outcomes", "warning" if notable else "info", message, "", column, fixes))
     return findings

@@ -1,16 +1,16 @@
 """What a column is for, told from its name and values: a price, a volume, an identifier."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.data.table import Table
+from engine.data.words import plain
 from engine.features.evaluate import column_values
 
-_CLOSE = "close|closing|cierre|fechamento|cloture|schluss|schlusskurs|chiusura|slot|zamkniecie|закрытие|kapanıs"
+_CLOSE = "close|closing|cierre|fechamento|cloture|schluss|schlusskurs|chiusura|slot|zamkniecie|закрытие|kapanis"
 _ROLES = {
     "adjusted": rf"\badj\w* ?({_CLOSE})|\b({_CLOSE}) ?(adj|ajust)",
     "close": rf"\b({_CLOSE})\b|收盘|收盤|終値|종가|^c$",
@@ -36,7 +36,7 @@ def is_text(table: Table, name: str) -> bool:
     return bool(table.frame[name].dtype.name == "category")
 
 
-def sample(table: Table, name: str) -> Floats:
+def sampled_values(table: Table, name: str) -> Floats:
     """Known values from all over the column."""
     values = column_values(table, name)
     values = values[~np.isnan(values)]
@@ -55,7 +55,7 @@ def is_positive(table: Table, name: str, exceptions: float = 0) -> bool:
 
 def is_identifier(table: Table, name: str) -> bool:
     """Names, row counters and time stamps: columns that tell rows apart without describing them."""
-    values = sample(table, name)
+    values = sampled_values(table, name)
     distinct = len(np.unique(values))
     if is_text(table, name):
         return distinct > max(len(values) / 2, 10)
@@ -70,7 +70,7 @@ def is_identifier(table: Table, name: str) -> bool:
 
 def price_column(table: Table) -> str | None:
     """The column that a user most likely wants to forecast. None if no column of numbers varies."""
-    numeric = [name for name in table.frame.columns if not is_text(table, name)]
+    numeric = _numeric_columns(table)
     named = (name for role in _PRICE_ROLES for name in _with_role(numeric, role))
     for name in (*named, *list(_bars_by_shape(table, numeric).values())[-1:]):
         if varies(table, name):
@@ -81,7 +81,7 @@ def price_column(table: Table) -> str | None:
 
 def bar_columns(table: Table) -> dict[str, str]:
     """The columns for `open`, `high`, `low` and `close`. Empty unless the table has all four."""
-    numeric = [name for name in table.frame.columns if not is_text(table, name)]
+    numeric = _numeric_columns(table)
     raw = [name for name in numeric if "adj" not in name.casefold()] or numeric
     found = {role: _with_role(raw, role) for role in ("open", "high", "low")}
     found["close"] = [name for role in _PRICE_ROLES for name in _with_role(raw, role)]
@@ -90,8 +90,7 @@ def bar_columns(table: Table) -> dict[str, str]:
 
 def market_columns(table: Table) -> dict[str, str]:
     """By role, the columns whose names plainly say that they hold their own row's price or volume."""
-    plain = [name for name in table.frame.columns if re.fullmatch(r"[^\d ]+( [^\d ]+)?", _words(name))]
-    numeric = [name for name in plain if not is_text(table, name)]
+    numeric = [name for name in _numeric_columns(table) if re.fullmatch(r"[^\d ]+( [^\d ]+)?", _words(name))]
     named = {role: _with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
     return {role: names[0] for role, names in named.items() if names} | bar_columns(table)
 
@@ -102,6 +101,10 @@ def sounds_later(name: str) -> bool:
 
 def sounds_earlier(name: str) -> bool:
     return re.search(_EARLIER, _words(name)) is not None
+
+
+def _numeric_columns(table: Table) -> list[str]:
+    return [name for name in table.frame.columns if not is_text(table, name)]
 
 
 def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
@@ -137,7 +140,5 @@ def _has_role(name: str, role: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _words(name: str) -> str:
-    """`adjClose` and `<ADJ_CLOSE>` give `adj close`; accents are dropped."""
-    spaced = unicodedata.normalize("NFKD", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold()
-    bare = unicodedata.normalize("NFC", "".join(letter for letter in spaced if not unicodedata.combining(letter)))
-    return " ".join(re.findall(r"[^\W_]+", bare))
+    """`adjClose` and `<ADJ_CLOSE>` give `adj close`. Digits stay, since `close 1` is not the close."""
+    return " ".join(re.findall(r"[^\W_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))

@@ -15,7 +15,6 @@ from engine.features.parser import categories_of, parse
 from engine.features.problem import Problem, settled
 from engine.features.targets import build_target
 from engine.findings import Evidence, Finding, UserError
-from engine.lengths import Length
 from engine.splits.holdout import holdout_rows
 from engine.study import Study
 from engine.watch import Watch
@@ -78,8 +77,7 @@ def preview_target(table: Table, study: Study, symbol: int) -> Preview:
 
 
 def describe_target(study: Study, classify: bool) -> str:
-    target = study.target
-    wait = Length.parse(target.horizon or "0 bars")
+    target, wait = study.target, study.target.wait
     if target.kind == "as_is":
         known = f", known {wait.words} after its row" if wait.span else ", from the same row" * bool(target.horizon)
         return f"Predicts {'the class in ' * classify}{target.column}{known}."

@@ -41,10 +41,10 @@ class Problem:
     """The target column's value at each row (for a level, as published by then). None for `as_is` and text."""
     is_level: bool
     """Whether the label is a future value, in the unit of `present`."""
-    target_column: str = ""
+    target_column: str
     """As the table spells it."""
-    formulas: tuple[Formula, ...] = ()
-    undefined: tuple[Ints, ...] = ()
+    formulas: tuple[Formula, ...]
+    undefined: tuple[Ints, ...]
     """For each feature, the rows at which a step had no answer, such as the log of zero."""
 
 

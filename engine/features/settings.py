@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from engine.lengths import Length
 from engine.settings import ColumnName, LengthText, Settings
 
 
@@ -14,6 +15,11 @@ class TargetSettings(Settings):
         None, title="Horizon", description="How long after a row's time its outcome becomes known."
     )
     task: Literal["regression", "classification"] | None = Field(None, title="Treat as")
+
+    @property
+    def wait(self) -> Length:
+        """The horizon, which is zero where none is given."""
+        return Length.parse(self.horizon or "0 bars")
 
 
 class PreparationSettings(Settings):

@@ -72,7 +72,7 @@ def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
 
 
 def _horizon(table: Table, settings: TargetSettings) -> Span:
-    span, key = Length.parse(settings.horizon or "0 bars").span, "target.horizon"
+    span, key = settings.wait.span, "target.horizon"
     if table.time is None:
         if span:
             message = "target.horizon needs a time column, and this table has none. Set data.time, or remove it."
