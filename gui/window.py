@@ -25,7 +25,7 @@ from gui.widgets import dialogs
 from gui.widgets.tab_order import order_tabs
 
 _FIRST_SIZE = QSize(1400, 880)
-_LEAST_SIZE = QSize(960, 600)
+_LEAST_SIZE = QSize(1060, 600)
 
 
 class Window(QMainWindow):
@@ -159,6 +159,11 @@ class Window(QMainWindow):
             self.document.run()
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
+        focused = self.focusWidget()
+        if focused and not (focused.isVisible() and focused.isEnabled()) and self.steps.isVisible():
+            # A button that goes when pressed would hand the space bar to the next one, such as Undo.
+            self.steps.setFocus()
+            return True
         order_tabs(self)
         return super().focusNextPrevChild(forwards)
 

@@ -63,6 +63,14 @@ def test_bad_data_gets_a_sentence_and_status_2(tmp_path, capsys, contents, words
     assert any(word in said for word in words.split("|")), said
 
 
+def test_a_model_that_fails_widely_is_called_failed_with_its_reason(tmp_path, capsys):
+    study = write_study(tmp_path, [{"kind": "ridge"}, moody("raise")])
+    assert main(["run", study, "--out", str(tmp_path / "out"), "--trust", MOODY]) == 0
+    said = capsys.readouterr().out
+    assert next(line for line in said.splitlines() if line.startswith("moody")).endswith("(failed)")
+    assert "moody failed too often to be ranked" in said and "no luck today" in said
+
+
 @pytest.mark.skipif(os.name == "nt", reason="signals")
 @pytest.mark.parametrize("sent", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_command_leaves_no_worker_and_keeps_its_fits(tmp_path, sent):

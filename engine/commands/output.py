@@ -55,7 +55,8 @@ def _leaderboard_lines(outcome: Outcome) -> Iterator[str]:
         figures = ((row.skill, "+.2%"), (row.mean, style), (row.sd, style.lstrip("+")), (row.p_value, ".3f"))
         shown = [format(value, style) if math.isfinite(value) else "-" for value, style in figures]
         shown[-1] = "<0.001" if row.p_value < 0.001 else shown[-1]
-        lines.append([row.model, *shown, "(baseline)" if row.is_baseline else row.verdict])
+        call = "(failed)" if row.model in outcome.scores.apart else row.verdict
+        lines.append([row.model, *shown, "(baseline)" if row.is_baseline else call])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for model, *figures_shown, verdict in lines:
         yield "  ".join([model.ljust(widths[0]), *map(str.rjust, figures_shown, widths[1:]), verdict])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from weakref import proxy
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,7 @@ def _most_for_a_symbol(marks: Ints) -> int:
 @dataclass(frozen=True, eq=False)
 class TimeMatch:
     table: Table
+    """A weak proxy: matches are remembered for as long as their table lives, and must not keep it alive."""
     stretches: list[tuple[int, int, int]]
     """One of the table's symbols, with the first and last time that the footprint covers."""
 
@@ -136,7 +138,7 @@ def _find_times(table: Table, footprints: list[TimeFootprint]) -> Iterator[tuple
             stretches = dict(enumerate(each.stretches.values()))
             pairs = {(at, named[name]) for at, name in enumerate(each.stretches) if name in named}
             pairs |= {(at, symbol) for at, symbol in alike.get(each.key, ()) if at in stretches}
-            yield each.key, TimeMatch(table, [(symbol, *stretches[at]) for at, symbol in pairs])
+            yield each.key, TimeMatch(proxy(table), [(symbol, *stretches[at]) for at, symbol in pairs])
 
 
 def _symbols_alike(table: Table, marks: dict[str, Ints]) -> dict[str, list[tuple[int, int]]]:

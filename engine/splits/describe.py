@@ -30,7 +30,8 @@ def describe_plan(study: Study, plan: Plan) -> str:
         sentences.append(f"The tests join into {plan.paths} complete paths.")
     if plan.timed:
         embargoed = f" and {rows(Role.EMBARGO):,} embargoed" if rows(Role.EMBARGO) else ""
-        sentences.append(f"Over all folds, {counted(rows(Role.PURGED), 'row is', 'rows are')} purged{embargoed}.")
+        extent = "Over all folds, " * (plan.folds > 1)
+        sentences.append(f"{extent}{counted(rows(Role.PURGED), 'row is', 'rows are')} purged{embargoed}.")
     if later := int(plan.trains_on_later_rows.sum()):
         sentences.append(f"{counted(later, 'fold trains', 'folds train')} on later rows.")
     if thin := int(np.isin(plan.skip, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET, Skip.SYMBOL_DROPPED)).sum()):

@@ -42,7 +42,8 @@ class DotChart(RowsChart[DotFigure]):
         colours = [self.colour(ink) for ink in figure.inks]
         self.label_axes(axis_title(figure.x_title, figure.percent))
         self.y_axis.show_names(figure.rows)
-        self.keys.append(Key(figure.value_title, self.colours.text, "dot"))
+        if figure.span_title or figure.others is not None:
+            self.keys.append(Key(figure.value_title, self.colours.text, "dot"))
         if (row := figure.selected_row) is not None:
             self.plot.addItem(pg.InfiniteLine(row, 0, pg.mkPen(self.colours.selection, width=ROW_HEIGHT)))
         if figure.reference is not None:

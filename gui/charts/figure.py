@@ -56,7 +56,7 @@ class FigureChart(Chart, Generic[F]):
 def share_text(share: float) -> str:
     """A percentage in about three digits: 0.42%, 27.3%, 778%."""
     decimals = 0 if share == 0 or abs(share) >= 1 else 1 if abs(share) >= 0.1 else 2
-    return format_percent(share + 0.0, decimals)
+    return format_percent(share, decimals)
 
 
 def value_text(value: float, percent: bool) -> str:

@@ -42,6 +42,8 @@ class Toolbar(QToolBar):
         self.export.setToolButtonStyle(self.toolButtonStyle())
         self.export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.export.setMenu(menus.export)
+        # Qt would leave the button lit after a dialog that the menu opened.
+        menus.export.aboutToHide.connect(lambda: self.export.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
         self.addWidget(self.export)
         self.addAction(menus.history)
         self._bar, self.progress = ProgressBar(), Label(kind="muted", wrap=False)

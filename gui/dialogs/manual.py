@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextFrameFormat,
     QTextTable,
 )
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout
@@ -26,7 +28,8 @@ if TYPE_CHECKING:
 
 DOCS = theme.RESOURCES.parent / "docs"
 _READING_ORDER = (
-    "first", "files", "formulas", "splits", "models", "results", "verdict", "audit", "holdout", "trading", "saving"
+    "first", "files", "formulas", "splits", "models", "results", "verdict", "audit", "holdout", "trading", "exports",
+    "saving", "study-file", "cluster", "performance", "packaging",
 )  # fmt: skip
 _PAGE_OF_STEP = {"data": "files", "target": "formulas", "split": "splits"}
 _WIDEST_IMAGE = 700
@@ -132,14 +135,27 @@ def _dress(document: QTextDocument) -> None:
         elif shape.hasProperty(QTextFormat.Property.BlockCodeLanguage):
             shape.setBackground(QColor(colours.window))
             shape.setNonBreakableLines(False)
+        elif not cursor.currentTable():
+            shape.setTopMargin(3 if block.textList() else theme.GAP)
+            shape.setBottomMargin(3 if block.textList() else theme.GAP)
         cursor.setBlockFormat(shape)
     for table in document.rootFrame().childFrames():
         if isinstance(table, QTextTable):
             grid = table.format()
             grid.setBorderCollapse(True)
-            grid.setBorder(1)
-            grid.setBorderBrush(QColor(colours.border))
+            grid.setBorder(0)
             grid.setCellPadding(5)
             grid.setTopMargin(theme.GAP)
             grid.setBottomMargin(theme.GAP)
             table.setFormat(grid)
+            _rule(table, QColor(colours.border))
+
+
+def _rule(table: QTextTable, colour: QColor) -> None:
+    for row, column in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(row, column)
+        shape = cell.format().toTableCellFormat()
+        shape.setBottomBorder(1)
+        shape.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        shape.setBottomBorderBrush(colour)
+        cell.setFormat(shape)

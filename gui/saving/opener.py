@@ -114,7 +114,7 @@ class Opener(QObject):
         self._document.opening.start(keep, self._document.open_data)
 
     def _note_opened(self) -> None:
-        self._banners.withdraw("open", "data", "run", "save")
+        self._banners.withdraw("open", "data", "run", "save", "export")
         if self._to_remember:
             preferences.remember_file(self._to_remember)
         self._to_remember = None

@@ -22,7 +22,7 @@ def format_number(value: float | None, digits: int = 4) -> str:
 def format_percent(share: float | None, decimals: int = 1, signed: bool = False) -> str:
     if share is None or math.isnan(share):
         return UNDEFINED
-    return f"{share:{'+' * signed},.{decimals}%}" if abs(share) < 1e4 else f"{share * 100:.2g}%"
+    return f"{share:{'+' * signed}z,.{decimals}%}" if abs(share) < 1e4 else f"{share * 100:.2g}%"
 
 
 def format_p(p_value: float | None) -> str:

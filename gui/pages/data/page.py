@@ -40,7 +40,7 @@ class DataPage(PageFrame):
         self._value = ChoiceEditor()
         self._value.setObjectName("Value")
         self._value.edited.connect(self._retarget)
-        self._value_row = FormRow("Value", self._value)
+        self._value_row = FormRow("To predict", self._value)
         self._value_row.setToolTip(plain_tip("The column to predict. Step 2 says how."))
         details = QWidget()
         column = QVBoxLayout(details)

@@ -41,6 +41,7 @@ class PreviewTab(QSplitter):
             cut = f" and {_COLUMNS} columns" * (len(reading.frame.columns) > _COLUMNS)
             self._rows_title.setText("As read" + f": the first {_ROWS} rows{cut}" * (len(reading.frame) > _ROWS))
             self._rows.set_frame(*_first_rows(reading))
+            self._rows.view.scrollToTop()
         self._reading = reading
 
 

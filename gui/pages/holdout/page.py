@@ -52,7 +52,7 @@ class HoldoutPage(PageFrame):
         # An opening that is stopped or fails has been recorded all the same.
         self.opening.stopped.connect(document.holdout_changed)
         self.opening.failed.connect(lambda _: document.holdout_changed.emit())
-        document.opened.connect(self.opening.cancel)
+        document.opened.connect(self._forget)
         for signal in (
             document.setup_changed,
             document.outcome_changed,
@@ -73,6 +73,12 @@ class HoldoutPage(PageFrame):
         self._stack.addWidget(self.opened)
         self.effect.addWidget(self._stack, 1)
         self.effect.addWidget(TaskBar(self._summarising))
+
+    def _forget(self) -> None:
+        for task in (self.opening, self._summarising):
+            task.cancel()
+        self._summarised, self._picked_for = (), None
+        self._refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

@@ -98,7 +98,9 @@ class ResultsPage(QWidget):
             if not VIEWS[self.tabs.currentIndex()].applies(outcome.results):
                 self.tabs.setCurrentIndex(0)
             for at, view in enumerate(VIEWS):
-                self.tabs.setTabVisible(at, view.applies(outcome.results))
+                # A call that changes nothing makes Qt forget to lay out the earlier changes.
+                if self.tabs.isTabVisible(at) != (applies := view.applies(outcome.results)):
+                    self.tabs.setTabVisible(at, applies)
         self._follow_run()
 
     def _follow_run(self) -> None:

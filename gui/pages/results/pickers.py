@@ -31,6 +31,7 @@ class Pickers(QWidget):
         row.setSpacing(_GAP)
         for name, editor in self.editors.items():
             editor.set_name(name.capitalize())
+            editor.setObjectName(f"results.{name}")
             editor.setToolTip(name.capitalize())
             editor.combo.view().setMinimumWidth(_LIST_WIDTH)
             row.addWidget(editor)

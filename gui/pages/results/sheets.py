@@ -73,7 +73,7 @@ def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
         "sd": Column("Deviation", _MEAN, "low", hidden=True),
         "skill": score_column("skill", tip=f"{METRICS['skill'].explanation} {_POOLED}"),
         "skill_low": Column(
-            "95% interval",
+            "90% interval",
             "The range of skills that the data supports. If it includes 0, the model may have none.",
             "high",
             cell_text=lambda row: "" if np.isnan(low[row]) else f"{write(low[row])} to {write(high[row])}",
@@ -112,10 +112,11 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
         "worst": score_column(metric, "Worst", "The score in the model’s worst fold."),
         **{name: Column(name.capitalize(), tip, "low", hidden=not frame[name].any()) for name, tip in _COUNTS.items()},
     }
+    named = results.study.split.strategy == "periods"
     for at, (name, fold) in enumerate(folds.items()):
         later = bool(plan.trains_on_later_rows[fold])
         columns[name] = Column(
-            f"Fold {fold + 1}" + "*" * later,
+            (plan.fold_labels[fold] if named else f"Fold {fold + 1}") + "*" * later,
             plan.fold_labels[fold] + "\nIt trains on rows later than its test." * later,
             columns["worst"].best,
             shades[:, at],

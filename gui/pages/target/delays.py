@@ -18,6 +18,7 @@ class Delays(QWidget):
         self._document = document
         self._lengths: dict[str, LengthEditor] = {}
         self._built_for: object = None
+        document.table_changed.connect(self._forget_table)
         self._rows = QVBoxLayout()
         self._add = button("Delay a column", self._add_one, "link", "add")
         column = QVBoxLayout(self)
@@ -35,6 +36,9 @@ class Delays(QWidget):
     def _free_columns(self) -> list[str]:
         table = self._document.table
         return [name for name in (table.frame.columns if table else ()) if name not in self._delays]
+
+    def _forget_table(self) -> None:
+        self._built_for = None
 
     def refresh(self) -> None:
         table, delays = self._document.table, self._delays
