@@ -1,0 +1,62 @@
+"""A user with only a mouse, whose clicks are counted. It can click only what is on show."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QScrollArea
+
+from gui.chrome.steps import STEPS
+from tests.gui.driving import find, find_button, settle
+
+
+class Mouse:
+    def __init__(self, window):
+        self.window, self.clicks = window, 0
+
+    @property
+    def page(self):
+        return self.window.pages.currentWidget()
+
+    def click(self, widget, at=None):
+        assert widget.isVisible() and widget.isEnabled()
+        for area in self.page.findChildren(QScrollArea):
+            if area.widget().isAncestorOf(widget):
+                area.ensureWidgetVisible(widget)
+        at = at or widget.rect().center()
+        assert widget.visibleRegion().contains(at), "it is covered or cut off"
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at)
+        self.clicks += 1
+        settle(self.window.document)
+
+    def press(self, text, within=None):
+        self.click(find_button(within or self.window, text))
+
+    def go_to(self, step):
+        steps = self.window.steps
+        self.click(steps.viewport(), steps.visualItemRect(steps.item(STEPS.index(step))).center())
+
+    def choose(self, name, text):
+        combo = find(self.page, name).combo
+        self.click(combo)
+        assert combo.findText(text) >= 0, f"{text!r} is not offered"
+        entries, entry = combo.view(), combo.model().index(combo.findText(text), 0)
+        entries.scrollTo(entry)
+        # Qt ignores a click that follows the opening at once, unless the pointer has moved.
+        for at in (entries.visualRect(entry).topRight(), entries.visualRect(entry).center()):
+            QTest.mouseMove(entries.viewport(), at)
+        self.click(entries.viewport(), at)
+        assert combo.currentText() == text
+
+    def show_tab(self, title):
+        tabs = self.page.tabs
+        (at,) = (at for at in range(tabs.count()) if tabs.isTabVisible(at) and tabs.tabText(at) == title)
+        self.click(tabs, tabs.tabRect(at).center())
+        assert tabs.currentIndex() == at
+
+    def export(self, text):
+        button = self.window.toolbar.export
+        # A button's own menu would block until it is closed.
+        button.menu().popup(button.mapToGlobal(button.rect().bottomLeft()))
+        self.clicks += 1
+        (action,) = (action for action in button.menu().actions() if action.text().replace("&", "") == text)
+        self.click(button.menu(), button.menu().actionGeometry(action).center())
+        return QApplication.activeModalWidget()
