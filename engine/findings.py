@@ -48,6 +48,13 @@ class UserError(Exception):
         self.fixes = fixes
 
 
+def too_new(source: str, found: int, known: int, key: str = "") -> UserError:
+    """The refusal of a stored format that a later release wrote."""
+    return UserError(
+        f"{source} comes from a newer Foldwise: it has format {found}, and this release reads {known}.", key
+    )
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     """`1 row`, `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

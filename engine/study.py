@@ -1,7 +1,7 @@
 """The study: the one value that the window edits and the commands run."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator, model_validator
@@ -71,6 +71,10 @@ class Study(Settings):
             return Study.model_validate(dict(values))
         except ValidationError as error:
             raise explain(error, Study) from error
+
+    def with_paths(self, convert: Callable[[str], str]) -> "Study":
+        """A copy with each of the data's paths converted."""
+        return self.model_copy(update={"data": self.data.with_paths(convert)})
 
     def changed(self, changes: Mapping[str, object]) -> "Study":
         """A copy with new values at dotted keys, such as `split.folds` or `models.0.params`. None removes a key."""

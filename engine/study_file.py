@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.files import replacing
-from engine.findings import UserError
+from engine.findings import UserError, too_new
 from engine.study import FORMAT, Study
 
 _MAX_BYTES = 2_000_000
@@ -31,14 +31,11 @@ def study_from_text(text: str, folder: Path | None = None, source: str = "The te
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f"{source} is not a study in TOML: {error}.") from error
     if isinstance(version := values.get("format"), int) and version > FORMAT:
-        raise UserError(
-            f"{source} comes from a newer Foldwise: it has `format` {version}, and this release reads {FORMAT}.",
-            "format",
-        )
+        raise too_new(source, version, FORMAT, "format")
     study = Study.of(values)
     if folder is None:
         return study
-    return _with_data(study, study.data.with_paths(lambda path: os.path.normpath(folder / Path(path).expanduser())))
+    return study.with_paths(lambda path: os.path.normpath(folder / Path(path).expanduser()))
 
 
 def save_study(study: Study, path: Path) -> None:
@@ -51,16 +48,12 @@ def study_text(study: Study, folder: Path | None = None) -> str:
     import tomli_w
 
     if folder is not None:
-        study = _with_data(study, study.data.with_paths(lambda path: _relative(path, folder)))
+        study = study.with_paths(lambda path: _relative(path, folder))
     values = study.model_dump(exclude_none=True)
     for model in values["models"]:
         # TOML has no null, so a parameter takes the word for it.
         model.update(params=_none_as_word(model["params"]), tune=_none_as_word(model["tune"]))
     return tomli_w.dumps(values)
-
-
-def _with_data(study: Study, data: object) -> Study:
-    return study.model_copy(update={"data": data})
 
 
 def _relative(path: str, folder: Path) -> str:

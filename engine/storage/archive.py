@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from engine.files import replacing
-from engine.findings import Evidence, Finding, Fix, UserError
+from engine.findings import Evidence, Finding, Fix, UserError, too_new
 from engine.results import About, ModelResult, Results, Tested
 from engine.settings import Settings
 from engine.splits.plan import Plan, Regions
@@ -47,10 +47,7 @@ def reading(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any
             if contents["kind"] != kind:
                 raise ValueError(kind)
             if contents["format"] > version:
-                raise UserError(
-                    f"{path.name} comes from a newer Foldwise: it has format {contents['format']}, and this release "
-                    f"reads {version}."
-                )
+                raise too_new(path.name, contents["format"], version)
             yield {name: _decode(value, archive) for name, value in contents.items()}, archive
     except OSError as error:
         raise UserError(f"Cannot open {path}: {error.strerror or error}.") from error

@@ -35,8 +35,7 @@ def save_bundle(work: Work, table: Table, path: Path, watch: Watch) -> None:
                 members[place if file == origin else f"{place}/{file.name}"] = file
         return place
 
-    study = work.study.model_copy(update={"data": work.study.data.with_paths(pack)})
-    contents = work.contents | {"study": study, "records": export_records(table)}
+    contents = work.contents | {"study": work.study.with_paths(pack), "records": export_records(table)}
     with archive.writing(path, _KIND, FORMAT, contents) as bundle:
         for done, (name, file) in enumerate(members.items()):
             watch.report(done / len(members), "Bundling the data")
@@ -60,9 +59,7 @@ def load_bundle(path: Path, watch: Watch) -> Work:
             with bundle.open(member) as packed, replacing(target) as draft, draft.open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
         import_records(contents["records"])
-        study = contents["study"]
-        data = study.data.with_paths(lambda name: str(_inside(folder, name)))
-        return Work(study.model_copy(update={"data": data})).with_contents(contents)
+        return Work(contents["study"].with_paths(lambda name: str(_inside(folder, name)))).with_contents(contents)
 
 
 def _inside(folder: Path, name: str) -> Path:

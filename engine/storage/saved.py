@@ -47,7 +47,7 @@ class Work:
 def _with_paths(results: Results | None, convert: Callable[[str], str]) -> Results | None:
     if results is None:
         return None
-    return replace(results, study=results.study.model_copy(update={"data": results.study.data.with_paths(convert)}))
+    return replace(results, study=results.study.with_paths(convert))
 
 
 def results_path(study_file: Path) -> Path:
