@@ -16,7 +16,7 @@ from typing import TypeVar
 import psutil
 
 T = TypeVar("T")
-_PATIENCE_SECONDS = 240
+_PATIENCE_SECONDS = 120
 _STEPS = 8
 _SAMPLES = {"simulated_signal": 3, "markets_daily": 6, "us_economy": 8, "wines": 9, "diabetes": 10}
 """Each with the number of Tab presses that reach it on the start page."""
@@ -52,7 +52,7 @@ def main() -> None:
         _check_opening(window, scratch)
         if sys.platform == "linux":
             with _running(Path("openbox")):
-                _check_samples(window)
+                _check_samples(window, scratch)
                 _check_stop(window, scratch)
                 _check_report(window, scratch)
     print("The bundle works.")
@@ -98,10 +98,11 @@ def _check_opening(program: Path, scratch: Path) -> None:
     print("The window opens a file, and no process outlives it.")
 
 
-def _check_samples(program: Path) -> None:
+def _check_samples(program: Path, scratch: Path) -> None:
     """The real ones are read from other packages' data files, which a bundle can easily lack."""
     for name, tabs in _SAMPLES.items():
-        with _running(program):
+        # Recent files and an offer of recovery would change the start page.
+        with _running(program, FOLDWISE_HOME=str(scratch / name)):
             _focus("Foldwise")
             _xdotool("key", "--delay", "100", *["Tab"] * tabs, "space")
             _focus(name)
@@ -156,8 +157,8 @@ def _check_pdf(path: Path) -> None:
 
 
 @contextmanager
-def _running(program: Path, *arguments: Path) -> Iterator[psutil.Process]:
-    process = psutil.Popen([program, *arguments])
+def _running(program: Path, *arguments: Path, **variables: str) -> Iterator[psutil.Process]:
+    process = psutil.Popen([program, *arguments], env=os.environ | variables)
     try:
         yield process
     finally:
