@@ -36,6 +36,13 @@ def runs(indices: Ints) -> tuple[Ints, Ints]:
     return indices[np.r_[0, breaks + 1]], indices[np.r_[breaks, -1]] + 1
 
 
+def covered(starts: Ints, stops: Ints, total: int) -> Bools:
+    """Which of so many indices lie in any of the ranges, which may overlap."""
+    edges = np.bincount(starts, minlength=total + 1)
+    edges -= np.bincount(stops, minlength=total + 1)
+    return np.cumsum(edges[:-1]) > 0
+
+
 def slices(total: int, size: int) -> Iterator[slice]:
     """Cuts so many items into pieces of `size`."""
     return (slice(start, start + size) for start in range(0, total, size))
@@ -70,3 +77,17 @@ def group_sums(values: Floats | Bools, bounds: Ints) -> Floats:
 def ratio(top: Floats, bottom: Floats | Ints) -> Floats:
     """A quotient that is undefined (NaN), never infinite, where the divisor is zero."""
     return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def extremes(values: Floats, most: int) -> Ints:
+    """About `most` positions that keep a line's look: both ends, and the least and greatest known of each short run."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    size = -(-2 * len(values) // most)
+    blocks = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
+    starts, unknown = np.arange(len(blocks)) * size, np.isnan(blocks)
+    least, greatest = (
+        np.where(unknown, np.inf, blocks).argmin(axis=1),
+        np.where(unknown, -np.inf, blocks).argmax(axis=1),
+    )
+    return np.unique(np.r_[0, starts + least, starts + greatest, len(values) - 1])

@@ -95,6 +95,7 @@ def _account(reading: Reading) -> Iterator[str]:
 def _pieces(reading: Reading) -> Iterator[pa.Table]:
     import pyarrow as pa
 
+    from engine.arrays import slices
     from engine.data.build import sorted_rows
     from engine.export.cells import times
     from engine.lengths import time_unit
@@ -104,8 +105,7 @@ def _pieces(reading: Reading) -> Iterator[pa.Table]:
     names = [*keys, *(f"{name}_2" if name in keys else name for name in frame.columns)]
     columns = [pa.array(values) for values in (reading.symbol, *(frame[name] for name in frame)) if values is not None]
     unit = "" if reading.time is None else time_unit(reading.time)
-    size = _CELLS_A_PIECE // len(names) + 1
-    for start in range(0, len(order), size):
-        rows = order[start : start + size]
+    for piece in slices(len(order), _CELLS_A_PIECE // len(names) + 1):
+        rows = order[piece]
         moments = [] if reading.time is None else [times(reading.time[rows], unit)]
         yield pa.table([*moments, *(column.take(rows) for column in columns)], names)

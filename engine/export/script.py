@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Ints, covered
 from engine.export.cells import named, numbers, outcomes, times
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
 from engine.export.script_source import given_column, scales_by_symbol, script_source
-from engine.export.tables import Pieces, slices
+from engine.export.tables import Pieces, piece_slices
 from engine.findings import UserError
 from engine.models.dataset import Dataset
 from engine.models.known import dataset_for
@@ -37,10 +37,7 @@ def write_script(setup: Setup, folder: Path, trusted: Collection[str] = (), watc
         raise UserError(f"A model’s `params` cannot work: {error}.", "models") from error
     stretches = _stretches(setup, data, recipes, all_cells(plan, data))
     # Only rows that some fold uses are written, which keeps out the holdout and the labels that reach into it.
-    edges = np.zeros(len(data.usable_rows) + 1, dtype=np.int64)
-    np.add.at(edges, stretches["start"], 1)
-    np.add.at(edges, stretches["stop"], -1)
-    used = np.flatnonzero(edges.cumsum())
+    used = np.flatnonzero(covered(stretches["start"], stretches["stop"], len(data.usable_rows)))
     for edge in ("start", "stop"):
         stretches[edge] = np.searchsorted(used, stretches[edge])
     with replacing_together(folder, study) as draft:
@@ -77,7 +74,7 @@ def _stretches(setup: Setup, data: Dataset, recipes: list[Recipe], cells: Share)
 
 def _rows(setup: Setup, data: Dataset, recipes: list[Recipe], used: Ints, watch: Watch) -> Pieces:
     table, problem, unit = setup.table, setup.problem, setup.plan.time_unit
-    for piece in slices(len(used)):
+    for piece in piece_slices(len(used)):
         watch.report(piece.start / len(used), "Writing the script’s data")
         rows = used[piece]
         columns = {

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Ints, slices
 from engine.export.cells import from_frame, named, numbers, outcomes, probability_columns, repeated, texts, times
 from engine.findings import Finding, Severity
 from engine.results import ModelResult, Results, Status
@@ -23,7 +23,7 @@ _STATUS_NAMES = ("skipped", "ok", "skipped", "failed")
 
 def regions(plan: Plan) -> Pieces:
     own = plan.regions
-    for part in slices(len(own)):
+    for part in piece_slices(len(own)):
         start, end = (times(edge[part], plan.time_unit) if plan.timed else edge[part] for edge in (own.first, own.last))
         yield pa.table(
             {
@@ -51,7 +51,7 @@ def prediction_count(results: Results) -> int:
 
 def _predictions(results: Results, model: ModelResult, part: str) -> Pieces:
     tested, plan = results.tested, results.plan
-    for piece in slices(len(tested.row)):
+    for piece in piece_slices(len(tested.row)):
         entries = piece.start + np.flatnonzero(model.status[tested.cell[piece]] == Status.OK)
         probabilities = None if model.probabilities is None else model.probabilities[entries]
         yield pa.table(
@@ -68,8 +68,8 @@ def _predictions(results: Results, model: ModelResult, part: str) -> Pieces:
 
 
 def scores(tested: Scores, holdout: Scores | None) -> Pieces:
+    fitted = tested.results.plan.skip == Skip.NONE
     for name in sorted(tested.names):
-        fitted = tested.results.plan.skip == Skip.NONE
         yield _scores(tested, name, "test", fitted)
         if holdout and name in holdout.names:
             # A fold's model is the same on the holdout, so only fits that are new get a training line.
@@ -109,7 +109,7 @@ def trading(results: Results, holdout: Results | None) -> Pieces:
         return
     for frame in trading_rows(results, holdout):
         frame["time"] = frame["time"].to_numpy().view("M8[us]")
-        for piece in slices(len(frame)):
+        for piece in piece_slices(len(frame)):
             yield from_frame(frame.iloc[piece], results.plan.time_unit)
 
 
@@ -126,9 +126,9 @@ def findings(found: list[Finding]) -> Pieces:
     yield pa.table({column: texts([getattr(finding, column) for finding in found]) for column in columns})
 
 
-def slices(rows: int) -> Iterator[slice]:
+def piece_slices(rows: int) -> Iterator[slice]:
     """At least one, so that an empty table still has its header."""
-    return (slice(start, start + PIECE_ROWS) for start in range(0, max(1, rows), PIECE_ROWS))
+    return slices(max(1, rows), PIECE_ROWS)
 
 
 def _cell_columns(plan: Plan, model: str, cells: Ints, part: str) -> dict[str, pa.Array]:

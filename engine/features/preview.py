@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, slices
+from engine.arrays import Bools, Floats, extremes, slices
 from engine.data.table import Table
 from engine.evidence import bars, scatter
 from engine.features.build import publication_delays
@@ -112,15 +112,5 @@ def _chart(table: Table, values: Floats, names: tuple[str, ...] | None, shown: B
     if table.time is None:
         ordered = np.sort(known)
         return scatter("Percentile", "Value", np.linspace(0, 100, len(ordered)), ordered)
-    rows = rows[_extremes(values[rows])]
+    rows = rows[extremes(values[rows], _MOST_POINTS)]
     return Evidence("line", "", "", tuple(table.time[rows].tolist()), tuple(values[rows].tolist()))
-
-
-def _extremes(values: Floats) -> Ints:
-    """Few enough positions to draw at once, with every spike kept."""
-    if len(values) <= _MOST_POINTS:
-        return np.arange(len(values))
-    size = 2 * len(values) // _MOST_POINTS + 1
-    buckets = np.pad(values, (0, -len(values) % size), constant_values=np.nan).reshape(-1, size)
-    ends = [np.nan_to_num(buckets * sign, nan=-np.inf).argmax(axis=1) for sign in (1, -1)]
-    return np.unique(np.array(ends) + np.arange(len(buckets)) * size)

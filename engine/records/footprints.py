@@ -10,11 +10,11 @@ from weakref import proxy
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Hashes, Ints
 from engine.data.table import Table
 from engine.fingerprint import fingerprint
 from engine.records.entries import Footprint, RowFootprint, TimeFootprint, digest
-from engine.records.marks import Hashes, Moves, cell_hashes, mix, row_hashes
+from engine.records.marks import Moves, cell_hashes, mix, row_hashes
 
 _MARKS_PER_SYMBOL = 40
 _MARKED_SYMBOLS = 2000

@@ -11,6 +11,7 @@ from math import isfinite
 
 import numpy as np
 
+from engine.arrays import covered
 from engine.data.table import Table
 from engine.records.book import Book, opened_book
 from engine.records.entries import Line, Run, Trial, digest, now
@@ -59,9 +60,7 @@ def record_run(setup: Setup) -> Run:
     """Before any score is shown: the rows that the run uses, and the variants that it tries."""
     table, regions = setup.table, setup.plan.regions
     uses = np.isin(regions.role, (Role.TRAIN, Role.TEST))
-    edges = np.bincount(regions.start[uses], minlength=len(table) + 1)
-    edges -= np.bincount(regions.stop[uses], minlength=len(table) + 1)
-    used = np.cumsum(edges[:-1]) > 0
+    used = covered(regions.start[uses], regions.stop[uses], len(table))
     key = footprint_key(table, used)
     with opened_book() as book:
         related, is_new = {*book.matches(table), key}, not book.has(key)

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Ints
+from engine.arrays import Hashes, Ints
 from engine.data.table import Table
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Hashes = NDArray[np.uint64]
 MOVES_IN_A_MARK = 8
 _PRICE_BITS = 8
 _CELL_BITS = 15

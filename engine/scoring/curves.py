@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Floats, Ints, expand, ratio
+from engine.arrays import Bools, Floats, Ints, expand, extremes, ratio
 from engine.results import Results, Status
 from engine.scoring.scores import Scores
 
@@ -56,20 +56,10 @@ def forecasts(results: Results, model: str, symbol: int, fold: int | None = None
     steps = np.diff(rows, prepend=rows[:1])
     stretch = np.cumsum((steps > 1) & (np.diff(cell, prepend=cell[:1]) != 0) | (steps > len(rows) // 20 + 1))
     if results.plan.timed:
-        kept = np.union1d(extremes(actual), extremes(predicted))
+        kept = np.union1d(extremes(actual, MOST_POINTS), extremes(predicted, MOST_POINTS))
     else:
         kept = np.unique(np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).astype(np.int64))
     return Forecasts(tested.time[entries[kept]], actual[kept], predicted[kept], stretch[kept], len(rows))
-
-
-def extremes(values: Floats, most: int = MOST_POINTS) -> Ints:
-    """About `most` positions that keep a line's look: both ends, and the least and greatest of each short run."""
-    if len(values) <= most:
-        return np.arange(len(values))
-    size = -(-2 * len(values) // most)
-    runs = np.pad(values, (0, -len(values) % size), mode="edge").reshape(-1, size)
-    starts = np.arange(len(runs)) * size
-    return np.unique(np.r_[0, starts + runs.argmin(axis=1), starts + runs.argmax(axis=1), len(values) - 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +85,7 @@ def running_gain(scores: Scores, model: str, cells: Bools) -> RunningGain:
     gains -= scores.scaled_loss(model)[entries]
     tick, times = pd.factorize(results.tested.time[entries], sort=True)
     gain = np.cumsum(np.bincount(tick, gains)) / (totals[baseline] or 1)
-    kept = extremes(gain)
+    kept = extremes(gain, MOST_POINTS)
     return RunningGain(baseline, times[kept], gain[kept])
 
 

@@ -44,13 +44,6 @@ def test_calibration_equals_scikit_learn(seed, rows, decimals):
     np.testing.assert_allclose(curves.calibration(members, probability), [given_to_it, came])
 
 
-@given(st.integers(0, 999), st.integers(1, 3000))
-def test_thinning_keeps_the_ends_and_the_extremes(seed, rows):
-    values = np.random.default_rng(seed).normal(size=rows)
-    kept = curves.extremes(values, 100)
-    assert len(kept) <= 102 and {0, rows - 1, values.argmin(), values.argmax()} <= set(kept) <= set(range(rows))
-
-
 @pytest.mark.parametrize("kind", ["future_value", "direction"])
 def test_the_running_gain_ends_at_the_skill(kind):
     frame = walks(3)

@@ -1,0 +1,28 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.arrays import covered, extremes, last_where
+
+
+@given(st.integers(0, 999), st.integers(1, 3000))
+def test_thinning_keeps_the_ends_and_the_extremes(seed, rows):
+    values = np.random.default_rng(seed).normal(size=rows)
+    kept = extremes(values, 100)
+    assert len(kept) <= 102 and {0, rows - 1, values.argmin(), values.argmax()} <= set(kept) <= set(range(rows))
+
+
+def test_thinning_keeps_a_spike_among_unknown_values():
+    values = np.full(1000, np.nan)
+    values[[501, 502, 503]] = 0, 9, -9
+    assert {502, 503} <= set(extremes(values, 100))
+
+
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)).map(sorted)))
+def test_covered_is_the_union_of_the_ranges(ranges):
+    starts, stops = np.array(ranges, dtype=np.int64).reshape(-1, 2).T
+    assert set(np.flatnonzero(covered(starts, stops, 20))) == {at for pair in ranges for at in range(*pair)}
+
+
+def test_the_last_flagged_position():
+    assert last_where(np.array([False, True, False, False, True])).tolist() == [-1, 1, 1, 1, 4]
