@@ -22,12 +22,12 @@ from engine.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.metrics import metrics_for
 from engine.scoring.scores import Scores, score
-from engine.scoring.trading import unavailable
-from engine.scoring.trading_view import trading_view
 from engine.scoring.verdict import Verdict, judge
 from engine.setup import Setup
 from engine.splits.planner import make_plan
 from engine.study import Study
+from engine.trading.trades import unavailable
+from engine.trading.view import trading_view
 from engine.watch import Watch
 
 __all__ = ["Outcome", "Setup", "evaluate", "outcome_of", "prepare", "up_to_date"]

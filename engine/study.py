@@ -12,11 +12,11 @@ from engine.export.settings import ReportSettings
 from engine.features.settings import PreparationSettings, TargetSettings
 from engine.models.settings import ModelSettings
 from engine.scoring.metrics import METRICS
-from engine.scoring.settings import TradingSettings
 from engine.settings import LengthText, Settings
 from engine.splits.settings import HoldoutSettings
 from engine.splits.strategies import Split
 from engine.study_errors import explain
+from engine.trading.settings import TradingSettings
 
 FORMAT = 1
 

@@ -11,9 +11,9 @@ from engine.export.cells import from_frame, named, numbers, outcomes, probabilit
 from engine.findings import Finding, Severity
 from engine.results import ModelResult, Results, Status
 from engine.scoring.scores import Scores
-from engine.scoring.trading import trading_rows, unavailable
 from engine.splits.plan import Plan, Role, Skip
 from engine.splits.planner import FINAL_FOLD
+from engine.trading.trades import trading_rows, unavailable
 
 Pieces = Iterator[pa.Table]
 PIECE_ROWS = 2**18

@@ -17,13 +17,13 @@ from engine.records.book import Book, opened_book
 from engine.records.entries import Line, Run, Trial, digest, now
 from engine.records.footprints import footprint_key, footprint_of
 from engine.results import Results
-from engine.scoring.settings import TradingSettings
 from engine.scoring.verdict import Verdict
 from engine.settings import Settings
 from engine.setup import Setup
 from engine.splits.plan import Role
 from engine.study import Study
 from engine.study_file import study_from_text, study_text
+from engine.trading.settings import TradingSettings
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from scipy.stats import binomtest
 from engine.pipeline import evaluate, outcome_of
 from engine.run import pool
 from engine.run.runner import RunOptions, run_study
-from engine.scoring.trading_view import trading_view
+from engine.trading.view import trading_view
 from tests.building import setup_of
 
 ONE_WORKER = RunOptions(jobs=1)

@@ -17,10 +17,10 @@ from engine.pipeline import evaluate, prepare
 from engine.run import pool
 from engine.run.runner import RunOptions
 from engine.scoring import verdict_details
-from engine.scoring.trading_view import trading_view
 from engine.storage.bundle import load_bundle, save_bundle
 from engine.storage.saved import Work, load_work, save_work
 from engine.study import Study
+from engine.trading.view import trading_view
 from engine.watch import Watch
 from resources.simulated import coin_panel
 

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
 from engine.lengths import DAY, time_text
-from engine.scoring.trading_view import HOLD, Curve, Curves
+from engine.trading.curves import Curve, Curves
+from engine.trading.view import HOLD
 from gui.charts.axes import days
 from gui.charts.base import Chart
 from gui.charts.legend import Key

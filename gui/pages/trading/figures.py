@@ -6,7 +6,7 @@ from math import isnan
 
 import pandas as pd
 
-from engine.scoring.trading_view import COLUMNS
+from engine.trading.view import COLUMNS
 from gui.tables.model import Column
 from gui.widgets.numbers import UNDEFINED, format_number, format_percent
 

@@ -13,9 +13,10 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
 from engine.findings import Finding
 from engine.results import Results
-from engine.scoring.settings import TradingSettings
-from engine.scoring.trading import unavailable
-from engine.scoring.trading_view import Curves, TradingView, trading_view
+from engine.trading.curves import Curves
+from engine.trading.settings import TradingSettings
+from engine.trading.trades import unavailable
+from engine.trading.view import TradingView, trading_view
 from engine.watch import Watch
 from gui import theme
 from gui.document import Document

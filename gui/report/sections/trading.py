@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 
-from engine.scoring.trading import unavailable
-from engine.scoring.trading_view import COLUMNS, HOLD, Curves, trading_view
+from engine.trading.curves import Curves
+from engine.trading.trades import unavailable
+from engine.trading.view import COLUMNS, HOLD, trading_view
 from gui.charts.base import Chart
 from gui.pages.trading.charts import DrawdownChart, EquityChart
 from gui.pages.trading.figures import figure_format, sharpe_text

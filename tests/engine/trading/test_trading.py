@@ -9,9 +9,9 @@ from engine.findings import Finding
 from engine.lengths import DAY
 from engine.pipeline import evaluate
 from engine.records.history import variant_count
-from engine.scoring.trading import trading_rows, unavailable
-from engine.scoring.trading_stats import Returns, chance_above, expected_best, overfitting_probability
-from engine.scoring.trading_view import HOLD, trading_view
+from engine.trading.stats import Returns, chance_above, expected_best, overfitting_probability
+from engine.trading.trades import trading_rows, unavailable
+from engine.trading.view import HOLD, trading_view
 from tests.building import plain, run, setup_of, walks
 
 GUESS = [{"kind": "column", "name": "guess", "column": "x"}]

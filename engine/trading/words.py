@@ -6,9 +6,9 @@ from statistics import median
 
 from engine.findings import counted
 from engine.results import Results
-from engine.scoring.settings import TradingSettings
 from engine.scoring.significance import LEVEL
 from engine.scoring.verdict_words import percent
+from engine.trading.settings import TradingSettings
 
 
 def settings_text(results: Results, settings: TradingSettings) -> str:

@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from math import isnan
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Ints, group_sums, ratio
+from engine.arrays import Floats, group_sums, ratio
 from engine.findings import UserError
 from engine.records.history import Trials, record_trading
 from engine.results import Results
-from engine.scoring import trading_words as words
 from engine.scoring.scores import score
-from engine.scoring.settings import TradingSettings
-from engine.scoring.trading import BASIS_POINT, Trader, Trades
-from engine.scoring.trading_stats import BLOCKS, FEWEST_PERIODS, Returns, overfitting_probability
-from engine.splits.plan import Role
+from engine.trading import words
+from engine.trading.curves import Curve, Curves, fold_spans
+from engine.trading.settings import TradingSettings
+from engine.trading.stats import BLOCKS, FEWEST_PERIODS, Returns, overfitting_probability
+from engine.trading.trades import BASIS_POINT, Trader, Trades
 
 HOLD = "Buy and hold"
 FEWEST_MODELS = 10
@@ -48,49 +47,21 @@ COLUMNS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """NaN marks a gap in which nothing was tested."""
-
-    time: Ints
-    equity: Floats
-    drawdown: Floats
-
-    @staticmethod
-    def of(returns: Returns) -> Curve:
-        gaps = np.flatnonzero(returns.closes[:-1]) + 1
-
-        def at_each_time(after: Floats, first: float) -> Floats:
-            return np.insert(np.where(returns.closes, after, np.append(first, after[:-1])), gaps, np.nan)
-
-        time = np.insert(returns.time, gaps, returns.time[gaps - 1])
-        return Curve(time, at_each_time(returns.equity, 1.0), at_each_time(returns.drawdown, 0.0))
-
-
-@dataclass(frozen=True, eq=False)
-class Curves:
-    model: str
-    position: int
-    """The model's place in the study, which gives its colour."""
-    subject: str
-    """The symbol or the portfolio, with a leaky run's mark."""
-    paths: list[Curve]
-    hold: list[Curve]
-    spans: list[tuple[str, int, int]]
-    """The name, first time and last time of each fold or stress period."""
-
-
 class Backtest:
     """All that a change of cost leaves as it is."""
 
     def __init__(self, results: Results, settings: TradingSettings) -> None:
         scores, tested = score(results), results.tested
         trader = Trader(results, settings)
-        self.key = tested, settings.model_copy(update={"cost_bps": 0})
+        self._tested, self._settings = tested, settings
         self.trades = {name: trader.trades(name) for name in scores.ranked}
         self.hold = trader.buy_and_hold()
         outcome = 2 * tested.actual - 1 if results.classes else np.sign(tested.actual - tested.origin)
         self.calls = {trades: _calls(trades, outcome) for trades in (*self.trades.values(), self.hold)}
+
+    def serves(self, results: Results, settings: TradingSettings) -> bool:
+        at_the_same_cost = settings.model_copy(update={"cost_bps": self._settings.cost_bps})
+        return results.tested is self._tested and at_the_same_cost == self._settings
 
 
 def _calls(trades: Trades, outcome: Floats) -> Floats:
@@ -105,8 +76,9 @@ def _calls(trades: Trades, outcome: Floats) -> Floats:
 def trading_view(results: Results, earlier: TradingView | None = None) -> TradingView:
     """For a run that is not `unavailable`. Its settings count as a trial of each model in the history."""
     settings = results.study.trading or TradingSettings()
-    same = earlier and earlier.backtest.key == (results.tested, settings.model_copy(update={"cost_bps": 0}))
-    return TradingView(results, settings, earlier.backtest if earlier and same else Backtest(results, settings))
+    if earlier and earlier.backtest.serves(results, settings):
+        return TradingView(results, settings, earlier.backtest)
+    return TradingView(results, settings, Backtest(results, settings))
 
 
 class TradingView:
@@ -196,7 +168,7 @@ class TradingView:
             subject=", ".join(filter(None, [model, subject])) + " (leaky)" * results.leaky,
             paths=[Curve.of(path) for path in self.backtest.trades[model].returns(symbol, cost)[:_PATHS_DRAWN]],
             hold=[Curve.of(path) for path in self.backtest.hold.returns(symbol, cost)[:1]],
-            spans=_spans(results, symbol),
+            spans=fold_spans(results, symbol),
         )
 
 
@@ -215,18 +187,5 @@ def _path_figures(path: Returns) -> tuple[float, ...]:
 
 
 def _mean(values: list[float] | tuple[float, ...]) -> float:
-    defined = [value for value in values if value == value]
+    defined = [value for value in values if not isnan(value)]
     return sum(defined) / len(defined) if defined else np.nan
-
-
-def _spans(results: Results, symbol: int | None) -> list[tuple[str, int, int]]:
-    """None where folds overlap in time, since shading could not tell them apart."""
-    plan, regions = results.plan, results.plan.regions
-    own = (regions.role == Role.TEST) & (regions.usable > 0) & (symbol is None or regions.symbol == symbol)
-    tests = pd.DataFrame({"first": regions.first[own], "last": regions.last[own]}).groupby(regions.fold[own])
-    named = results.study.split.strategy == "periods"
-    spans = [
-        (plan.fold_labels[fold] if named else f"Fold {fold + 1}", int(first), int(last))
-        for fold, first, last in tests.agg({"first": "min", "last": "max"}).itertuples()
-    ]
-    return spans if named or all(before[2] < after[1] for before, after in pairwise(spans)) else []

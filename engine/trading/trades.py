@@ -12,9 +12,9 @@ import pandas as pd
 from engine.arrays import Bools, Codes, Floats, Ints, owners, ratio
 from engine.results import Results, Status
 from engine.scoring.scores import score
-from engine.scoring.settings import TradingSettings
-from engine.scoring.trading_layout import Layout
-from engine.scoring.trading_stats import Returns
+from engine.trading.layout import Layout
+from engine.trading.settings import TradingSettings
+from engine.trading.stats import Returns
 
 BASIS_POINT = 1e-4
 _ROUNDING = 1e-12
