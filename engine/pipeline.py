@@ -30,8 +30,6 @@ from engine.trading.trades import unavailable
 from engine.trading.view import trading_view
 from engine.watch import Watch
 
-__all__ = ["Outcome", "Setup", "evaluate", "outcome_of", "prepare", "up_to_date"]
-
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -103,7 +101,7 @@ def _with_variants(results: Results, variants: int) -> Results:
 
 
 def _data_findings(setup: Setup) -> tuple[Finding, ...]:
-    problem, visible = setup.problem, setup.plan.visible(len(setup.table))
+    problem, visible = setup.problem, setup.visible
     columns = {problem.target_column, *(name for formula in problem.formulas for name in columns_in(formula))}
     return (
         *health_findings(setup.table, visible, setup.study.data, columns),

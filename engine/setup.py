@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.arrays import Bools
 from engine.data.table import Table
 from engine.features.problem import Problem
 from engine.splits.plan import Plan
@@ -17,3 +18,8 @@ class Setup:
     @property
     def table(self) -> Table:
         return self.problem.table
+
+    @property
+    def visible(self) -> Bools:
+        """The rows whose values may be used or shown while the holdout is sealed."""
+        return self.plan.visible(len(self.table))

@@ -15,8 +15,9 @@ from gui import preferences
 from gui.tasks import Task
 
 if TYPE_CHECKING:
-    from engine.pipeline import Outcome, Setup
+    from engine.pipeline import Outcome
     from engine.run.runner import RunOptions
+    from engine.setup import Setup
     from engine.study import Study
 
 _SECONDS_BEFORE_AN_ESTIMATE = 1.0

@@ -43,7 +43,7 @@ def audit(setup: Setup, results: Results, scores: Scores, watch: Watch | None = 
 
 def _findings(setup: Setup, results: Results, scores: Scores, watch: Watch) -> list[Finding]:
     problem, study = setup.problem, setup.study
-    readable = settled(setup.table, problem.known_at, setup.plan.visible(len(setup.table)))
+    readable = settled(setup.table, problem.known_at, setup.visible)
     sources = _sources(setup, readable, problem.usable)
     findings = list(future_findings(sources, study, watch))
     if not findings and (symbol := _outstanding_symbol(results, scores)) is not None:

@@ -83,7 +83,7 @@ def no_signal_control(setup: Setup, options: RunOptions | None = None, watch: Wa
 def without_signal(setup: Setup) -> Setup:
     """The set-up with its signal destroyed, and with labels that overlap as before."""
     study, problem, table = setup.study, setup.problem, setup.table
-    visible, random = setup.plan.visible(len(table)), np.random.default_rng(study.seed)
+    visible, random = setup.visible, np.random.default_rng(study.seed)
     if problem.present is not None:
         redrawn = _as_random_walk(table, problem.target_column, visible, random.random(len(table.clock)))
         return _planned(study, build_problem(redrawn, study))

@@ -12,7 +12,6 @@ from engine.export.tables import all_findings
 from engine.findings import Finding, counted
 from engine.pipeline import Outcome
 from engine.results import Results
-from engine.scoring.metrics import METRICS
 from engine.scoring.tables import leaderboard
 from engine.setup import Setup
 from engine.splits.describe import describe_plan
@@ -48,8 +47,7 @@ def wrapped(text: str, indent: str = "") -> str:
 
 def _leaderboard_lines(outcome: Outcome) -> Iterator[str]:
     metric = outcome.scores.metric_or_skill(outcome.results.study.metric)
-    title = METRICS[metric].title + (" (relative)" if outcome.scores.is_relative(metric) else "")
-    lines = [["Model", "Skill", f"{title}: fold mean", "SD", "p", "Verdict"]]
+    lines = [["Model", "Skill", f"{outcome.scores.title(metric)}: fold mean", "SD", "p", "Verdict"]]
     for row in leaderboard(outcome, metric).itertuples():
         style = "+.2%" if metric == "skill" else ".4g"
         figures = ((row.skill, "+.2%"), (row.mean, style), (row.sd, style.lstrip("+")), (row.p_value, ".3f"))

@@ -30,7 +30,7 @@ def write_script(setup: Setup, folder: Path, trusted: Collection[str] = (), watc
     study, problem, plan = setup.study, setup.problem, setup.plan
     recipes = recipes_for(study, problem)
     require_consent(study, trusted)
-    data, _ = dataset_for(study, problem, plan.visible(len(setup.table)))
+    data, _ = dataset_for(study, problem, setup.visible)
     try:
         source = script_source(recipes, data, problem.classes)
     except BadSettings as error:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from engine.data.table import Table
 from engine.files import home
-from engine.findings import UserError
+from engine.findings import UserError, too_new
 from engine.records.entries import (
     AnyEntry,
     Entry,
@@ -112,10 +112,7 @@ def opened_book(to_write: bool = False) -> Iterator[Book]:
             connection.execute("begin immediate" if to_write else "begin")
             [(version,)] = connection.execute("pragma user_version")
             if version > FORMAT:
-                raise UserError(
-                    f"The holdout ledger {path} comes from a newer Foldwise: it has format {version}, and this release "
-                    f"reads {FORMAT}."
-                )
+                raise too_new(f"The holdout ledger {path}", version, FORMAT)
             book = Book(connection)
             try:
                 if version < FORMAT:

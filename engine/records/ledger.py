@@ -72,7 +72,7 @@ def check_opening(known: Standing, pick: str) -> None:
 def record_opening(setup: Setup, pick: str, again: bool) -> None:
     """Checks and records in one transaction, so that of two openings at once only one is the first."""
     table, study, plan = setup.table, setup.study, setup.plan
-    visible = plan.visible(len(table))
+    visible = setup.visible
     covered = ~visible if plan.timed else np.ones(len(table), dtype=bool)
     footprint = footprint_of(table, setup.problem.target_column, covered, [visible, ~visible])
     opening = Opening(

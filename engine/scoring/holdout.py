@@ -13,9 +13,8 @@ import pandas as pd
 from engine.findings import counted
 from engine.lengths import time_text
 from engine.results import Results
-from engine.scoring.metrics import METRICS
 from engine.scoring.scores import score
-from engine.scoring.significance import Sample
+from engine.scoring.significance import Observations
 from engine.scoring.verdict import ModelVerdict, judge, judged_cells
 from engine.scoring.verdict_words import baseline_text, p_text, percent, shortfall, skill_text
 from engine.splits.plan import Plan, Role
@@ -91,19 +90,19 @@ def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:
     fold_skills = outcome.scores.by_fold(pick, "skill")
     return HoldoutSummary(
         pick=pick,
-        headline=_headline(final, baseline_text(verdict.baseline), Sample(holdout, judged_cells(scores, cells))),
+        headline=_headline(final, baseline_text(verdict.baseline), Observations(holdout, judged_cells(scores, cells))),
         expectation=_expectation(validation, final),
         validation=validation,
         final=final,
         fold_skills=tuple(fold_skills[np.isfinite(fold_skills)].tolist()),
         table=table,
-        metric=METRICS[metric].title + " (relative)" * scores.is_relative(metric),
+        metric=scores.title(metric),
         ageing=ageing,
         positions={name: position for position, name in enumerate(scores.names)},
     )
 
 
-def _headline(final: ModelVerdict, baseline: str, sample: Sample) -> str:
+def _headline(final: ModelVerdict, baseline: str, sample: Observations) -> str:
     if isnan(final.skill):
         return f"{final.name} has no skill score on the holdout: its fits failed, or {baseline} makes no error there."
     skill = f"a skill of {skill_text(final)}"

@@ -161,6 +161,10 @@ class Scores:
         """Whether scores that combine symbols are shown relative to the best baseline's."""
         return self.is_panel and bool(METRICS[metric].power)
 
+    def title(self, metric: str) -> str:
+        """Of scores that combine symbols."""
+        return METRICS[metric].title + " (relative)" * self.is_relative(metric)
+
     def skill(self, model: str) -> float:
         """The headline, over all counted rows. Undefined for a model that is apart."""
         return np.nan if model in self.apart else self.overall(model, "skill")

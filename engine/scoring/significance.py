@@ -89,7 +89,7 @@ def holm(p_values: Floats) -> Floats:
     return corrected
 
 
-class Sample:
+class Observations:
     """The test rows of some cells, gathered into observations: times, folds, groups or rows."""
 
     def __init__(self, results: Results, cells: Bools, horizon: int | None = None) -> None:

@@ -13,7 +13,7 @@ from engine.results import Results
 from engine.scoring import verdict_words as words
 from engine.scoring.scores import Scores
 from engine.scoring.shared_guess import SHARED_GUESS, hurdles, scaled_loss
-from engine.scoring.significance import LEVEL, Estimate, Sample, holm, p_lower, share_interval
+from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_lower, share_interval
 
 Call = Literal["beats_baseline", "no_evidence", "worse_than_baseline", "too_little_data", "leaky"]
 POWER = 0.8
@@ -59,7 +59,7 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
     """For a complete run. `cells` and `only` narrow it to some cells and to a model that was named beforehand."""
     names = [only] if only else [name for name in scores.names if name not in scores.baselines]
     cells = judged_cells(scores, cells)
-    sample = Sample(results, cells)
+    sample = Observations(results, cells)
     tested = [name for name in names if scores.counted_cells(name)[cells].all() and name not in scores.apart]
     skills = {name: scores.overall(name, "skill", cells=cells) if name in tested else np.nan for name in names}
     names.sort(key=lambda name: np.nan_to_num(-skills[name], nan=np.inf))
@@ -143,7 +143,7 @@ def _judge_models(
 
 
 def _detectable(
-    scores: Scores, sample: Sample, losses: Mapping[str, Estimate], model: str, baseline: str, models: int
+    scores: Scores, sample: Observations, losses: Mapping[str, Estimate], model: str, baseline: str, models: int
 ) -> float:
     """The noise in a gain grows with how far a model strays from the baseline, and a real gain must stray that far.
 

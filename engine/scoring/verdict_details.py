@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from engine.arrays import Floats, ratio
-from engine.lengths import Length
 from engine.scoring.scores import Scores
 from engine.scoring.shared_guess import hurdles, scaled_loss
-from engine.scoring.significance import LEVEL, Sample, holm, p_lower
+from engine.scoring.significance import LEVEL, Observations, holm, p_lower
 from engine.scoring.verdict import better_and_worse, call_for, judged_cells, same_forecast
 
 EXPLANATIONS = {
@@ -34,7 +33,7 @@ _MOST_TIMES = 100_000
 def tied_for_best(scores: Scores) -> list[str]:
     """Models and baselines, best first. Empty where there is too little data."""
     results = scores.results
-    sample = Sample(results, judged_cells(scores))
+    sample = Observations(results, judged_cells(scores))
     if not sample.enough:
         return []
     series = {name: sample.series(scores.scaled_loss(name)) for name in _compared(scores)}
@@ -73,7 +72,7 @@ def _confidence_set(losses: Floats, block: int, seed: int) -> list[int]:
 def pairwise(scores: Scores) -> pd.DataFrame:
     """A row for each pair, the better one first: `model`, `other`, `gain` (the share of the other's loss that it
     removes), `p_value`, `differs`, and on time data `diebold_mariano`."""
-    sample = Sample(scores.results, judged_cells(scores))
+    sample = Observations(scores.results, judged_cells(scores))
     series = {name: sample.series(scores.scaled_loss(name)) for name in _compared(scores)} if sample.enough else {}
     losses = {name: sample.estimate_of(values) for name, values in series.items()}
     kept = {name: 1 - scores.skill(name) for name in series}
@@ -112,7 +111,7 @@ def direction(scores: Scores) -> pd.DataFrame:
     """
     results, tested = scores.results, scores.results.tested
     cells = judged_cells(scores)
-    sample, counted = Sample(results, cells), np.repeat(cells, results.plan.test_rows)
+    sample, counted = Observations(results, cells), np.repeat(cells, results.plan.test_rows)
     origin = 0.5 if results.classes else tested.origin
     went_up = tested.actual > origin
     has_direction = results.plan.timed and len(results.classes) in (0, 2) and 0 < went_up[counted].sum() < counted.sum()
@@ -133,9 +132,9 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
     """A row for each symbol and ranked model: `symbol`, `model`, `skill`, `p_value`, `verdict`."""
     results, names = scores.results, scores.ranked
     symbols, cells = results.plan.symbols, judged_cells(scores)
-    bars = Length.parse(results.study.target.horizon or "0 bars").span.rough_bars(results.about.spacing)
+    bars = results.study.target.wait.span.rough_bars(results.about.spacing)
     horizon = min(results.about.horizon_ticks, bars)
-    samples = {at: Sample(results, cells & (results.symbol_of_cell == at), horizon) for at in range(len(symbols))}
+    samples = {at: Observations(results, cells & (results.symbol_of_cell == at), horizon) for at in range(len(symbols))}
     samples = {at: sample for at, sample in samples.items() if sample.enough}
     losses = {}
     rivals = {name: hurdles(scores, name) for name in names}

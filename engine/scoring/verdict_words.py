@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from engine.findings import counted
 from engine.results import Results
-from engine.scoring.significance import LEVEL, Sample
+from engine.scoring.significance import LEVEL, Observations
 
 if TYPE_CHECKING:
     from engine.scoring.verdict import ModelVerdict
@@ -56,14 +56,14 @@ def skill_text(model: ModelVerdict) -> str:
     return percent(model.skill) + interval
 
 
-def shortfall(sample: Sample) -> str:
+def shortfall(sample: Observations) -> str:
     horizon = f" at a horizon of {sample.horizon:,} bars" if sample.unit == "time" and sample.horizon > 1 else ""
     return f"{counted(sample.count, _UNITS[sample.unit])}, where a verdict{horizon} needs {sample.needed:,}"
 
 
 def headline(
     results: Results,
-    sample: Sample,
+    sample: Observations,
     ranked: Sequence[ModelVerdict],
     best: ModelVerdict | None,
     baseline: str,
@@ -98,7 +98,7 @@ def headline(
     return f"{opening} This data could have shown a gain of {percent(detectable)} or more."
 
 
-def method(sample: Sample, is_panel: bool, models: int) -> str:
+def method(sample: Observations, is_panel: bool, models: int) -> str:
     count = counted(sample.count, _UNITS[sample.unit])
     test = {
         "time": f"Losses are compared at {count}{', averaged over symbols' * is_panel}, allowing for overlap in time",

@@ -49,11 +49,12 @@ def through_the_engine(path):
     from engine.data.reader import read
     from engine.export.files import write_results
     from engine.features.build import build_problem
-    from engine.pipeline import Setup, outcome_of
+    from engine.pipeline import outcome_of
     from engine.run import pool
     from engine.run.runner import run_study
     from engine.scoring.scores import score
     from engine.scoring.tables import fit_table
+    from engine.setup import Setup
     from engine.splits.planner import make_plan
     from engine.study_file import load_study
 
