@@ -24,13 +24,14 @@ def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) 
         old.mkdir()
         yield new
         written = sorted(path.relative_to(new) for path in new.rglob("*") if path.is_file())
+        replaced = [folder / name for name in sorted({*map(Path, stale), *written})]
+        for path in replaced:
+            check_target(path, study)
         for name in written:
             (folder / name).parent.mkdir(exist_ok=True)
             with (new / name).open("rb+") as file:
                 fsync(file.fileno())
-        earlier = [folder / name for name in sorted({*map(Path, stale), *written}) if (folder / name).exists()]
-        _refuse_to_lose(earlier, study)
-        leaving = [(path, old / str(number)) for number, path in enumerate(earlier)]
+        leaving = [(path, old / str(number)) for number, path in enumerate(replaced) if path.exists()]
         _move_all(leaving + [(new / name, folder / name) for name in written])
     except OSError as error:
         at_fault = folder / Path(error.filename or "").name
@@ -41,12 +42,18 @@ def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) 
             shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _refuse_to_lose(earlier: list[Path], study: Study) -> None:
-    sources = {Path(path).resolve() for path in study.data.paths}
-    for path in earlier:
-        if path.is_dir() or path.resolve() in sources:
-            what = "a folder" if path.is_dir() else "the study’s data"
-            raise UserError(f"Cannot write {path}: it is {what}. Choose another folder. Nothing was changed.")
+def check_target(path: Path, study: Study) -> None:
+    """Refuses to write over a folder or the data, or into a folder of data, whose next reading would take it in."""
+    sources = {Path(source).resolve() for source in study.data.paths}
+    if path.is_dir():
+        what = "a folder"
+    elif path.resolve() in sources:
+        what = "the study’s data"
+    elif path.parent.resolve() in sources:
+        what = "in the folder that is read as the study’s data"
+    else:
+        return
+    raise UserError(f"Cannot write {path}: it is {what}. Choose another place. Nothing was changed.")
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:

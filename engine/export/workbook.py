@@ -13,6 +13,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from engine.export.cells import from_frame, texts
 from engine.export.files import run_tables
+from engine.export.folder import check_target
 from engine.export.tables import Pieces
 from engine.files import replacing
 from engine.pipeline import Outcome
@@ -33,6 +34,7 @@ def write_workbook(
     outcome: Outcome, path: Path, holdout: Results | None = None, watch: Watch | None = None
 ) -> list[str]:
     """A table that is too large for a sheet is left out whole, never cut short. Returns a sentence for each such."""
+    check_target(path, outcome.results.study)
     watch = watch or Watch()
     metric = outcome.scores.metric_or_skill(outcome.results.study.metric)
     streams = run_tables(outcome, holdout)

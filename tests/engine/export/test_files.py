@@ -153,6 +153,26 @@ def test_the_studys_own_data_is_never_replaced(tmp_path):
     assert source.read_text().startswith("date,ticker")
 
 
+def test_nothing_is_written_into_a_folder_that_is_the_studys_data(tmp_path):
+    (folder := tmp_path / "prices").mkdir()
+    data = panel(folder)
+    Path(data["path"]).rename(folder / "scores.csv")
+    outcome, before = run(timed_study(data | {"path": str(folder)}))[1], contents(folder)
+    with pytest.raises(UserError, match="the study’s data"):
+        write_results(outcome, folder)
+    with pytest.raises(UserError, match="the study’s data"):
+        workbook.write_workbook(outcome, folder / "book.xlsx")
+    assert contents(folder) == before
+    assert "scores.csv" in write_results(outcome, folder / "results")
+
+
+def test_the_workbook_never_replaces_the_studys_data(outcome):
+    source = Path(outcome.results.study.data.path)
+    with pytest.raises(UserError, match="the study’s data"):
+        workbook.write_workbook(outcome, source)
+    assert source.read_text().startswith("date,ticker")
+
+
 def test_the_workbook_has_real_dates_and_numbers_and_no_formulas(tmp_path):
     symbols = ["0700", "<r><t>x</t></r>", "=1+1", "東京"]
     outcome = run(timed_study(panel(tmp_path, symbols)))[1]
