@@ -108,7 +108,7 @@ def _flat_moves(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
 
 
 def _symbol(problem: Problem, rows: Ints) -> str:
-    return problem.table.symbols[problem.table.symbol_of_row[rows[0]]]
+    return problem.table.symbols[int(problem.table.symbol_of_row[rows[0]])]
 
 
 def _place(problem: Problem, rows: Ints) -> str:

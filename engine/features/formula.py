@@ -1,8 +1,8 @@
-"""A formula as a tree, and what can be told from the tree alone. Equal sub-formulas are equal values."""
+"""A formula as a tree, what the tree alone tells, and how its parts are written. Equal parts are equal values."""
 
 import keyword
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from engine.features.functions import FUNCTIONS, Function
@@ -67,3 +67,23 @@ def column_text(name: str) -> str:
 
 def bars_text(bars: int) -> str:
     return f"{bars} bar{'s' * (bars != 1)}"
+
+
+def call_text(function: Function, arguments: Sequence[str]) -> str:
+    """A call as text. `arguments` are formulas, lengths or symbols, as the function's parameters are."""
+    texts = [
+        argument if parameter.kind == "values" else repr(argument)
+        for parameter, argument in zip(function.parameters, arguments, strict=True)
+    ]
+    if function.name.isidentifier():
+        return f"{function.name}({', '.join(texts)})"
+    return f" {function.name} ".join(f"({text})" if _has_bare_sign(text) else text for text in texts)
+
+
+def _has_bare_sign(text: str) -> bool:
+    depth = 0
+    for letter in text:
+        depth += (letter == "(") - (letter == ")")
+        if not depth and letter in "+-*/<>=":
+            return True
+    return False

@@ -1,12 +1,11 @@
-"""Ready sets of features, and the formulas that a builder writes."""
+"""Ready sets of features."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from engine.data.table import Table
 from engine.features.columns import bar_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.features.formula import bars_text, column_text
-from engine.features.functions import Function
 from engine.features.settings import TargetSettings
 from engine.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
 
@@ -31,17 +30,6 @@ def usual_length(table: Table, bars: int) -> str:
     return bars_text(bars)
 
 
-def written(function: Function, arguments: Sequence[str]) -> str:
-    """A call as text. `arguments` are formulas, lengths or symbols, as the function's parameters are."""
-    texts = [
-        argument if parameter.kind == "values" else repr(argument)
-        for parameter, argument in zip(function.parameters, arguments, strict=True)
-    ]
-    if function.name.isidentifier():
-        return f"{function.name}({', '.join(texts)})"
-    return f" {function.name} ".join(f"({text})" if _has_bare_sign(text) else text for text in texts)
-
-
 def unused_name(name: str, taken: Collection[str]) -> str:
     numbered = (f"{name}_{number}" for number in range(2, len(taken) + 2))
     return name if name not in taken else next(other for other in numbered if other not in taken)
@@ -55,15 +43,6 @@ def other_columns(target: TargetSettings, table: Table) -> dict[str, str]:
     """Every column that describes its row, but the target's."""
     own = table.column_name(target.column, "target.column")
     return {name: column_text(name) for name in table.frame.columns if name != own and describes_rows(table, name)}
-
-
-def _has_bare_sign(text: str) -> bool:
-    depth = 0
-    for letter in text:
-        depth += (letter == "(") - (letter == ")")
-        if not depth and letter in "+-*/<>=":
-            return True
-    return False
 
 
 @dataclass(frozen=True)

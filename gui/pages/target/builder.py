@@ -6,9 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.data.table import Table
-from engine.features.formula import column_text
+from engine.features.formula import call_text, column_text
 from engine.features.functions import FUNCTIONS, Function
-from engine.features.sets import usual_length, written
+from engine.features.sets import usual_length
 from gui.widgets.editors import ChoiceEditor, Editor, LengthEditor
 from gui.widgets.text import Label, plain_tip
 
@@ -114,4 +114,4 @@ class Builder(QWidget):
             return
         verb = function.name.removeprefix("rolling_") if function.name.isidentifier() else function.title.lower()
         verb = self.symbol.value() if self.symbol in editors else verb.replace(" ", "_")
-        self.built.emit(written(function, arguments), "_".join(filter(None, [*words[:1], verb, *words[1:]])))
+        self.built.emit(call_text(function, arguments), "_".join(filter(None, [*words[:1], verb, *words[1:]])))

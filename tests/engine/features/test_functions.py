@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.features import panel
+from engine.features.formula import call_text
 from engine.features.functions import FUNCTIONS
-from engine.features.sets import written
 from tests.building import table_of, walks
 from tests.targets import values_of, with_columns
 
@@ -22,7 +22,7 @@ def ragged(seed=0, rows=60):
 def call_of(function, length):
     inputs = iter(["price", "x"])
     options = {"length": length, "symbol": "S01"}
-    return written(function, [options.get(parameter.kind) or next(inputs) for parameter in function.parameters])
+    return call_text(function, [options.get(parameter.kind) or next(inputs) for parameter in function.parameters])
 
 
 def by_symbol(frame, compute):
