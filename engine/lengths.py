@@ -116,10 +116,8 @@ def _first_day(months: "np.ndarray") -> Ints:
     return months.astype("M8[D]").astype(np.int64)
 
 
-def time_unit(times: Ints, coarsest: str = "D") -> str:
-    """The coarsest NumPy unit, from `M` or `D` down, that writes all these times in full."""
-    if coarsest == "M" and (times.astype("M8[us]").astype("M8[M]") == times.astype("M8[us]")).all():
-        return "M"
+def time_unit(times: Ints) -> str:
+    """The coarsest NumPy unit, from `D` down, that writes all these times in full."""
     return next(unit for unit, size in (("D", DAY), ("s", SECOND), ("us", 1)) if not (times % size).any())
 
 
