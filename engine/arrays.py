@@ -58,13 +58,13 @@ def owners(bounds: Ints) -> Ints:
     return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
 
 
-def reduce_groups(operation: np.ufunc, values: Floats | Ints | Bools, bounds: Ints, empty: float = 0.0) -> Floats:
-    """One value for each back-to-back group. Unlike `reduceat`, it allows empty groups."""
+def reduce_groups(operation: np.ufunc, values: Floats | Ints | Bools, bounds: Ints) -> Floats:
+    """One value for each back-to-back group. Unlike `reduceat`, it allows empty groups, which give 0."""
     filled = bounds[1:] > bounds[:-1]
     kind = np.uint32 if values.dtype == bool else np.float64  # counting in integers is several times quicker
     if len(filled) and filled.all():
         return operation.reduceat(values[: bounds[-1]], bounds[:-1], dtype=kind).astype(np.float64, copy=False)
-    result = np.full((len(filled), *values.shape[1:]), empty)
+    result = np.zeros((len(filled), *values.shape[1:]))
     if filled.any():
         result[filled] = operation.reduceat(values[: bounds[-1]], bounds[:-1][filled], dtype=kind)
     return result

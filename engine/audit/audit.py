@@ -29,9 +29,9 @@ _OUTSTANDING_SKILL = 0.25
 def audited(setup: Setup, results: Results, watch: Watch | None = None) -> Results:
     """The results with the audit's findings added, and with evidence for the faults that the plan names itself."""
     known = list(results.findings)
-    for position, finding in enumerate(known):
-        if finding.severity == "leak" and (overlaps := overlaps_by_fold(setup)).any():
-            known[position] = replace(finding, evidence=overlap_chart(overlaps))
+    if results.leaky and (overlaps := overlaps_by_fold(setup)).any():
+        chart = overlap_chart(overlaps)
+        known = [replace(finding, evidence=chart) if finding.severity == "leak" else finding for finding in known]
     return replace(results, findings=(*known, *audit(setup, results, score(results), watch)))
 
 

@@ -13,7 +13,7 @@ from engine.arrays import Floats, Ints, ratio
 from engine.findings import counted
 from engine.results import ModelResult, Results, Status
 from engine.scoring.metrics import METRICS
-from engine.scoring.scores import Part, Scores
+from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Skip
 
 if TYPE_CHECKING:
@@ -52,11 +52,11 @@ def leaderboard(outcome: Outcome, metric: str) -> pd.DataFrame:
     )
 
 
-def fold_table(scores: Scores, metric: str, symbol: int | None = None, part: Part = "test") -> pd.DataFrame:
+def fold_table(scores: Scores, metric: str, symbol: int | None = None) -> pd.DataFrame:
     """Model × fold, for one symbol or over all. `undefined`, `failed` and `skipped` count fits."""
     results, names = scores.results, scores.order(metric)
     folds = shown_folds(results.plan)
-    summaries = [scores.summary(name, metric, part, symbol) for name in names]
+    summaries = [scores.summary(name, metric, symbol=symbol) for name in names]
     statuses = np.array([_by_fold(results, results.model(name).status) for name in names])
     statuses = statuses if symbol is None else statuses[:, symbol : symbol + 1]
     brief = pd.DataFrame(
@@ -71,7 +71,7 @@ def fold_table(scores: Scores, metric: str, symbol: int | None = None, part: Par
             "skipped": (statuses == Status.SKIPPED).sum(axis=(1, 2)),
         }
     )
-    return _with_folds(brief, np.array([scores.by_fold(name, metric, part, symbol)[folds] for name in names]), folds)
+    return _with_folds(brief, np.array([scores.by_fold(name, metric, symbol=symbol)[folds] for name in names]), folds)
 
 
 def symbol_fold_table(scores: Scores, metric: str) -> pd.DataFrame:
