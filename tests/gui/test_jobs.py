@@ -60,7 +60,7 @@ def test_apples_direction_with_its_confusion_matrix_in_2008(start, shared):
     mouse.choose("target.kind", "Its direction: up or down")
     use_preset(mouse, "Stress periods")
     run(mouse)
-    assert "2008 financial crisis" in mouse.page.view.folds.shown_frame().columns
+    assert "2008 financial\ncrisis" in mouse.page.view.folds.shown_frame().columns
     mouse.show_tab("Predictions")
     mouse.choose("results.fold", "Fold 2 · 2008 financial crisis")
     prices = pd.read_csv(shared / "data/aapl_daily.csv", index_col="Date")["Adj Close"]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ _COUNTS = {
     "skipped": "Fits that were skipped, such as for too few rows. The Fits tab gives the reasons.",
 }
 _POOLED = "It is taken over all test rows at once, so it can differ from the mean over folds."
+_LETTERS_IN_A_LINE = 14
 _VERDICT_SHADES = {"beats_baseline": 0.7, "leaky": -0.7}
 _MEAN = "The mean over folds ± their sample deviation."
 
@@ -116,7 +118,12 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
     for at, (name, fold) in enumerate(folds.items()):
         later = bool(plan.trains_on_later_rows[fold])
         columns[name] = Column(
-            (plan.fold_labels[fold] if named else f"Fold {fold + 1}") + "*" * later,
+            (
+                fill(plan.fold_labels[fold], _LETTERS_IN_A_LINE, max_lines=2, placeholder="…")
+                if named
+                else f"Fold {fold + 1}"
+            )
+            + "*" * later,
             plan.fold_labels[fold] + "\nIt trains on rows later than its test." * later,
             columns["worst"].best,
             shades[:, at],
