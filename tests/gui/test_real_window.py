@@ -15,7 +15,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 APP = """
-import json, os, sys
+import json, os, signal, sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication
 from gui import app, tasks, window
@@ -39,6 +39,7 @@ def show_and_report(self, show=window.Window.show):
     QTimer.singleShot(240_000, lambda: os._exit(9))
 
 window.Window.show = show_and_report
+signal.signal(signal.SIGTERM, lambda *_: QApplication.exit())
 sys.exit(app.main(sys.argv[1]))
 """
 
@@ -68,6 +69,7 @@ def screen(prices_csv):
 
         def start(command, **options):
             process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options))
+            stack.callback(process.stdout.read)
             stack.callback(process.terminate)
             return process
 
