@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.arrays import Floats, Ints, expand
+from engine.features.evaluate import column_values
 from engine.features.problem import Problem
 from engine.findings import Finding, counted
 from engine.models.dataset import Dataset
@@ -18,7 +19,8 @@ from engine.splits.plan import Plan, Skip
 def tested_rows(problem: Problem, plan: Plan, data: Dataset, cells: Share) -> Tested:
     table, rows = problem.table, cells.test.rows(data.usable_rows)
     next_time = next_return = None
-    price = problem.present
+    # Not `present` itself: under a publication delay that is an earlier price, whose next move is already past.
+    price = None if problem.present is None else column_values(table, problem.target_column)
     if price is not None and not (price[plan.visible(len(table))] <= 0).any():
         # A row with a future label always has a later row of its own symbol, no later than that label.
         following = np.minimum.accumulate(np.where(np.isnan(price), len(table) - 1, np.arange(len(table)))[::-1])[::-1]

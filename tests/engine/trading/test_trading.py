@@ -205,3 +205,9 @@ def test_it_says_why_it_is_unavailable():
     assert "ready-made" in unavailable(run(setup_of(walks(), kind="as_is")))
     below_zero = setup_of(walks().assign(price=lambda frame: frame["price"] - 100), kind="future_value", trading={})
     assert "above zero" in unavailable(evaluate(below_zero).results)
+
+
+def test_a_publication_delay_does_not_pay_a_position_for_a_move_that_is_already_past():
+    setup = setup_of(walks(), kind="future_value", preparation={"delays": {"price": "2 bars"}})
+    tested, price = run(setup).tested, setup.table.frame["price"].to_numpy()
+    np.testing.assert_allclose(tested.next_return, price[tested.row + 1] / price[tested.row] - 1)
