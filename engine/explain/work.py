@@ -1,6 +1,5 @@
 """What a worker process does to explain a model. A loss is a weighted sum over a fit's test rows."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.findings import UserError
 from engine.models.dataset import Dataset
-from engine.models.fitting import Fitted, fit
+from engine.models.fitting import Fitted, failure_reason, fit, quietly
 from engine.models.preparation import Preparation
 from engine.models.recipe import Params, Recipe
 from engine.run.jobs import Share
@@ -38,11 +37,10 @@ Work = Callable[[Dataset, Refit], Floats]
 
 def attempt(work: Work, data: Dataset, refit: Refit) -> Floats:
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with quietly():
             return work(data.as_plain_arrays(), refit)
     except Exception as error:  # an estimator may raise anything
-        reason = str(error) or type(error).__name__
-        raise UserError(f"{refit.recipe.name} failed when it was fitted again: {reason}") from None
+        raise UserError(f"{refit.recipe.name} failed when it was fitted again: {failure_reason(error)}.") from None
 
 
 def shuffled_losses(data: Dataset, refit: Refit) -> Floats:

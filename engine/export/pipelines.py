@@ -1,6 +1,5 @@
 """A worker's part of the final fit: fitting, and saving the fit as plain scikit-learn objects."""
 
-import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.models.dataset import Dataset
-from engine.models.fitting import Fitted, fit
+from engine.models.fitting import Fitted, failure_reason, fit, quietly
 from engine.models.preparation import Preparation, Scaling, make_encoder
 from engine.models.recipe import Params, Recipe
 from engine.models.tuning import chosen_params, tuning_losses
@@ -39,13 +38,13 @@ def fit_and_save(data: Dataset, recipe: Recipe, names: Names, train: Ints, lates
     import joblib
 
     data = data.as_plain_arrays()
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with quietly():
         try:
             chosen = chosen_params(recipe, tuning_losses(data, recipe, train) if recipe.candidates else None)
             fitted = fit(Preparation(data, recipe, train), recipe, chosen, plain=True)
             predicted, probabilities = fitted.predict(latest) if len(latest) else (None, None)
         except Exception as error:  # an estimator may raise anything, and must fail only its own fit
-            return FinalFit(failure=" ".join(str(error).split())[:300].rstrip(".") or type(error).__name__)
+            return FinalFit(failure=failure_reason(error))
         joblib.dump(_as_pipeline(fitted, data, names, train), path, compress=1)
     return FinalFit(predicted, probabilities, chosen)
 

@@ -1,5 +1,8 @@
 """One fit of one model: the plain scikit-learn way, which every fast path must agree with."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +14,7 @@ from engine.models.preparation import Preparation
 from engine.models.recipe import BadSettings, Params, Recipe
 
 _CALIBRATION_FOLDS = 3
+_LONGEST_REASON = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +57,20 @@ def fit(preparation: Preparation, recipe: Recipe, chosen: Params, plain: bool = 
             raise BadSettings(str(error).rstrip(".")) from error
         raise
     return Fitted(preparation, estimator, weighted)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """An estimator's warnings would reach no one, and its numbers are checked afterwards."""
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        yield
+
+
+def failure_reason(error: Exception) -> str:
+    """Whatever an estimator raised, as the end of a sentence."""
+    if isinstance(error, MemoryError):
+        return "it ran out of memory"
+    return " ".join(str(error).split())[:_LONGEST_REASON].rstrip(".") or type(error).__name__
 
 
 def _with_probabilities(estimator: Any, target: Ints) -> Any:

@@ -1,6 +1,5 @@
 """Makes a few calls in this computer's worker processes, with progress and Stop."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -18,18 +17,14 @@ def run_calls(calls: Sequence[Callable[[], T]], jobs: int | None, watch: Watch, 
     done: dict[int, T] = {}
     watch.report(0, doing)
     with local_workers(jobs, watch) as workers, cancelling(workers, watch):
-        finished = None
         try:
-            finished = workers.run(delayed(_numbered)(number, call) for number, call in enumerate(calls))
-            for number, result in finished:
-                done[number] = result
-                watch.report(len(done) / len(calls), doing)
+            with workers.finishing(delayed(_numbered)(number, call) for number, call in enumerate(calls)) as results:
+                for number, result in results:
+                    done[number] = result
+                    watch.report(len(done) / len(calls), doing)
         except workers.crash as error:
             watch.check()
             raise UserError(f"The fit of {model!r} crashed or ran out of memory.", "models") from error
-        finally:
-            with warnings.catch_warnings(action="ignore"):
-                getattr(finished, "close", lambda: None)()
     return [done[number] for number in range(len(calls))]
 
 

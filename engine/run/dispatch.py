@@ -31,6 +31,16 @@ class Workers:
     crash: type[BaseException]
     """What `run` raises when a call has killed its worker."""
 
+    @contextmanager
+    def finishing(self, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
+        """The calls' results as they finish. Leaving early gives up the rest, of which joblib need not warn."""
+        results = self.run(calls)
+        try:
+            yield results
+        finally:
+            with warnings.catch_warnings(action="ignore"):
+                getattr(results, "close", lambda: None)()
+
 
 @contextmanager
 def local_workers(jobs: int | None, watch: Watch) -> Iterator[Workers]:
@@ -109,23 +119,19 @@ class Dispatcher:
                 unfinished[number], sent = task, number + 1
                 yield delayed(work)(number, self._data, task, self._scores)
 
-        results = None
         try:
-            results = self._workers.run(calls())
-            for number, done in results:
-                task = unfinished.pop(number)
-                for job in task:
-                    self._successes[job.recipe.name] += job.fits
-                self._deliver([(job, piece, seconds) for job, (piece, seconds) in zip(task, done, strict=True)])
-                self._watch.check()
+            with self._workers.finishing(calls()) as results:
+                for number, done in results:
+                    task = unfinished.pop(number)
+                    for job in task:
+                        self._successes[job.recipe.name] += job.fits
+                    self._deliver([(job, piece, seconds) for job, (piece, seconds) in zip(task, done, strict=True)])
+                    self._watch.check()
         except self._workers.crash:
             self._watch.check()
         except (OSError, PicklingError) as error:
             self._watch.check()
             raise UserError(f"Cannot hand the data to the workers. Is the disk full? ({error})") from error
-        finally:
-            with warnings.catch_warnings(action="ignore"):
-                getattr(results, "close", lambda: None)()
         return list(unfinished.values()), tasks[sent:]
 
     def _without_hopeless(self, task: list[Job]) -> list[Job]:

@@ -1,6 +1,5 @@
 """What a worker process does with its jobs."""
 
-import warnings
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +10,7 @@ import numpy as np
 from engine.arrays import Bools, Floats, Ints, expand, group_sums, offsets, owners
 from engine.models import baselines
 from engine.models.dataset import Dataset
-from engine.models.fitting import fit
+from engine.models.fitting import failure_reason, fit, quietly
 from engine.models.least_squares import SEGMENT_ROWS, Moments, is_solvable, ridge_penalty
 from engine.models.preparation import Preparation
 from engine.models.recipe import BadSettings, Recipe
@@ -29,7 +28,7 @@ def work(number: int, data: Dataset, jobs: list[Job], scores: tuple[str, ...]) -
     # Once it has freed a large block, glibc keeps memory for reuse instead of mapping it afresh for each array.
     np.empty(30_000_000, dtype=np.uint8)
     data, done, rows = data.as_plain_arrays(), [], None
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with quietly():
         for job in jobs:
             began = perf_counter()
             if rows is None or rows.share is not job.share:
@@ -169,10 +168,7 @@ def _fit_all(recipe: Recipe, rows: _Rows, piece: Piece, on_train: Floats, losses
     def fail(cells: range, error: Exception) -> None:
         if isinstance(error, BadSettings):
             raise error
-        reason = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
-        piece.failures.update(
-            dict.fromkeys(cells, "it ran out of memory" if isinstance(error, MemoryError) else reason)
-        )
+        piece.failures.update(dict.fromkeys(cells, failure_reason(error)))
 
     for position, cells in enumerate(fits):
         try:
