@@ -40,7 +40,8 @@ class Kind:
 
     @property
     def how_to_install(self) -> str:
-        return f'{self.title} is not installed. In the Foldwise folder, run: pip install ".[{self.extra}]"'
+        command = f'pip install ".[{self.extra}]"'
+        return f"{self.title} is not installed. To add it, run Foldwise from its source folder, after: {command}"
 
     def can(self, classify: bool) -> bool:
         return bool(self.classifier if classify else self.regressor) or not (self.classifier or self.regressor)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOVES_IN_A_MARK = 8
-_PRICE_BITS = 8
+_MOVE_BITS = 3
 _CELL_BITS = 15
 
 
@@ -43,13 +43,13 @@ def row_hashes(columns: list[NDArray[np.uint32]] | NDArray[np.uint32]) -> Hashes
 class Moves:
     """The rows at which a column of time data changes.
 
-    A mark hashes the times, directions and rough values of a few moves in a row. Unrelated data does not share one,
-    even in a column of noughts and ones, and it depends on no name and on no later row.
+    A mark hashes the times and rough relative sizes of a few moves in a row. Unrelated data does not share one,
+    even in a column of noughts and ones, and it depends on no name, no unit and on no later row.
     """
 
     def __init__(self, table: Table, column: str) -> None:
         self._table, self._values = table, _values(table.frame[column])
-        rows = np.flatnonzero(~np.isnan(self._values))
+        rows = np.flatnonzero(np.isfinite(self._values))
         values = self._values[rows]
         self._moves = rows[1:][values[1:] != values[:-1]]
         symbols = table.symbol_of_row[self._moves]
@@ -62,8 +62,9 @@ class Moves:
         """Of these positions in `rows`."""
         window = self._moves[self._markable[positions, None] - np.arange(MOVES_IN_A_MARK + 1)]
         values = self._values[window]
-        rose = values[:, :-1] > values[:, 1:]
-        steps = mix(mix(self._table.times[window[:, :-1]]) + _coarse(values[:, :-1], _PRICE_BITS) * np.uint64(2) + rose)
+        # Shares, unlike values, stay the same when a price history is adjusted for a dividend or a split.
+        shares = (values[:, :-1] - values[:, 1:]) / np.maximum(np.abs(values[:, :-1]), np.abs(values[:, 1:]))
+        steps = mix(mix(self._table.times[window[:, :-1]]) + _coarse(shares, _MOVE_BITS))
         return np.asarray(steps.sum(axis=1))
 
 

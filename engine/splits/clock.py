@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints, runs
+from engine.findings import counted
 from engine.lengths import Length, Span, shift
 
 
@@ -30,8 +31,8 @@ class Clock:
 
     @property
     def size_text(self) -> str:
-        unit = "bars" if self.timed else "rows"
-        return f"{len(self):,} {unit}" + (" before the holdout" if len(self) < self.whole else "")
+        unit, place = ("bar", " before the holdout") if self.timed else ("row", " outside the holdout")
+        return counted(len(self), unit) + place * (len(self) < self.whole)
 
     def span(self, length: str) -> Span:
         return Length.parse(length, percent=True).of(self.whole)

@@ -8,6 +8,8 @@ from engine.arrays import Ints, expand
 from engine.data.table import Table
 from engine.features.problem import Problem
 from engine.findings import Finding, Fix, UserError
+from engine.lengths import time_text
+from engine.settings import to_micros
 from engine.splits.clock import Clock, Layout, Ranges
 from engine.splits.holdout import cut_clock, group_codes, nothing_before_holdout, plain_holdout
 from engine.splits.plan import NO_FOLD
@@ -35,6 +37,7 @@ def lay_out(problem: Problem, study: Study) -> Laid:
     if problem.table.time is None:
         return _on_plain_rows(problem, study)
     group_codes(study, problem.table)
+    _refuse_a_holdout_after_the_data(study, problem.table)
     if study.split.clock == "shared" or len(problem.table.symbols) == 1:
         return _on_shared_clock(problem.table, study)
     _refuse_mixing_symbols(problem, study)
@@ -140,6 +143,17 @@ def _on_plain_rows(problem: Problem, study: Study) -> Laid:
         return Zone.joined([Zone.of_rows(table, fold, rows[own]) for fold, own in enumerate(ticks)])
 
     return Laid(layout, in_rows(layout.train), in_rows(layout.test), Zone.of_rows(table, NO_FOLD, np.flatnonzero(held)))
+
+
+def _refuse_a_holdout_after_the_data(study: Study, table: Table) -> None:
+    """A mistyped year would otherwise spend every row."""
+    if study.holdout.start and to_micros(study.holdout.start) > table.clock[-1]:
+        raise UserError(
+            f"`holdout.start` is {study.holdout.start}, after the last row ({time_text(table.clock[-1])}), so nothing "
+            'would be held out. Give an earlier date, or `size = "none"` to have no holdout.',
+            "holdout.start",
+            (Fix("Hold out the latest 15%", {"holdout": {"size": "15%"}}),),
+        )
 
 
 def _refuse_mixing_symbols(problem: Problem, study: Study) -> None:

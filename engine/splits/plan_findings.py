@@ -19,6 +19,12 @@ def plan_findings(plan: Plan, study: Study) -> Iterator[Finding]:
             f"Blocks make their own holdout, the last block's test, so the size {study.holdout.size!r} is not used."
         )
         yield Finding("holdout_size_unused", "info", message)
+    if study.split.strategy == "walk_forward":
+        if study.split.train and study.split.min_train:
+            yield Finding("min_train_unused", "info", "The window rolls, so `split.min_train` is not used.")
+        if plan.folds < (study.split.folds or 0):
+            message = f"The data has room for only {plan.folds} of the {study.split.folds} folds asked for."
+            yield Finding("fewer_folds", "info", message)
     unscored = np.setdiff1d(np.arange(plan.folds), plan.scored_folds)
     for fold in unscored[plan.skip[unscored] != Skip.TESTS_ON_HOLDOUT]:
         cells = np.arange(fold, len(plan.skip), plan.folds)

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +67,16 @@ def predictions_of(outcome):
     return {model.name: model.predicted for model in outcome.results.models}
 
 
+@cache
+def window():
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from gui import app
+
+    shown = app.start()
+    sys.excepthook = sys.__excepthook__
+    return shown
+
+
 class Bench:
     def __init__(self, folder, coins=96):
         self.folder, self.prices = folder, coin_panel(coins)
@@ -91,7 +101,7 @@ class Bench:
         command = [sys.executable, ROOT / "main.py", "run", "study.toml", "--out", "out", "--jobs", str(peers.JOBS)]
         launch = partial(subprocess.run, command, cwd=self.folder, check=True, capture_output=True)
         seconds, _ = timed(launch, repeats, Store().clear)
-        written = pd.read_csv(self.folder / "out/predictions.csv", float_precision="round_trip")
+        written = pd.read_csv(self.folder / "out/predictions.csv")
         return seconds, {name: rows["predicted"].to_numpy() for name, rows in written.groupby("model")}
 
     def peer_process(self, work, python=sys.executable):
@@ -110,22 +120,15 @@ class Bench:
         Parallel(peers.JOBS)(delayed(peers.standardised)("ridge") for _ in range(4 * peers.JOBS))
         return timed(lambda: peers.per_symbol(arguments[0], self.prices, *arguments[1:]))
 
-    @cached_property
-    def window(self):
-        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-        from gui import app
-
-        return app.start()
-
     def in_window(self, study):
         """From the click on Run until the results are on the screen."""
         from tests.gui.driving import click_run, settle
 
-        document = self.window.document
+        document = window().document
         document.open_study(study)
         settle(document)
         pool.warm_up(peers.JOBS)
-        seconds, _ = timed(lambda: click_run(self.window), 2 * REPEATS + 1, Store().clear)
+        seconds, _ = timed(lambda: click_run(window()), 2 * REPEATS + 1, Store().clear)
         return seconds, predictions_of(document.outcome)
 
 

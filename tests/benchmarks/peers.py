@@ -125,4 +125,4 @@ WORK = {
 }
 
 if __name__ == "__main__":
-    np.savez(sys.argv[3], **WORK[sys.argv[1]](pd.read_csv(sys.argv[2], engine="c", float_precision="round_trip")))
+    np.savez(sys.argv[3], **WORK[sys.argv[1]](pd.read_csv(sys.argv[2])))

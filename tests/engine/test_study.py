@@ -38,7 +38,8 @@ def test_a_study_saved_by_windows_opens(tmp_path):
     ("addition", "words"),
     [
         ("[split]\nfold = 3", "Unknown key `split.fold`. Did you mean `folds`?"),
-        ("[split]\nstrategy = 'blocks'\ntest = '5d'", "Unknown key `split.test`"),
+        ("[split]\nstrategy = 'blocks'\ntest = '5d'", "`split.test`. It belongs to the strategy `walk_forward`"),
+        ("[models]\nkind = 'ridge'", "[[models]]"),
         ("[split]\nstrategy = 'loo'", "`split.strategy`: 'loo' is not one of walk_forward, blocks"),
         ("[split]\ntest = 30", "`split.test`: 30 is not a length with its unit"),
         ("[split]\ntest = '120%'", "below 100%"),

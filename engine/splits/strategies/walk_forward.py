@@ -35,7 +35,7 @@ class WalkForward(Strategy):
         None, title="Step", description="How far apart the tests start. By default, the length of a test."
     )
     min_train: Annotated[SplitLengthText | None, ADVANCED] = Field(
-        None, title="First train", description="The shortest expanding window. By default, half the data."
+        None, title="First train", description="The shortest window, if it expands. By default, half the data."
     )
 
     @property
@@ -53,6 +53,8 @@ class WalkForward(Strategy):
             least = self.min_train or (f"{clock.min_train_rows} bars" if self._wanted_folds else "50%")
             fits = test_start >= max(1, clock.ticks_in_first(clock.span(least)))
             need, key = f"at least {in_words(least)}", "split.min_train" if self.min_train else "split.test"
+            if self._wanted_folds and not self.min_train:
+                need, key = f"{need} (`split.min_train_rows`)", "split.min_train_rows"
         latest = np.flatnonzero(fits & (test_start < test_stop))[: self._wanted_folds][::-1]
         if not len(latest):
             test = in_words(self.test) if self.test else f"{test_stop[0] - test_start[0]:,} bars"
@@ -70,7 +72,8 @@ class WalkForward(Strategy):
         if not test or not step:
             key = "step" if test else "test" if self.test else "folds"
             raise UserError(
-                f"With {clock.size_text}, the {'step' if test else 'test'} is under one bar.", f"split.{key}"
+                f"Too few rows: with {clock.size_text}, the {'step' if test else 'test'} is under one bar.",
+                f"split.{key}",
             )
         extent = int(clock.times[-1] - clock.times[0])
         most = len(clock) // step.bars if step.bars else extent // step.rough_micros

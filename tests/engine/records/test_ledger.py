@@ -43,6 +43,7 @@ PRICES = walks(3, 400)
 SAME_DATA = {
     "reordered": PRICES.sample(frac=1, random_state=0),
     "rounded": PRICES.round({"price": 2}),
+    "adjusted for a dividend": PRICES.assign(price=(PRICES["price"] * 0.97).round(4)),
     "a new column": PRICES.assign(more=1.0),
     "later rows": pd.concat([PRICES, walks(3, 30, seed=1, start="2020-01-17 16:00")]),
     "earlier rows": pd.concat([PRICES, walks(3, 300, seed=1, start="2019-01-01")]),

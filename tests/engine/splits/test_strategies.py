@@ -198,6 +198,8 @@ def test_a_constant_target_is_skipped_whatever_its_unit(level):
             "2020-01-01",
         ),
         ({}, "1y", "200 bars"),
+        ({}, {"start": "2030-01-01"}, "after the last row .2020-01-09"),
+        ({"folds": 3, "min_train_rows": 180}, "none", "180 bars .`split.min_train_rows"),
     ],
 )
 def test_settings_that_leave_no_fold_quote_the_numbers(split, holdout, words):
