@@ -123,7 +123,7 @@ def _shares(setup: Setup, data: Dataset, recipe: Recipe, rows: Ints, ready: Ints
         raise UserError(f"No series has {counted(least, 'labelled row')} with a target that varies.", "split")
     if not recipe.pooled:
         return [_Share(table.symbols[at], trains[at], latest[at], _file(at, table.symbols[at])) for at in able]
-    if not (recipe.scale and data.is_level):
+    if not recipe.scales_by_symbol(data):
         able = list(range(len(trains)))
     train, forecast = (np.concatenate([parts[symbol] for symbol in able]) for parts in (trains, latest))
     return [_Share("", train, forecast, f"{_PIPELINES}/pooled.joblib")]

@@ -10,7 +10,7 @@ from engine.arrays import Bools, Ints, covered
 from engine.export.cells import named, numbers, outcomes, times
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
-from engine.export.script_source import given_column, scales_by_symbol, script_source
+from engine.export.script_source import given_column, script_source
 from engine.export.tables import Pieces, piece_slices
 from engine.findings import UserError
 from engine.models.dataset import Dataset
@@ -67,7 +67,7 @@ def _stretches(setup: Setup, data: Dataset, recipes: list[Recipe], cells: Share)
         "start": np.r_[train.start, test.start][order],
         "stop": np.r_[train.stop, test.stop][order],
     }
-    if scaled := [recipe for recipe in recipes if scales_by_symbol(recipe, data)]:
+    if scaled := [recipe for recipe in recipes if recipe.scales_by_symbol(data)]:
         columns["has_scale"] = cells_of(scaled)[cell[order]]
     return columns
 

@@ -49,10 +49,6 @@ def given_column(position: int) -> str:
     return f"given_{position + 1}"
 
 
-def scales_by_symbol(recipe: Recipe, data: Dataset) -> bool:
-    return recipe.pooled and recipe.scale and data.is_level
-
-
 def _needs(recipes: list[Recipe], data: Dataset) -> dict[str, object]:
     tuned, balanced = any(len(recipe.candidates) > 1 for recipe in recipes), any(recipe.balance for recipe in recipes)
     return {
@@ -66,7 +62,7 @@ def _needs(recipes: list[Recipe], data: Dataset) -> dict[str, object]:
         "balanced": balanced,
         "unbalanced": data.classes and not balanced,
         "calibrated": data.classes and any(recipe.kind in ("svm", "custom") for recipe in recipes),
-        "scaled_by_symbol": any(scales_by_symbol(recipe, data) for recipe in recipes),
+        "scaled_by_symbol": any(recipe.scales_by_symbol(data) for recipe in recipes),
         "penalty_per_row": any(map(_penalises_each_row, recipes)),
         "columns": any(recipe.kind == "column" for recipe in recipes),
     }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, group_sums, ratio
+from engine.arrays import Bools, Floats, Ints, group_sums, last_where, ratio
 from engine.features.problem import Problem, settled
 from engine.findings import UserError
 from engine.lengths import DAY, WEEK, Length, Span, shift
@@ -79,7 +79,7 @@ def _no_change(study: Study, problem: Problem) -> Floats:
 
 def _latest(values: Floats, up_to: Ints, problem: Problem) -> Floats:
     """For each row, its symbol's last value that is not missing, at or before the row `up_to`."""
-    last_filled = np.maximum.accumulate(np.where(np.isnan(values), -1, np.arange(len(values))))
+    last_filled = last_where(~np.isnan(values))
     rows = np.where(up_to >= 0, last_filled[up_to], -1)
     return np.where(rows >= problem.table.bounds[problem.table.symbol_of_row], values[rows], np.nan)
 

@@ -65,7 +65,7 @@ class Preparation:
 
     def __init__(self, data: Dataset, recipe: Recipe, train_rows: Ints) -> None:
         self._data = data
-        self.per_symbol = recipe.pooled and recipe.scale and data.is_level
+        self.per_symbol = recipe.scales_by_symbol(data)
         features, labels = data.features_of(train_rows), data.labels[train_rows]
         self.encoder = make_encoder(data).fit(features) if data.needs_encoding else None
         features = self._encoded(features)

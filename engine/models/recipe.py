@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.models.catalogue import KINDS, LOGISTIC
+from engine.models.dataset import Dataset
 
 Params = Mapping[str, Any]
 _L1_SHARE = {"linear": 0.0, "ridge": 0.0, "lasso": 1.0}
@@ -36,6 +37,10 @@ class Recipe:
     @property
     def is_baseline(self) -> bool:
         return self.kind not in KINDS
+
+    def scales_by_symbol(self, data: Dataset) -> bool:
+        """Price levels differ in unit, so a pooled model sees each symbol on a scale of its own."""
+        return self.pooled and self.scale and data.is_level
 
     def arguments(self, chosen: Params, rows: int) -> dict[str, Any]:
         """The constructor's arguments, for a fit on so many rows."""

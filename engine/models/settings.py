@@ -4,10 +4,9 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from engine.models.baselines import BASELINES
 from engine.models.catalogue import KINDS
 from engine.settings import ColumnName, Settings
-
-BASELINE_NAMES = ("no_change", "drift", "train_mean", "majority", "seasonal")
 
 
 class ModelSettings(Settings):
@@ -45,7 +44,7 @@ class ModelSettings(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.name in BASELINE_NAMES:
+        if self.name in BASELINES:
             raise ValueError(f"the name {self.name!r} belongs to a baseline")
         if empty := [name for name, values in self.tune.items() if not values]:
             raise ValueError(f"tune.{empty[0]} needs a list of at least one value")

@@ -71,7 +71,7 @@ class _Run:
         self._findings = (*setup.table.findings, *findings, *plan.findings)
         recipes = recipes_for(study, problem)
         require_consent(study, options.trusted)
-        self._data, baselines = dataset_for(study, problem, plan.visible(len(setup.table)))
+        self._data, baselines = dataset_for(study, problem, setup.visible)
         recipes += [Recipe(name, name) for name in baselines]
         ranks = int(plan.train_rows.sum()) <= MAX_RANKED_TRAINING_ROWS
         self._scores = (*computed_names(self._data.classes, ranks), STEP_SCORE)

@@ -89,7 +89,7 @@ def _own_cells(plan: Plan, data: Dataset, recipe: Recipe) -> Iterable[Ints]:
 def _pooled_cells(plan: Plan, data: Dataset, recipe: Recipe) -> Iterable[Ints]:
     """A pooled model also learns from symbols that are not tested, such as those delisted before the test."""
     teaches = (plan.train_rows > 0) & (plan.skip != Skip.SYMBOL_DROPPED)
-    if data.is_level and recipe.scale:
+    if recipe.scales_by_symbol(data):
         teaches &= (plan.train_rows >= plan.min_train_rows) & (plan.skip != Skip.CONSTANT_TARGET)
     return (np.flatnonzero(teaches[fold :: plan.folds]) * plan.folds + fold for fold in plan.scored_folds)
 
