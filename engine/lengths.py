@@ -26,6 +26,15 @@ _MONTHS = {"mo": 1, "y": 12}
 UNIT_WORDS = {
     "bars": "bar", "s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year",
 }  # fmt: skip
+_LONGEST_FIRST = {
+    "year": YEAR,
+    "month": MONTH,
+    "week": WEEK,
+    "day": DAY,
+    "hour": HOUR,
+    "minute": MINUTE,
+    "second": SECOND,
+}
 _SPELLINGS = {spelling: unit for unit, word in UNIT_WORDS.items() for spelling in (unit, word, word + "s")} | {"%": "%"}
 
 
@@ -126,3 +135,13 @@ def time_text(time: int, unit: str = "") -> str:
     unit = unit or time_unit(np.array([time]))
     text = str(np.datetime64(int(time), "us").astype(f"M8[{unit}]")).replace("T", " ")
     return text.removesuffix(":00") if unit == "s" else text
+
+
+def duration_words(micros: float) -> str:
+    """`1 hour`, `3 months`, `2.5 days`."""
+    unit, size = next(
+        ((unit, size) for unit, size in _LONGEST_FIRST.items() if micros >= 0.9 * size), ("second", SECOND)
+    )
+    amount = micros / size
+    number = f"{round(amount):,}" if size >= MONTH and abs(amount - round(amount)) < 0.1 else f"{amount:.3g}"
+    return f"{number} {unit}{'s' * (number != '1')}"

@@ -1,8 +1,9 @@
-"""Finding a column by the name that a user typed."""
+"""Finding a column by the name that a user typed, and a name for a new one."""
 
 import difflib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
+from itertools import chain, count
 
 from engine.findings import UserError
 
@@ -34,3 +35,9 @@ def find_name(name: str, names: Iterable[str], key: str = "", noun: str = "colum
     else:
         hint = f"The {noun}s are {', '.join(map(repr, known[:12]))}{' and more' * (len(known) > 12)}." if known else ""
     raise UserError(f"{key + ': there' if key else 'There'} is no {noun} called {name!r}. {hint}".strip(), key)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name or, if that is taken, the first of `name_2`, `name_3`… that is not."""
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(other for other in chain([name], numbered) if other not in taken)

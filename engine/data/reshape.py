@@ -9,7 +9,7 @@ from engine.data.cells import Cells
 from engine.data.files.grid import Grid
 from engine.data.files.header import Series
 from engine.data.limits import check_size
-from engine.data.names import match_name
+from engine.data.names import match_name, unused_name
 from engine.data.notes import Notes, ask, fix, listed
 from engine.data.symbols import asks_for_made_symbol
 from engine.data.values.calendar import month_number
@@ -37,10 +37,10 @@ def _stack(grid: Grid, groups: dict[str, dict[str, Cells]], label: str) -> str:
     check_size(size * len(groups), len(grid.columns) + len(fields), "Made long, the table")
     grid.columns = {name: Cells(cells.chunks * len(groups)) for name, cells in grid.columns.items()}
     grid.places = grid.places.tiled(len(groups))
-    grid.columns[label := grid.free_name(label)] = Cells.labels(list(groups), [size] * len(groups))
+    grid.columns[label := unused_name(label, grid.columns)] = Cells.labels(list(groups), [size] * len(groups))
     for field in fields:
         stacked = Cells.joined(group.get(field) or Cells.empty(size) for group in groups.values())
-        grid.columns[grid.free_name(field)] = stacked
+        grid.columns[unused_name(field, grid.columns)] = stacked
     return label
 
 

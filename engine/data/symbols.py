@@ -51,15 +51,11 @@ def choose_symbol(grid: Grid, times: Ints | None, notes: Notes, guess: bool) -> 
 
 def _rank(name: str) -> int:
     """How surely the name means a symbol: 0 for surely, 3 for not at all."""
-    return (
-        0
-        if only_words(name, words.SYMBOL)
-        else 1
-        if has_word(name, words.SYMBOL)
-        else 2
-        if has_word(name, words.SERIES)
-        else 3
-    )
+    if only_words(name, words.SYMBOL):
+        return 0
+    if has_word(name, words.SYMBOL):
+        return 1
+    return 2 if has_word(name, words.SERIES) else 3
 
 
 def guess_symbol(

@@ -95,11 +95,3 @@ class Table:
     def moved(self, times: Ints, span: Span, direction: int = 1) -> Ints:
         """Times moved by the calendar part of a span: later, or with `direction=-1` earlier."""
         return shift(times, span.months * direction, span.micros * direction, self.month_ends)
-
-    def rows_away(self, span: Span, direction: int) -> Ints:
-        """For each row, the same symbol's row that lies exactly one length (bars or a duration) away, or -1."""
-        if span.rough_micros:
-            return self.row_at(self.symbol_of_row, self.moved(self.times, span, direction))
-        rows = np.arange(len(self)) + span.bars * direction
-        inside = (rows >= self.bounds[:-1][self.symbol_of_row]) & (rows < self.bounds[1:][self.symbol_of_row])
-        return np.where(inside, rows, -1)

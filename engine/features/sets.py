@@ -1,6 +1,6 @@
 """Ready sets of features."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from engine.data.table import Table
@@ -28,11 +28,6 @@ def usual_length(table: Table, bars: int) -> str:
             if spacing % size == 0:
                 return f"{bars * spacing // size}{unit}"
     return bars_text(bars)
-
-
-def unused_name(name: str, taken: Collection[str]) -> str:
-    numbered = (f"{name}_{number}" for number in range(2, len(taken) + 2))
-    return name if name not in taken else next(other for other in numbered if other not in taken)
 
 
 def describes_rows(table: Table, column: str) -> bool:

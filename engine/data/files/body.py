@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 from engine.arrays import Bools, Ints
 from engine.data import words
 from engine.data.cells import Cells, flags, matches
-from engine.data.files.header import Layout
+from engine.data.files.header import Layout, tell_skipped
 from engine.data.files.layout import Row
 from engine.data.limits import check_size
-from engine.data.notes import Notes, ask, fix, listed, quoted
+from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
 from engine.data.values.kinds import VALUES, kind_of
 from engine.data.values.numbers import shapes_of
@@ -155,9 +155,7 @@ def _without_foot(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Pie
         last = pieces.pop()
         if size > 1:
             pieces.append(replace(last, columns=[column[:-1] for column in last.columns], lines=last.lines[:-1]))
-    if foot:
-        lines = listed([f"line {row.line} {quoted(', '.join(row.filled), 40)}" for row in foot[:3]], len(foot), 3)
-        notes.tell("skipped_lines", f"Skipped {counted(len(foot), 'line')} of notes or totals at the end: {lines}.")
+    tell_skipped(foot, "of notes or totals at the end", notes)
     return pieces
 
 

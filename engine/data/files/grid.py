@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from engine.arrays import Bools
 from engine.data.cells import Cells, matches
 from engine.data.files.header import Series
+from engine.data.names import unused_name
 from engine.data.notes import Notes, listed
 from engine.data.places import Places
 
@@ -26,12 +27,6 @@ class Grid:
             self.columns[name] = self.columns[name].kept(rows)
         self.places = self.places[rows]
 
-    def free_name(self, name: str) -> str:
-        number = 1
-        while (free := name if number == 1 else f"{name}_{number}") in self.columns:
-            number += 1
-        return free
-
 
 def make_grid(
     names: list[str], columns: list[Cells], places: Places, series: dict[int, tuple[str, str]], notes: Notes
@@ -41,7 +36,7 @@ def make_grid(
     for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
         if not name and _is_filler(cells):
             continue
-        free = grid.free_name(name or f"column_{index + 1}")
+        free = unused_name(name or f"column_{index + 1}", grid.columns)
         grid.columns[free] = cells
         if not name:
             grid.unnamed.add(free)

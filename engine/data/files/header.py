@@ -50,8 +50,8 @@ def find_layout(sample: list[Row], notes: Notes) -> Layout:
     names = _names(header, series, width)
     beside = sample[max(first - 1, 0) : first] if _just_above(sample, first) else []
     spare = _borrow_names(names, beside if header else [], sample[first + count : start], pattern)
-    _tell_skipped(sample[:first] if header else sample[:start], "above the table", notes)
-    _tell_skipped(spare if header else [], "between the header and the data", notes)
+    tell_skipped(sample[:first] if header else sample[:start], "above the table", notes)
+    tell_skipped(spare if header else [], "between the header and the data", notes)
     if header and len(header[-1].cells) <= max(pattern.used, default=-1):
         names = _fit_short_header(names, header[-1], data, pattern, notes)
     return Layout(pattern, names, header[-1] if header else None, series, data)
@@ -177,12 +177,6 @@ def _borrow_names(names: list[str], above: list[Row], below: list[Row], pattern:
     return below
 
 
-def _tell_skipped(rows: list[Row], where: str, notes: Notes) -> None:
-    if rows:
-        lines = listed([f"line {row.line} {quoted(', '.join(row.filled), 40)}" for row in rows[:3]], len(rows), 3)
-        notes.tell("skipped_lines", f"Skipped {counted(len(rows), 'line')} {where}: {lines}.")
-
-
 def _fit_short_header(names: list[str], header: Row, data: list[Row], pattern: Pattern, notes: Notes) -> list[str]:
     """The rows have more cells than the header: row names, or numbers that a comma has cut in two."""
     firsts = [row.cells[0] for row in data]
@@ -193,3 +187,9 @@ def _fit_short_header(names: list[str], header: Row, data: list[Row], pattern: P
         notes.tell("row_names", "The header is one name short, so the first column was taken to be unnamed.")
         return ["", *names[:-1]]
     return names[: len(header.cells)]
+
+
+def tell_skipped(rows: list[Row], where: str, notes: Notes) -> None:
+    if rows:
+        lines = listed([f"line {row.line} {quoted(', '.join(row.filled), 40)}" for row in rows[:3]], len(rows), 3)
+        notes.tell("skipped_lines", f"Skipped {counted(len(rows), 'line')} {where}: {lines}.")

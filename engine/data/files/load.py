@@ -13,7 +13,7 @@ from engine.data.files.delimited import read_delimited
 from engine.data.files.grid import Grid
 from engine.data.files.sources import Source, find_sources, seekable
 from engine.data.limits import check_size
-from engine.data.names import find_name, folded
+from engine.data.names import find_name, folded, unused_name
 from engine.data.notes import Notes, listed
 from engine.data.places import LINES_A_FILE, Places
 from engine.findings import UserError, counted
@@ -136,6 +136,6 @@ def _stack(files: list[tuple[Source, Grid]]) -> Grid:
     # A header of two rows names its file's symbol better than the file's name does.
     headed = [{symbol for symbol, _ in grid.series.values()} for grid in grids]
     symbols = [own.pop() if len(own) == 1 else source.stem for own, source in zip(headed, sources, strict=True)]
-    stacked.made_symbol = stacked.free_name("symbol")
+    stacked.made_symbol = unused_name("symbol", stacked.columns)
     stacked.columns[stacked.made_symbol] = Cells.labels(symbols, sizes)
     return stacked

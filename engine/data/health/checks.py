@@ -10,14 +10,14 @@ import pandas as pd
 
 from engine.arrays import Bools, Ints, group_sums, reduce_groups
 from engine.data.health.codes import Code, find_codes
-from engine.data.health.gaps import duration_words, rows_after_gaps, steps_before, usual_steps
+from engine.data.health.gaps import rows_after_gaps, steps_before, usual_steps
 from engine.data.health.jumps import Jump, find_jumps, jump_finding, traded_price
 from engine.data.notes import fix, listed
 from engine.data.settings import DataSettings
 from engine.data.table import Table
 from engine.features.columns import price_column
 from engine.findings import Finding, Fix, counted
-from engine.lengths import time_text
+from engine.lengths import duration_words, time_text
 
 _MOST_OF_A_KIND = 50
 _SPARSE = 0.2

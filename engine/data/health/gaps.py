@@ -5,12 +5,11 @@ import pandas as pd
 
 from engine.arrays import Floats, Ints
 from engine.data.table import Table
-from engine.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
+from engine.lengths import DAY, MINUTE, WEEK
 
 _LONG = 1.5
 _LONGEST_CLOSURE = 4.5 * DAY
 _CLOSURES_A_WEEK = 0.25
-_UNITS = {"year": YEAR, "month": MONTH, "week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
 
 
 def steps_before(table: Table) -> Floats:
@@ -43,11 +42,3 @@ def rows_after_gaps(table: Table, steps: Floats, usual: Floats) -> Ints:
     busy = np.cumsum(2 * np.bincount(ticks) >= listed)
     others_traded = busy[ticks[rows] - 1] > busy[ticks[rows - 1]]
     return np.compress(~closed | others_traded, rows)
-
-
-def duration_words(micros: float) -> str:
-    """`1 hour`, `3 months`, `2.5 days`."""
-    unit, size = next(((unit, size) for unit, size in _UNITS.items() if micros >= 0.9 * size), ("second", SECOND))
-    amount = micros / size
-    number = f"{round(amount):,}" if size >= MONTH and abs(amount - round(amount)) < 0.1 else f"{amount:.3g}"
-    return f"{number} {unit}{'s' * (number != '1')}"

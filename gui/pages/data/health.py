@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from engine.data.health.checks import Health
-from engine.data.health.gaps import duration_words
 from engine.data.table import Table
 from engine.features.columns import price_column
 from engine.findings import Finding, UserError
+from engine.lengths import duration_words
 from engine.splits.holdout import holdout_rows
 from engine.study import Study
 from gui.document import Document

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
+from engine.data.names import unused_name
 from engine.features.formula import column_text
-from engine.features.sets import unused_name
 from gui.dialogs.base import Dialog
 from gui.document import Document
 from gui.widgets.text import Label

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit
 
+from engine.data.names import unused_name
 from engine.features.formula import column_text
 from engine.features.parser import parse
-from engine.features.sets import unused_name
 from engine.findings import UserError
 from gui import theme
 from gui.document import Document

@@ -17,9 +17,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.data.names import unused_name
 from engine.defaults import default_features
 from engine.features.preview import Costs
-from engine.features.sets import READY_SETS, ReadySet, unused_name
+from engine.features.sets import READY_SETS, ReadySet
 from gui.document import Document
 from gui.pages.target.columns import ColumnPicker
 from gui.tables.model import Column
