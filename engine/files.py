@@ -1,4 +1,4 @@
-"""The per-user folder, and writing a file so that a failure leaves the earlier one intact."""
+"""The per-user folder, the names of our own files, and writing a file so that a failure leaves the earlier one intact."""
 
 import os
 import secrets
@@ -7,6 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.findings import UserError
+
+BUNDLE_SUFFIX = ".foldwise"
+RESULTS_SUFFIX = ".results.zip"
 
 
 def home() -> Path:

@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
+from engine.data.files.sources import files_at
 from engine.data.table import Table
 from engine.files import home, make_folder, replacing
 from engine.findings import UserError
@@ -13,7 +14,6 @@ from engine.storage.saved import Work
 from engine.watch import Watch
 
 FORMAT = 1
-BUNDLE_SUFFIX = ".foldwise"
 _KIND = "bundle"
 _DATA = "data"
 
@@ -30,9 +30,8 @@ def save_bundle(work: Work, table: Table, path: Path, watch: Watch) -> None:
         if not origin.exists():
             raise UserError(f"Cannot make a bundle: the data is no longer at {source}.", "data.path")
         place = places.setdefault(source, f"{_DATA}/{len(places)}/{origin.name}")
-        for file in sorted(origin.iterdir()) if origin.is_dir() else [origin]:
-            if file.is_file() and file != path and not file.name.startswith("."):
-                members[place if file == origin else f"{place}/{file.name}"] = file
+        for file in files_at(origin):
+            members[place if file == origin else f"{place}/{file.name}"] = file
         return place
 
     contents = work.contents | {"study": work.study.with_paths(pack), "records": export_records(table)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from engine.files import RESULTS_SUFFIX
 from engine.findings import UserError
 from engine.results import Results
 from engine.storage import archive
@@ -13,7 +14,6 @@ from engine.study_file import load_study, save_study
 
 FORMAT = 1
 _KIND = "results"
-_RESULTS_SUFFIX = ".results.zip"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +51,12 @@ def _with_paths(results: Results | None, convert: Callable[[str], str]) -> Resul
 
 
 def results_path(study_file: Path) -> Path:
-    return study_file.with_suffix(_RESULTS_SUFFIX)
+    return study_file.with_suffix(RESULTS_SUFFIX)
 
 
 def study_path(path: Path) -> Path:
     """For a results file, its study. Any other path is given back."""
-    stem = path.name.removesuffix(_RESULTS_SUFFIX)
+    stem = path.name.removesuffix(RESULTS_SUFFIX)
     return path if stem == path.name else path.with_name(f"{stem}.toml")
 
 

@@ -12,8 +12,8 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from engine.files import home, make_folder, replacing
-from engine.storage.bundle import BUNDLE_SUFFIX, load_bundle
+from engine.files import BUNDLE_SUFFIX, home, make_folder, replacing
+from engine.storage.bundle import load_bundle
 from engine.storage.saved import Work, load_work, study_path
 from engine.watch import Watch
 from gui import preferences

@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.files import home
-from engine.storage.bundle import BUNDLE_SUFFIX, save_bundle
+from engine.files import BUNDLE_SUFFIX, home
+from engine.storage.bundle import save_bundle
 from engine.storage.saved import Work, results_path, save_work
 from engine.watch import Watch
 from gui import preferences

@@ -15,6 +15,7 @@ from typing import IO, Any, Literal
 
 from engine.data import limits
 from engine.data.limits import check_limit
+from engine.files import BUNDLE_SUFFIX, RESULTS_SUFFIX
 from engine.findings import UserError
 
 Format = Literal["text", "workbook", "parquet", "feather"]
@@ -103,9 +104,9 @@ def find_sources(paths: tuple[str, ...], archives: ExitStack) -> list[Source]:
     sources: list[Source] = []
     for path in map(Path, dict.fromkeys(paths)):
         with _explained(str(path)):
-            files = sorted(file for file in path.iterdir() if _may_be_table(file.name)) if path.is_dir() else [path]
+            files = files_at(path)
             check_limit(len(files), limits.FILES, str(path), "files")
-            found = [source for file in files if not file.is_dir() for source in _in_file(file, archives)]
+            found = [source for file in files for source in _in_file(file, archives)]
         if not found:
             raise UserError(f"{path} holds no data files.", "data.path")
         sources += found
@@ -114,10 +115,17 @@ def find_sources(paths: tuple[str, ...], archives: ExitStack) -> list[Source]:
     return sources
 
 
+def files_at(path: Path) -> list[Path]:
+    """The path itself or, for a folder, the files directly in it that may be tables."""
+    if not path.is_dir():
+        return [path]
+    return sorted(file for file in path.iterdir() if _may_be_table(file.name) and not file.is_dir())
+
+
 def _may_be_table(name: str) -> bool:
     path = PurePosixPath(name)
     hidden = any(part.startswith((".", "~$", "__MACOSX", "_SUCCESS")) for part in path.parts)
-    return not hidden and path.suffix.lower() not in _NOT_TABLES
+    return not (hidden or path.suffix.lower() in _NOT_TABLES or name.endswith((BUNDLE_SUFFIX, RESULTS_SUFFIX)))
 
 
 def _in_file(path: Path, archives: ExitStack) -> list[Source]:

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -103,6 +104,35 @@ def test_a_bundle_holds_the_data_and_no_path_of_this_machine(ran, tmp_path):
     assert Path(opened.study.data.path).read_bytes() == source.read_bytes()
     assert plain(opened.results.models) == plain(work.results.models)
     assert source.parent.name not in zipfile.ZipFile(tmp_path / "a.foldwise").read("contents.json").decode()
+
+
+def in_a_folder(ran, folder):
+    folder.mkdir()
+    shutil.copy(ran[1].study.data.path, folder)
+    return replace(ran[1], study=ran[1].study.with_paths(lambda _: str(folder)))
+
+
+def test_a_bundle_of_a_folder_takes_only_what_is_read_as_data(ran, tmp_path):
+    work = in_a_folder(ran, tmp_path / "prices")
+    (tmp_path / "prices" / "private notes.pdf").write_bytes(b"%PDF")
+    save_work(work, tmp_path / "prices" / "coins.toml")
+    save_bundle(work, ran[0].table, tmp_path / "a.foldwise", Watch())
+    unpacked = Path(load_bundle(tmp_path / "a.foldwise", Watch()).study.data.path)
+    assert [file.name for file in unpacked.iterdir()] == ["coins.csv"]
+
+
+def test_work_saved_in_a_folder_of_data_is_not_read_as_data(ran, tmp_path):
+    work = in_a_folder(ran, tmp_path / "prices")
+    save_work(work, tmp_path / "prices" / "coins.toml")
+    save_bundle(work, ran[0].table, tmp_path / "prices" / "a.foldwise", Watch())
+    table = prepare(work.study).table
+    assert (len(table), table.findings) == (len(ran[0].table), ran[0].table.findings)
+
+
+def test_a_bundle_takes_a_hidden_data_file(ran, tmp_path):
+    hidden = shutil.copy(ran[1].study.data.path, tmp_path / ".coins.csv")
+    save_bundle(Work(ran[1].study.with_paths(lambda _: str(hidden))), ran[0].table, tmp_path / "a.foldwise", Watch())
+    assert Path(load_bundle(tmp_path / "a.foldwise", Watch()).study.data.path).read_bytes() == hidden.read_bytes()
 
 
 def test_a_bundle_brings_the_record_of_its_opened_holdout():
