@@ -10,14 +10,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from engine.findings import counted
-from engine.lengths import time_text
 from engine.results import Results
 from engine.scoring.scores import score
 from engine.scoring.significance import Observations
 from engine.scoring.verdict import ModelVerdict, judge, judged_cells
 from engine.scoring.verdict_words import baseline_text, p_text, percent, shortfall, skill_text
-from engine.splits.plan import Plan, Role
 
 if TYPE_CHECKING:
     from engine.pipeline import Outcome
@@ -44,18 +41,6 @@ class HoldoutSummary:
     """Skill on the holdout, with the study's models as the index and a column for each fold, `final` last."""
     positions: Mapping[str, int]
     """Each model's place in the study, which gives its colour."""
-
-
-def describe_holdout(plan: Plan) -> str:
-    """Its extent, which tells nothing of its values; "" where there is none."""
-    regions, held = plan.regions, plan.regions.role == Role.HOLDOUT
-    if not held.any():
-        return ""
-    rows = counted(int((regions.stop - regions.start)[held].sum()), "row")
-    if not plan.timed:
-        return f"{rows}, drawn at random."
-    first, last = (time_text(time, plan.time_unit) for time in (regions.first[held].min(), regions.last[held].max()))
-    return f"{rows}, from {first} to {last}."
 
 
 def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:

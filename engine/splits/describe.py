@@ -47,3 +47,15 @@ def describe_plan(study: Study, plan: Plan) -> str:
         start = time_text(regions.first[regions.role == Role.HOLDOUT].min(), plan.time_unit)
         sentences.append(f"The holdout is the {held} from {start} on.")
     return " ".join(sentences)
+
+
+def describe_holdout(plan: Plan) -> str:
+    """Its extent, which tells nothing of its values; "" where there is none."""
+    regions, held = plan.regions, plan.regions.role == Role.HOLDOUT
+    if not held.any():
+        return ""
+    rows = counted(int((regions.stop - regions.start)[held].sum()), "row")
+    if not plan.timed:
+        return f"{rows}, drawn at random."
+    first, last = (time_text(time, plan.time_unit) for time in (regions.first[held].min(), regions.last[held].max()))
+    return f"{rows}, from {first} to {last}."

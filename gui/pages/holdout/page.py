@@ -9,9 +9,10 @@ from engine.opening import open_holdout
 from engine.pipeline import Outcome
 from engine.records.ledger import Standing, standing
 from engine.results import Results
-from engine.scoring.holdout import HoldoutSummary, describe_holdout, holdout_summary
+from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.verdict_words import TITLES, skill_text
 from engine.setup import Setup
+from engine.splits.describe import describe_holdout
 from gui.document import Document
 from gui.pages.holdout.opened import OpenedView
 from gui.staleness import answers
