@@ -1,4 +1,4 @@
-"""The per-user folder, the names of our own files, and writing a file so that a failure leaves the earlier one intact."""
+"""The per-user folder, our own suffixes, and writing a file so that a failure leaves the earlier one intact."""
 
 import os
 import secrets

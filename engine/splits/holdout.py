@@ -83,7 +83,7 @@ def holdout_rows(study: Study, table: Table) -> Bools:
         return plain_holdout(study, table)
     if study.split.clock == "shared":
         before = cut_clock(table.clock, study, table.month_ends)[0]
-        return np.greater_equal(table.time, np.append(table.clock, table.clock[-1] + 1)[before])
+        return table.time >= int(np.append(table.clock, table.clock[-1] + 1)[before])
     clocks = np.split(table.time, table.bounds[1:-1])
     return np.concatenate([np.arange(len(own)) >= cut_clock(own, study, table.month_ends)[0] for own in clocks])
 

@@ -55,7 +55,8 @@ class Periods(Strategy):
     def lay_out(self, clock: Clock) -> Layout:
         if not self.periods:
             raise UserError("Add at least one period, with a name, a start and an end.", "split.periods")
-        first, last = np.array([period.micros for period in self.periods]).T
+        ends = np.array([period.micros for period in self.periods])
+        first, last = ends[:, 0], ends[:, 1]
         start, stop = np.searchsorted(clock.times, first), np.searchsorted(clock.times, last, side="right")
         if (start == stop).all():
             raise UserError(
