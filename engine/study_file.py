@@ -29,7 +29,8 @@ def study_from_text(text: str, folder: Path | None = None, source: str = "The te
     try:
         values = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"{source} is not a study in TOML: {error}.") from error
+        hint = " In a path, write / for each backslash." * ("\\" in text)
+        raise UserError(f"{source} is not a study in TOML: {error}.{hint}") from error
     if isinstance(version := values.get("format"), int) and version > FORMAT:
         raise too_new(source, version, FORMAT, "format")
     study = Study.of(values)

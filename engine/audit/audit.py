@@ -10,7 +10,7 @@ from engine.arrays import Bools
 from engine.audit.future import declared_columns, future_findings
 from engine.audit.horizon import horizon_findings
 from engine.audit.intervals import interval_findings, overlap_chart, overlaps_by_fold
-from engine.audit.optimism import overfit, too_good
+from engine.audit.optimism import overfit, too_good, undefined_skill
 from engine.audit.repeats import repeat_findings
 from engine.audit.sample import Sample
 from engine.audit.sources import Sources
@@ -58,6 +58,7 @@ def _findings(setup: Setup, results: Results, scores: Scores, watch: Watch) -> l
         *repeat_findings(problem, study, setup.plan, readable),
         *too_good(results, scores, sources),
         *overfit(study, scores),
+        *undefined_skill(results, scores),
         *_ignored_dates(setup, sources.sample),
         *_declarations(setup),
     ]

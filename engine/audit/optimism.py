@@ -7,7 +7,7 @@ import numpy as np
 from engine.audit.sources import Sources
 from engine.evidence import bars
 from engine.features.build import removal
-from engine.findings import Finding, Fix
+from engine.findings import Finding, Fix, counted
 from engine.results import Results
 from engine.scoring.scores import Scores
 from engine.study import Study
@@ -67,6 +67,21 @@ def overfit(study: Study, scores: Scores) -> Iterator[Finding]:
                 fixes=tuple(fixes),
                 evidence=bars("", "Skill", {"Train": train, "Test": test}),
             )
+
+
+def undefined_skill(results: Results, scores: Scores) -> Iterator[Finding]:
+    plan = results.plan
+    undefined = np.flatnonzero(scores.common & np.isnan(scores.cells(scores.baselines[0], "skill")))
+    if len(undefined):
+        symbol, fold = divmod(int(undefined[0]), plan.folds)
+        where = f"{plan.symbols[symbol]}, fold {fold + 1}".removeprefix(", ")
+        yield Finding(
+            "undefined_skill",
+            "warning",
+            f"Skill is undefined in {counted(len(undefined), 'test')}, first in {where}: a baseline makes no error "
+            "there, as when the target is constant.",
+            plan.symbols[symbol],
+        )
 
 
 def _closest_feature(sources: Sources) -> str:

@@ -1,6 +1,5 @@
 """Gathers pieces, as they arrive, into each model's result."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -87,11 +86,10 @@ class Collector:
 
 def failure_findings(model: ModelResult, plan: Plan) -> Iterator[Finding]:
     if model.failures:
-        reasons = Counter(model.failures.values())
         symbol, fold = divmod(min(model.failures), plan.folds)
         where = f"{plan.symbols[symbol]}, fold {fold + 1}".removeprefix(", ")
         scored = int((model.status != Status.SKIPPED).sum())
-        others = " Other fits failed for other reasons." if len(reasons) > 1 else ""
+        others = " The fold scores give each one’s reason." * (len(set(model.failures.values())) > 1)
         yield Finding(
             "fit_failed",
             "warning",

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from time import perf_counter
 
@@ -15,6 +15,7 @@ from engine.models.known import dataset_for
 from engine.models.recipe import Recipe
 from engine.models.recipes import recipes_for, require_consent
 from engine.results import About, Results
+from engine.run.blanks import without_blanks
 from engine.run.collect import Collector, failure_findings, tested_rows
 from engine.run.dispatch import Dispatcher, Finished, Workers, local_workers
 from engine.run.estimate import refuse_if_too_large
@@ -68,7 +69,6 @@ class _Run:
         self._snapshot_wait = _SNAPSHOT_SECONDS
         self._started = datetime.now().astimezone().isoformat(timespec="seconds")
         study, problem, plan = setup.study, setup.problem, setup.plan
-        self._findings = (*setup.table.findings, *findings, *plan.findings)
         recipes = recipes_for(study, problem)
         require_consent(study, options.trusted)
         self._data, baselines = dataset_for(study, problem, setup.visible)
@@ -79,7 +79,9 @@ class _Run:
             plan, self._data, recipes, 0 if options.cluster else worker_count(options.jobs), len(self._scores)
         )
         watch.check()
-        cells = all_cells(plan, self._data)
+        plan, cells = without_blanks(plan, all_cells(plan, self._data), self._data, recipes)
+        self._setup = replace(setup, plan=plan)
+        self._findings = (*setup.table.findings, *findings, *plan.findings)
         self._tested = tested_rows(problem, plan, self._data, cells)
         self._collectors = {
             recipe.name: Collector(recipe, plan, self._tested.bounds, self._data.classes, self._scores)

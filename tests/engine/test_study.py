@@ -46,6 +46,7 @@ def test_a_study_saved_by_windows_opens(tmp_path):
         ("[holdout]\nsize = 0.15", "`holdout.size`"),
         ("[[models]]\nkind = 'gpt'", "`models[1].kind`: 'gpt' is not one of linear, ridge"),
         ("[[models]]\nkind = 'ridge'\n[[models]]\nkind = 'ridge'", "2 models are called 'ridge'"),
+        ('[report]\nnotes = "C:\\Users"', "write / for each backslash"),
         ("[split", "line 9"),
     ],
 )

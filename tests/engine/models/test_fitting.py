@@ -230,6 +230,18 @@ def test_a_column_of_class_names_or_probabilities_is_scored():
     assert scores.overall("chance", "brier") == pytest.approx(0.04)
 
 
+def test_blanks_in_a_column_are_left_out_for_every_model():
+    frame = walks(2, 120)
+    frame.loc[[70, 71, 119, 200, *range(20, 35)], "x"] = np.nan
+    models = [{"kind": "ridge"}, {"kind": "column", "column": "x"}]
+    setup = setup_of(frame, "0 bars", "as_is", features={"p": "2 * price"}, split={"min_train_rows": 5}, models=models)
+    results = run(setup)
+    assert list(results.tested.row) == [row for row in rows_in(setup.plan, Role.TEST) if row not in (70, 71, 119, 200)]
+    assert list(results.model("column").status) == [Status.FAILED] + [Status.OK] * 9
+    assert np.isfinite([score(results).skill("ridge"), score(results).skill("column")]).all()
+    assert "4 test rows" in results.findings[0].message
+
+
 def test_a_custom_class_is_imported_only_with_consent():
     name = "sklearn.linear_model.HuberRegressor"
     setup = setup_of(plain(), models=[{"kind": "custom", "estimator": name}])

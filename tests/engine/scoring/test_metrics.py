@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 from sklearn import metrics
 
+from engine.audit.optimism import undefined_skill
 from engine.pipeline import prepare
 from engine.results import Status
 from engine.scoring.batch import Batch, Truth
@@ -111,6 +112,7 @@ def test_a_symbol_that_stops_moving_has_no_score_instead_of_a_perfect_one():
     scores = score(run(setup_of(frame, kind="future_value", features={"p": "price"})))
     assert np.isnan([scores.cells("ridge", "skill")[-1], scores.cells("no_change", "r2")[-1]]).all()
     assert scores.summary("ridge", "skill").undefined == 1
+    assert [finding.symbol for finding in undefined_skill(scores.results, scores)] == ["S01"]
 
 
 def test_a_failed_fit_leaves_everyones_ranking_and_wide_failure_is_shown_apart():

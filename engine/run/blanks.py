@@ -1,0 +1,31 @@
+"""Predictions in a column may have blanks. Models are compared on the rows that all of them predicted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import expand, group_sums, offsets, owners, runs
+from engine.findings import Finding, counted
+from engine.models.dataset import Dataset
+from engine.models.recipe import Recipe
+from engine.run.jobs import Share, Stretches
+from engine.splits.plan import Plan
+
+
+def without_blanks(plan: Plan, cells: Share, data: Dataset, recipes: list[Recipe]) -> tuple[Plan, Share]:
+    """Where half a cell's test rows or more are blank they stay, and that model's fit fails instead."""
+    for name in (recipe.name for recipe in recipes if recipe.kind == "column"):
+        positions, bounds = expand(cells.test.start, cells.test.stop), cells.test.row_bounds
+        cell, blank = owners(bounds), np.isnan(data.ready_made[name][data.usable_rows[positions]])
+        kept = ~(blank & (2 * group_sums(blank, bounds) < plan.test_rows)[cell])
+        if not kept.all():
+            stride = len(data.usable_rows) + 1
+            start, stop = runs((cell * stride + positions)[kept])
+            stretches = offsets(np.bincount(start // stride, minlength=len(plan.skip)))
+            cells = replace(cells, test=Stretches(stretches, start % stride, stop % stride))
+            message = (
+                f"{name} has no prediction in {counted(int((~kept).sum()), 'test row')}, so no model is scored there."
+            )
+            findings = (*plan.findings, Finding("missing_predictions", "warning", message))
+            plan = replace(plan, test_rows=np.diff(cells.test.row_bounds), findings=findings)
+    return plan, cells
