@@ -40,7 +40,7 @@ class Outcome:
 
 
 def prepare(study: Study, watch: Watch | None = None) -> Setup:
-    table = build_table(read(study.data, watch))
+    table = build_table(read(study.data, watch), watch)
     study = completed(study, table)
     problem = build_problem(table, study, watch)
     if study.metric not in (metrics := metrics_for(bool(problem.classes))):

@@ -93,7 +93,7 @@ class Draft:
         if stage == Stage.TABLE:
             from engine.data.build import build_table
 
-            return build_table(replace(earlier, settings=self.resolved_by(earlier)))
+            return build_table(replace(earlier, settings=self.resolved_by(earlier)), watch)
         assert self.study
         if stage == Stage.PROBLEM:
             from engine.features.build import build_problem

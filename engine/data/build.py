@@ -13,6 +13,9 @@ from engine.data.table import Table
 from engine.findings import Finding, UserError, counted
 from engine.lengths import time_text
 from engine.settings import to_micros
+from engine.watch import Watch
+
+_SORTED, _MERGED = 0.3, 0.4
 
 
 def sorted_rows(reading: Reading) -> Ints:
@@ -29,8 +32,10 @@ def sorted_rows(reading: Reading) -> Ints:
     return rows[np.argsort(codes[rows], kind="stable")]
 
 
-def build_table(reading: Reading) -> Table:
+def build_table(reading: Reading, watch: Watch | None = None) -> Table:
     """Shares the reading's columns where they are in order already."""
+    watch = watch or Watch()
+    watch.report(0, "Sorting the rows")
     settings, findings = reading.settings, list(reading.findings)
     symbols = [""] if reading.symbol is None else list(reading.symbol.categories)
     codes = np.zeros(len(reading.places), np.int8) if reading.symbol is None else reading.symbol.codes
@@ -42,13 +47,17 @@ def build_table(reading: Reading) -> Table:
         rows = rows[~np.isin(symbols, dropped)[codes[rows]]]
         message = f"Left out {counted(len(dropped), 'symbol')}, as the study asks: {listed(dropped)}."
         findings.append(Finding("dropped_symbols", "info", message, fixes=(undo,)))
+    watch.report(_SORTED, "Looking for repeated times")
     repeats = find_repeats(reading, rows, codes)
     if repeats:
         findings += repeats.findings()
         rows = repeats.kept_rows()
     in_order = len(rows) == len(codes) and bool((np.diff(rows) == 1).all())
     time = reading.time if in_order or reading.time is None else reading.time[rows]
-    columns = {name: _column(values, None if in_order else rows, repeats) for name, values in reading.frame.items()}
+    columns = {}
+    for index, (name, values) in enumerate(reading.frame.items()):
+        watch.report(_MERGED + (1 - _MERGED) * index / reading.frame.shape[1], "Sorting the columns")
+        columns[name] = _column(values, None if in_order else rows, repeats)
     sizes = np.bincount(codes[rows], minlength=len(symbols))
     symbols, bounds = [symbol for symbol in symbols if symbol not in dropped], offsets(sizes[sizes > 0])
     if time is not None:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Ints, last_where
 
 _ROWS_A_CHUNK = 50_000
 _SAMPLE = 120
@@ -68,6 +68,11 @@ class Cells:
     def text(self) -> pa.ChunkedArray:
         return pa.chunked_array([chunk.cast(pa.string()) for chunk in self.chunks], pa.string())
 
+    def holds_any(self, characters: bytes) -> bool:
+        """A quick look at the bytes of the text, which may include those of cells that were sliced off."""
+        texts = (bytes(chunk.buffers()[2] or b"") for chunk in self.chunks if chunk.type == pa.string())
+        return any(character in text for text in texts for character in characters)
+
     def at(self, row: int) -> str:
         for chunk in self.chunks:
             if row < len(chunk):
@@ -123,4 +128,4 @@ def flags(answers: pa.Array | pa.ChunkedArray) -> Bools:
 
 def last_filled(blank: Bools) -> Ints:
     """For each row, the nearest row at or above it that is not blank."""
-    return np.maximum.accumulate(np.where(blank, 0, np.arange(len(blank))))
+    return np.maximum(last_where(~blank), 0)

@@ -21,6 +21,8 @@ from engine.findings import Fix, counted
 
 _MOST_STRAYS = 0.2
 _FEW_LEVELS = 12
+_FRACTIONS = (20, 500)
+"""Numbers without a percent sign are fractions if those with one are about 100 times as large."""
 
 
 def type_columns(grid: Grid, notes: Notes, progress: Callable[[float], None]) -> pd.DataFrame:
@@ -97,7 +99,23 @@ class _Typer:
             )
         for done in decorations(cells.sample):
             self._done.setdefault(done, []).append(repr(name))
+        if cells.holds_any(b"%"):
+            self._one_scale(name, parsed.values, matches(cells.text(), "%"))
         return parsed.values
+
+    def _one_scale(self, name: str, values: Floats, signed: Bools) -> None:
+        """A spreadsheet's percent cell holds 0.05 where typed text says 5%. The fewer take the others' scale."""
+        sized = np.isfinite(values) & (values != 0)
+        percents, bare = sized & signed, sized & ~signed
+        if not (percents.any() and bare.any()):
+            return
+        if not _FRACTIONS[0] < np.median(np.abs(values[percents])) / np.median(np.abs(values[bare])) < _FRACTIONS[1]:
+            return
+        rows, done = (bare, "multiplied") if bare.sum() < percents.sum() else (percents, "divided")
+        values[rows] = values[rows] * 100 if rows is bare else values[rows] / 100
+        where = self._places.name(np.flatnonzero(rows))
+        message = f"{name!r} mixes percentages, such as 5%, with fractions, such as 0.05. To match the rest, it was"
+        self._notes.warn("mixed_scales", f"{message} {done} by 100 at {where}.", column=name)
 
     def blank_codes(self, name: str, values: Floats, codes: tuple[float, ...]) -> None:
         coded = np.isin(values, codes)

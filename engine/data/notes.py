@@ -44,6 +44,9 @@ def fix(label: str, **changes: object) -> Fix:
     return Fix(label, {f"data.{key}": value for key, value in changes.items()})
 
 
+AS_PLAIN_TABLE = fix("Read as a plain table", time=None, time_parts=None)
+
+
 def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 

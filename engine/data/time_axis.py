@@ -9,7 +9,7 @@ import pyarrow as pa
 from engine.arrays import Floats, Ints
 from engine.data.cells import Cells, last_filled
 from engine.data.files.grid import Grid
-from engine.data.notes import Notes, ask, fix, listed, quoted
+from engine.data.notes import AS_PLAIN_TABLE, Notes, ask, fix, listed, quoted
 from engine.data.time_columns import part_of
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import parse_counted_times, plain_numbers
@@ -100,7 +100,7 @@ def _account_for(rows: Ints, names: list[str], columns: list[Cells], grid: Grid,
             f"{subject} holds no times that can be read: {where}. Choose another column, or give a time format such as "
             "%d%m%Y. Set `data.time` (--time) or `data.time_format` (--time-format).",
             "data.time",
-            (fix("Read as a plain table", time=None, time_parts=None),),
+            (AS_PLAIN_TABLE,),
         )
     order = notes.settings.date_order
     remedies = [fix("Guess the date order again", date_order=None)] if order else []

@@ -43,11 +43,12 @@ def choose_time(grid: Grid, notes: Notes, guess: bool) -> list[str]:
 
 
 def _warn_of_unread_dates(grid: Grid, notes: Notes) -> None:
-    for name, cells in grid.columns.items():
+    for index, (name, cells) in enumerate(grid.columns.items()):
         numbered = [cell for cell in set(cells.sample) if re.search(r"\d\D+\d", cell)]
-        if names_time(name) and len(numbered) > 1 and kind_of_sample(numbered) == "text":
+        led_by_years = index == 0 and all(re.match(r"(19|20)\d\d\D", cell) for cell in cells.sample)
+        if (names_time(name) or led_by_years) and len(numbered) > 1 and kind_of_sample(numbered) == "text":
             message = (
-                f"{name!r} sounds like a time, but cells such as {quoted(min(numbered))} are not recognised, so "
+                f"{name!r} seems to be a time, but cells such as {quoted(min(numbered))} are not recognised, so "
                 "the file was read as a plain table. Choose it as the time and give its format. "
                 "Set `data.time` (--time) and `data.time_format` (--time-format)."
             )

@@ -34,7 +34,8 @@ PARTS = {
 CLOCK = vocabulary("time hours zeit uhrzeit heure hora ora tijd tid czas время saat 时间 時間 時刻 시간")
 TIME = CLOCK | vocabulary(
     "date dates datetime timestamp ts dt ds unix unixtime epoch datum data fecha dato tarih tanggal ngày дата 日期 "
-    "交易日期 日付 年月日 年月 날짜 일자 periode periodo zeitraum yyyymm yyyymmdd dtyyyymmdd caldt datadate yearmonth"
+    "交易日期 日付 年月日 年月 날짜 일자 periode perioden periodo zeitraum yyyymm yyyymmdd dtyyyymmdd caldt datadate "
+    "yearmonth"
 )
 SYMBOL = vocabulary(
     "symbol symbols sym ticker tic code isin cusip permno gvkey secid ric pair instrument symbole símbolo código "
@@ -86,4 +87,5 @@ def part_named(name: str) -> str | None:
 
 
 def names_time(name: str) -> bool:
+    name = name.partition("\\")[0]  # A corner such as geo\time names the rows first.
     return has_word(name, TIME) or part_named(name) is not None

@@ -182,11 +182,14 @@ def _without_misfits(pieces: list[Piece], layout: Layout, notes: Notes) -> list[
     if not (long := [row for row in misfits if len(row.cells) > width]):
         return pieces
     where = _lines([row.line for row in long])
-    if notes.settings.bad_lines == "stop" or len(long) == sum(len(piece.lines) for piece in pieces):
-        problem = (
-            f"There are more cells than the table's {counted(width, 'column')} at {where}: "
-            f"{quoted(', '.join(long[0].cells), 70)}. A number or a text may hold the separator without quotes."
-        )
+    problem = (
+        f"There are more cells than the table's {counted(width, 'column')} at {where}: "
+        f"{quoted(', '.join(long[0].cells), 70)}. A number or a text may hold the separator without quotes."
+    )
+    if len(long) == sum(len(piece.lines) for piece in pieces):
+        advice = "If instead the header lacks a name, add it or read the file without a header."
+        raise ask(f"{problem} {advice}", "header_line", {"Read it without a header": 0})
+    if notes.settings.bad_lines == "stop":
         raise ask(problem, "bad_lines", {"Leave those lines out": "skip"})
     notes.warn("dropped_rows", f"Left out {counted(len(long), 'row')} with too many cells: {where}.")
     return [piece.kept(~np.isin(piece.lines, [row.line for row in long])) for piece in pieces]

@@ -1,9 +1,11 @@
 """Delimited text under any extension."""
 
 import codecs
+import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
 
@@ -24,9 +26,10 @@ from engine.data.files.text import (
     rows_of,
 )
 from engine.data.limits import check_size
-from engine.data.notes import GLIMPSE_LINES, Notes, ask
+from engine.data.notes import GLIMPSE_LINES, Notes, ask, quoted
 from engine.data.places import Places
 from engine.data.settings import SEPARATOR_NAMES
+from engine.findings import counted
 
 _SNIFFED_LINES = 80
 _SNIFFED_BYTES = 2**17
@@ -37,27 +40,46 @@ _CONVINCING = 1.25
 
 
 def read_delimited(stream: Stream, notes: Notes, progress: Callable[[float], None]) -> Grid:
-    encoding = notes.guesses["encoding"] = notes.settings.encoding or detect_encoding(stream)
+    encoding = notes.guesses["encoding"] = notes.settings.encoding or detect_encoding(stream.data)
     try:
-        blocks = blocks_of(stream.data, encoding, lambda: progress(stream.share_read()))
-        head = b"".join(islice(blocks, _HEAD_BLOCKS)).removeprefix(codecs.BOM_UTF8)
-        notes.glimpse.lines = [line.rstrip("\n")[:1000] for line in islice(lines_of(head), GLIMPSE_LINES)]
-        refuse_markup(head)
-        likely_lines = count(head, "\n") / stream.share_read() if head else 0
-        if _is_wrapped(head):
-            head, blocks = _unwrapped(head), map(_unwrapped, blocks)
-        head, line = from_line(head, blocks, 1, notes.settings.header_line or 1)
-        separator = notes.guesses["separator"] = notes.settings.separator or _guess_separator(head)
-        layout = find_layout(first_rows(rows_of(lines_of(head), line, separator)), notes)
-        # Half, since later lines may be longer: only what is surely too large is refused unread.
-        check_size(int(likely_lines / 2), len(layout.names), "The table")
-        head, line = from_line(head, blocks, line, layout.data[0].line)
-        pieces = Parser(layout, separator, notes.settings).pieces(chain([head], blocks), line)
-        columns, lines = gather(pieces, layout, notes)
+        with io.TextIOWrapper(stream.data, encoding, newline="\n") as text:
+            return _read_blocks(blocks_of(text, lambda: progress(stream.share_read())), stream, notes)
     except UnicodeError as error:
         others = {f"{ENCODINGS[name]} ({name})": name for name in ("utf-8", "cp1252", "utf-16") if name != encoding}
         raise ask(f"The file is not all {encoding} text.", "encoding", others) from error
+
+
+def _read_blocks(blocks: Iterator[bytes], stream: Stream, notes: Notes) -> Grid:
+    head = b"".join(islice(blocks, _HEAD_BLOCKS)).removeprefix(codecs.BOM_UTF8)
+    notes.glimpse.lines = [line.rstrip("\n")[:1000] for line in islice(lines_of(head), GLIMPSE_LINES)]
+    refuse_markup(head)
+    likely_lines = count(head, "\n") / stream.share_read() if head else 0
+    if _is_wrapped(head):
+        head, blocks = _unwrapped(head), map(_unwrapped, blocks)
+    head, line = from_line(head, blocks, 1, notes.settings.header_line or 1)
+    separator = notes.guesses["separator"] = notes.settings.separator or _guess_separator(head)
+    layout = find_layout(first_rows(rows_of(lines_of(head), line, separator)), notes)
+    if separator == " " and layout.header and len(layout.names) > max(len(row.cells) for row in layout.data):
+        written = next(islice(lines_of(head), layout.header.line - line, None))
+        layout = replace(layout, names=_spaced_names(written, layout.header.line, len(layout.pattern.kinds)))
+    # Half, since later lines may be longer: only what is surely too large is refused unread.
+    check_size(int(likely_lines / 2), len(layout.names), "The table")
+    head, line = from_line(head, blocks, line, layout.data[0].line)
+    pieces = Parser(layout, separator, notes.settings).pieces(chain([head], blocks), line)
+    columns, lines = gather(pieces, layout, notes)
     return make_grid(layout.names, columns, Places(lines), layout.series, notes)
+
+
+def _spaced_names(header: str, line: int, width: int) -> list[str]:
+    """For a header with more words than there are columns: there, only a wider gap ends a name."""
+    names = re.split(r"\s{2,}|\t", header.strip("# \t\n"))
+    if len(names) != width:
+        problem = (
+            f"The header at line {line}, {quoted(header.strip())}, has more words than the table's "
+            f"{counted(width, 'column')}. Put any name that holds a space in quotes, or read the file without a header."
+        )
+        raise ask(problem, "header_line", {"Read it without a header": 0})
+    return names
 
 
 def _guess_separator(head: bytes) -> str:

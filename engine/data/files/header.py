@@ -179,11 +179,7 @@ def _borrow_names(names: list[str], above: list[Row], below: list[Row], pattern:
 
 def _fit_short_header(names: list[str], header: Row, data: list[Row], pattern: Pattern, notes: Notes) -> list[str]:
     """The rows have more cells than the header: row names, or numbers that a comma has cut in two."""
-    firsts = [row.cells[0] for row in data]
-    counts = firsts == [str(number + 1) for number in range(len(firsts))]
-    row_names = counts or (pattern.kinds[0] != "number" and len(set(firsts)) == len(firsts))
-    first_named = names_time(names[0]) or has_word(names[0], words.SYMBOL | words.SERIES)
-    if len(header.cells) == len(pattern.kinds) - 1 and row_names and (counts or not first_named):
+    if len(header.cells) == len(pattern.kinds) - 1 and _has_row_names(names[0], data, pattern, notes):
         notes.tell("row_names", "The header is one name short, so the first column was taken to be unnamed.")
         return ["", *names[:-1]]
     return names[: len(header.cells)]
@@ -193,3 +189,15 @@ def tell_skipped(rows: list[Row], where: str, notes: Notes) -> None:
     if rows:
         lines = listed([f"line {row.line} {quoted(', '.join(row.filled), 40)}" for row in rows[:3]], len(rows), 3)
         notes.tell("skipped_lines", f"Skipped {counted(len(rows), 'line')} {where}: {lines}.")
+
+
+def _has_row_names(first_name: str, data: list[Row], pattern: Pattern, notes: Notes) -> bool:
+    firsts = [row.cells[0] for row in data]
+    if firsts == [str(number + 1) for number in range(len(firsts))]:
+        return True
+    if len(set(firsts)) < len(firsts):
+        return False
+    if names_time(first_name):
+        return pattern.date_column == 1
+    whole = all(map(str.isdigit, firsts)) and notes.guesses.get("separator") != ","
+    return (whole or pattern.kinds[0] != "number") and not has_word(first_name, words.SYMBOL | words.SERIES)

@@ -76,8 +76,8 @@ class Pattern:
         rows = [row for row in sample if len(row.cells) == width]
         enough = sorted(row.values for row in rows)[len(rows) * 3 // 4] / 2 or any(row.values for row in rows[1:])
         rows = [row for row in rows if row.values >= enough]
-        # The first of them may be a header of years, which says nothing of the columns under it.
-        rows = rows[len(rows) > 2 :]
+        # The first of them may be a header of years or dates, which says nothing of the columns under it.
+        rows = rows[len(rows) > 2 or rows[0].kinds.count("date") > rows[-1].kinds.count("date") + 1 :]
         kinds = [usual_kind(column) for column in zip(*(row.kinds for row in rows), strict=True)]
         used = [column for column in range(width) if any(row.cells[column].strip(",;") for row in rows)]
         return Pattern(kinds, used)

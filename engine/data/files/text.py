@@ -1,6 +1,5 @@
 """From bytes to blocks of whole lines, and from lines to rows."""
 
-import codecs
 import csv
 import io
 import re
@@ -8,19 +7,19 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import IO
 
+import chardet
 import numpy as np
 
 from engine.data import limits
 from engine.data.files.layout import Row
-from engine.data.files.sources import Stream
 from engine.data.limits import check_limit
 from engine.findings import UserError
 
 ENCODINGS = {
     "utf-8": "Unicode (UTF-8)", "utf-8-sig": "Unicode (UTF-8 with a mark)", "utf-16": "Unicode (UTF-16)",
     "utf-16-le": "Unicode (UTF-16 LE)", "utf-16-be": "Unicode (UTF-16 BE)", "cp1252": "Western European",
-    "cp1250": "Central European", "cp1251": "Cyrillic", "cp1254": "Turkish", "gb18030": "Chinese",
-    "cp932": "Japanese", "cp949": "Korean",
+    "cp1250": "Central European", "cp1251": "Cyrillic", "cp1254": "Turkish", "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese", "cp932": "Japanese", "cp949": "Korean",
 }  # fmt: skip
 
 _BLOCK = 2**21
@@ -36,18 +35,12 @@ _NOT_TABLES = {
 csv.field_size_limit(limits.LINE_CHARACTERS)
 
 
-def detect_encoding(stream: Stream) -> str:
-    head = stream.data.read(_SNIFFED_BYTES)
-    stream.data.seek(0)
-    if head.isascii() and 0 not in head:
-        return "utf-8"
-    # Lines of plain ASCII read alike in every candidate, and would drown the few that tell them apart.
-    telling = b"\n".join(
-        islice((line for line in head.split(b"\n") if not line.isascii() or 0 in line), _TELLING_LINES)
-    )
-    import chardet
-
-    encoding = chardet.detect(telling, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+def detect_encoding(data: IO[bytes]) -> str:
+    # Rows of figures read alike in every encoding, and would drown the few lines that do not.
+    lines = (line for line in io.BytesIO(data.read(_SNIFFED_BYTES)) if not line.isascii() or 0 in line)
+    sample = b"".join(islice(lines, _TELLING_LINES))
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    data.seek(0)
     if encoding is None:
         raise UserError(
             "This is a binary file, not a table. Foldwise reads delimited text, Excel, Parquet and Feather."
@@ -61,27 +54,23 @@ def refuse_markup(head: bytes) -> None:
             raise UserError(f"This file is {what}, not a table. Save the table as CSV or as an Excel workbook.")
 
 
-def blocks_of(data: IO[bytes], encoding: str, report: Callable[[], None]) -> Iterator[bytes]:
+def blocks_of(text: IO[str], report: Callable[[], None]) -> Iterator[bytes]:
     """Whole lines in UTF-8, never ending inside a quoted cell. A line ends in LF or CRLF."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    as_it_is = codecs.lookup(encoding).name == "utf-8"
     rest = b""
-    while raw := data.read(_BLOCK):
+    while more := text.read(_BLOCK):
         report()
-        # ASCII is UTF-8 already, which spares most large files two passes.
-        block = rest + (raw if as_it_is and raw.isascii() else decoder.decode(raw).encode())
-        block = _without_lone_returns(block)
+        block = _without_lone_returns(rest + more.encode())
         cut = _last_line_end(block)
         rest = block[cut:]
         check_limit(len(rest), limits.LINE_CHARACTERS, "A line of the file", "characters")
         if cut:
             yield block[:cut]
-    if rest := (rest + decoder.decode(b"", final=True).encode()).rstrip(b"\x1a\0\r"):
+    if rest := rest.rstrip(b"\x1a\0\r"):
         yield rest + b"\n"
 
 
 def _without_lone_returns(block: bytes) -> bytes:
-    """A CR at the very end may yet be followed by its LF."""
+    """Universal newlines would slow a Windows file by a quarter. A CR at the very end may yet get its LF."""
     if b"\r" not in block:
         return block
     codes = np.frombuffer(block, np.uint8)

@@ -34,7 +34,7 @@ _WEEKDAYS = vocabulary(
     "lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miércoles jueves viernes sábado domingo"
 )
 _FILLERS = _WEEKDAYS | vocabulary("st nd rd th er of de del at um г года 年 月 日 년 월 일 d fy")
-_PERIODS = {"m": 1, "h": 6, "s": 6} | dict.fromkeys(vocabulary("q t k kv trim") | PARTS["quarter"], 3)
+_PERIODS = {"m": 1, "mm": 1, "h": 6, "s": 6} | dict.fromkeys(vocabulary("q t k kv trim") | PARTS["quarter"], 3)
 """The months in a period that is marked with this word."""
 _TAIWAN_EPOCH = 1911
 _LONGEST = 48
@@ -117,6 +117,8 @@ def _period(word: str, numbers: list[str]) -> Written | None:
     year, count = sorted(numbers, key=len, reverse=True)
     if len(count) > 2 or not (_is_year(year) or (word == "q" and len(year) == 2 and len(count) == 1)):
         return None
+    if word == "jj":
+        return Written(int(year), 1, 1, months=12)
     if word in ("w", "kw", "week"):
         try:
             monday = date.fromisocalendar(int(year), int(count), 1)

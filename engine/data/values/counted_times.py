@@ -1,16 +1,19 @@
 """Times that are written as numbers: 20200131, epochs, spreadsheet serials, 1945.0417."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
 from engine.data.cells import Cells
-from engine.data.notes import Notes
+from engine.data.notes import AS_PLAIN_TABLE, GLIMPSE_LINES, Notes
 from engine.data.settings import TimeNumbers
 from engine.data.values.dates import NO_TIME
 from engine.data.values.numbers import parse_numbers, settled_mark
 from engine.data.values.times import parse_times
+from engine.findings import UserError
 from engine.lengths import DAY, SECOND, YEAR
 
 _PER_SECOND: dict[TimeNumbers, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -94,6 +97,7 @@ def parse_counted_times(cells: Cells, column: str, notes: Notes) -> Ints:
     if not known.any():
         return times
     values = values[known]
+    _refuse_rounded(values, column, notes)
     meaning = notes.guesses["time_numbers"] = notes.settings.time_numbers or guess_meaning(values)
     if meaning == "calendar":
         times[known] = _calendar(values, column, notes)
@@ -102,6 +106,18 @@ def parse_counted_times(cells: Cells, column: str, notes: Notes) -> Ints:
     micros = _micros(values, meaning)
     times[known] = np.where(np.abs(micros) < 1000 * YEAR, micros, NO_TIME).round().astype(np.int64)
     return times
+
+
+def _refuse_rounded(values: Floats, column: str, notes: Notes) -> None:
+    """A spreadsheet saves a long number as it shows it, with six digits."""
+    rounded = all(value >= 1e9 and float(f"{value:.6g}") == value for value in values[:GLIMPSE_LINES])
+    if rounded and (cut := re.search(r"\d[.,]\d{1,5}E\+\d\d", "\n".join(notes.glimpse.lines))):
+        raise UserError(
+            f"The times in {column!r} were rounded by a spreadsheet to numbers such as {cut[0]}, and their last "
+            "digits are lost. Open the file as it was before the spreadsheet saved it.",
+            "data.time",
+            (AS_PLAIN_TABLE,),
+        )
 
 
 def _calendar(values: Floats, column: str, notes: Notes) -> Ints:

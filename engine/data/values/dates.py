@@ -1,13 +1,15 @@
 """A column's distinct written dates as days, all in one order of day, month and year."""
 
+import re
 from datetime import date
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.data.notes import Notes, ask, quoted
+from engine.arrays import Bools, Ints
+from engine.data.notes import AS_PLAIN_TABLE, Notes, ask, quoted
 from engine.data.settings import DateOrder
 from engine.data.values.calendar import take_apart
+from engine.findings import UserError
 
 NO_TIME = np.iinfo(np.int64).min
 
@@ -17,12 +19,16 @@ _POSITIONS: dict[DateOrder, list[int]] = {"day_first": [2, 1, 0], "month_first":
 """Where the year, the month and the day stand."""
 _YEARS_AHEAD = 10
 _MUCH_MORE_EVEN = 10
+_SWAPS_THAT_CONVINCE = 5
+_BUDDHIST_LEAD = 543
+FIRST_BUDDHIST_YEAR = 1900 + _BUDDHIST_LEAD
 
 
 def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
     """Days since 1970, or NO_TIME. `texts` are distinct and in the file's order."""
-    written = np.array([take_apart(text) or (0, 0, 0, 0, 0) for text in texts], np.int64).reshape(-1, 5)
+    written = np.array([take_apart(text) or (0, 0, 0, 0, 0) for text in _with_quarters(texts)], np.int64).reshape(-1, 5)
     parts, is_open, months = written[:, :3], written[:, 3] == 1, written[:, 4]
+    _convert_buddhist_years(parts, column, notes)
     known = parts.any(axis=1)
     if known.sum() > 1 and (months[known] == 1).all() and (parts[known, 1] == (parts[known, 0] + 1) % 100).all():
         parts[known, 1] = 1  # 2009-10 and 2010-11 are financial years.
@@ -34,10 +40,12 @@ def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
         notes.warn(
             MIXED_PERIODS, f"{column!r} mixes periods of several lengths. The most usual, {examples}.", column=column
         )
+    _refuse_days_without_year(parts[known & (months == 1)], texts[known.argmax()] if texts else "", column)
     if is_open.any():
         order = notes.settings.date_order or _guess_order(parts[is_open], np.array(texts)[is_open], column, notes)
         notes.guesses["date_order"] = order
         parts[is_open] = parts[is_open][:, _POSITIONS[order]]
+        _undo_swaps(parts, is_open, texts, column, notes)
     short = parts[(parts[:, 0] < 100) & (_days(parts, 2000) != NO_TIME), 0]
     if not len(short):
         return _days(parts, 2000)
@@ -51,6 +59,72 @@ def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
         column=column,
     )
     return _days(parts, start)
+
+
+def _with_quarters(texts: list[str]) -> list[str]:
+    """KW is a week in German and a quarter in Dutch. Only quarters stop at 4, year after year."""
+    marked = [text for text in texts if "KW" in text]
+    if all(re.fullmatch(r"\d{4}\W?KW ?0?[1-4]", text) for text in marked) and len({text[:4] for text in marked}) > 1:
+        return [text.replace("KW", "Q") for text in texts]
+    return texts
+
+
+def _convert_buddhist_years(parts: Ints, column: str, notes: Notes) -> None:
+    """In place, and before any date is judged, since the leap years are those of the common era."""
+    years = parts[is_year := parts >= 1000]
+    latest = date.today().year + _YEARS_AHEAD + _BUDDHIST_LEAD
+    if len(years) and years.min() >= FIRST_BUDDHIST_YEAR and years.max() <= latest:
+        parts[is_year] -= _BUDDHIST_LEAD
+        message = (
+            f"The years in {column!r} were read as Buddhist years, so {years[0]} is {years[0] - _BUDDHIST_LEAD}. "
+            "Set `data.time_format` (--time-format) to keep them as written."
+        )
+        notes.tell("buddhist_years", message, column=column)
+
+
+def _refuse_days_without_year(parts: Ints, example: str, column: str) -> None:
+    """`01-Dec` could be December 2001, but not where it is followed by `02-Dec` and `03-Dec`."""
+    if len(parts) < 3 or parts[:, 0].max() > 31 or parts[:, 0].min() < 1:
+        return
+    steps = np.diff(parts[:, 1]) % 12
+    month_by_month = steps.any() and np.isin(steps, (0, 1, 11)).all()
+    if (steps == 0).mean() > 0.5 and (month_by_month or example[0].isdigit()):
+        raise UserError(
+            f"The dates in {column!r}, such as {quoted(example)}, have a day and a month but no year. Give them a "
+            "format with the year in the spreadsheet, and save again. If the numbers are years, set "
+            "`data.time_format` (--time-format) to a pattern such as %y-%b.",
+            "data.time_format",
+            (AS_PLAIN_TABLE,),
+        )
+
+
+def _undo_swaps(parts: Ints, is_open: Bools, texts: list[str], column: str, notes: Notes) -> None:
+    """In place. A spreadsheet of another locale swaps day and month where it can, and leaves the rest as text."""
+    known = _days(parts, 2000) != NO_TIME
+    early = known & (parts[:, 2] <= 12)
+    moved = early & (parts[:, 1] != parts[:, 2])
+    if not moved.any() or not is_open[known & ~early].any():
+        return
+    swapped = np.where(early[:, None], parts[:, [0, 2, 1]], parts)
+    start = _guess_century(parts[known, 0] % 100)
+    before, after = _days(parts[known], start), _days(swapped[known], start)
+    if _travel(before) == np.ptp(before):
+        return
+    in_order, converted = _travel(after) == np.ptp(after), (is_open != early)[known].all()
+    example = quoted(texts[moved.argmax()])
+    problem = f"In {column!r}, a spreadsheet seems to have swapped day and month in dates such as {example}."
+    enough = moved.sum() >= _SWAPS_THAT_CONVINCE
+    if (in_order and (converted or enough)) or (converted and enough and 3 * _travel(after) < _travel(before)):
+        parts[:] = swapped
+        notes.warn("swapped_dates", f"{problem} They were swapped back, which puts the rows in order.", column=column)
+    elif converted and enough:
+        advice = "The order of the rows does not settle it, so they were kept. Open the original file instead."
+        notes.warn("swapped_dates", f"{problem} {advice}", column=column)
+
+
+def _travel(days: Ints) -> int:
+    """The days from each date to the next, in all. For dates in order, that is just their span."""
+    return int(np.abs(np.diff(days)).sum())
 
 
 def _days(parts: Ints, century_start: int) -> Ints:
@@ -103,7 +177,7 @@ def _guess_order(parts: Ints, texts: np.ndarray, column: str, notes: Notes) -> D
 
 def _weigh_year_first(readings: dict[DateOrder, Ints]) -> list[DateOrder]:
     """A two-digit year comes first so rarely that the order of the rows must speak for it."""
-    travel = {order: np.abs(np.diff(days)).sum() for order, days in readings.items()}
+    travel = {order: _travel(days) for order, days in readings.items()}
     others: list[DateOrder] = [order for order in readings if order != "year_first"]
     if len(readings["year_first"]) < 4 or 3 * travel["year_first"] > min(travel[order] for order in others):
         return others

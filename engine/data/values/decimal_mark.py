@@ -42,8 +42,7 @@ def _evidence(cells: Cells) -> tuple[Mark | None, int | None]:
         return (".", None) if typed else (settled_mark(cells.sample) or ".", None)
     if mark := settled_mark(cells.sample):
         return mark, None
-    written = [chunk for chunk in cells.chunks if chunk.type == pa.string()]
-    if not any(mark in bytes(chunk.buffers()[2] or b"") for chunk in written for mark in (b".", b",")):
+    if not cells.holds_any(b".,"):
         return None, None
     votes: Counter[Mark] = Counter()
     doubtful, start = None, 0
@@ -76,10 +75,10 @@ def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, 
     dotted_dates = any(re.search(r"\b\d\d\.\d\d\.\d{4}\b", line) for line in notes.glimpse.lines[-3:])
     if seen == "." and (ungrouped or (separator != ";" and not dotted_dates)):
         return "."
-    if seen == "," and separator != "," and ungrouped:
+    if seen == "," and separator != "," and (ungrouped or dotted_dates):
         return ","
     where = f"{quoted(example)} in {name!r}, at {places.name(np.array(row))},"
-    if seen == "," and (separator == "," or re.search("[$£]", example)):
+    if seen == "," and ((separator == "," and not dotted_dates) or re.search("[$£]", example)):
         message = (
             f"Commas as in {where} were read as marking thousands. Set `data.decimal` (--decimal) if they are not."
         )

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from engine.data.values.numbers import MISSING_SHAPES, marks_of
+from engine.data.values.numbers import MISSING_SHAPES, marks_of, shape_of
 from engine.data.values.times import looks_like_time
 
 Kind = Literal["missing", "number", "date", "clock", "text"]
 VALUES: tuple[Kind, ...] = ("number", "date", "clock")
 
-_ONES = str.maketrans("0234567890", "1111111111")
 _CLOCK = r"11?[:h]11(?::11(?:[.,]1+)?)?(?:\s?[A-Za-z.]{1,4})?(?: ?[-+–] ?11:?11(?::11)?)?"
 _LONGEST = 80
 
@@ -20,7 +19,7 @@ _LONGEST = 80
 @lru_cache(maxsize=8192)
 def kind_of(cell: str) -> Kind:
     """For a trimmed cell."""
-    return "text" if len(cell) > _LONGEST else _kind_of_shape(cell.translate(_ONES))
+    return "text" if len(cell) > _LONGEST else _kind_of_shape(shape_of(cell))
 
 
 @lru_cache(maxsize=8192)

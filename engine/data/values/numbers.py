@@ -43,8 +43,15 @@ _WIDE_DIGITS = str.maketrans("０１２３４５６７８９．，－％", "0123
 _LONGEST = 80
 _EXACT_DIGITS = 15
 _ONES = bytes.maketrans(b"0123456789", b"1" * 10)
-MISSING_SHAPES = frozenset(word.encode().translate(_ONES).decode() for word in MISSING)
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
+
+
+def shape_of(text: str) -> str:
+    """With 1 for every digit."""
+    return text.encode().translate(_ONES).decode()
+
+
+MISSING_SHAPES = frozenset(map(shape_of, MISSING))
 
 
 def _grammar(mark: str, grouped: str) -> re.Pattern[str]:
@@ -122,7 +129,7 @@ def _parse_chunk(chunk: pa.Array, mark: Mark, plain: bool) -> Numbers:
 
 
 def shapes_of(texts: pa.Array) -> tuple[Ints, list[str]]:
-    """Each text's index into the distinct shapes, in which every digit is 1. A million numbers have a few dozen."""
+    """Each text's index into the distinct shapes. A million numbers have a few dozen."""
     bounds, data = _bytes_of(texts)
     encoded = _texts_of(bounds, data.translate(_ONES)).dictionary_encode()
     return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()

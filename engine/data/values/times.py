@@ -13,7 +13,7 @@ from engine.data.cells import Cells, flags, matches
 from engine.data.notes import Notes, ask, fix
 from engine.data.threads import in_parallel
 from engine.data.values.calendar import take_apart
-from engine.data.values.dates import NO_TIME, parse_dates
+from engine.data.values.dates import FIRST_BUDDHIST_YEAR, NO_TIME, parse_dates
 from engine.data.values.numbers import shapes_of
 from engine.lengths import DAY, HOUR, MINUTE, SECOND
 
@@ -77,7 +77,9 @@ def _micros(stamps: pa.Array | pa.ChunkedArray) -> Ints:
 
 
 def _iso(cells: Cells) -> Ints | None:
-    """The quick way, where every cell is typed or in ISO form, and needs no thought about offsets."""
+    """The quick way, where every cell is typed or in ISO form, and needs no thought about offsets or eras."""
+    if cells.sample and min(cells.sample) >= str(FIRST_BUDDHIST_YEAR):
+        return None
     in_utc = all(cell.endswith(("Z", "+00:00")) for cell in cells.sample)
     kind = pa.timestamp("us", "UTC" if in_utc else None)
     with suppress(pa.ArrowInvalid):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from engine.data.build import build_table
 from engine.findings import UserError
+from engine.watch import Stopped, Watch
 from tests.reading import mended, messages_of, reading_of, refusal_of, table_of
 
 REPEATED = "time,symbol,x\n2020-01-14,B,1\n2020-01-13,B,2\n2020-01-13,A,3\n2020-01-14,B,5\n2020-01-13,A,3\n"
@@ -54,3 +55,12 @@ def test_columns_are_found_whatever_their_case_and_spacing():
     assert [table.column_name(name) for name in ("adj_close", " ADJ  CLOSE", "X")] == ["Adj Close", "Adj Close", "X"]
     with pytest.raises(UserError, match="Did you mean 'Adj Close'"):
         table.column_name("Adj Clse")
+
+
+def test_building_reports_progress_and_stops():
+    reading, shares = reading_of(REPEATED, duplicates="last"), []
+    build_table(reading, Watch(lambda share, _: shares.append(share)))
+    assert 0 == shares[0] < shares[1] < shares[-1] < 1
+    watch = Watch(lambda *_: watch.stop())
+    with pytest.raises(Stopped):
+        build_table(reading, watch)

@@ -88,6 +88,9 @@ def test_what_surrounds_the_table_is_left_out_and_named(name):
         ("0,1,2\n5,1.5,7\n3,2.5,8\n", ["0", "1", "2"], 2),
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n", ["column_1", "column_2", "column_3"], 2),
         ('"a" "b"\n"1" 4.5 7\n"2" 5.5 9\n', ["column_1", "a", "b"], 2),
+        ('"Date" "x"\n"4" 2020-01-13 7\n"9" 2020-01-14 9\n', ["column_1", "x"], 2),
+        ("a;b\n14;4,5;7\n9;5,5;9\n", ["column_1", "a", "b"], 2),
+        ("Date        Adj Close  Lot size\n" + BODY.replace(",", "     "), ["Adj Close", "Lot size"], 3),
         ("x\n1.5\n2.5\n", ["x"], 2),
         ("x,y\n1,2\n", ["x", "y"], 1),
         ("colour,size\nred,big\nblue,small\n", ["colour", "size"], 2),
@@ -179,7 +182,23 @@ def test_guesses_can_be_overridden():
 @pytest.mark.parametrize(
     ("header", "encoding"),
     [("Fecha;Año;Último", "cp1252"), ("Data;Najwyższy;Zamknięcie", "cp1250"), ("Дата;Цена;Объём", "cp1251"),
-     ("日期;开盘价;收盘价", "gbk"), ("日付;始値;終値", "cp932")],
+     ("日期;开盘价;收盘价", "gbk"), ("日付;始値;終値", "cp932"), ("日期;開盤價;收盤價", "big5")],
 )  # fmt: skip
 def test_encodings(header, encoding):
     assert list(reading_of(f"{header}\n{BODY.replace(',', ';')}".encode(encoding)).frame) == header.split(";")[1:]
+
+
+@pytest.mark.parametrize("content", ["Date Open Adj Close\n" + BODY.replace(",", " "), "Date,Close\n" + BODY])
+def test_a_header_that_fits_no_row_is_asked_about_and_the_advice_works(content):
+    error = refusal_of(content)
+    assert error.key == "data.header_line"
+    assert rows_of(reading_of(content, **mended(error.fixes[0]))) == ROWS
+
+
+@pytest.mark.parametrize("more", ["", "M,FR\t: \t: \t: \n"])
+def test_periods_across_the_top_of_a_single_row_of_values(more):
+    reading = reading_of("freq,geo\\TIME_PERIOD\t2018-01 \t2018-02 \t2018-03 \nM,DE\t1.5 \t2.5 \t3.5 p\n" + more)
+    assert [(row[0], row[-1]) for row in rows_of(reading) if "M,DE" in row] == [
+        ("2018-01-01", 1.5), ("2018-02-01", 2.5), ("2018-03-01", 3.5),
+    ]  # fmt: skip
+    assert not more or list(reading.symbol.categories) == ["M,DE", "M,FR"]

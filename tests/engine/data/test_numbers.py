@@ -99,3 +99,16 @@ def test_types_and_codes_can_be_set():
     assert values(["0700", "0005"], types={"X": "number"}) == [700, 5]
     assert list(reading_of(column(["1"]), types={"name": "skip", "gone": "text"}).frame) == ["x"]
     assert values(["-999", "5"], missing_codes={"x": [-999]}) == [None, 5]
+
+
+def test_dates_with_points_speak_for_a_decimal_comma():
+    assert list(reading_of("Datum;Kurs\n13.01.2021;1,200\n14.01.2021;1,203\n").frame.Kurs) == [1.2, 1.203]
+    assert refusal_of('Datum,Kurs\n13.01.2021,"1,200"\n14.01.2021,"1,203"\n').key == "data.decimal"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [(["0.05", "6%", "0.07"], [0.05, 0.06, 0.07]), (["5%", "0.06", "7%"], [5, 6, 7]), (["5%", "6", "0"], [5, 6, 0])],
+)
+def test_percentages_and_fractions_in_one_column_get_one_scale(cells, expected):
+    assert values(cells, ",") == pytest.approx(expected)

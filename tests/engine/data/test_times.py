@@ -35,6 +35,7 @@ MOMENTS = [
 PERIODS = [
     "2018-04", "2018/4", "04/2018", "201804", "2018M04", "2018-M04", "Apr 2018", "Apr-18", "2018 APR", "April 2018",
     "2018年4月", "2018Q2", "2018-Q2", "Q2 2018", "2Q18", "2018 T2", "2018:04", "2018.04", "2018.25", "2018.2917",
+    "2018MM04",
 ]  # fmt: skip
 
 
@@ -176,3 +177,55 @@ def test_a_pattern_reads_the_rest():
     assert refusal_of(column(["day 60 of 2020"]), time="Date").key == "data.time"
     reading = reading_of(column(["day 60 of 2020"]), time="date", time_format="day %j of %Y")
     assert times_of(reading) == ["2020-02-29"]
+
+
+@pytest.mark.parametrize("cells", [["28/02/2563", "29/02/2563"], ["2563-02-28", "2563-02-29"]])
+def test_buddhist_years_are_converted_with_their_leap_days(cells):
+    reading = reading_of(column(cells))
+    assert times_of(reading) == ["2020-02-28", "2020-02-29"]
+    assert "2563 is 2020" in messages_of(reading)
+
+
+def test_far_years_of_the_common_era_are_kept():
+    assert times_of(reading_of(column(["2020-01-13", "2563-01-13"]))) == ["2020-01-13", "2563-01-13"]
+    assert times_of(reading_of(column(["13/01/2563"]), time_format="%d/%m/%Y")) == ["2563-01-13"]
+
+
+def test_kw_is_a_quarter_only_where_it_stops_at_four_each_year():
+    quarters = reading_of(column(["2018KW03", "2018KW04", "2018JJ00", "2019KW01"]))
+    assert times_of(quarters) == ["2018-07-01", "2018-10-01", "2019-01-01"]
+    assert times_of(reading_of(column(["2018KW52", "2019KW01"]))) == ["2018-12-24", "2018-12-31"]
+
+
+def test_a_first_column_of_unknown_periods_is_named():
+    assert "--time-format" in messages_of(reading_of(column(["2018ZZ01", "2018ZZ02"], "Tijdvak")))
+
+
+@pytest.mark.parametrize("converted", ["%Y-%d-%m", "%m/%d/%Y"])
+def test_days_and_months_that_a_spreadsheet_swapped_are_put_back(converted):
+    days = pd.bdate_range("2021-01-04", periods=60)
+    reading = reading_of(column(day.strftime(converted if day.day <= 12 else "%d/%m/%Y") for day in days))
+    assert times_of(reading) == list(days.strftime("%Y-%m-%d"))
+    assert "swapped back" in messages_of(reading)
+
+
+def test_sound_dates_are_not_swapped_whatever_their_order():
+    days = pd.Series(pd.bdate_range("2021-01-04", periods=60))
+    mixed = [day.strftime("%Y-%m-%d" if day.day <= 12 else "%d/%m/%Y") for day in days]
+    assert times_of(reading_of(column(mixed))) == list(days.dt.strftime("%Y-%m-%d"))
+    days = days.sample(frac=1, random_state=0)
+    assert times_of(reading_of(column(days.dt.strftime("%d/%m/%Y")))) == list(days.dt.strftime("%Y-%m-%d"))
+
+
+@pytest.mark.parametrize("pattern", ["%d-%b", "%b %d"])
+def test_days_without_a_year_are_refused(pattern):
+    assert "no year" in str(refusal_of(column(pd.date_range("2020-12-01", periods=60).strftime(pattern))))
+
+
+def test_months_with_short_years_are_not_taken_for_days():
+    assert times_of(reading_of(column(["Mar-18", "Mar-19", "Mar-20"])))[-1] == "2020-03-01"
+    assert times_of(reading_of(column(["18-Nov", "18-Dec", "19-Jan"])))[-1] == "2019-01-01"
+
+
+def test_epochs_that_a_spreadsheet_rounded_are_refused():
+    assert "digits are lost" in str(refusal_of(column(["1.60946E+12", "1.60955E+12", "1.60963E+12"])))
