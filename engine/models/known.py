@@ -140,7 +140,7 @@ def _column(problem: Problem, name: str, key: str) -> Floats:
     codes = {label.casefold(): code for code, label in enumerate(problem.classes)}
     found = [codes.get(value.casefold() if is_text else f"{value:.15g}") for value in values]
     if None not in found:
-        return np.array([*found, np.nan], dtype=np.float64)[np.asarray(positions)]
+        return np.asarray(np.array([*found, np.nan], dtype=np.float64)[positions])
     if not is_text and len(problem.classes) == 2 and column.dropna().between(0, 1).all():
         return np.asarray(column, dtype=np.float64)
     probability = f", or the probability of {problem.classes[1]!r}" if len(problem.classes) == 2 else ""
