@@ -14,7 +14,7 @@ from gui.dialogs.crash import CrashDialog
 from gui.window import Window
 
 _SECONDS_TO_END = 3
-_SECONDS_BETWEEN_THREAD_SWITCHES = 0.001
+_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
 
 
 def start() -> Window:

@@ -53,7 +53,10 @@ class Window(QMainWindow):
     def show_step(self, step: str) -> QWidget:
         self._mark(step)
         self.pages.stop_waiting()
+        first = self.pages.currentWidget() is self.pages.blank
         self.pages.setCurrentWidget(page := self.pages.page(step))
+        if first:
+            self._warm_up()
         return page
 
     def _go_to(self, step: str) -> None:
@@ -129,7 +132,9 @@ class Window(QMainWindow):
         self.banners.say("save", "error", str(error))
 
     def _warm_up(self) -> None:
-        if self.document.table and not (self._warming.busy or self.document.run_state.active):
+        """Not before the first page is shown, which would be several times slower to build beside it."""
+        waiting = self.pages.currentWidget() is self.pages.blank
+        if self.document.table and not (waiting or self._warming.busy or self.document.run_state.active):
             self.pages.import_ahead()
             self._warming.start(_start_workers)
 

@@ -1,7 +1,8 @@
 """The arrays that fitting needs. Workers get these and nothing heavier, so they start without pandas."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -46,9 +47,14 @@ class Dataset:
 
     def as_plain_arrays(self) -> "Dataset":
         """Workers receive memory maps, whose slices are several times slower to take."""
-        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
-        plain: dict[str, object] = {
-            name: np.asarray(array) for name, array in arrays.items() if isinstance(array, np.ndarray)
-        }
-        plain["ready_made"] = {name: np.asarray(array) for name, array in self.ready_made.items()}
-        return replace(self, **plain)  # type: ignore[arg-type]
+        return self._converted(np.asarray)
+
+    def around(self, usable_rows: Ints) -> "Dataset":
+        """Only the rows from the first of these to the last, numbered from 0."""
+        first, stop = usable_rows[0], usable_rows[-1] + 1
+        part = self._converted(lambda array: array[first:stop])
+        return replace(part, usable_rows=usable_rows - first, symbol_bounds=self.symbol_bounds - first)
+
+    def _converted(self, convert: Callable[[Any], Any]) -> "Dataset":
+        arrays = {name: convert(value) for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        return replace(self, **arrays, ready_made={name: convert(array) for name, array in self.ready_made.items()})

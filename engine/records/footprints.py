@@ -71,10 +71,9 @@ def stretches_of(table: Table, rows: Bools) -> dict[int, tuple[int, int]]:
 
 
 def _marks(table: Table, column: str, part: Bools, position: Ints) -> Ints:
-    moves = Moves(table, column)
-    symbols = table.symbol_of_row[moves.rows]
     every = -(-len(table.symbols) // _MARKED_SYMBOLS)
-    eligible = part[moves.rows] & (position[symbols] >= 0) & (position[symbols] % every == 0)
+    moves = Moves(table, column, (position >= 0) & (position % every == 0))
+    symbols, eligible = table.symbol_of_row[moves.rows], part[moves.rows]
     counts = np.bincount(symbols[eligible], minlength=len(table.symbols))
     # Drawn by time, so that all symbols are marked at much the same times and few rows need looking up.
     draws = mix(table.times[moves.rows]) / 2.0**64

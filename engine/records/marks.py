@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Hashes, Ints
+from engine.arrays import Bools, Hashes, Ints
 from engine.data.table import Table
 
 if TYPE_CHECKING:
@@ -47,9 +47,11 @@ class Moves:
     even in a column of noughts and ones, and it depends on no name, no unit and on no later row.
     """
 
-    def __init__(self, table: Table, column: str) -> None:
+    def __init__(self, table: Table, column: str, symbols: Bools | None = None) -> None:
+        """`symbols` narrows it to some of them."""
         self._table, self._values = table, _values(table.frame[column])
-        rows = np.flatnonzero(np.isfinite(self._values))
+        wanted = True if symbols is None else np.repeat(symbols, np.diff(table.bounds))
+        rows = np.flatnonzero(np.isfinite(self._values) & wanted)
         values = self._values[rows]
         self._moves = rows[1:][values[1:] != values[:-1]]
         symbols = table.symbol_of_row[self._moves]

@@ -38,7 +38,7 @@ def cluster_workers(address: str, data: Dataset, watch: Watch) -> Iterator[Worke
         ) from error
     try:
         cluster = _Cluster(client, address, data, watch)
-        yield Workers(cluster.count, cluster.run, cluster.cancel, _WorkLost)
+        yield Workers(cluster.count, cluster.run, cluster.cancel, _WorkLost, hold_the_data=True)
     finally:
         # Closing also cancels whatever is still queued.
         with suppress(OSError):

@@ -13,6 +13,7 @@ from typing import Any
 from engine.findings import UserError
 from engine.models.dataset import Dataset
 from engine.run import pool
+from engine.run.excerpts import excerpt_for, work_on_excerpt
 from engine.run.jobs import Job, Piece
 from engine.run.work import work
 from engine.watch import Watch
@@ -30,6 +31,7 @@ class Workers:
     cancel: Callable[[], None]
     crash: type[BaseException]
     """What `run` raises when a call has killed its worker."""
+    hold_the_data: bool = False
 
     @contextmanager
     def finishing(self, calls: Iterable[Any]) -> Iterator[Iterator[Any]]:
@@ -117,7 +119,10 @@ class Dispatcher:
             nonlocal sent
             for number, task in enumerate(tasks):
                 unfinished[number], sent = task, number + 1
-                yield delayed(work)(number, self._data, task, self._scores)
+                if not self._workers.hold_the_data and (excerpt := excerpt_for(task, self._data)):
+                    yield delayed(work_on_excerpt)(number, excerpt, self._scores)
+                else:
+                    yield delayed(work)(number, self._data, task, self._scores)
 
         try:
             with self._workers.finishing(calls()) as results:

@@ -19,6 +19,8 @@ _JOB_SECONDS = 0.2
 _BATCHED_ROWS, _BATCHED_FOLDS = 150_000, 128
 _TASK_SECONDS = (0.01, 0.5)
 _TASKS_PER_WORKER = 6
+# Tasks under way hold copies of their rows, so on very large data they are kept shorter.
+_BYTES_FOR_FULL_TASKS = 2e8
 
 
 def all_cells(plan: Plan, data: Dataset) -> Share:
@@ -97,6 +99,7 @@ def _pooled_cells(plan: Plan, data: Dataset, recipe: Recipe) -> Iterable[Ints]:
 def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
     """Batched work comes first, since nothing can be scored without the baselines; then the longest first."""
     target = np.clip(sum(job.seconds for job in jobs) / (workers * _TASKS_PER_WORKER), *_TASK_SECONDS)
+    target /= max(1.0, data.features.nbytes / _BYTES_FOR_FULL_TASKS)
     batched = {name: is_batched(recipe, data) for name, recipe in {job.recipe.name: job.recipe for job in jobs}.items()}
     by_share = defaultdict(list)
     for job in jobs:

@@ -1,5 +1,6 @@
 """The pages, each built on its first visit."""
 
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
@@ -13,6 +14,7 @@ from gui.chrome.steps import STEPS
 from gui.document import Document
 from gui.tasks import Task
 
+_SECONDS_TO_ANSWER = 0.005
 _imported: set[str] = set()
 
 
@@ -27,21 +29,38 @@ class Pages(QStackedWidget):
         self.addWidget(self.blank)
 
     def page(self, step: str) -> QWidget:
-        if step not in self._built:
-            self._built[step] = page = _page_class(step)(self._document)
+        page = self._build(step)
+        if self.indexOf(page) < 0:
             self.addWidget(page)
             for key, splitter in _splitters(step, page).items():
                 if isinstance(state := preferences.stored().value(key), QByteArray):
                     splitter.restoreState(state)
-        return self._built[step]
+            page.ensurePolished()
+        return page
 
     def when_ready(self, step: str, then: Callable[[], object]) -> None:
-        """Calls back once the libraries behind a page are imported, off the UI thread. A later call replaces it."""
-        if step in _imported:
+        """Calls back once a page is built. A later call replaces it.
+
+        Its libraries are imported off the UI thread, and the window answers between building, styling and showing it.
+        """
+
+        def proceed(stages: list[Callable[[], object]], _: object = None) -> None:
+            stages[0]()
+            if stages[1:]:
+                self._awaited.start(lambda _: time.sleep(_SECONDS_TO_ANSWER), partial(proceed, stages[1:]))
+
+        if step in self._built:
             self.stop_waiting()
             then()
         else:
-            self._awaited.start(partial(_import_pages, [step]), lambda _: then())
+            stages: list[Callable[[], object]] = [partial(self._build, step), partial(self.page, step), then]
+            self._awaited.start(partial(_import_pages, [step]), partial(proceed, stages))
+
+    def _build(self, step: str) -> QWidget:
+        if step not in self._built:
+            self._built[step] = page = _page_class(step)(self._document)
+            self.destroyed.connect(page.deleteLater)
+        return self._built[step]
 
     def stop_waiting(self) -> None:
         self._awaited.cancel()

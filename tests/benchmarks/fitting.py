@@ -144,15 +144,12 @@ def many_refits(folder):
 
 
 def against_skforecast(folder):
-    environment = folder / "peers"
-    install = [os.environ.get("UV", "uv"), "sync", "--quiet", "--only-group", "peers", "--project", ROOT]
-    subprocess.run(
-        install, check=True, env=os.environ | {"UV_PROJECT_ENVIRONMENT": str(environment), "VIRTUAL_ENV": ""}
-    )
+    uv, python = os.environ.get("UV", "uv"), folder / "peers" / ("Scripts" if os.name == "nt" else "bin") / "python"
+    group = f"{Path(__file__).with_name('pyproject.toml')}:peers"
+    subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder / "peers"], check=True)
+    subprocess.run([uv, "pip", "install", "--quiet", "--python", python, "--group", group], check=True)
     bench = Bench(folder)
-    theirs, expected = bench.peer_process(
-        "skforecast", environment / ("Scripts" if os.name == "nt" else "bin") / "python"
-    )
+    theirs, expected = bench.peer_process("skforecast", python)
     ours, found = bench.in_window(bench.study(["ridge"], refits(20, 2)))
     same = agreement({"ridge": found["ridge"][::2]}, expected)
     yield Race("Ridge, 20 refits, in the window", "skforecast's direct backtest, warm", theirs, ours, same)

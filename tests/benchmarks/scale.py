@@ -98,23 +98,24 @@ def through_the_window(path):
         measured[name], measured[f"{name}, longest stall"] = beats[-1] - began, np.diff(beats).max()
 
     stage("open", lambda: open_file(window, path))
-    stage("show the split", lambda: window.show_step("split"))
+    stage("show the split", lambda: window.document.go_to("split"))
     stage("run and show the results", lambda: click_run(window))
     assert window.document.outcome.results.complete
     return measured
 
 
 def watched(mode, path):
-    """Adds the peak of the memory of all its processes, with what they share counted once."""
+    """Adds the peak of the memory of all its processes, and of the arrays that they share through the system."""
     child = psutil.Popen([sys.executable, "-m", __spec__.name, mode, path], stdout=subprocess.PIPE)
-    peak = 0
+    peak, shared_before = 0, getattr(psutil.virtual_memory(), "shared", 0)
 
     def sample():
         nonlocal peak
         while child.returncode is None:
             with suppress(psutil.Error):
                 sizes = [process.memory_full_info() for process in (child, *child.children(recursive=True))]
-                peak = max(peak, sum(getattr(size, "pss", size.uss) for size in sizes))
+                shared = getattr(psutil.virtual_memory(), "shared", 0) - shared_before
+                peak = max(peak, shared + sum(getattr(size, "pss", size.uss) for size in sizes))
             time.sleep(0.1)
 
     threading.Thread(target=sample, daemon=True).start()

@@ -37,7 +37,10 @@ csv.field_size_limit(limits.LINE_CHARACTERS)
 
 def detect_encoding(data: IO[bytes]) -> str:
     # Rows of figures read alike in every encoding, and would drown the few lines that do not.
-    lines = (line for line in io.BytesIO(data.read(_SNIFFED_BYTES)) if not line.isascii() or 0 in line)
+    def telling(text: bytes) -> bool:
+        return not text.isascii() or 0 in text
+
+    lines = filter(telling, io.BytesIO(head) if telling(head := data.read(_SNIFFED_BYTES)) else ())
     sample = b"".join(islice(lines, _TELLING_LINES))
     encoding = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]
     data.seek(0)

@@ -109,7 +109,10 @@ def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
     parse = partial(_parse_chunk, mark=mark, plain=mark == "." and all(map(is_plain, cells.sample)))
     start = 0
-    for chunk, parsed in in_parallel(parse, cells.chunks):
+    written = any(chunk.type == pa.string() for chunk in cells.chunks)
+    for chunk, parsed in (
+        in_parallel(parse, cells.chunks) if written else ((each, parse(each)) for each in cells.chunks)
+    ):
         rows = slice(start, start := start + len(chunk))
         values[rows], strays[rows] = parsed.values, parsed.strays
     return Numbers(values, strays)

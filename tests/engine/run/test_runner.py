@@ -8,6 +8,8 @@ import pytest
 
 from engine.findings import UserError
 from engine.results import Status
+from engine.run import dispatch
+from engine.run.excerpts import excerpt_for
 from engine.run.runner import RunOptions, run_study
 from engine.run.store import Store
 from engine.scoring.scores import score
@@ -31,6 +33,18 @@ def test_one_job_or_many_and_any_row_order_give_the_same_numbers():
     one = run(setup_of(frame.sample(frac=1, random_state=0), models=MODELS), jobs=1)
     assert one.about.reused == 0
     assert_same(one, many)
+
+
+def test_tasks_that_take_only_their_own_rows_give_the_same_numbers(monkeypatch):
+    models = [*MODELS, {"kind": "knn", "tune": {"n_neighbors": [2, 3]}}]
+    setup = setup_of(walks(12, 200), kind="future_value", features={"p": "lag(price, '2h')"}, models=models)
+    shared, made = run(setup), []
+    Store().clear()
+    monkeypatch.setattr("engine.run.excerpts.LARGE_BYTES", 0)
+    monkeypatch.setattr("engine.run.schedule._TASK_SECONDS", (1e-9, 1e-9))
+    monkeypatch.setattr(dispatch, "excerpt_for", lambda *given: made.append(excerpt_for(*given)) or made[-1])
+    assert_same(run(setup), shared)
+    assert sum(map(bool, made)) >= 36
 
 
 @pytest.mark.parametrize(("act", "reason"), [("raise", "no luck today"), ("starve", "memory"), ("die", "crashed")])
