@@ -91,3 +91,9 @@ def extremes(values: Floats, most: int) -> Ints:
         np.where(unknown, -np.inf, blocks).argmax(axis=1),
     )
     return np.unique(np.r_[0, starts + least, starts + greatest, len(values) - 1])
+
+
+def outline(values: Floats, most: int) -> Ints:
+    """`extremes` of a line that NaN breaks: its first `most` breaks stay too, each with the points beside it."""
+    breaks = np.flatnonzero(np.isnan(values))[:most]
+    return np.union1d(extremes(values, most), np.r_[breaks - 1, breaks, breaks + 1].clip(0, len(values) - 1))

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.findings import UserError, counted
 from engine.settings import to_moment
+from engine.setup import Setup
 from engine.splits.settings import HoldoutSettings
 from engine.study import Study
 from gui.tasks import Task
@@ -41,6 +42,8 @@ class Proposal:
 class _Loss:
     released: int
     sealed: int
+    state: str
+    """The holdout's, in the ledger. Empty while there is no plan to look up."""
     keeping: Changes | None
     """The same change with every sealed row kept."""
 
@@ -70,7 +73,7 @@ class HoldoutGuard(QObject):
         self.task.cancel()
         study, table, sealed = self._document.study, self._document.table, self._last_sealed
         if study and table and sealed and proposal.study and _placing(study) != _placing(proposal.study):
-            work = partial(_loss, sealed, study, proposal.study, proposal.keeping, table)
+            work = partial(_loss, sealed, study, proposal.study, proposal.keeping, table, self._document.setup)
             self.task.start(lambda _: work(), partial(self._decide, proposal))
         else:
             self._make(proposal)
@@ -81,9 +84,7 @@ class HoldoutGuard(QObject):
             return
         answer = dialogs.ask(
             QApplication.activeWindow(),
-            "Drop the sealed holdout?" if loss.released == loss.sealed else "Shrink the sealed holdout?",
-            f"This change releases {loss.released:,} of its {counted(loss.sealed, 'row')}. Once you have seen them or "
-            "tested on them, they can no longer give an unbiased final score.",
+            *_question(loss),
             [KEEP, RELEASE] if loss.keeping else [RELEASE],
             KEEP if loss.keeping else dialogs.CANCEL,
         )
@@ -126,7 +127,10 @@ def _placing(study: Study) -> object:
     return study.holdout, split.clock, getattr(split, "group", None), split.own_holdout(1) is not None and split
 
 
-def _loss(last_sealed: Study, study: Study, proposed: Study, keeping: Changes | None, table: Table) -> _Loss | None:
+def _loss(
+    last_sealed: Study, study: Study, proposed: Study, keeping: Changes | None, table: Table, setup: Setup | None
+) -> _Loss | None:
+    from engine.records.ledger import standing
     from engine.splits.holdout import holdout_rows
 
     try:
@@ -137,4 +141,19 @@ def _loss(last_sealed: Study, study: Study, proposed: Study, keeping: Changes | 
     except UserError:
         # The page explains such settings, and nothing can run on them.
         return None
-    return _Loss(released, int(sealed.sum()), keeping) if released else None
+    if not released:
+        return None
+    state = standing(setup.table, setup.study, setup.plan).state if setup else ""
+    return _Loss(released, int(sealed.sum()), state, keeping)
+
+
+def _question(loss: _Loss) -> tuple[str, str]:
+    verb = "Drop" if loss.released == loss.sealed else "Shrink"
+    holdout = f"{loss.state} holdout" if loss.state in ("sealed", "opened") else "holdout"
+    cost = (
+        "They have been looked at, and the record of that stays. Its score will no longer belong to this study."
+        if loss.state == "opened"
+        else "Once you have seen them or tested on them, they can no longer give an unbiased final score."
+    )
+    releases = f"This change releases {loss.released:,} of its {counted(loss.sealed, 'row')}."
+    return f"{verb} the {holdout}?", f"{releases} {cost}"

@@ -1,8 +1,13 @@
 """The model, symbol and fold that every table and chart highlights."""
 
-from typing import TypedDict, Unpack
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from PySide6.QtCore import QObject, Signal
+
+if TYPE_CHECKING:
+    from engine.splits.plan import Plan
 
 
 class _Parts(TypedDict, total=False):
@@ -25,3 +30,8 @@ class Selection(QObject):
             for name, value in parts.items():
                 setattr(self, name, value)
             self.changed.emit()
+
+    def within(self, plan: Plan) -> tuple[int | None, int | None]:
+        """The symbol's position and the fold. What the plan lacks counts as not selected."""
+        symbol = plan.symbols.index(self.symbol) if self.symbol in plan.symbols else None
+        return symbol, self.fold if self.fold is not None and self.fold < plan.folds else None

@@ -25,10 +25,16 @@ def presented_as(outcome: Outcome, study: Study) -> Outcome:
 def answers(results: Results, study: Study, data_hash: str | None) -> bool:
     """The data counts by its values, wherever its file lies. Until they are known, it counts by how it is read."""
     ran, ignored = results.study, _PRESENTATION | {"data"}
-    if ran.model_dump(exclude=ignored) != study.model_dump(exclude=ignored) or list(ran.features) != list(
-        study.features
-    ):
+    same_order = list(ran.features) == list(study.features)
+    if not same_order or ran.model_dump(exclude=ignored) != study.model_dump(exclude=ignored):
         return False
     if data_hash is None:
         return ran.data.with_paths(lambda _: "") == study.data.with_paths(lambda _: "")
     return data_hash == results.about.data_hash
+
+
+def own_holdout(outcome: Outcome | None, holdout: Results | None) -> Results | None:
+    """The opened holdout, if it belongs to this finished run."""
+    if not (holdout and outcome and outcome.verdict):
+        return None
+    return holdout if answers(holdout, outcome.results.study, outcome.results.about.data_hash) else None

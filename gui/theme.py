@@ -24,7 +24,6 @@ MODES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 class Colours:
     """Data colours stay apart for colour-blind readers: good is blue-green and bad is red-orange."""
 
-    dark: bool
     window: str
     surface: str
     """Behind charts, tables and fields."""
@@ -62,14 +61,14 @@ class Colours:
 
 
 LIGHT = Colours(
-    dark=False, window="#f4f5f8", surface="#ffffff", hover="#e9ecf2", border="#d3d8e0", grid="#e8ebf0",
+    window="#f4f5f8", surface="#ffffff", hover="#e9ecf2", border="#d3d8e0", grid="#e8ebf0",
     text="#1b2230", muted="#5c6678", accent="#2a62d4", on_accent="#ffffff", selection="#dce7fb",
     good="#08767d", bad="#c8431b", warning="#8f5f00", baseline="#8790a0",
     roles=("#6a9fdc", "#b9c0cc", "#d391bd", "#eea22b", "#463e7c"),
     palette=("#2a6fc9", "#e08a00", "#0b9678", "#c2609c", "#cf4f1e", "#4fb0e0", "#6f56c0", "#8a7a1c"),
 )  # fmt: skip
 DARK = Colours(
-    dark=True, window="#16191f", surface="#1e222a", hover="#2a303b", border="#39404d", grid="#2b313b",
+    window="#16191f", surface="#1e222a", hover="#2a303b", border="#39404d", grid="#2b313b",
     text="#e6e9ef", muted="#9ba5b6", accent="#6fa0fa", on_accent="#0e1626", selection="#283a5c",
     good="#41c3c4", bad="#fb8660", warning="#e5b54a", baseline="#8790a0",
     roles=("#4479bb", "#596272", "#b06f9b", "#f0ab3c", "#c3baf5"),

@@ -3,6 +3,7 @@
 import argparse
 import math
 import shutil
+import sys
 import textwrap
 from collections.abc import Iterator
 from functools import partial
@@ -41,7 +42,7 @@ def present(
 
 def wrapped(text: str, indent: str = "") -> str:
     """Wrapped on a terminal only: in a pipe, a sentence stays on one line."""
-    width = min(shutil.get_terminal_size((0, 0)).columns, 120) or len(text) + 1
+    width = min(shutil.get_terminal_size().columns, 120) if sys.stdout.isatty() else len(text) + 1
     return textwrap.fill(text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from engine.number_text import share_text
 from engine.results import Results
 from engine.scoring.scores import score
 from engine.scoring.significance import Observations
 from engine.scoring.verdict import ModelVerdict, judge, judged_cells
-from engine.scoring.verdict_words import baseline_text, p_text, percent, shortfall, skill_text
+from engine.scoring.verdict_words import baseline_text, p_text, shortfall, skill_text
 
 if TYPE_CHECKING:
     from engine.pipeline import Outcome
@@ -112,8 +113,8 @@ def _expectation(validation: ModelVerdict, final: ModelVerdict) -> str:
     if abs(gap) <= _FROM_90_TO_95 * hypot(lower.high - lower.skill, higher.skill - higher.low):
         return f"{expected} The holdout agrees with that, within chance."
     if gap > 0:
-        return f"{expected} The holdout is better by {percent(gap)}, more than chance explains: do not count on it."
+        return f"{expected} The holdout is better by {share_text(gap)}, more than chance explains: do not count on it."
     return (
-        f"{expected} The holdout is worse by {percent(-gap)}, more than chance explains: the pick was lucky in "
+        f"{expected} The holdout is worse by {share_text(-gap)}, more than chance explains: the pick was lucky in "
         "validation, or the data has changed."
     )

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import floor, isnan, log10
+from math import isnan
 from typing import TYPE_CHECKING
 
 from engine.findings import counted
+from engine.number_text import share_text
 from engine.results import Results
 from engine.scoring.significance import LEVEL, Observations
 
@@ -37,12 +38,6 @@ _BASELINES = {
 _UNITS = {"time": "test time", "fold": "fold", "group": "test group", "row": "test row"}
 
 
-def percent(share: float) -> str:
-    """With enough decimals that a small share does not read as zero."""
-    decimals = 1 if abs(share) >= 0.01 or not share or isnan(share) else min(4, -floor(log10(abs(share))) - 1)
-    return f"{share:,.{decimals}%}".replace("-", "−")
-
-
 def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
 
@@ -52,8 +47,8 @@ def baseline_text(name: str) -> str:
 
 
 def skill_text(model: ModelVerdict) -> str:
-    interval = "" if isnan(model.low) else f" (90% interval {percent(model.low)} to {percent(model.high)})"
-    return percent(model.skill) + interval
+    interval = "" if isnan(model.low) else f" (90% interval {share_text(model.low)} to {share_text(model.high)})"
+    return share_text(model.skill) + interval
 
 
 def shortfall(sample: Observations) -> str:
@@ -90,12 +85,12 @@ def headline(
         opening = f"{best.name} does worse than {against}." if alone else f"No model beats {against}: all do worse."
     elif best.low > 0:
         doubt = "the mean of all symbols could do as well" if best.gains_by_pooling else "luck cannot be ruled out"
-        opening = f"No model beats {against} for certain: {best.name} is {percent(best.skill)} ahead, but {doubt}."
+        opening = f"No model beats {against} for certain: {best.name} is {share_text(best.skill)} ahead, but {doubt}."
     else:
         opening = f"{best.name} does not beat {against}." if alone else f"No model beats {against}."
     if isnan(detectable):
         return opening
-    return f"{opening} This data could have shown a gain of {percent(detectable)} or more."
+    return f"{opening} This data could have shown a gain of {share_text(detectable)} or more."
 
 
 def method(sample: Observations, is_panel: bool, models: int) -> str:

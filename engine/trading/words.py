@@ -5,9 +5,9 @@ from math import isnan
 from statistics import median
 
 from engine.findings import counted
+from engine.number_text import format_percent
 from engine.results import Results
 from engine.scoring.significance import LEVEL
-from engine.scoring.verdict_words import percent
 from engine.trading.settings import TradingSettings
 
 
@@ -49,7 +49,7 @@ def headline(model: str, net_return: float, holding: float, deflated: float, lea
 
 
 def _made(net_return: float) -> str:
-    amount = percent(abs(net_return)) if net_return < 100 else f"{net_return:,.3g} times the capital"
+    amount = format_percent(abs(net_return)) if net_return < 100 else f"{net_return:,.3g} times the capital"
     return f"{'lost' if net_return < 0 else 'made'} {amount}"
 
 

@@ -32,6 +32,7 @@ from gui.widgets.buttons import icon_button
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.text import plain_tip
 
+FEW_POINTS = 300
 _PADDING = 8
 _TITLE_HEIGHT = 24
 _MENU_WIDTH = 30
@@ -107,12 +108,14 @@ class Chart(QWidget):
         for axis, text in ((self.x_axis, x), (self.y_axis, y)):
             axis.setLabel(escape(text))
 
-    def add_line(self, x: Floats, y: Floats, colour: str, label: str = "", dashed: bool = False) -> Any:
-        """NaN breaks the line. A long line needs ascending `x`, and is thinned to what the screen can show."""
-        long = len(x) > 2000
-        pen = pg.mkPen(colour, width=1 if long else 2, style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine)
-        line = self.plot.plot(x, y, pen=pen, connect="finite", antialias=not long)
-        line.setDownsampling(auto=long, method="peak")
+    def add_line(
+        self, x: Floats, y: Floats, colour: str, label: str = "", dashed: bool = False, smooth: bool = True
+    ) -> Any:
+        """NaN breaks the line."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        # Qt takes a hundred times longer over a long line that is wider than a pixel.
+        pen = pg.mkPen(colour, width=2 if len(x) <= FEW_POINTS else 1, style=style)
+        line = self.plot.plot(x, y, pen=pen, connect="finite", antialias=smooth)
         if label:
             self.keys.append(Key(label, colour, "dashed" if dashed else "line"))
         return line

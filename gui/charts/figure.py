@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from engine.number_text import format_number, share_text
 from gui.charts.base import Chart
-from gui.widgets.numbers import format_number, format_percent
 
 Ink = int | str
 """A position among the series colours, or the name of one of the theme's `Colours`."""
@@ -51,12 +51,6 @@ class FigureChart(Chart, Generic[F]):
 
     def colour(self, ink: Ink) -> str:
         return self.colours.series(ink) if isinstance(ink, int) else str(getattr(self.colours, ink))
-
-
-def share_text(share: float) -> str:
-    """A percentage in about three digits: 0.42%, 27.3%, 778%."""
-    decimals = 0 if share == 0 or abs(share) >= 1 else 1 if abs(share) >= 0.1 else 2
-    return format_percent(share, decimals)
 
 
 def value_text(value: float, percent: bool) -> str:

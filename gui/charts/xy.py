@@ -9,10 +9,10 @@ from PySide6.QtCore import Qt
 
 from engine.arrays import Floats
 from engine.lengths import DAY, SECOND, time_text
+from gui.charts.base import FEW_POINTS
 from gui.charts.figure import Figure, FigureChart, Ink, axis_title, value_text
 from gui.charts.legend import Key
 
-_FEW_POINTS = 300
 _NEAR_PIXELS = 24
 
 
@@ -57,22 +57,15 @@ class XYChart(FigureChart[XYFigure]):
             self._draw_series(series, series.x * (100 if x_share else 1), series.y * (100 if y_share else 1))
 
     def _draw_series(self, series: Series, x: Floats, y: Floats) -> None:
-        colour, few, known = self.colour(series.ink), len(x) <= _FEW_POINTS, np.isfinite(x + y)
+        colour, few, known = self.colour(series.ink), len(x) <= FEW_POINTS, np.isfinite(x + y)
         if not known.any():
             return
         if series.style != "points":
-            style = Qt.PenStyle.DashLine if series.style == "dashed" else Qt.PenStyle.SolidLine
-            # Qt takes a hundred times longer over a long line that is wider than a pixel.
-            self.plot.plot(
-                x, y, pen=pg.mkPen(colour, width=2 if few else 1, style=style), connect="finite", antialias=True
-            )
+            self.add_line(x, y, colour, series.label, dashed=series.style == "dashed")
+        elif series.label:
+            self.keys.append(Key(series.label, colour, "dot"))
         if series.style in ("points", "marked line") or known.sum() == 1:
             self.add_points(x[known], y[known], colour if few else f"{colour}90", size=7 if few else 4)
-        if series.label:
-            shape: Literal["dot", "dashed", "line"] = (
-                "dot" if series.style == "points" else "dashed" if series.style == "dashed" else "line"
-            )
-            self.keys.append(Key(series.label, colour, shape))
 
     def reset_view(self) -> None:
         super().reset_view()

@@ -61,7 +61,8 @@ class StatusBar(QStatusBar):
         if setup:
             plan, models, folds = setup.plan, setup.study.models, len(setup.plan.scored_folds)
             parts = [counted(len(plan.symbols), "symbol")] * (len(plan.symbols) > 1)
-            parts += [counted(folds, "fold"), counted(len(models), "model")]
+            scored = f"{folds:,} of " * (folds < plan.folds)
+            parts += [scored + counted(plan.folds, "fold"), counted(len(models), "model")]
             fits = count_fits(setup.study, plan)
             whole = fits == len(plan.symbols) * folds * len(models)
             text = f"{' × '.join(parts)}{' = ' if whole else ': '}{counted(fits, 'fit')}"

@@ -3,12 +3,12 @@
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolBar, QToolButton, QWidget
 
+from engine.number_text import format_duration
 from gui import theme
 from gui.chrome.holdout_badge import HoldoutBadge
 from gui.chrome.menus import Menus
 from gui.document import Document, RunState
 from gui.widgets.buttons import button
-from gui.widgets.numbers import format_duration
 from gui.widgets.progress import ProgressBar
 from gui.widgets.text import Label, plain_tip
 

@@ -9,6 +9,7 @@ import pandas as pd
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.findings import Fix, counted
+from engine.number_text import format_percent
 from engine.records.history import PastRun, past_runs, variant_count
 from engine.scoring.verdict_words import TITLES
 from engine.storage.comparison import differences
@@ -19,7 +20,6 @@ from gui.tables.view import DataTable
 from gui.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
-from gui.widgets.numbers import format_percent
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 

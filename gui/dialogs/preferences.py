@@ -6,6 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from engine.number_text import format_number
 from engine.run.store import Store
 from engine.watch import Watch
 from gui import preferences, theme
@@ -14,7 +15,6 @@ from gui.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, TextEditor
 from gui.widgets.form import FormRow
-from gui.widgets.numbers import format_number
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 

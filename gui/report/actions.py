@@ -13,7 +13,7 @@ from PySide6.QtGui import QAction
 from engine.watch import Watch
 from gui.document import Document
 from gui.report.places import choose_export_folder, open_place
-from gui.staleness import answers
+from gui.staleness import own_holdout
 from gui.tasks import Task
 from gui.widgets.dialogs import CANCEL, ask, choose_file_to_save
 
@@ -66,15 +66,11 @@ class Exports(QObject):
 
     def _with_subject(self, export: Callable[[Subject], None]) -> None:
         document = self._document
-        outcome, holdout, table = document.outcome, document.holdout, document.table
+        outcome, holdout, table = document.outcome, own_holdout(document.outcome, document.holdout), document.table
         assert outcome
         detail = "The study or its data has changed since they were made. The export will show the earlier study."
         if document.stale and ask(self._window, "Export the earlier results?", detail, ["Export"]) == CANCEL:
             return
-        if not (
-            holdout and outcome.verdict and answers(holdout, outcome.results.study, outcome.results.about.data_hash)
-        ):
-            holdout = None
 
         def gather(_: Watch) -> Subject:
             from gui.report import dialog  # noqa: F401 (imported here, where the window need not wait for it)

@@ -11,8 +11,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersisten
 from PySide6.QtGui import QColor
 
 from engine.arrays import Floats, Ints
+from engine.number_text import UNDEFINED, format_number
 from gui import theme
-from gui.widgets.numbers import UNDEFINED, format_number
 from gui.widgets.text import plain_tip
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLineEdit, QMenu, QTableView, QVBoxLayout, QWidget
 
 from engine.arrays import Ints, expand
+from engine.findings import counted
 from gui import theme
 from gui.tables.model import Column, FrameModel, arranged
 from gui.tables.writing import clipboard_text, write_table
@@ -197,7 +198,7 @@ class DataTable(QWidget):
             self.select_row(self._selected)
             for bar, value in scrolled:
                 bar.setValue(value)
-        total = f"{len(frame):,} {'row' if len(frame) == 1 else 'rows'}"
+        total = counted(len(frame), "row")
         self._count.setText(total if len(order) == len(frame) else f"{len(order):,} of {total}")
 
     def _fit_columns(self, least_widths: list[int]) -> None:

@@ -1,14 +1,15 @@
 """A row of widgets that wraps, as words do."""
 
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
-from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
+from PySide6.QtWidgets import QLayout, QLayoutItem
+
+_GAP = 6
 
 
 class FlowLayout(QLayout):
-    def __init__(self, parent: QWidget | None = None, gap: int = 6) -> None:
-        super().__init__(parent)
+    def __init__(self) -> None:
+        super().__init__()
         self._items: list[QLayoutItem] = []
-        self._gap = gap
         self.setContentsMargins(0, 0, 0, 0)
 
     def addItem(self, item: QLayoutItem) -> None:
@@ -33,7 +34,7 @@ class FlowLayout(QLayout):
         return max((place.bottom() + 1 for place in self._places(width)), default=0)
 
     def sizeHint(self) -> QSize:
-        return QSize(sum(item.sizeHint().width() + self._gap for item in self._items), self.minimumSize().height())
+        return QSize(sum(item.sizeHint().width() + _GAP for item in self._items), self.minimumSize().height())
 
     def minimumSize(self) -> QSize:
         return QSize(60, max((item.sizeHint().height() for item in self._items), default=0))
@@ -49,8 +50,8 @@ class FlowLayout(QLayout):
         for item in self._items:
             size = item.sizeHint().boundedTo(QSize(width, item.sizeHint().height()))
             if left and left + size.width() > width:
-                left, top = 0, bottom + self._gap
+                left, top = 0, bottom + _GAP
             places.append(QRect(QPoint(left, top), size))
             if not item.isEmpty():
-                left, bottom = left + size.width() + self._gap, max(bottom, top + size.height())
+                left, bottom = left + size.width() + _GAP, max(bottom, top + size.height())
         return places

@@ -58,11 +58,10 @@ class SettingsForm(QWidget):
         document: Document,
         key: str,
         only: Collection[str] = (),
-        skip: Collection[str] = (),
         labels: Mapping[Any, str] | None = None,
     ) -> None:
         super().__init__()
-        self._document, self._key, self._only, self._skip, self._labels = document, key, only, skip, labels or {}
+        self._document, self._key, self._only, self._labels = document, key, only, labels or {}
         self.rows: dict[str, FormRow] = {}
         """By field name."""
         self._editors: dict[str, tuple[Editor, FieldShape]] = {}
@@ -82,8 +81,8 @@ class SettingsForm(QWidget):
         return f"{self._key}.{name}".lstrip(".")
 
     def _settings(self) -> Settings | None:
-        value: Any = self._document.data if self._key == "data" else self._document.study
-        for part in self._key.split(".") if self._key not in ("", "data") else ():
+        value: Any = self._document.study
+        for part in self._key.split(".") if self._key else ():
             if isinstance(value, tuple):
                 value = value[int(part)] if int(part) < len(value) else None
             else:
@@ -113,7 +112,7 @@ class SettingsForm(QWidget):
         advanced = []
         fields = type(settings).model_fields if settings else {}
         for name in self._only or fields:
-            if name not in fields or name in self._skip or not (title := fields[name].title):
+            if name not in fields or not (title := fields[name].title):
                 continue
             shape = FieldShape.of(fields[name])
             if shape.hint.only_for == ("plain" if timed else "time"):

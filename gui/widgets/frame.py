@@ -6,11 +6,13 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSplitter, QTool
 from gui import theme
 from gui.widgets.text import Label, without_mnemonic
 
+_SETTINGS_WIDTH = 360
+
 
 class PageFrame(QWidget):
     """Add controls to `settings`, which scrolls on the left, and what they lead to to `effect`, on the right."""
 
-    def __init__(self, title: str, intro: str = "", settings_width: int = 360) -> None:
+    def __init__(self, title: str, intro: str = "") -> None:
         super().__init__()
         self.settings = QVBoxLayout()
         self.settings.setSpacing(theme.GAP + 2)
@@ -25,7 +27,7 @@ class PageFrame(QWidget):
         column.addLayout(self.settings)
         column.addStretch()
         self.scroll_area = scrolling(left)
-        self.scroll_area.setMinimumWidth(settings_width - 40)
+        self.scroll_area.setMinimumWidth(_SETTINGS_WIDTH - 40)
 
         right = QWidget()
         self.effect = QVBoxLayout(right)
@@ -37,7 +39,7 @@ class PageFrame(QWidget):
         splitter.addWidget(self.scroll_area)
         splitter.addWidget(right)
         splitter.setStretchFactor(1, 1)
-        splitter.setSizes([settings_width, 2 * settings_width])
+        splitter.setSizes([_SETTINGS_WIDTH, 2 * _SETTINGS_WIDTH])
         whole = QHBoxLayout(self)
         whole.setContentsMargins(0, 0, 0, 0)
         whole.addWidget(splitter)

@@ -19,6 +19,10 @@ SEVERITY_COLOURS = {"leak": "bad", "error": "bad", "warning": "warning", "info":
 Action = tuple[str, Callable[[], object]]
 
 
+def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: list(SEVERITY_COLOURS).index(finding.severity))
+
+
 class Notice(QFrame):
     def __init__(
         self, severity: str, message: str, actions: Sequence[Action] = (), on_close: Callable[[], object] | None = None
@@ -68,7 +72,7 @@ class Notices(QWidget):
         return [str(error)] * bool(error) + [finding.message for finding in findings]
 
     def show_all(self, findings: Iterable[Finding] = (), error: UserError | None = None) -> None:
-        shown = sorted(findings, key=lambda finding: list(SEVERITY_COLOURS).index(finding.severity)), error
+        shown = gravest_first(findings), error
         if shown != self._shown:
             self._shown = shown
             self._fill(self._most)

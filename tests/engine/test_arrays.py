@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.arrays import covered, extremes, last_where
+from engine.arrays import covered, extremes, last_where, outline
 
 
 @given(st.integers(0, 999), st.integers(1, 3000))
@@ -16,6 +16,13 @@ def test_thinning_keeps_a_spike_among_unknown_values():
     values = np.full(1000, np.nan)
     values[[501, 502, 503]] = 0, 9, -9
     assert {502, 503} <= set(extremes(values, 100))
+
+
+def test_an_outline_keeps_each_break_and_a_spike_just_before_the_end():
+    values = np.ones(1013)
+    values[[500, 1010]] = np.nan, 9
+    kept = outline(values, 100)
+    assert len(kept) <= 105 and {0, 499, 500, 501, 1010, 1012} <= set(kept)
 
 
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)).map(sorted)))

@@ -7,6 +7,7 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton
 
 from gui.chrome.steps import STEPS
+from gui.widgets.frame import PageFrame
 from tests.gui.driving import click, click_run, find_button, open_file, settle
 
 
@@ -33,6 +34,15 @@ def test_every_page_fits_into_the_smallest_window(visited):
         page = visited.show_step(step)
         settle(visited.document)
         assert page.size().expandedTo(page.minimumSizeHint()) == page.size(), step
+
+
+def test_the_settings_column_is_as_wide_on_every_page(visited):
+    widths = set()
+    for step in STEPS:
+        if isinstance(page := visited.show_step(step), PageFrame):
+            settle(visited.document)
+            widths.add(page.scroll_area.width())
+    assert len(widths) == 1
 
 
 def test_a_button_that_goes_hands_the_focus_to_no_other_button(visited):

@@ -5,7 +5,15 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QKeySequence
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinBox, QComboBox, QHeaderView, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QFileDialog,
+    QHeaderView,
+    QWidget,
+)
 
 from gui import theme
 from gui.chrome.steps import STEPS, step_states
@@ -31,6 +39,20 @@ def test_open_then_run_lands_on_results(window, prices_csv, answers):
     assert window.status.job.text() == "3 symbols × 5 folds × 3 models = 45 fits"
     assert step_states(window.document)["results"] == "good"
     assert window.toolbar.holdout.text() == "Holdout: sealed"
+
+
+def test_the_status_bar_says_when_not_every_fold_is_fitted(window, prices_csv):
+    open_file(window, prices_csv)
+    window.document.change({"split": {"strategy": "blocks", "blocks": 5, "min_train_rows": 10}})
+    settle(window.document)
+    assert window.status.job.text() == "3 symbols × 4 of 5 folds × 3 models = 36 fits"
+
+
+def test_the_open_dialog_lists_packed_files_but_no_json(window, monkeypatch):
+    offered = []
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *arguments: (offered.extend(arguments[3:]) or [], ""))
+    window.opener.choose_files()
+    assert "*.xz" in offered[0] and "json" not in offered[0]
 
 
 def test_files_and_folders_can_be_dropped(window, prices_csv, tmp_path):

@@ -1,7 +1,5 @@
 """Figures that compare the models. `selected` is a model to highlight."""
 
-from functools import cached_property
-
 import numpy as np
 
 from engine.pipeline import Outcome
@@ -9,7 +7,6 @@ from engine.scoring.gains import CHANCE, gain_title, gains, goodness, reach
 from engine.scoring.scores import Scores
 from engine.scoring.tables import shown_folds, symbol_table, trouble
 from gui.charts.dots import DotFigure
-from gui.charts.figure import share_text
 from gui.charts.figures.wording import SHARES, compared, ink_of, metric_title, position, score_format, titled
 from gui.charts.heat_map import HeatFigure
 from gui.charts.timeline.painting import CellScores
@@ -110,16 +107,8 @@ def symbol_figure(scores: Scores, metric: str, symbol: int | None = None, select
     )
 
 
-class _Gains(CellScores):
-    """Shaded on the same scale as the tables."""
-
-    @cached_property
-    def reach(self) -> float:
-        return reach(self.values)
-
-
 def timeline_scores(scores: Scores, model: str, metric: str) -> CellScores:
     """What colours the timeline's tests."""
     gained = gains(metric, scores.cells(model, metric), scores.cells(scores.best_baseline, metric))
     name = f"{model}: {gain_title(metric)}" + " (leaky)" * scores.results.leaky
-    return _Gains(name, gained, format=lambda gain: "+" * bool(gain > 0) + share_text(gain))
+    return CellScores(name, gained)

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from engine.number_text import format_number, share_text
 from engine.results import Results
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
-from gui.charts.figure import Ink, share_text
-from gui.widgets.numbers import format_number
+from gui.charts.figure import Ink
 
 SHARES = {"skill", "mape", "hit_rate", "accuracy", "balanced_accuracy", "precision", "recall"}
 """The metrics that read best as percentages."""

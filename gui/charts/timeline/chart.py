@@ -7,18 +7,18 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtWidgets import QScrollBar
 
 from engine.lengths import DAY
 from engine.splits.plan import NO_FOLD, Role
 from gui.charts.base import Chart
+from gui.charts.row_scroll import RowScrollBar
 from gui.charts.timeline.backdrop import STRIP_HEIGHT, Backdrop
 from gui.charts.timeline.bars import Bars, region_at
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
 from gui.charts.timeline.gestures import Gestures
 from gui.charts.timeline.lanes import Lanes, cells_of, describe_region
 from gui.charts.timeline.markers import HEADROOM, Marker, paint_markers
-from gui.charts.timeline.painting import CellScores, RegionPainter
+from gui.charts.timeline.painting import CellScores, RegionPainter, gain_text
 
 _SIDE_ROOM = 0.006
 _FEWEST_ROWS_IN_VIEW = 8
@@ -26,7 +26,7 @@ _OPACITY_OVER_A_SERIES = 0.8
 
 
 class Timeline(Chart):
-    """To print some lanes: `show_lanes(lanes[a:b])`, then `paint_onto` a rectangle of `height_for` its width."""
+    """To print some lanes: `show_lanes(lanes[a:b])`, then `paint_onto` a rectangle tall enough for them."""
 
     clicked = Signal(int, object)
     """A lane, and the region under the pointer or None."""
@@ -44,16 +44,9 @@ class Timeline(Chart):
         self._selected: tuple[int | None, int | None] = (None, None)
         self._outlined: int | None = None
         self._veil = ""
-        self.scroll_bar = QScrollBar(Qt.Orientation.Vertical)
-        self.scroll_bar.setSingleStep(LEAST_LANE_HEIGHT)
-        self.scroll_bar.valueChanged.connect(self._fit_lanes)
-        self.row.addWidget(self.scroll_bar)
-        self.plot.invertY()
-        self.plot.disableAutoRange()
-        self.plot.vb.sigResized.connect(self._fit_lanes)
+        self.scroll_bar = RowScrollBar(self, LEAST_LANE_HEIGHT)
         self.plot.vb.sigResized.connect(self._scroll_to_selection)
         self.plot.vb.sigRangeChanged.connect(self._repaint)
-        self.y_axis.setStyle(tickLength=0, tickTextOffset=9)
         self._gestures = Gestures(self)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAccessibleName(title or "Timeline")
@@ -91,9 +84,7 @@ class Timeline(Chart):
 
     def _scroll_to_selection(self) -> None:
         if self.lanes is not None and (lane := self.lanes.find(*self._selected)) is not None:
-            top, page = lane * LEAST_LANE_HEIGHT, self.scroll_bar.pageStep()
-            if not 0 <= top - self.scroll_bar.value() <= page - LEAST_LANE_HEIGHT:
-                self.scroll_bar.setValue(top - page // 2)
+            self.scroll_bar.reveal(lane)
         self._repaint()
 
     def outline(self, region: int | None) -> None:
@@ -104,13 +95,6 @@ class Timeline(Chart):
         """Fades the lanes behind these words, or with none shows them again."""
         self._veil = reason
         self._repaint()
-
-    def height_for(self, width: float, lane_height: float = LEAST_LANE_HEIGHT) -> float:
-        """The height at which all the lanes show."""
-        self.arrange(width)
-        around = self.plot.size().height() - self.plot.vb.height()
-        self.arrange(self.plot.size().width())
-        return float(around + max(lane_height, LEAST_LANE_HEIGHT) * max(len(self.lanes or ()), 1) + 1)
 
     @property
     def _unit(self) -> int:
@@ -153,8 +137,8 @@ class Timeline(Chart):
             return ""
         lines = describe_region(self.lanes.plan, region)
         if self._scores and self.lanes.plan.regions.role[region] == Role.TEST:
-            score = self._scores.values[cells_of(self.lanes.plan, np.array([region]))[0]]
-            lines += [] if np.isnan(score) else [f"{self._scores.name} {self._scores.format(score)}"]
+            score = self._scores.gains[cells_of(self.lanes.plan, np.array([region]))[0]]
+            lines += [] if np.isnan(score) else [f"{self._scores.name} {gain_text(score)}"]
         return "\n".join(lines)
 
     def draw(self) -> None:
@@ -169,15 +153,7 @@ class Timeline(Chart):
             self.keys += backdrop.keys(lanes, self.colours) if backdrop else []
         else:
             self.message = "There is no plan to show." if lanes is None else "No symbol matches the search."
-        self._fit_lanes()
-
-    def _fit_lanes(self) -> None:
-        count, height = max(len(self.lanes or ()), 1), max(int(self.plot.vb.height()), 1)
-        self.scroll_bar.setPageStep(height)
-        self.scroll_bar.setMaximum(max(count * LEAST_LANE_HEIGHT - height, 0))
-        self.scroll_bar.setVisible(self.scroll_bar.maximum() > 0)
-        top = self.scroll_bar.value() / LEAST_LANE_HEIGHT - 0.5
-        self.plot.setYRange(top, top + min(count, height / LEAST_LANE_HEIGHT), padding=0)
+        self.scroll_bar.set_count(len(lanes or ()))
 
     def _repaint(self) -> None:
         self.overlay.update()

@@ -1,6 +1,5 @@
 """How regions look. Each role has its own height or hatching, so that colour never carries the meaning alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -9,13 +8,14 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter
 
 from engine.arrays import Floats
+from engine.number_text import share_text
+from engine.scoring.gains import goodness, reach
 from engine.splits.plan import NO_FOLD, Plan, Role, Skip
 from gui.charts.legend import Key
 from gui.charts.timeline.bars import Bars
 from gui.charts.timeline.frame import Frame, fill_boxes
 from gui.charts.timeline.lanes import ROLE_NAMES, Lanes, cells_of
 from gui.theme import Colours
-from gui.widgets.numbers import format_number
 
 _TRAIN_HEIGHT = 0.6
 _THREAD_HEIGHT = 0.1
@@ -31,27 +31,26 @@ _ON_ONE_LINE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine
 
 @dataclass(frozen=True, eq=False)
 class CellScores:
-    """A score for each of a plan's cells, to colour its tests by. NaN where there is none."""
+    """The gain over the baseline in each of a plan's cells, to colour its tests by. NaN where there is none."""
 
     name: str
-    values: Floats
-    neutral: float = 0.0
-    """The score that is neither good nor bad, such as the baseline's."""
-    higher_is_better: bool = True
-    format: Callable[[float], str] = lambda score: format_number(score, 2)
+    gains: Floats
 
     @cached_property
-    def reach(self) -> float:
-        """How far from neutral the strongest colour lies. A few wild scores do not wash out the rest."""
-        distances = np.abs(self.values[np.isfinite(self.values)] - self.neutral)
-        return (float(np.quantile(distances, 0.9) or distances.max()) if len(distances) else 0.0) or 1.0
+    def strongest(self) -> float:
+        """The gain that gets the strongest colour, as in the tables."""
+        return reach(self.gains)
 
     @cached_property
     def steps(self) -> Floats:
         """Whole numbers from -_SCORE_STEPS (worst) to _SCORE_STEPS (best)."""
-        goodness = np.clip((self.values - self.neutral) / self.reach, -1, 1) * (1 if self.higher_is_better else -1)
-        steps: Floats = np.sign(goodness) * np.ceil(np.abs(goodness) * _SCORE_STEPS)
+        shades = goodness(self.gains, self.strongest)
+        steps: Floats = np.sign(shades) * np.ceil(np.abs(shades) * _SCORE_STEPS)
         return steps
+
+
+def gain_text(gain: float) -> str:
+    return "+" * bool(gain > 0) + share_text(gain)
 
 
 class RegionPainter:
@@ -62,11 +61,10 @@ class RegionPainter:
         roles = [role for role in Role if (plan.regions.role == role).any()]
         keys = [self._role_key(role) for role in roles if not (self._scores and role == Role.TEST)]
         if scores := self._scores:
-            better = scores.reach * (1 if scores.higher_is_better else -1)
-            worst, best = scores.format(scores.neutral - better), scores.format(scores.neutral + better)
+            worst, best = gain_text(-scores.strongest), gain_text(scores.strongest)
             keys.append(self._score_key(-_SCORE_STEPS, f"{scores.name} {worst} or worse"))
             keys.append(self._score_key(_SCORE_STEPS, f"{best} or better"))
-            if np.isnan(scores.values[plan.skip == Skip.NONE]).any():
+            if np.isnan(scores.gains[plan.skip == Skip.NONE]).any():
                 keys.append(self._score_key(np.nan, "No score"))
         if not np.isin(plan.skip, (Skip.NONE, Skip.TESTS_ON_HOLDOUT)).all():
             keys.append(self._skipped_key)
@@ -137,7 +135,7 @@ class RegionPainter:
         wide = right - left >= 14
         cells, scores = cells[wide], self._scores
         if scores:
-            texts = ["" if np.isnan(score) else scores.format(score) for score in scores.values[cells].tolist()]
+            texts = ["" if np.isnan(score) else gain_text(score) for score in scores.gains[cells].tolist()]
             fill = cache(lambda step: QColor(self._score_key(step).colour))
             fills = [fill(step) for step in np.nan_to_num(scores.steps[cells]).tolist()]
         else:

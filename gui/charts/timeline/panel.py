@@ -95,10 +95,6 @@ class TimelinePanel(QWidget):
         self.search.setVisible(many_symbols)
         self._refresh()
 
-    def set_scores(self, scores: CellScores | None) -> None:
-        self._scores = scores
-        self._refresh()
-
     def _refresh(self) -> None:
         if (plan := self.plan) is None:
             self._set_playing(False)
@@ -107,7 +103,7 @@ class TimelinePanel(QWidget):
             return
         wanted = self.search.text().strip().casefold()
         found = [at for at, name in enumerate(plan.symbols) if wanted in name.casefold()]
-        selected_symbol, selected_fold = self._selected(plan)
+        selected_symbol, selected_fold = self._selection.within(plan)
         if len(plan.symbols) == 1:
             self._offer_folds(plan, NO_FOLD if selected_fold is None else selected_fold, with_all=True)
             lanes = Lanes.of_symbol(plan, 0)
@@ -131,15 +127,10 @@ class TimelinePanel(QWidget):
         self.chooser.set_value(shown)
         return shown
 
-    def _selected(self, plan: Plan) -> tuple[int | None, int | None]:
-        name, fold = self._selection.symbol, self._selection.fold
-        symbol = plan.symbols.index(name) if name in plan.symbols else None
-        return symbol, fold if fold is not None and fold < plan.folds else None
-
     def _follow_selection(self) -> None:
         if self.plan is None:
             return
-        symbol, fold = self._selected(self.plan)
+        symbol, fold = self._selection.within(self.plan)
         if self.mode.value():
             self._symbol = self._symbol if symbol is None else symbol
         elif fold is not None and self.chooser.value() != NO_FOLD:
@@ -148,7 +139,7 @@ class TimelinePanel(QWidget):
         self._refresh()
 
     def _switch_mode(self) -> None:
-        if self.plan and (symbol := self._selected(self.plan)[0]) is not None:
+        if self.plan and (symbol := self._selection.within(self.plan)[0]) is not None:
             self._symbol = symbol
         self._refresh()
 
@@ -187,7 +178,7 @@ class TimelinePanel(QWidget):
         if fold == NO_FOLD and region is not None:
             fold = int(plan.regions.fold[region])
         symbol = plan.symbols[lanes.symbols[lane]] if len(plan.symbols) > 1 else None
-        if region is None and lanes.find(*self._selected(plan)) == lane:
+        if region is None and lanes.find(*self._selection.within(plan)) == lane:
             symbol, fold = None, NO_FOLD
         self._selection.set(symbol=symbol, fold=None if fold == NO_FOLD else fold)
         self.region_clicked.emit(region)

@@ -10,7 +10,7 @@ from engine.findings import Evidence, Finding, Fix
 from gui import theme
 from gui.charts.evidence import EvidenceChart, evidence_figure
 from gui.widgets.buttons import button
-from gui.widgets.notices import SEVERITY_COLOURS, Notice
+from gui.widgets.notices import Notice, gravest_first
 from gui.widgets.text import clear_layout
 
 _AT_ONCE = 12
@@ -36,7 +36,7 @@ class FindingList(QWidget):
         self._more.hide()
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
-        ordered = sorted(findings, key=lambda finding: list(SEVERITY_COLOURS).index(finding.severity))
+        ordered = gravest_first(findings)
         if ordered != self.findings:
             self.findings, self._undrawn = ordered, []
             clear_layout(self._rows)

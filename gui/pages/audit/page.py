@@ -26,7 +26,7 @@ _BLIND_SPOTS = (
 
 class AuditPage(PageFrame):
     def __init__(self, document: Document) -> None:
-        super().__init__("Audit", "Every run is checked for leaks: ways in which a model could see its answers.", 300)
+        super().__init__("Audit", "Every run is checked for leaks: ways in which a model could see its answers.")
         self._document = document
         self._experimented_on: object = None
         self.experiments = (

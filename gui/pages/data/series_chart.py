@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, extremes
 from engine.data.health.checks import Health
 from gui.charts.axes import days
 from gui.charts.base import Chart
 
 _MOST_POINTS = 100_000
 _MOST_MARKS = 2000
+_MOST_SMOOTHED = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,15 +43,9 @@ class Series:
         marks = {label: (x[:_MOST_MARKS], y[:_MOST_MARKS]) for label, rows in found.items() for x, y in [points(rows)]}
         title = " ".join(filter(None, (table.symbols[symbol], column)))
         sealed = ", without the holdout" * (not health.visible[start:stop].all())
-        return Series(title + sealed, table.time is not None, _peaks(*points(rows)), marks)
-
-
-def _peaks(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The lowest and highest of each stretch, so that no spike is lost."""
-    if len(x) <= _MOST_POINTS:
-        return x, y
-    starts = np.arange(0, len(x), 2 * len(x) // _MOST_POINTS)
-    return x[starts].repeat(2), np.column_stack([np.fmin.reduceat(y, starts), np.fmax.reduceat(y, starts)]).ravel()
+        x, y = points(rows)
+        kept = extremes(y, _MOST_POINTS)
+        return Series(title + sealed, table.time is not None, (x[kept], y[kept]), marks)
 
 
 class SeriesChart(Chart):
@@ -70,7 +65,8 @@ class SeriesChart(Chart):
             return
         (self.x_axis.show_dates if series.timed else self.x_axis.show_numbers)()
         self.label_axes("" if series.timed else "Row")
-        self.add_line(*series.line, colours.accent)
+        long = len(series.line[0]) > _MOST_SMOOTHED
+        self.add_line(*series.line, colours.accent, smooth=not long).setDownsampling(auto=long, method="peak")
         looks = (colours.warning, "o"), (colours.bad, "d"), (colours.muted, "t1")
         for (label, (x, y)), (colour, shape) in zip(series.marks.items(), looks, strict=True):
             if (known := ~np.isnan(y)).any():

@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from engine.number_text import share_text
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import METRICS
 from gui import theme
-from gui.charts.figure import share_text
 from gui.pages.holdout.charts import AgeingChart, ExpectationChart
 from gui.tables.model import Column
 from gui.tables.view import DataTable

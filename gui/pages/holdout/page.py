@@ -15,7 +15,7 @@ from engine.setup import Setup
 from engine.splits.describe import describe_holdout
 from gui.document import Document
 from gui.pages.holdout.opened import OpenedView
-from gui.staleness import answers
+from gui.staleness import own_holdout
 from gui.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.dialogs import CANCEL, ask
@@ -36,7 +36,7 @@ _WHY = (
 
 class HoldoutPage(PageFrame):
     def __init__(self, document: Document) -> None:
-        super().__init__("Holdout", "One final test, on rows that were kept back.", settings_width=320)
+        super().__init__("Holdout", "One final test, on rows that were kept back.")
         self._document = document
         self._standing: Standing | None = None
         self._summarised: tuple[object, ...] = ()
@@ -94,11 +94,7 @@ class HoldoutPage(PageFrame):
 
     @property
     def _holdout(self) -> Results | None:
-        """The opened holdout, if it belongs to the results on show."""
-        holdout, outcome = self._document.holdout, self._document.outcome
-        if not (holdout and outcome and outcome.verdict):
-            return None
-        return holdout if answers(holdout, outcome.results.study, outcome.results.about.data_hash) else None
+        return own_holdout(self._document.outcome, self._document.holdout)
 
     def _refresh(self) -> None:
         if not self.isVisible():

@@ -7,10 +7,10 @@ from engine.models.catalogue import KINDS
 from engine.models.known import dataset_for
 from engine.models.recipe import BadSettings
 from engine.models.recipes import recipes_for
+from engine.number_text import format_duration
 from engine.run.estimate import estimate_seconds
 from engine.setup import Setup
 from engine.splits.describe import count_fits
-from gui.widgets.numbers import format_duration
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
+from engine.number_text import format_p
 from engine.scoring import verdict_details
 from engine.scoring.scores import Scores
 from engine.scoring.verdict_details import EXPLANATIONS
@@ -17,7 +18,6 @@ from gui.pages.results.sheets import score_column
 from gui.pages.results.view import Focus, View
 from gui.tables.model import Column
 from gui.widgets.frame import Card, scrolling
-from gui.widgets.numbers import format_p
 from gui.widgets.text import Label, clear_layout
 
 _MOST_NAMED = 8

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from engine.models.baselines import BASELINES
+from engine.number_text import format_p
 from engine.pipeline import Outcome
 from engine.results import Status
 from engine.scoring import tables, verdict_words
@@ -18,7 +19,6 @@ from engine.scoring.scores import Scores
 from gui.charts.figures.wording import metric_title, score_format
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import Column
-from gui.widgets.numbers import format_p
 
 P_VALUE = Column(
     "p",

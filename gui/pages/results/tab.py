@@ -77,8 +77,7 @@ class Tab(QWidget):
     def _start(self, outcome: Outcome) -> None:
         selection, plan, memory = self._document.selection, outcome.results.plan, self._memory
         models, model = self.view.models(outcome.results), selection.model
-        symbol = plan.symbols.index(selection.symbol) if selection.symbol in plan.symbols else None
-        fold = selection.fold if selection.fold is not None and selection.fold < plan.folds else None
+        symbol, fold = selection.within(plan)
 
         def prepare(_: Watch) -> tuple[Focus, object]:
             scores = outcome.scores

@@ -109,7 +109,7 @@ class HoldoutControl(QWidget):
         else:
             what = f"{'The latest' if timed else 'Random'} rows, kept unseen for one final look."
         drag = " Drag its edge on the timeline to move it." * movable
-        return what + (" It is sealed, and stays put when rows are added." if self._document.guard.sealed else drag)
+        return what + (" It is fixed, and stays put when rows are added." if self._document.guard.sealed else drag)
 
     def _show_error(self) -> None:
         self.notices.show_error(self._document.error_under("holdout"))

@@ -31,7 +31,7 @@ def region_table(setup: Setup, region: int) -> tuple[pd.DataFrame, str]:
         caption += f". The first and last {MOST_ROWS // 2:,} are listed"
     keys = {"Row": table.row_numbers[rows]} if table.time is None else {"Time": table.time[rows].astype("M8[us]")}
     if plan.regions.role[region] == Role.HOLDOUT:
-        return pd.DataFrame(keys), f"{caption}. Its values are sealed."
+        return pd.DataFrame(keys), f"{caption}. Its values are not shown here."
 
     # An outcome that becomes known inside the holdout tells what happened there.
     shown = settled(table, problem.known_at, plan.visible(len(table)))[rows]

@@ -5,17 +5,16 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from engine.arrays import Floats
+from engine.arrays import Floats, outline
 from engine.lengths import DAY, time_text
+from engine.number_text import format_percent
 from engine.trading.curves import Curve, Curves
 from engine.trading.view import HOLD
 from gui.charts.axes import days
 from gui.charts.base import Chart
 from gui.charts.legend import Key
-from gui.widgets.numbers import format_percent
 
 _NAMES_HEIGHT = 18
-_FEW_POINTS = 300
 _MOST_POINTS = 2000
 _MOST_SPANS = 200
 _AXIS_WIDTH = 68
@@ -52,10 +51,8 @@ class _CurveChart(Chart):
             (curves.paths, self.colours.series(curves.position)),
         ):
             for curve in paths:
-                # Qt is slow to draw a long line that is wider than a pixel.
-                pen = pg.mkPen(colour, width=2 if len(curve.time) <= _FEW_POINTS else 1)
-                points = _thinned(days(curve.time), 100 * self.values(curve))
-                self.plot.plot(*points, pen=pen, connect="finite", antialias=True)
+                kept = outline(values := self.values(curve), _MOST_POINTS)
+                self.add_line(days(curve.time[kept]), 100 * values[kept], colour)
 
     def tip_at(self, x: float, y: float) -> str:
         if not (curves := self._curves) or not curves.paths:
@@ -112,14 +109,3 @@ class DrawdownChart(_CurveChart):
         super().draw()
         self.setAccessibleName("Drawdown")
         self.label_axes(y="Drawdown (%)")
-
-
-def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Keeps the highest and lowest of each few points, and the gaps with their ends."""
-    if (size := 2 * len(x) // _MOST_POINTS) < 3:
-        return x, y
-    blocks = np.nan_to_num(y[: len(y) // size * size]).reshape(-1, size)
-    starts, gaps = np.arange(len(blocks)) * size, np.flatnonzero(np.isnan(y))[:_MOST_POINTS]
-    extremes = starts + blocks.argmin(axis=1), starts + blocks.argmax(axis=1)
-    kept = np.unique(np.concatenate([[0, len(x) - 1], *extremes, gaps - 1, gaps, gaps + 1]).clip(0, len(x) - 1))
-    return x[kept], y[kept]

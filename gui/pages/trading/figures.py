@@ -6,9 +6,9 @@ from math import isnan
 
 import pandas as pd
 
+from engine.number_text import UNDEFINED, format_number, format_percent
 from engine.trading.view import COLUMNS
 from gui.tables.model import Column
-from gui.widgets.numbers import UNDEFINED, format_number, format_percent
 
 _INTERVAL = ("sharpe_low", "sharpe_high")
 _WIDEST_TITLE = 10

@@ -44,6 +44,7 @@ _WHAT = (
     "into the report and the exported files too."
 )
 _PICKER_WIDTH = 140
+_LEAST_SETTINGS_WIDTH = 240
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,9 @@ class _Sheet:
 
 class TradingPage(PageFrame):
     def __init__(self, document: Document) -> None:
-        super().__init__("Trading", settings_width=280)
+        super().__init__("Trading")
+        # In a small window the settings give way to the row of pickers above the table.
+        self.scroll_area.setMinimumWidth(_LEAST_SETTINGS_WIDTH)
         self._document, self._task = document, Task(self)
         self._sheet: _Sheet | None = None
         self.form = SettingsForm(document, "trading", labels=_LABELS)

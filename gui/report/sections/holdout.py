@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from engine.number_text import format_number
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from gui.charts.base import Chart
 from gui.charts.figures.wording import score_format
@@ -11,7 +12,6 @@ from gui.report import styles
 from gui.report.blocks import Block, Figures, Heading, Paragraph, Table
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
-from gui.widgets.numbers import format_number
 
 
 def blocks(subject: Subject) -> Iterator[Block]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine.findings import counted
 from engine.lengths import Length
+from engine.number_text import UNDEFINED, format_p
 from engine.scoring.tables import leaderboard
 from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
@@ -17,7 +18,6 @@ from gui.report.blocks import Block, Callout, Cell, Facts, Heading, Paragraph, T
 from gui.report.sections.parts import VERDICT_COLOURS, figures, name_cell, shortened
 from gui.report.subject import Subject
 from gui.theme import LIGHT
-from gui.widgets.numbers import UNDEFINED, format_p
 
 _MOST_NAMED = 3
 _LONGEST_FINDING = 320
@@ -113,7 +113,8 @@ def _leaderboard(subject: Subject) -> Table:
         interval = (
             UNDEFINED if math.isnan(line.skill_low) else f"{as_skill(line.skill_low)} to {as_skill(line.skill_high)}"
         )
-        call = TITLES.get(line.verdict, "Baseline" * line.is_baseline)
+        failed = line.model in subject.scores.apart
+        call = "Failed" if failed else TITLES.get(line.verdict, "Baseline" * line.is_baseline)
         figures_shown = (as_skill(line.skill), interval, write(line.mean), write(line.sd), format_p(line.p_value))
         rows.append(
             [

@@ -14,7 +14,7 @@ from gui import theme
 from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.bars import Bars
 from gui.charts.timeline.chart import Timeline
-from gui.charts.timeline.frame import Frame
+from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
 from gui.charts.timeline.lanes import Lanes
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
@@ -139,13 +139,13 @@ def test_one_symbols_picture_owes_nothing_to_the_holdout(show, kind):
 def test_scores_colour_the_tests_and_show_on_hover(show):
     setup = setup_of(walks(2, 600))
     panel = show(setup)
-    errors = np.array([0.5, 1.5, 1, 1, 1, np.nan, 1, 1, 1, 1])
-    panel.set_scores(CellScores("RMSE", errors, neutral=1, higher_is_better=False))
+    gains = np.array([0.25, -0.25, 0, 0, 0, np.nan, 0, 0, 0, 0])
+    panel.set_plan(setup.plan, setup.problem, CellScores("Skill", gains))
     good, bad = (middle_time(setup, Role.TEST, fold, 0) - 35 * HOUR for fold in (0, 1))
     assert colour_at(panel.timeline, 0, good) == theme.LIGHT.good
     assert QColor(colour_at(panel.timeline, 0, bad)).red() > 190
-    assert panel.timeline.tip_at(bad / DAY, 0).splitlines()[::3] == ["S00 · Test · fold 2", "RMSE 1.5"]
-    assert [key.label for key in panel.timeline.keys][2:5] == ["RMSE 1.5 or worse", "0.50 or better", "No score"]
+    assert panel.timeline.tip_at(bad / DAY, 0).splitlines()[::3] == ["S00 · Test · fold 2", "Skill -25.0%"]
+    assert [key.label for key in panel.timeline.keys][2:5] == ["Skill -25.0% or worse", "+25.0% or better", "No score"]
 
 
 def test_the_selection_is_linked_both_ways(show, selection):
@@ -201,7 +201,7 @@ def test_a_range_of_lanes_paints_whole_onto_a_page(qtbot, count):
     setup = setup_of(walks(60))
     qtbot.addWidget(timeline := Timeline("Timeline", light=True))
     timeline.show_lanes(Lanes.overview(setup.plan)[10 : 10 + count])
-    page = QImage(700, int(timeline.height_for(700)), QImage.Format.Format_RGB32)
+    page = QImage(700, 112 + LEAST_LANE_HEIGHT * count, QImage.Format.Format_RGB32)
     with QPainter(page) as painter:
         timeline.paint_onto(painter, QRectF(page.rect()))
     in_a_train = np.array(

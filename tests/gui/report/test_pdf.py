@@ -78,7 +78,8 @@ def test_a_second_look_is_on_page_one_and_trading_and_stress_periods_follow(tmp_
 def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
     setup, outcome = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
     write_pdf(setup, outcome, None, Watch(), tmp_path / "failed.pdf")
-    assert "knn failed in 6 of 6 fits" in pages_of(tmp_path / "failed.pdf")[0]
+    first_page = pages_of(tmp_path / "failed.pdf")[0]
+    assert "knn failed in 6 of 6 fits" in first_page and re.search(r"knn (– )+Failed", first_page)
     pending = tuple(replace(model, status=model.status * 0) for model in outcome.results.models)
     write_pdf(setup, outcome_of(replace(outcome.results, models=pending)), None, Watch(), tmp_path / "stopped.pdf")
     assert all("Unfinished run" in page for page in pages_of(tmp_path / "stopped.pdf"))

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication
 from engine.splits.strategies import STRATEGIES
 from gui.widgets.editors import NumberEditor
 from gui.widgets.form import SettingsForm
-from gui.widgets.numbers import format_duration, format_number, format_p, format_percent
 from tests.gui.driving import click, find, settle
 
 
@@ -72,13 +71,3 @@ def test_numbers_are_taken_as_people_type_them(typed, number):
     editor.set_value(7)
     type_into(editor.spin, typed)
     assert editor.value() == number
-
-
-def test_numbers_show_sensible_digits():
-    numbers = [1.23456e-8, 0.00012345678, 0.512345, 12345.678, 3.0, 0, float("nan"), float("inf")]
-    assert list(map(format_number, numbers)) == ["1.235e-08", "0.0001235", "0.5123", "12,346", "3", "0", "–", "inf"]
-    assert [format_percent(0.0123, signed=True), format_p(1e-9), format_duration(3720)] == [
-        "+1.2%",
-        "< 0.001",
-        "1 h 2 min",
-    ]

@@ -81,3 +81,17 @@ def test_without_a_holdout_it_points_to_the_split(window, page):
     window.document.change({"holdout.size": "none"})
     settle(window.document)
     assert "This study has no holdout" in visible_text(page)
+
+
+def test_an_opened_holdout_is_no_longer_called_sealed_when_it_is_dropped(window, page, answers):
+    def question():
+        answers.give("Cancel")
+        window.document.change({"holdout": {"size": "none"}})
+        settle(window.document)
+        return answers.asked[-1]
+
+    run_and_return(window)
+    assert question().startswith("Drop the sealed holdout?")
+    open_as(window, page, answers, "Open the holdout")
+    assert question().startswith("Drop the opened holdout?")
+    assert "sealed" not in visible_text(window.show_step("split"))

@@ -155,7 +155,7 @@ def test_dragging_the_holdouts_edge_moves_it(window, open_split):
         drag(timeline, point_at(timeline, 0, timeline.markers[0].start), point_at(timeline, 0, clock[end]))
         ticks = len(held(document)) // 2
         assert ticks == pytest.approx(MONTHS - end, abs=2)
-        assert page.holdout.length.value() == f"{ticks} bars" and "sealed" not in page.holdout.note.text()
+        assert page.holdout.length.value() == f"{ticks} bars" and "stays put" not in page.holdout.note.text()
         assert to_micros(page.holdout.start.value()) == timeline.markers[0].start == clock[-ticks]
 
 

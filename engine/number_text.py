@@ -25,6 +25,13 @@ def format_percent(share: float | None, decimals: int = 1, signed: bool = False)
     return f"{share:{'+' * signed}z,.{decimals}%}" if abs(share) < 1e4 else f"{share * 100:.2g}%"
 
 
+def share_text(share: float) -> str:
+    """A percentage in about three digits: 778%, 27.3%, 0.42%. One that would read as zero gets more: 0.003%."""
+    if share == 0 or abs(share) >= 0.1:
+        return format_percent(share, 1 if 0 < abs(share) < 1 else 0)
+    return format_percent(share, next((decimals for decimals in (2, 3, 4) if round(100 * share, decimals)), 2))
+
+
 def format_p(p_value: float | None) -> str:
     if p_value is None or math.isnan(p_value):
         return UNDEFINED
