@@ -6,7 +6,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("fitting", "reading", "timeline", "scale", "features", "leaks")
+NAMES = ("fitting", "starting", "reading", "timeline", "scale", "features", "leaks")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -1,6 +1,7 @@
 """Times reading a clean and a messy CSV of a million rows, against pandas.read_csv on the clean one."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from engine.data.reader import read
 from engine.data.settings import DataSettings
 
 ROWS = 1_000_000
-REPEATS = 3
+REPEATS = 9
 
 
 def prices(symbols):
@@ -41,13 +42,16 @@ def write_messy(frame, path):
     path.write_text(f"Kursübersicht für März\n\n{body}Summe;;;;;;1\n", encoding="cp1252", newline="\r\n")
 
 
-def best_seconds(work):
-    def once():
+def median_seconds(works):
+    """They take turns, so that a slow spell of the machine falls on all alike."""
+
+    def once(work):
         start = time.perf_counter()
         work()
         return time.perf_counter() - start
 
-    return min(once() for _ in range(REPEATS))
+    rounds = [[once(work) for work in works.values()] for _ in range(REPEATS)]
+    return dict(zip(works, np.median(rounds, axis=0), strict=True))
 
 
 def load(path):
@@ -62,15 +66,12 @@ def measure(folder, symbols):
     table, other = build_table(load(clean)), build_table(load(messy))
     assert table.frame.equals(other.frame)
     assert np.array_equal(table.time, other.time)
-    return {
-        "pandas": best_seconds(lambda: pd.read_csv(clean, parse_dates=["Date"])),
-        "clean": best_seconds(lambda: load(clean)),
-        "messy": best_seconds(lambda: load(messy)),
-    }
+    with_pandas = partial(pd.read_csv, clean, parse_dates=["Date"])
+    return median_seconds({"pandas": with_pandas, "clean": partial(load, clean), "messy": partial(load, messy)})
 
 
 def main(folder: Path):
-    print(f"Reading {ROWS:,} rows of 7 columns, best of {REPEATS}")
+    print(f"Reading {ROWS:,} rows of 7 columns, median of {REPEATS}")
     for symbols in (100, 1):
         seconds = measure(folder, symbols)
         figures = ", ".join(
