@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 DOCS = theme.RESOURCES.parent / "docs"
 _READING_ORDER = (
     "first", "files", "formulas", "splits", "models", "results", "verdict", "audit", "holdout", "trading", "exports",
-    "saving", "study-file", "cluster", "performance", "packaging",
+    "saving", "study-file", "cluster", "methods", "performance", "packaging",
 )  # fmt: skip
 _PAGE_OF_STEP = {"data": "files", "target": "formulas", "split": "splits"}
 _WIDEST_IMAGE = 700
