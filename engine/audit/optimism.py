@@ -73,14 +73,13 @@ def undefined_skill(results: Results, scores: Scores) -> Iterator[Finding]:
     plan = results.plan
     undefined = np.flatnonzero(scores.common & np.isnan(scores.cells(scores.baselines[0], "skill")))
     if len(undefined):
-        symbol, fold = divmod(int(undefined[0]), plan.folds)
-        where = f"{plan.symbols[symbol]}, fold {fold + 1}".removeprefix(", ")
+        first = int(undefined[0])
         yield Finding(
             "undefined_skill",
             "warning",
-            f"Skill is undefined in {counted(len(undefined), 'test')}, first in {where}: a baseline makes no error "
-            "there, as when the target is constant.",
-            plan.symbols[symbol],
+            f"Skill is undefined in {counted(len(undefined), 'test')}, first in {plan.cell_name(first)}: a baseline "
+            "makes no error there, as when the target is constant.",
+            plan.symbols[first // plan.folds],
         )
 
 

@@ -86,14 +86,13 @@ class Collector:
 
 def failure_findings(model: ModelResult, plan: Plan) -> Iterator[Finding]:
     if model.failures:
-        symbol, fold = divmod(min(model.failures), plan.folds)
-        where = f"{plan.symbols[symbol]}, fold {fold + 1}".removeprefix(", ")
+        first = min(model.failures)
         scored = int((model.status != Status.SKIPPED).sum())
         others = " The fold scores give each one’s reason." * (len(set(model.failures.values())) > 1)
         yield Finding(
             "fit_failed",
             "warning",
-            f"{model.name} failed in {len(model.failures):,} of {counted(scored, 'fit')}, first in {where}: "
-            f"{model.failures[min(model.failures)]}.{others}",
-            plan.symbols[symbol] if len(model.failures) == 1 else "",
+            f"{model.name} failed in {len(model.failures):,} of {counted(scored, 'fit')}, first in "
+            f"{plan.cell_name(first)}: {model.failures[first]}.{others}",
+            plan.symbols[first // plan.folds] if len(model.failures) == 1 else "",
         )

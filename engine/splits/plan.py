@@ -96,6 +96,11 @@ class Plan:
         visible[self.holdout_rows] = False
         return visible
 
+    def cell_name(self, cell: int) -> str:
+        """`BTC, fold 2`, or for one series `fold 2`."""
+        symbol, fold = divmod(cell, self.folds)
+        return f"{self.symbols[symbol]}, fold {fold + 1}".removeprefix(", ")
+
     def skip_reason(self, cell: int) -> str:
         return {
             Skip.NONE: "",
