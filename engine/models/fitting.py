@@ -15,6 +15,7 @@ from engine.models.recipe import BadSettings, Params, Recipe
 
 _CALIBRATION_FOLDS = 3
 _LONGEST_REASON = 300
+_USUAL_LOSSES = ("squared_error", "log_loss")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,8 @@ def fit(preparation: Preparation, recipe: Recipe, chosen: Params, plain: bool = 
     weighted = preparation.class_weights is not None and has_fit_parameter(estimator, "sample_weight")
     if len(preparation.seen_classes):
         estimator = _with_probabilities(estimator, target)
+    if not plain and recipe.kind == "boosting":
+        _skip_idle_rounds(estimator, len(target))
     if not plain and not weighted:
         estimator = lean_forest(estimator) or estimator
     try:
@@ -71,6 +74,13 @@ def failure_reason(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "it ran out of memory"
     return " ".join(str(error).split())[:_LONGEST_REASON].rstrip(".") or type(error).__name__
+
+
+def _skip_idle_rounds(boosting: Any, rows: int) -> None:
+    """With too few rows for two leaves, as in a short inner fold, no round changes any prediction."""
+    leaf, rounds = boosting.min_samples_leaf, boosting.max_iter
+    if type(leaf) is int and type(rounds) is int and rows < 2 * leaf and boosting.loss in _USUAL_LOSSES:
+        boosting.max_iter = min(rounds, 1)
 
 
 def _with_probabilities(estimator: Any, target: Ints) -> Any:

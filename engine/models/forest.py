@@ -3,7 +3,10 @@
 The trees are scikit-learn's own, grown from the seeds and samples that its forest would give them.
 """
 
-from collections.abc import Iterator
+import inspect
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -12,6 +15,7 @@ from engine.arrays import Floats
 
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
 _UNSUPPORTED = ("max_samples", "class_weight", "oob_score", "warm_start", "monotonic_cst")
+_REMEMBERED_WEIGHTS = 200_000
 
 
 def lean_forest(forest: Any) -> "LeanForest | None":
@@ -37,27 +41,25 @@ class LeanForest:
 
     def fit(self, features: Floats, target: Any) -> None:
         from sklearn import clone, config_context
+        from sklearn.utils import get_tags
 
         forest, rows = self._forest, len(target)
-        features = _as_float32(features)
-        draws = np.random.RandomState(forest.random_state)
-        seeds = [draws.randint(np.iinfo(np.int32).max) for _ in range(forest.n_estimators)]
-        # Making a generator costs as much as growing a small tree, so one is seeded again and again.
+        features, seeds = _as_float32(features), _seeds(forest.random_state, forest.n_estimators)
         tree = clone(forest.estimator).set_params(**{name: getattr(forest, name) for name in forest.estimator_params})
-        tree.random_state = draws
-
-        def grow(seed: int) -> None:
-            weights = None
-            if forest.bootstrap:
+        # Making a generator costs as much as growing a small tree, so one is seeded again and again.
+        draws = tree.random_state = np.random.RandomState()
+        tags = get_tags(tree)
+        tree.__sklearn_tags__ = lambda: tags
+        samples: Iterable[Floats | None] = repeat(None)
+        if forest.bootstrap:
+            samples = (_remembered_samples if rows * len(seeds) <= _REMEMBERED_WEIGHTS else _samples)(seeds, rows)
+        checked = type(tree).fit
+        # The settings are checked with the first tree alone.
+        fits = chain([checked], repeat(inspect.unwrap(checked)))
+        with config_context(assume_finite=True):
+            for seed, weights, fit in zip(seeds, samples, fits, strict=False):
                 draws.seed(seed)
-                weights = np.bincount(draws.randint(0, rows, rows), minlength=rows).astype(np.float64)
-            draws.seed(seed)
-            self._trees.append(tree.fit(features, target, sample_weight=weights, check_input=False).tree_)
-
-        grow(seeds[0])
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            for seed in seeds[1:]:
-                grow(seed)
+                self._trees.append(fit(tree, features, target, sample_weight=weights, check_input=False).tree_)
 
     def running_sums(self, features: Floats) -> Iterator[Floats]:
         """The sum of the first tree's outputs, then of the first two, and so on: rows × classes, or × 1."""
@@ -75,6 +77,26 @@ class LeanForest:
 
 class LeanClassifier(LeanForest):
     predict_proba = LeanForest.predict
+
+
+@lru_cache(maxsize=8)
+def _seeds(seed: int, trees: int) -> tuple[int, ...]:
+    draws = np.random.RandomState(seed)
+    return tuple(draws.randint(np.iinfo(np.int32).max) for _ in range(trees))
+
+
+def _samples(seeds: tuple[int, ...], rows: int) -> Iterator[Floats]:
+    """For each tree, how often it draws each row."""
+    draws = np.random.RandomState()
+    for seed in seeds:
+        draws.seed(seed)
+        yield np.bincount(draws.randint(0, rows, rows), minlength=rows).astype(np.float64)
+
+
+@lru_cache(maxsize=32)
+def _remembered_samples(seeds: tuple[int, ...], rows: int) -> list[Floats]:
+    """The same fold of every symbol tends to have the same number of rows."""
+    return list(_samples(seeds, rows))
 
 
 def _as_float32(features: Floats) -> Any:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -124,7 +123,12 @@ def _first_trees(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator
 def _first_stages(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator[tuple[int, Floats]]:
     boosting = fitted.estimator
     staged = boosting.staged_predict_proba if len(fitted.preparation.seen_classes) else boosting.staged_predict
-    return ((size, output) for size, output in enumerate(islice(staged(features), sizes[-1]), start=1) if size in sizes)
+    stages, output = staged(features), np.empty(0)
+    for size in range(1, sizes[-1] + 1):
+        # A model that ended early is the same for any more rounds.
+        output = next(stages, output)
+        if size in sizes:
+            yield size, output
 
 
 def _nearest_neighbours(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator[tuple[int, Floats]]:

@@ -61,3 +61,26 @@ def test_a_random_sample_is_seeded():
     first = candidates_for(model, seed=1)
     assert len({tuple(candidate.values()) for candidate in first}) == 6
     assert candidates_for(model, seed=1) == first != candidates_for(model, seed=2)
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error"])
+def test_boosting_on_inner_folds_too_short_to_split_equals_grid_search(loss):
+    grid, params = {"max_iter": [1, 4, 9]}, {"loss": loss}
+    models = [{"kind": "boosting", "params": params, "tune": grid}]
+    setup = setup_of(
+        walks(rows=180),
+        "4 bars",
+        "future_value",
+        features={"now": "price"},
+        split={"strategy": "single"},
+        models=models,
+    )
+    train, inner = rows_in(setup.plan, Role.TRAIN), TimeSeriesSplit(3, gap=4)
+    assert len(next(inner.split(train))[0]) < 40
+    search = GridSearchCV(
+        standardised(ensemble.HistGradientBoostingRegressor(**params), False),
+        {"regressor__histgradientboostingregressor__max_iter": grid["max_iter"]},
+        scoring="neg_mean_squared_error",
+        cv=inner,
+    ).fit(setup.problem.features[train], setup.problem.labels[train])
+    np.testing.assert_allclose(run(setup).models[0].tuning_loss[0], -search.cv_results_["mean_test_score"], rtol=1e-6)
