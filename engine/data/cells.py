@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Ints, last_where
+from engine.arrays import Bools, Ints, last_where, offsets
+from engine.data.threads import in_parallel
 
 _ROWS_A_CHUNK = 50_000
 _SAMPLE = 120
@@ -92,14 +93,17 @@ class Cells:
     def coded(self) -> tuple[np.ndarray, pa.Array]:
         """Each row's index into the distinct trimmed texts, which are in order of appearance. An empty cell is ""."""
         chunks = self.chunks if len({chunk.type for chunk in self.chunks}) == 1 else self.text().chunks
-        encoded = pc.dictionary_encode(pa.chunked_array(chunks)).combine_chunks()
-        texts = pa.concat_arrays([encoded.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
+        encoded = [coded for _, coded in in_parallel(pc.dictionary_encode, chunks)]
+        together = pa.concat_arrays([coded.dictionary for coded in encoded]).dictionary_encode()
+        texts = pa.concat_arrays([together.dictionary.cast(pa.string()).fill_null(""), pa.array([""])])
         if pc.string_is_ascii(texts).false_count:
             # An accent may be stored with its letter or after it.
             texts = pa.array([unicodedata.normalize("NFC", text) for text in texts.to_pylist()])
         bare = pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), _TEXT_GUARD, r"\1\2").dictionary_encode()
-        rows = encoded.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()
-        return bare.indices.to_numpy()[rows], bare.dictionary
+        places, empty = bare.indices.take(together.indices), bare.indices[-1]
+        starts = offsets(np.array([len(coded.dictionary) for coded in encoded]))
+        rows = [places[start:].take(coded.indices) for start, coded in zip(starts, encoded, strict=False)]
+        return pa.chunked_array(rows).fill_null(empty).to_numpy(), bare.dictionary
 
     def blank(self) -> Bools:
         codes, texts = self.coded

@@ -21,6 +21,7 @@ from engine.findings import Fix, counted
 
 _MOST_STRAYS = 0.2
 _FEW_LEVELS = 12
+_EXACT_BELOW = 2**53
 _FRACTIONS = (20, 500)
 """Numbers without a percent sign are fractions if those with one are about 100 times as large."""
 
@@ -70,7 +71,7 @@ def categorical(codes: np.ndarray, texts: pa.Array, missing: Bools | None = None
     kept = texts.filter(used if missing is None else used & ~missing).unique()
     categories = kept.take(pc.sort_indices(kept))
     places = pc.index_in(texts, categories).fill_null(-1).to_numpy()
-    return pd.Categorical.from_codes(places[codes], pd.Index(categories.to_pandas()), validate=False)
+    return pd.Categorical.from_codes(places.take(codes), pd.Index(categories.to_pandas()), validate=False)
 
 
 class _Typer:
@@ -97,11 +98,22 @@ class _Typer:
             self._notes.warn(
                 "stray_text", f"{found} That text was read as missing.", self._retype(name, "text"), column=name
             )
+        self._note_long_numbers(name, cells, parsed.values)
         for done in decorations(cells.sample):
             self._done.setdefault(done, []).append(repr(name))
         if cells.holds_any(b"%"):
             self._one_scale(name, parsed.values, matches(cells.text(), "%"))
         return parsed.values
+
+    def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
+        if not any(len(cell) > 15 and cell.lstrip("-").isdigit() for cell in cells.sample):
+            return
+        if len(rows := np.flatnonzero(np.abs(values) >= _EXACT_BELOW)):
+            message = (
+                f"{name!r} has whole numbers too long to keep their last digits, such as {cells.at(rows[0])}, at "
+                f"{self._places.name(rows)}. If they are codes, read them as text."
+            )
+            self._notes.tell("long_numbers", message, self._retype(name, "text"), column=name)
 
     def _one_scale(self, name: str, values: Floats, signed: Bools) -> None:
         """A spreadsheet's percent cell holds 0.05 where typed text says 5%. The fewer take the others' scale."""

@@ -129,8 +129,12 @@ def _rows_of_some_times(times: Ints) -> Bools:
     if len(times) <= _ROWS_JUDGED:
         return np.ones(len(times), bool)
     rows_a_time = int(np.count_nonzero(times == times[len(times) // 2]))
-    chosen = times[spread(len(times), max(20, _ROWS_JUDGED // rows_a_time))]
-    return np.asarray(pc.is_in(pa.array(times), pa.array(chosen)))
+    chosen = spread(len(times), max(20, _ROWS_JUDGED // rows_a_time))
+    if (times[1:] > times[:-1]).all() or (times[1:] < times[:-1]).all():
+        rows = np.zeros(len(times), bool)
+        rows[chosen] = True
+        return rows
+    return np.asarray(pc.is_in(pa.array(times), pa.array(times[chosen])))
 
 
 def _is_merged_cells(cells: Cells) -> bool:

@@ -36,8 +36,7 @@ def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
     if len(names) > 1 and cells.nulls and not all(part.nulls for part in columns[1:]):
         times = times[last_filled(cells.blank())]
         notes.tell("filled_down", f"Where {anchor!r} is empty, it was taken from the row above.", column=anchor)
-    moments = times[times != NO_TIME].astype("M8[us]")
-    yearly = bool((moments.astype("M8[Y]") == moments).all()) if len(names) > 1 else False
+    yearly = len(names) > 1 and _are_years(times)
     # Parts without a telling name follow a year as month and day, and a date as hour and minute.
     usual = chain(_IN_ORDER if yearly else _IN_ORDER[2:], repeat("second"))
     for name, part, kind in zip(names[1:], columns[1:], usual, strict=False):
@@ -48,6 +47,11 @@ def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
     _account_for(np.flatnonzero(~known), names, columns, grid, notes)
     grid.keep(known)
     return np.compress(known, times)
+
+
+def _are_years(times: Ints) -> bool:
+    moments = times[times != NO_TIME].astype("M8[us]")
+    return bool((moments.astype("M8[Y]") == moments).all())
 
 
 def _with_part(times: Ints, kind: str, name: str, cells: Cells, notes: Notes, whole_year: bool) -> Ints:

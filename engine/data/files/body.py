@@ -16,7 +16,7 @@ from engine.data.limits import check_size
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
 from engine.data.values.kinds import VALUES, kind_of
-from engine.data.values.numbers import shapes_of
+from engine.data.values.shapes import shapes_of
 from engine.findings import UserError, counted
 
 _FOOT_ROWS = 100
@@ -28,16 +28,22 @@ class Piece:
 
     columns: list[pa.Array]
     lines: Ints
-    misfits: dict[int, Row] = field(default_factory=dict)
-    """Rows with more or fewer cells than there are columns, by line."""
+    short: Ints
+    """The lines that lack cells."""
+    long: dict[int, Row] = field(default_factory=dict)
+    """Rows with more cells than there are columns, by line."""
 
     @staticmethod
     def of(rows: list[Row], layout: Layout) -> "Piece":
         width = len(layout.names)
-        needed = max((column + 1 for column in layout.pattern.used if column < width), default=0)
         columns = [pa.array([row.cell(column) or None for row in rows], pa.string()) for column in range(width)]
-        misfits = {row.line: row for row in rows if len(row.cells) < needed or "".join(row.cells[width:]).strip(",;")}
-        return Piece(columns, np.array([row.line for row in rows], np.int64), misfits)
+        lines, cells = np.array([(row.line, len(row.cells)) for row in rows], np.int64).reshape(-1, 2).T
+        long = {row.line: row for row in rows if "".join(row.cells[width:]).strip(",;")}
+        return Piece(columns, lines, lines[cells < layout.cells_needed], long)
+
+    def moved(self, lines: int) -> "Piece":
+        """For a piece without long rows."""
+        return Piece(self.columns, self.lines + lines, self.short + lines)
 
     def kept(self, keep: Bools) -> "Piece":
         if keep.all():
@@ -47,7 +53,7 @@ class Piece:
     def rows(self, indices: Ints) -> list[Row]:
         columns = [column.take(indices).cast(pa.string()).fill_null("").to_pylist() for column in self.columns]
         found = zip(self.lines[indices].tolist(), zip(*columns, strict=True), strict=True)
-        return [self.misfits.get(line) or Row(line, [cell.strip() for cell in cells]) for line, cells in found]
+        return [self.long.get(line) or Row(line, [cell.strip() for cell in cells]) for line, cells in found]
 
 
 def gather(pieces: Iterable[Piece], layout: Layout, notes: Notes) -> tuple[list[Cells], Ints]:
@@ -65,14 +71,17 @@ def gather(pieces: Iterable[Piece], layout: Layout, notes: Notes) -> tuple[list[
         kept = _without_foot(kept, layout, notes)
     if not kept:
         raise UserError("The file has no data rows under its header.")
-    kept = _without_misfits(kept, layout, notes)
+    short = np.concatenate([np.intersect1d(piece.short, piece.lines) for piece in kept if len(piece.short)] or [[]])
+    if len(short := np.setdiff1d(short, sifter.asides)):
+        notes.warn("short_lines", f"Cells are lacking at {_lines(short)}. The last columns are missing there.")
+    kept = _without_long_rows(kept, layout, notes)
     if sifter.repeats:
         notes.tell("repeated_header", f"Skipped the header where it comes again, at {_lines(sifter.repeats)}.")
     columns = [Cells(tuple(piece.columns[index] for piece in kept)) for index in range(len(layout.names))]
     return columns, np.concatenate([piece.lines for piece in kept])
 
 
-def _lines(lines: list[int]) -> str:
+def _lines(lines: Ints | list[int]) -> str:
     return Places(np.array(lines)).name(np.arange(len(lines)))
 
 
@@ -82,6 +91,8 @@ class _Sifter:
     def __init__(self, layout: Layout, notes: Notes) -> None:
         self.ended = False
         self.repeats: list[int] = []
+        self.asides: list[int] = []
+        """The lines of titles and notes among the rows."""
         self._layout, self._notes = layout, notes
         self._previous_line = layout.data[0].line - 1
         self._title_line = 0
@@ -106,6 +117,8 @@ class _Sifter:
                     keep[index:], self.ended = False, True
                     break
                 keep[index] = row.line not in self.repeats[-1:]
+                if len(piece.short) and self._layout.pattern.role(row) != "data":
+                    self.asides.append(row.line)
         self._previous_line = piece.lines[-1] if len(piece.lines) else self._previous_line
         return piece.kept(keep)
 
@@ -169,17 +182,16 @@ def _is_foot(row: Row, after_gap: bool, layout: Layout) -> bool:
     return not fits and (after_gap or len(row.filled) == 1 or (labels > 0 and len(row.filled) != len(pattern.used)))
 
 
-def _without_misfits(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Piece]:
+def _without_long_rows(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Piece]:
     width = len(layout.names)
-    misfits = [
+    long = [
         row
         for piece in pieces
-        for line in piece.lines[np.isin(piece.lines, list(piece.misfits))].tolist()
-        if layout.pattern.role(row := piece.misfits[line]) == "data" or len(row.filled) > width
+        if piece.long
+        for line in piece.lines[np.isin(piece.lines, list(piece.long))].tolist()
+        if layout.pattern.role(row := piece.long[line]) == "data" or len(row.filled) > width
     ]
-    if short := [row.line for row in misfits if len(row.cells) < width]:
-        notes.warn("short_lines", f"Cells are lacking at {_lines(short)}. The last columns are missing there.")
-    if not (long := [row for row in misfits if len(row.cells) > width]):
+    if not long:
         return pieces
     where = _lines([row.line for row in long])
     problem = (

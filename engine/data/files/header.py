@@ -24,6 +24,11 @@ class Layout:
     data: list[Row]
     """The sample's rows from the first data row on."""
 
+    @property
+    def cells_needed(self) -> int:
+        """A row may leave out the columns at the end that are usually empty."""
+        return max((column + 1 for column in self.pattern.used if column < len(self.names)), default=0)
+
 
 def find_layout(sample: list[Row], notes: Notes) -> Layout:
     """`sample` starts at the header line, where the settings give one."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ from engine.data import words
 from engine.data.files.body import Piece
 from engine.data.files.header import Layout
 from engine.data.files.layout import Row
+from engine.data.files.mending import padded, single_spaced
 from engine.data.files.text import count, lines_of, rows_of
 from engine.data.names import folded
 from engine.data.settings import DataSettings
@@ -49,44 +49,62 @@ class Parser:
         return pa.int64() if counts else pa.string()
 
     def pieces(self, blocks: Iterable[bytes], line: int) -> Iterator[Piece]:
-        for block, columns in in_parallel(self._regular, blocks):
-            yield from self._parse(block, columns, line)
-            line += count(block, "\n") if columns is None else len(columns[0])
+        for block, piece in in_parallel(self._at_once, blocks):
+            yield from self._parse(block, piece, line)
+            line += count(block, "\n") if piece is None else len(piece.lines)
 
-    def _parse(self, block: bytes, columns: list[pa.Array] | None, line: int) -> Iterator[Piece]:
-        if columns:
-            yield Piece(columns, np.arange(line, line + len(columns[0])))
+    def _parse(self, block: bytes, piece: Piece | None, line: int) -> Iterator[Piece]:
+        if piece:
+            yield piece.moved(line)
         elif cut := _middle(block):
             first, second = block[:cut], block[cut:]
-            yield from self._parse(first, self._regular(first), line)
-            yield from self._parse(second, self._regular(second), line + count(first, "\n"))
+            yield from self._parse(first, self._at_once(first), line)
+            yield from self._parse(second, self._at_once(second), line + count(first, "\n"))
         else:
             rows = [row for row in rows_of(lines_of(block), line, self._separator) if row.cells]
             if b'"' in block:
                 self._check_quotes(rows)
             yield Piece.of(rows, self._layout)
 
-    def _regular(self, block: bytes) -> list[pa.Array] | None:
-        """None unless every line is one row with the usual number of cells."""
+    def _at_once(self, block: bytes) -> Piece | None:
+        """With lines counted from 0. None unless every line is one row, with nothing beyond the table's columns."""
         width, quoted = len(self._layout.names), b'"' in block
-        spaced = self._separator == " " and (b"  " in block or b"\t" in block or b"\n " in block or block[:1] == b" ")
-        if spaced or width < len(self._types) or (quoted and f'{self._separator} "'.encode() in block):
+        if width < len(self._types) or (quoted and f'{self._separator} "'.encode() in block):
             return None
-        for types in (self._types, dict.fromkeys(self._types, pa.string())):
-            with suppress(pa.ArrowInvalid):
-                table = arrow_csv.read_csv(
-                    pa.BufferReader(block),
-                    arrow_csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(block) + 1),
-                    arrow_csv.ParseOptions(
-                        delimiter=self._separator, quote_char='"' if quoted else False, ignore_empty_lines=False
-                    ),
-                    arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS, check_utf8=False),
-                )
-                if quoted and len(table) != count(block, "\n"):
-                    return None
-                columns = [_one_chunk(column) for column in table.columns]
-                return columns + [pa.nulls(len(table), pa.string())] * (width - len(columns))
-        return None
+        if self._separator == " ":
+            aligned, block = block, single_spaced(block)
+            if block.startswith(b"# ") or b"\n# " in block or (quoted and block != aligned):
+                return None
+        short = np.arange(0)
+        if not (columns := self._columns(block, self._types)):
+            if not (even := padded(block, self._separator, len(self._types))):
+                return None
+            block, cells = even
+            short = np.flatnonzero(cells < self._layout.cells_needed)
+            texts = {str(column): pa.string() for column in range(max(cells.max(), len(self._types)))}
+            if (cells != len(self._types)).any():
+                columns = self._columns(block, texts | self._types)
+            columns = columns or self._columns(block, texts)
+        if not columns or any(column.null_count < len(column) for column in columns[width:]):
+            return None
+        rows = len(columns[0])
+        return Piece(columns[:width] + [pa.nulls(rows, pa.string())] * (width - len(columns)), np.arange(rows), short)
+
+    def _columns(self, block: bytes, types: dict[str, pa.DataType]) -> list[pa.Array]:
+        """Empty unless every line is one row, with a cell of each type."""
+        quoted = b'"' in block
+        try:
+            table = arrow_csv.read_csv(
+                pa.BufferReader(block),
+                arrow_csv.ReadOptions(column_names=list(types), use_threads=False, block_size=len(block) + 1),
+                arrow_csv.ParseOptions(
+                    delimiter=self._separator, quote_char='"' if quoted else False, ignore_empty_lines=False
+                ),
+                arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS, check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return []
+        return [] if quoted and len(table) != count(block, "\n") else [_one_chunk(column) for column in table.columns]
 
     def _check_quotes(self, rows: list[Row]) -> None:
         pattern = self._layout.pattern

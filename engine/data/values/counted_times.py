@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Floats, Ints
-from engine.data.cells import Cells
+from engine.data.cells import Cells, spread
 from engine.data.notes import AS_PLAIN_TABLE, GLIMPSE_LINES, Notes
 from engine.data.settings import TimeNumbers
 from engine.data.values.dates import NO_TIME
@@ -22,6 +22,7 @@ _RECENT_SECONDS = (3e8, 4.2e9)
 _LATEST_SECONDS = 1e10
 _SERIAL_OF_1970 = 25569
 _SERIALS = (7000, 73000)
+_VALUES_JUDGED = 20_000
 _YEARS = (1500, 2200)
 _MEANINGS = {
     "s": "seconds since 1970", "ms": "milliseconds since 1970", "us": "microseconds since 1970",
@@ -55,6 +56,7 @@ def guess_meaning(values: Floats) -> TimeNumbers:
 
 def calendar_share(values: Floats) -> float:
     """The share that spells a year, a month, a day or a moment, in the one length that most have."""
+    values = values[spread(len(values), _VALUES_JUDGED)]
     digits = len(str(int(np.median(values))))
     if digits not in (4, 6, 8, 10, 12, 14):
         return 0.0

@@ -10,7 +10,8 @@ from engine.data.cells import Cells, matches
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
 from engine.data.settings import Mark
-from engine.data.values.numbers import OTHER_MARK, marks_of, settled_mark, shapes_of
+from engine.data.values.numbers import OTHER_MARK, marks_of, settled_mark
+from engine.data.values.shapes import shapes_of
 
 _NAMES = {".": "point", ",": "comma"}
 

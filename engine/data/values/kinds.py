@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
-from engine.data.values.numbers import MISSING_SHAPES, marks_of, shape_of
+from engine.data.values.numbers import MISSING_SHAPES, marks_of
+from engine.data.values.shapes import shape_of
 from engine.data.values.times import looks_like_time
 
 Kind = Literal["missing", "number", "date", "clock", "text"]

@@ -11,10 +11,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Floats, Ints, offsets
+from engine.arrays import Bools, Floats, offsets
 from engine.data.cells import Cells, flags
 from engine.data.settings import Mark
 from engine.data.threads import in_parallel
+from engine.data.values.shapes import Packed, shape_of
 from engine.data.words import CURRENCIES
 
 _SPELLINGS_OF_MISSING = (
@@ -42,13 +43,8 @@ _FOOTNOTE = rf"(?:{_GAP}[*†¹²³]+| [bdepru]{{1,3}}|{_GAP}[(\[][A-Za-z][)\]])
 _WIDE_DIGITS = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
 _LONGEST = 80
 _EXACT_DIGITS = 15
-_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
+_SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
-
-
-def shape_of(text: str) -> str:
-    """With 1 for every digit."""
-    return text.encode().translate(_ONES).decode()
 
 
 MISSING_SHAPES = frozenset(map(shape_of, MISSING))
@@ -107,47 +103,35 @@ class Numbers:
 
 def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
-    parse = partial(_parse_chunk, mark=mark, plain=mark == "." and all(map(is_plain, cells.sample)))
+    sample = (
+        cells.sample if mark == "." else [cell.encode().translate(_SWAPPED_MARKS).decode() for cell in cells.sample]
+    )
+    parse = partial(_parse_chunk, mark=mark, plain=all(map(is_plain, sample)))
     start = 0
     written = any(chunk.type == pa.string() for chunk in cells.chunks)
     for chunk, parsed in (
         in_parallel(parse, cells.chunks) if written else ((each, parse(each)) for each in cells.chunks)
     ):
         rows = slice(start, start := start + len(chunk))
-        values[rows], strays[rows] = parsed.values, parsed.strays
+        values[rows] = parsed.values
+        if parsed.strays.any():
+            strays[rows] = parsed.strays
     return Numbers(values, strays)
 
 
 def _parse_chunk(chunk: pa.Array, mark: Mark, plain: bool) -> Numbers:
     if plain or pa.types.is_floating(chunk.type) or pa.types.is_integer(chunk.type):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return Numbers(np.asarray(chunk.cast(pa.float64(), safe=False)), np.zeros(len(chunk), bool))
+            commas = mark == "," and chunk.type == pa.string()
+            pointed = Packed.of(chunk.fill_null("nan")).translated(_SWAPPED_MARKS).texts() if commas else chunk
+            return Numbers(np.asarray(pointed.cast(pa.float64(), safe=False)), np.zeros(len(chunk), bool))
     texts = chunk.cast(pa.string())
     parsed = _parse_written(texts, mark)
-    if not parsed.strays.any():
+    if not parsed.strays.any() or _parse_written(texts.filter(parsed.strays), OTHER_MARK[mark]).strays.all():
         return parsed
     # A chunk that the other mark suits better comes from a file that was saved in another locale.
     other = _parse_written(texts, OTHER_MARK[mark])
     return other if other.strays.sum() < parsed.strays.sum() else parsed
-
-
-def shapes_of(texts: pa.Array) -> tuple[Ints, list[str]]:
-    """Each text's index into the distinct shapes. A million numbers have a few dozen."""
-    bounds, data = _bytes_of(texts)
-    encoded = _texts_of(bounds, data.translate(_ONES)).dictionary_encode()
-    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
-
-
-def _bytes_of(texts: pa.Array) -> tuple[np.ndarray, bytes]:
-    """Where each text starts, and all of them end to end."""
-    texts = texts.fill_null("") if texts.null_count else texts
-    _, starts, data = texts.buffers()
-    bounds = np.frombuffer(starts, np.int32)[texts.offset : texts.offset + len(texts) + 1]
-    return bounds - bounds[0], bytes(memoryview(data or b"")[bounds[0] : bounds[-1]])
-
-
-def _texts_of(bounds: np.ndarray, data: bytes) -> pa.Array:
-    return pa.StringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(data))
 
 
 class _Recipe(NamedTuple):
@@ -160,6 +144,7 @@ class _Recipe(NamedTuple):
     least: int = 0
     """Grouped digits never start with a zero."""
     missing: bool = False
+    is_number: bool = True
 
 
 def _sign_and_power(found: re.Match[str]) -> tuple[int, int]:
@@ -172,7 +157,8 @@ def _sign_and_power(found: re.Match[str]) -> tuple[int, int]:
 def _recipe(shape: str, mark: Mark) -> _Recipe:
     digits, found = shape.count("1"), _match(shape, mark)
     if not found or found["exponent"] or found["infinite"] or shape != shape.translate(_WIDE_DIGITS):
-        return _Recipe(digits, missing=re.sub(r"^: [a-z]+$", ":", shape.strip().lower()) in MISSING_SHAPES)
+        missing = re.sub(r"^: [a-z]+$", ":", shape.strip().lower()) in MISSING_SHAPES
+        return _Recipe(digits, missing=missing, is_number=bool(found))
     least = 0 if (found["whole"] or "1").isdigit() else 10 ** min(digits - 1, _EXACT_DIGITS)
     return _Recipe(digits, *_sign_and_power(found), least)
 
@@ -186,27 +172,31 @@ def _read_one(cell: str, mark: Mark) -> float:
 
 
 def _parse_written(texts: pa.Array, mark: Mark) -> Numbers:
-    codes, shapes = shapes_of(texts)
-    counts, signs, powers, least, missing = (
-        np.array([_recipe(shape, mark) for shape in shapes], np.int64).reshape(-1, 5).T
-    )
-    digits = _texts_of(offsets(counts[codes]), _bytes_of(texts)[1].translate(None, _NOT_DIGITS))
-    usual = (signs != 0)[codes]
-    digits, kinds = (digits, codes) if usual.all() else (digits.filter(usual), codes[usual])
+    packed = Packed.of(texts)
+    codes, shapes = packed.shapes()
+    recipes = np.array([_recipe(shape, mark) for shape in shapes], np.int64).reshape(-1, len(_Recipe._fields))
+    counts, signs, powers, least, missing, is_number = recipes.T
+    only_digits = np.frombuffer(packed.data.tobytes().translate(None, _NOT_DIGITS), np.uint8)
+    digits, usual = Packed(offsets(counts.take(codes)), only_digits).texts(), (signs != 0).take(codes)
+    digits, kinds = (digits, codes) if signs.all() else (digits.filter(usual), codes[usual])
     if counts[signs != 0].max(initial=0) <= _EXACT_DIGITS:
         # Both operands are exact, so the one operation rounds as a parser would.
         whole = digits.cast(pa.int64()).to_numpy()
-        sizes = whole * (10.0 ** np.maximum(powers, 0))[kinds] / (10.0 ** np.maximum(-powers, 0))[kinds]
+        values = whole * (signs * 10.0 ** np.maximum(powers, 0)).take(kinds)
+        values /= (10.0 ** np.maximum(-powers, 0)).take(kinds)
     else:
         whole = digits.cast(pa.float64()).to_numpy() if least.any() else np.inf
         exponents = pa.array([f"e{power}" for power in powers]).take(kinds)
-        sizes = pc.binary_join_element_wise(digits, exponents, "").cast(pa.float64()).to_numpy()
-    values = np.full(len(codes), np.nan)
-    values[usual] = np.where(whole >= least[kinds], sizes * signs[kinds], np.nan)
-    filled = (missing == 0)[codes]
-    if (others := filled & ~usual).any():
+        values = pc.binary_join_element_wise(digits, exponents, "").cast(pa.float64()).to_numpy() * signs.take(kinds)
+    if least.any():
+        values[whole < least.take(kinds)] = np.nan
+    if signs.all():
+        return Numbers(values, np.isnan(values))
+    found, values = values, np.full(len(codes), np.nan)
+    values[usual] = found
+    if (others := ((signs == 0) & (is_number == 1)).take(codes)).any():
         values[others] = [_read_one(cell, mark) for cell in texts.filter(others).to_pylist()]
-    return Numbers(values, filled & np.isnan(values))
+    return Numbers(values, (missing == 0).take(codes) & np.isnan(values))
 
 
 def decorations(sample: list[str]) -> list[str]:

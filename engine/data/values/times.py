@@ -14,7 +14,7 @@ from engine.data.notes import Notes, ask, fix
 from engine.data.threads import in_parallel
 from engine.data.values.calendar import take_apart
 from engine.data.values.dates import FIRST_BUDDHIST_YEAR, NO_TIME, parse_dates
-from engine.data.values.numbers import shapes_of
+from engine.data.values.shapes import Packed
 from engine.lengths import DAY, HOUR, MINUTE, SECOND
 
 _CLOCK = (
@@ -39,6 +39,7 @@ _REARRANGEMENTS = {
     r"^(.*\d{4}.*?) (?:-|–|to) .*\d{4}.*$": r"\1",
 }
 """Rarer spellings, and how each becomes a date followed by a clock. A range stands for its start."""
+_CELLS_JUDGED = 500
 _ZONE_HOURS = {
     "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "GMT": 0, "BST": 1,
     "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3, "WET": 0, "WEST": 1, "AEST": 10, "AEDT": 11,
@@ -111,23 +112,30 @@ def _written(cells: Cells, column: str, notes: Notes) -> Ints:
     return with_clock(np.where(days == NO_TIME, NO_TIME, days * DAY)[dates.indices.to_numpy()], clocks, column, notes)
 
 
-def _split(cells: pa.Array, rules: dict[str, str]) -> tuple[pa.Array, pa.Array]:
+def _split(cells: pa.Array, rules: dict[str, str]) -> tuple[pa.Array, ...]:
     """The date and the clock of each cell, as dictionaries: each of the two takes few distinct values."""
-    encoded = cells.dictionary_encode()
-    texts = pc.utf8_trim(encoded.dictionary, " \t\u00a0'")
+    if rules or 2 * len(cells[:_CELLS_JUDGED].unique()) < _CELLS_JUDGED:
+        encoded = cells.dictionary_encode()
+        return tuple(half.take(encoded.indices) for half in _halves(encoded.dictionary, rules))
+    return _halves(cells, rules)
+
+
+def _halves(cells: pa.Array, rules: dict[str, str]) -> tuple[pa.Array, pa.Array]:
+    texts = pc.utf8_trim(cells, " \t\u00a0'")
     for old, new in rules.items():
         texts = pc.replace_substring_regex(texts, old, new)
-    # Nearly always the clock follows the only space, which is several times quicker to find than a pattern.
-    if all(re.fullmatch(r"[^ ]+ 11?:[^ ]+", shape) for shape in shapes_of(texts)[1]):
-        words = pc.split_pattern(texts, " ")
-        dates, clocks = pc.list_element(words, 0), pc.list_element(words, 1)
-    else:
-        stamps = pc.extract_regex(texts, _STAMP)
-        dates, clocks = (
-            pc.coalesce(pc.struct_field(stamps, "date"), texts),
-            pc.struct_field(stamps, "clock").fill_null("0"),
-        )
-    return dates.dictionary_encode().take(encoded.indices), clocks.dictionary_encode().take(encoded.indices)
+    packed = Packed.of(texts)
+    codes, shapes = packed.shapes()
+    starts, stops = np.array([_gap(shape.encode()) for shape in shapes], np.int32).reshape(-1, 2).T
+    dates, clocks = (half.dictionary_encode() for half in packed.around(starts.take(codes), stops.take(codes)))
+    midnight = pc.if_else(pc.equal(clocks.dictionary, ""), "0", clocks.dictionary)
+    return dates, pa.DictionaryArray.from_arrays(clocks.indices, midnight, safe=False)
+
+
+def _gap(shape: bytes) -> tuple[int, int]:
+    """Where the date ends and the clock begins."""
+    stamp = re.match(_STAMP.encode(), shape)
+    return (stamp.end("date"), stamp.start("clock")) if stamp else (len(shape), len(shape))
 
 
 def with_clock(dates: Ints, clocks: pa.DictionaryArray, column: str, notes: Notes) -> Ints:
