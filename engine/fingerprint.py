@@ -5,8 +5,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.arrays import slices
 from engine.data.table import Table
 
+_ROWS_AT_ONCE = 2**16
 _KNOWN: WeakKeyDictionary[Table, str] = WeakKeyDictionary()
 
 
@@ -20,7 +22,9 @@ def fingerprint(table: Table) -> str:
             if column.dtype == "category":
                 digest.update(repr(list(column.cat.categories)).encode())
                 column = column.cat.codes
-            values = np.asarray(column, dtype=np.float64)
-            digest.update(np.where(np.isnan(values), np.nan, values).data)
+            for rows in slices(len(table), _ROWS_AT_ONCE):
+                values = column.to_numpy()[rows].astype(np.float64)
+                values[np.isnan(values)] = np.nan
+                digest.update(values.data)
         _KNOWN[table] = digest.hexdigest()
     return _KNOWN[table]

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine.run import pool
 from gui import preferences, tasks, theme
 from gui.collector import Collector
 from gui.dialogs.crash import CrashDialog
@@ -25,6 +26,7 @@ def start() -> Window:
     collector = Collector(application)
     # The UI thread waits this long for the interpreter each time that work goes on behind it.
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
+    pool.in_background.set()
     # Ctrl-C in the terminal ends the process at once. Unsaved work is offered again at the next start.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     theme.apply(preferences.text("theme", "system"))
@@ -41,8 +43,7 @@ def main(path: str | None) -> int:
         QTimer.singleShot(0, lambda: window.opener.open([Path(path)]))
     status = QApplication.exec()
     ended = tasks.end_all(_SECONDS_TO_END)
-    if pool := sys.modules.get("engine.run.pool"):
-        pool.shut_down()
+    pool.shut_down()
     if not ended:
         # A library call that cannot be stopped must not keep a closed window's process alive.
         os._exit(status)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from engine.pipeline import Outcome
     from engine.results import Results
     from engine.run.runner import RunOptions
+    from gui.loaded import Loaded
 
 __all__ = ["Document", "RunState"]
 
@@ -89,8 +90,13 @@ class Document(QObject):
         return self.preview.draft.study if self.preview.draft else None
 
     @property
+    def loaded(self) -> Loaded | None:
+        return cast("Loaded | None", self.preview.value(Stage.READING))
+
+    @property
     def reading(self) -> Reading | None:
-        return cast("Reading | None", self.preview.value(Stage.READING))
+        """With the file's first rows only."""
+        return self.loaded.first_rows if self.loaded else None
 
     @property
     def table(self) -> Table | None:

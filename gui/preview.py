@@ -84,7 +84,7 @@ class Preview(QObject):
         """Writes the reader's guesses into settings that the user has just given, so that a saved study keeps them."""
         assert self.draft
         if self.draft.fresh_data:
-            self.draft = replace(self.draft.with_data(self.draft.resolved_by(reading)), guess_roles=False)
+            self.draft = replace(self.draft.with_data(self.draft.resolved_by(reading.first_rows)), guess_roles=False)
         return _Attempt(self.draft.inputs(Stage.READING), reading)
 
     def _land(self, value: object) -> None:

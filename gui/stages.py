@@ -88,12 +88,11 @@ class Draft:
         """A stage's value, from that of the stage before it."""
         if stage == Stage.READING:
             from engine.data.reader import read
+            from gui.loaded import Loaded
 
-            return read(self.data, watch, guess_roles=self.guess_roles)
+            return Loaded(read(self.data, watch, guess_roles=self.guess_roles))
         if stage == Stage.TABLE:
-            from engine.data.build import build_table
-
-            return build_table(replace(earlier, settings=self.resolved_by(earlier)), watch)
+            return earlier.table(self.resolved_by(earlier.first_rows), watch)
         assert self.study
         if stage == Stage.PROBLEM:
             from engine.features.build import build_problem

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
 
 from engine.findings import UserError
+from engine.run.pool import warm_up
 from engine.watch import Watch
 from gui import preferences, theme
 from gui.chrome.banners import Banners
@@ -197,7 +198,5 @@ class Window(QMainWindow):
 
 
 def _start_workers(_: Watch) -> None:
-    from engine.run.pool import warm_up
-
     if not preferences.text("cluster"):
         warm_up(preferences.number("workers") or None)

@@ -1,15 +1,18 @@
 """From a Reading to a Table: rows sorted by symbol and time, each symbol-time once."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Ints, offsets
-from engine.data.duplicates import Repeats, find_repeats
+from engine.arrays import Bools, Ints, offsets
+from engine.data.duplicates import Repeats
 from engine.data.names import find_name
 from engine.data.notes import fix, listed
 from engine.data.reading import Reading
 from engine.data.settings import StockSplit
 from engine.data.table import Table
+from engine.data.threads import in_parallel
 from engine.findings import Finding, UserError, counted
 from engine.lengths import time_text
 from engine.settings import to_micros
@@ -20,16 +23,25 @@ _SORTED, _MERGED = 0.3, 0.4
 
 def sorted_rows(reading: Reading) -> Ints:
     """By symbol and time; rows that tie stay in the file's order."""
-    time = reading.time
-    if reading.symbol is None:
-        return np.arange(len(reading.places)) if time is None else np.argsort(time, kind="stable")
-    codes = reading.symbol.codes
-    rows = np.argsort(codes, kind="stable")
+    return _sorted(reading)[0]
+
+
+def _sorted(reading: Reading) -> tuple[Ints, Bools]:
+    """Also whether each of those rows has the symbol and time of the one before."""
+    time, size = reading.time, len(reading.places)
+    rows, same_symbol = np.arange(size), np.ones(size - 1, bool)
+    if reading.symbol is not None:
+        rows = np.argsort(reading.symbol.codes, kind="stable")
+        same_symbol[np.cumsum(np.bincount(reading.symbol.codes))[:-1] - 1] = False
+    if time is None:
+        return rows, np.zeros(size, bool)
     # Nearly every file has each symbol in order of time already, which saves the far slower sort by time.
-    if time is None or ((np.diff(time[rows]) >= 0) | (np.diff(codes[rows]) != 0)).all():
-        return rows
-    rows = np.argsort(time, kind="stable")
-    return rows[np.argsort(codes[rows], kind="stable")]
+    times = time if reading.symbol is None else time[rows]
+    if ((times[1:] < times[:-1]) & same_symbol).any():
+        rows = np.argsort(time, kind="stable")
+        rows = rows if reading.symbol is None else rows[np.argsort(reading.symbol.codes[rows], kind="stable")]
+        times = time[rows]
+    return rows, np.append(False, (times[1:] == times[:-1]) & same_symbol)
 
 
 def build_table(reading: Reading, watch: Watch | None = None) -> Table:
@@ -39,26 +51,29 @@ def build_table(reading: Reading, watch: Watch | None = None) -> Table:
     settings, findings = reading.settings, list(reading.findings)
     symbols = [""] if reading.symbol is None else list(reading.symbol.categories)
     codes = np.zeros(len(reading.places), np.int8) if reading.symbol is None else reading.symbol.codes
-    rows = sorted_rows(reading)
+    rows, again = _sorted(reading)
     if dropped := [symbol for symbol in symbols if symbol in settings.drop_symbols]:
         undo = fix("Bring them back", drop_symbols=())
         if len(dropped) == len(symbols):
             raise UserError("`data.drop_symbols` leaves out every symbol.", "data.drop_symbols", (undo,))
-        rows = rows[~np.isin(symbols, dropped)[codes[rows]]]
+        kept = ~np.isin(symbols, dropped)[codes[rows]]
+        rows, again = rows[kept], again[kept]
         message = f"Left out {counted(len(dropped), 'symbol')}, as the study asks: {listed(dropped)}."
         findings.append(Finding("dropped_symbols", "info", message, fixes=(undo,)))
     watch.report(_SORTED, "Looking for repeated times")
-    repeats = find_repeats(reading, rows, codes)
+    repeats = Repeats(reading, rows, again) if again.any() else None
     if repeats:
         findings += repeats.findings()
         rows = repeats.kept_rows()
-    in_order = len(rows) == len(codes) and bool((np.diff(rows) == 1).all())
-    time = reading.time if in_order or reading.time is None else reading.time[rows]
-    columns = {}
-    for index, (name, values) in enumerate(reading.frame.items()):
-        watch.report(_MERGED + (1 - _MERGED) * index / reading.frame.shape[1], "Sorting the columns")
-        columns[name] = _column(values, None if in_order else rows, repeats)
-    sizes = np.bincount(codes[rows], minlength=len(symbols))
+    order = _Order(rows, len(codes))
+    time = None if reading.time is None else order.of(reading.time)
+    columns: dict[str, np.ndarray | pd.Categorical] = {}
+    for values, column in in_parallel(
+        partial(_column, order, repeats), (values for _, values in reading.frame.items())
+    ):
+        watch.report(_MERGED + (1 - _MERGED) * len(columns) / reading.frame.shape[1], "Sorting the columns")
+        columns[values.name] = column
+    sizes = np.bincount(order.of(codes), minlength=len(symbols))
     symbols, bounds = [symbol for symbol in symbols if symbol not in dropped], offsets(sizes[sizes > 0])
     if time is not None:
         splits = [split for split in settings.stock_splits if split.symbol in symbols]
@@ -76,13 +91,32 @@ def build_table(reading: Reading, watch: Watch | None = None) -> Table:
     )
 
 
-def _column(values: pd.Series, rows: Ints | None, repeats: Repeats | None) -> np.ndarray | pd.Categorical:
+class _Order:
+    """Puts a column's values into the order of `rows`."""
+
+    def __init__(self, rows: Ints, size: int) -> None:
+        self.rows = rows
+        self.unchanged = len(rows) == size and bool((rows[1:] > rows[:-1]).all())
+        if not self.unchanged:
+            # Rows that are left out all go to a spare place at the end.
+            self._places = np.full(size, len(rows))
+            self._places[rows] = np.arange(len(rows))
+
+    def of(self, values: np.ndarray) -> np.ndarray:
+        if self.unchanged:
+            return values
+        # Where symbols take turns, reading straight through keeps to the cache, and picking rows does not.
+        ordered = np.empty(len(self.rows) + 1, values.dtype)
+        ordered[self._places] = values
+        return ordered[:-1]
+
+
+def _column(order: _Order, repeats: Repeats | None, values: pd.Series) -> np.ndarray | pd.Categorical:
     if values.dtype.kind != "f":
-        return values.array if rows is None else values.array.take(rows).remove_unused_categories()
-    numbers: np.ndarray = values.to_numpy()
+        return values.array if order.unchanged else values.array.take(order.rows).remove_unused_categories()
     if repeats and repeats.reading.settings.duplicates == "mean":
-        return repeats.means(numbers)
-    return numbers if rows is None else numbers[rows]
+        return repeats.means(values.to_numpy())
+    return order.of(values.to_numpy())
 
 
 def _adjust(columns: dict[str, np.ndarray], splits: list[StockSplit], time: Ints, rows_of: dict[str, slice]) -> None:

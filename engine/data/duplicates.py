@@ -113,11 +113,3 @@ class Repeats:
             for name in telling[:2]
         ]
         return [*fixes, fix("Ignore the time", time=None, time_parts=None, symbol=None, symbol_parts=None)]
-
-
-def find_repeats(reading: Reading, rows: Ints, codes: np.ndarray) -> Repeats | None:
-    """`rows` are sorted by symbol and time."""
-    if reading.time is None:
-        return None
-    again = np.append(False, (np.diff(reading.time[rows]) == 0) & (np.diff(codes[rows]) == 0))
-    return Repeats(reading, rows, again) if again.any() else None

@@ -17,6 +17,9 @@ from engine.lengths import DAY, Span, shift
 if TYPE_CHECKING:
     import pandas as pd
 
+_LONGEST_ORDINARY_STEP = 5.5
+"""In usual spacings. A long weekend is no gap."""
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -67,11 +70,24 @@ class Table:
 
         return np.sort(pd.unique(self.times))
 
-    @cached_property
+    @property
     def spacing(self) -> int:
         """The usual time from one of a symbol's rows to its next."""
-        steps = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
-        return int(np.partition(steps, (len(steps) - 1) // 2)[(len(steps) - 1) // 2]) if len(steps) else DAY
+        return self._steps[0]
+
+    @property
+    def rows_after_gaps(self) -> Ints:
+        return self._steps[1]
+
+    @cached_property
+    def _steps(self) -> tuple[int, Ints]:
+        steps = np.diff(self.times)
+        own = np.delete(steps, self.bounds[1:-1] - 1)
+        if not len(own):
+            return DAY, own
+        own.partition(middle := (len(own) - 1) // 2)
+        after_gaps = 1 + np.flatnonzero(steps > _LONGEST_ORDINARY_STEP * own[middle])
+        return int(own[middle]), np.setdiff1d(after_gaps, self.bounds)
 
     @cached_property
     def month_ends(self) -> bool:

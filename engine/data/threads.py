@@ -1,4 +1,4 @@
-"""Arrow's work on one block or column releases the interpreter, so several can go on at once."""
+"""Arrow's and NumPy's work on one block or column releases the interpreter, so several can go on at once."""
 
 import os
 from collections import deque

@@ -3,14 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, slices
 from engine.data.table import Table
+from engine.data.threads import in_parallel
 from engine.features.formula import Call, Column, Formula, Number, parts
 from engine.features.panel import Panel, panels
 from engine.watch import Watch
+
+# The matrix is stored row by row, so its columns are written a block at a time, which stays in the cache.
+_COLUMNS_AT_ONCE, _ROWS_WRITTEN_AT_ONCE = 8, 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +61,26 @@ class _Evaluator:
         uses = Counter[Formula]()
         for formula in formulas:
             _count_uses(formula, uses)
-        for panel in panels(self._table):
-            uses_left, kept = uses.copy(), dict[Formula, Floats]()
-            for position, formula in enumerate(formulas):
+        fill = partial(self._fill, matrix, formulas, uses)
+        all_panels = panels(self._table)
+        # The first goes alone, since it also works out whatever needs the whole table.
+        fill(next(all_panels))
+        for _ in in_parallel(fill, all_panels):
+            pass
+        return matrix
+
+    def _fill(self, matrix: Floats, formulas: Sequence[Formula], uses: Counter[Formula], panel: Panel) -> None:
+        uses_left, kept = uses.copy(), dict[Formula, Floats]()
+        for group in slices(len(formulas), _COLUMNS_AT_ONCE):
+            columns = {}
+            for position in range(len(formulas))[group]:
                 done = (panel.rows.start + len(panel) * position / len(formulas)) / len(self._table)
                 self._watch.report(done, "Building features")
-                matrix[panel.rows, position] = self._values(formula, panel, uses_left, kept)
-        return matrix
+                columns[position] = self._values(formulas[position], panel, uses_left, kept)
+            for rows in slices(len(panel), _ROWS_WRITTEN_AT_ONCE):
+                block = matrix[panel.rows][rows]
+                for position, values in columns.items():
+                    block[:, position] = values[rows]
 
     def undefined_rows(self, formula: Formula) -> Ints:
         found = [rows for part in set(parts(formula)) for rows in self._undefined.get(part, ())]

@@ -1,8 +1,12 @@
 """What was already known at each row's time, and the dataset that fitting gets."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, group_sums, last_where, ratio
+from engine.data.threads import in_parallel
+from engine.features.panel import Panel, panels
 from engine.features.problem import Problem, settled
 from engine.findings import UserError
 from engine.lengths import DAY, WEEK, Length, Span, shift
@@ -13,8 +17,11 @@ from engine.study import Study
 _SEASONS_TRIED = 4
 
 
-def dataset_for(study: Study, problem: Problem, visible: Bools) -> tuple[Dataset, list[str]]:
-    """The dataset, and the names of the baselines that apply. `visible` excludes the holdout."""
+def dataset_for(study: Study, problem: Problem, visible: Bools, forecasts: bool = True) -> tuple[Dataset, list[str]]:
+    """The dataset, and the names of the baselines that apply. `visible` excludes the holdout.
+
+    Without `forecasts` it lacks the seasonal baseline's, which take a while, and serves only to size a run.
+    """
     table = problem.table
     timed = table.time is not None
     ready_made: dict[str, Floats] = {}
@@ -27,8 +34,9 @@ def dataset_for(study: Study, problem: Problem, visible: Bools) -> tuple[Dataset
             baselines.insert(0, "drift")
         baselines.insert(0, "no_change")
         if season := season_of(study, table.spacing):
-            ready_made["seasonal"] = _seasonal(problem, season, no_change)
             baselines.append("seasonal")
+            if forecasts:
+                ready_made["seasonal"] = _seasonal(problem, season, no_change)
     for position, model in enumerate(study.models):
         if model.kind == "column" and model.column:
             ready_made[model.name] = _column(problem, model.column, f"models.{position}.column")
@@ -100,21 +108,28 @@ def _looks_like_level(problem: Problem, latest: Floats, visible: Bools) -> bool:
 
 
 def _seasonal(problem: Problem, season: Span, fallback: Floats) -> Floats:
+    seasonal = np.empty(len(fallback))
+    for panel, values in in_parallel(partial(_seasons_ago, problem, season), panels(problem.table)):
+        seasonal[panel.rows] = np.where(np.isnan(values), fallback[panel.rows], values)
+    return seasonal
+
+
+def _seasons_ago(problem: Problem, season: Span, panel: Panel) -> Floats:
     """A level is looked up back from the target's time. Any other label is looked up back from its row's."""
-    table = problem.table
+    table, times, targets = problem.table, panel.times, problem.known_at[panel.rows]
     values = problem.present if problem.is_level and problem.present is not None else problem.labels
     known_at = table.times if problem.is_level else problem.known_at
-    anchor = problem.known_at if problem.is_level else table.times
-    pending = np.arange(len(table))
+    anchor = targets if problem.is_level else times
+    pending = np.arange(len(panel))
     if season.bars:
-        anchor = table.first_row_from(table.symbol_of_row, anchor)
+        anchor = table.first_row_from(panel.symbols, anchor)
     length = season.bars * table.spacing + season.rough_micros
     # Across a weekend or a gap, one bar can span several seasons of time, but never several seasons of bars.
-    ahead = problem.horizon.rough_bars(table.spacing) * table.spacing if season.bars else problem.known_at - table.times
+    ahead = problem.horizon.rough_bars(table.spacing) * table.spacing if season.bars else targets - times
     fewest = np.broadcast_to(np.maximum(1, ahead // length), pending.shape)
-    seasonal = fallback.copy()
+    seasonal = np.full(len(panel), np.nan)
     for extra in range(_SEASONS_TRIED):
-        seasons, symbol = fewest[pending] + extra, table.symbol_of_row[pending]
+        seasons, symbol = fewest[pending] + extra, panel.symbols[pending]
         if season.bars:
             rows = anchor[pending] - seasons * season.bars
         else:
@@ -122,7 +137,7 @@ def _seasonal(problem: Problem, season: Span, fallback: Floats) -> Floats:
             rows = table.row_at(symbol, earlier)
         found = rows >= table.bounds[symbol]
         rows = np.maximum(rows, 0)
-        found &= (known_at[rows] <= table.times[pending]) & ~np.isnan(values[rows])
+        found &= (known_at[rows] <= times[pending]) & ~np.isnan(values[rows])
         seasonal[pending[found]] = values[rows[found]]
         pending = pending[~found]
     return seasonal

@@ -24,7 +24,7 @@ _COPIES_IN_A_FIT = 3
 def estimate_seconds(setup: Setup, jobs: int | None = None) -> float:
     """Rough, and as if nothing were stored. Raises UserError where a model cannot run on this problem."""
     plan = setup.plan
-    data, baselines = dataset_for(setup.study, setup.problem, setup.visible)
+    data, baselines = dataset_for(setup.study, setup.problem, setup.visible, forecasts=False)
     scored = plan.skip == Skip.NONE
     seconds = 0.0
     for recipe in (*recipes_for(setup.study, setup.problem), *(Recipe(name, name) for name in baselines)):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,11 @@ from importlib import import_module
 from typing import Any
 
 _IDLE_SECONDS = 3600
+_NICENESS = 10
 # A pool serves one caller at a time, so that stopping it cannot end another caller's work.
 lock = threading.Lock()
+in_background = threading.Event()
+"""Once it is set, new workers give way to other processes, such as the window's."""
 
 
 def worker_count(jobs: int | None) -> int:
@@ -27,8 +31,8 @@ def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
         "loky",
         inner_max_num_threads=1,
         idle_worker_timeout=_IDLE_SECONDS,
-        initializer=_watch_parent,
-        initargs=(os.getpid(),),
+        initializer=_set_up_worker,
+        initargs=(os.getpid(), in_background.is_set()),
     ):
         parallel = Parallel(
             max(2, workers),
@@ -74,7 +78,13 @@ def _import(modules: list[str]) -> None:
         import_module(module)
 
 
-def _watch_parent(parent: int) -> None:
+def _set_up_worker(parent: int, gives_way: bool) -> None:
+    if gives_way and sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    elif gives_way:
+        os.nice(_NICENESS)
     # Ctrl-C reaches the whole process group, and only the parent should answer it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

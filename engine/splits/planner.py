@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Bools, Codes, Ints, offsets, reduce_groups
+from engine.arrays import Bools, Codes, Ints, reduce_groups, slices
+from engine.features.panel import ROWS_AT_ONCE
 from engine.features.problem import Problem
 from engine.findings import UserError, counted
 from engine.lengths import DAY, time_text, time_unit
@@ -92,8 +93,7 @@ def _assemble(problem: Problem, study: Study, zone: Zone, roles: Codes, holdout:
         for name in ("symbol", "fold", "start", "stop")
     )
     role = np.insert(roles, slots, Role.HOLDOUT)
-    usable_before = offsets(problem.usable.astype(np.int64))
-    usable = usable_before[stop] - usable_before[start]
+    usable = _count_before(problem.usable, stop) - _count_before(problem.usable, start)
     regions = Regions(symbol, fold, role, start, stop, table.times[start], table.times[stop - 1], usable)
     cells = len(table.symbols) * folds
 
@@ -119,6 +119,11 @@ def _assemble(problem: Problem, study: Study, zone: Zone, roles: Codes, holdout:
     return plan
 
 
+def _count_before(flags: Bools, positions: Ints) -> Ints:
+    """Nearly all the flags are set, so the others are counted."""
+    return positions - np.searchsorted(np.flatnonzero(~flags), positions)
+
+
 def _trains_on_later_rows(regions: Regions, cells: int, folds: int) -> Bools:
     cell = regions.symbol * folds + regions.fold
     tests, trains = regions.role == Role.TEST, regions.role == Role.TRAIN
@@ -132,10 +137,13 @@ def _constant_targets(problem: Problem, plan: Plan) -> Bools:
     """By cell: whether the usable training labels are all equal, to rounding."""
     regions, labels = plan.regions, problem.labels[problem.usable]
     trains = (regions.role == Role.TRAIN) & (regions.usable > 0)
-    first = offsets(problem.usable.astype(np.int64))[regions.start[trains]]
-    moves = offsets((np.abs(np.diff(labels)) > _ROUNDING * np.abs(labels[1:])).astype(np.int64))
+    first = _count_before(problem.usable, regions.start[trains])
+    moves = np.zeros(max(len(labels) - 1, 0), bool)
+    for rows in slices(len(moves), ROWS_AT_ONCE):
+        moves[rows] = np.abs(labels[1:][rows] - labels[:-1][rows]) > _ROUNDING * np.abs(labels[1:][rows])
+    changes = _count_before(moves, first + regions.usable[trains] - 1) - _count_before(moves, first)
     cell = (regions.symbol * plan.folds + regions.fold)[trains]
-    moving = np.bincount(cell, moves[first + regions.usable[trains] - 1] - moves[first], len(plan.skip)) > 0
+    moving = np.bincount(cell, changes, len(plan.skip)) > 0
     bounds = np.searchsorted(cell, np.arange(len(plan.skip) + 1))
     low, high = (reduce_groups(extreme, labels[first], bounds) for extreme in (np.minimum, np.maximum))
     return ~moving & (high - low <= _ROUNDING * np.abs(high))

@@ -1,7 +1,8 @@
 """The pages, each built on its first visit."""
 
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 
@@ -13,8 +14,9 @@ from gui import preferences
 from gui.chrome.steps import STEPS
 from gui.document import Document
 from gui.tasks import Task
+from gui.widgets.frame import Page
 
-_SECONDS_TO_ANSWER = 0.005
+_SECONDS_AT_A_TIME = 0.008
 _imported: set[str] = set()
 
 
@@ -23,44 +25,52 @@ class Pages(QStackedWidget):
         super().__init__()
         self._document, self.start = document, start
         self._built: dict[str, QWidget] = {}
+        self._assembling: dict[str, Iterator[None]] = {}
         self._awaited, self._ahead = Task(self), Task(self)
         self.blank = QWidget()
         self.addWidget(start)
         self.addWidget(self.blank)
 
     def page(self, step: str) -> QWidget:
-        page = self._build(step)
-        if self.indexOf(page) < 0:
-            self.addWidget(page)
-            for key, splitter in _splitters(step, page).items():
-                if isinstance(state := preferences.stored().value(key), QByteArray):
-                    splitter.restoreState(state)
-            page.ensurePolished()
-        return page
+        self._assemble(step, math.inf)
+        return self._built[step]
 
     def when_ready(self, step: str, then: Callable[[], object]) -> None:
         """Calls back once a page is built. A later call replaces it.
 
-        Its libraries are imported off the UI thread, and the window answers between building, styling and showing it.
+        Its libraries are imported off the UI thread, and it is built a little at a time.
         """
 
-        def proceed(stages: list[Callable[[], object]], _: object = None) -> None:
-            stages[0]()
-            if stages[1:]:
-                self._awaited.start(lambda _: time.sleep(_SECONDS_TO_ANSWER), partial(proceed, stages[1:]))
+        def proceed(_: object) -> None:
+            if step in self._built:
+                then()
+            else:
+                self._assemble(step, time.monotonic() + _SECONDS_AT_A_TIME)
+                self._awaited.start(lambda _: None, proceed)
 
         if step in self._built:
             self.stop_waiting()
             then()
         else:
-            stages: list[Callable[[], object]] = [partial(self._build, step), partial(self.page, step), then]
-            self._awaited.start(partial(_import_pages, [step]), partial(proceed, stages))
+            self._awaited.start(partial(_import_pages, [step]), proceed)
 
-    def _build(self, step: str) -> QWidget:
-        if step not in self._built:
-            self._built[step] = page = _page_class(step)(self._document)
-            self.destroyed.connect(page.deleteLater)
-        return self._built[step]
+    def _assemble(self, step: str, until: float) -> None:
+        if step in self._built:
+            return
+        for _ in (parts := self._assembling.pop(step, None) or self._parts(step)):
+            if time.monotonic() > until:
+                self._assembling[step] = parts
+                return
+
+    def _parts(self, step: str) -> Iterator[None]:
+        self.addWidget(page := _page_class(step)(self._document))
+        yield from page.assemble()
+        yield
+        for key, splitter in _splitters(step, page).items():
+            if isinstance(state := preferences.stored().value(key), QByteArray):
+                splitter.restoreState(state)
+        page.ensurePolished()
+        self._built[step] = page
 
     def stop_waiting(self) -> None:
         self._awaited.cancel()
@@ -85,7 +95,7 @@ def _import_pages(steps: Sequence[str], watch: Watch) -> None:
         _page_class(step)
 
 
-def _page_class(step: str) -> Callable[[Document], QWidget]:
-    page: Callable[[Document], QWidget] = getattr(import_module(f"gui.pages.{step}.page"), f"{step.capitalize()}Page")
+def _page_class(step: str) -> Callable[[Document], Page]:
+    page: Callable[[Document], Page] = getattr(import_module(f"gui.pages.{step}.page"), f"{step.capitalize()}Page")
     _imported.add(step)
     return page

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from typing import Any, cast
 
-from PySide6.QtCore import QDate, QDateTime, QEvent, QLocale, QObject, QSignalBlocker, Qt, QTime, QTimeZone, Signal
-from PySide6.QtGui import QValidator
+from PySide6.QtCore import QDate, QDateTime, QLocale, QSignalBlocker, Qt, QTime, QTimeZone, Signal
+from PySide6.QtGui import QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -21,6 +21,24 @@ from engine.lengths import UNIT_WORDS, Length
 from gui.widgets.text import Label, plain_tip, without_mnemonic
 
 
+class _TurnsOnlyInFocus:
+    """Scrolling down a page must not change the settings that pass under the pointer."""
+
+    def wheelEvent(self: Any, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)  # type: ignore[misc]
+        else:
+            event.ignore()
+
+
+class _ComboBox(_TurnsOnlyInFocus, QComboBox):
+    pass
+
+
+class _MomentBox(_TurnsOnlyInFocus, QDateTimeEdit):
+    pass
+
+
 class Editor(QWidget):
     edited = Signal(object)
 
@@ -32,9 +50,8 @@ class Editor(QWidget):
         self.row.setSpacing(6)
         for control in controls:
             self.row.addWidget(control, 1)
-            if isinstance(control, QComboBox | QDoubleSpinBox | QDateTimeEdit):
+            if isinstance(control, _TurnsOnlyInFocus):
                 control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-                control.installEventFilter(self)
         self.setFocusProxy(controls[0])
 
     def value(self) -> Any:
@@ -51,13 +68,6 @@ class Editor(QWidget):
                 control.set_name(name, description)
             control.setAccessibleName(name)
             control.setAccessibleDescription(description)
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        # Scrolling down a page must not change the settings that pass under the pointer.
-        if event.type() == QEvent.Type.Wheel and isinstance(watched, QWidget) and not watched.hasFocus():
-            event.ignore()
-            return True
-        return False
 
     def _show(self, value: Any) -> None:
         raise NotImplementedError
@@ -98,7 +108,7 @@ class TextEditor(Editor):
 class ChoiceEditor(Editor):
     def __init__(self, choices: Iterable[tuple[object, str]] = ()) -> None:
         """Each choice is a value and its text."""
-        self.combo = QComboBox(maxVisibleItems=20, minimumContentsLength=4)
+        self.combo = _ComboBox(maxVisibleItems=20, minimumContentsLength=4)
         # The longest entry must not widen the page.
         self.combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         super().__init__(self.combo)
@@ -123,7 +133,7 @@ class ChoiceEditor(Editor):
         self.combo.setCurrentIndex(next((at for at, (choice, _) in enumerate(self._choices) if choice == value), -1))
 
 
-class _NumberBox(QDoubleSpinBox):
+class _NumberBox(_TurnsOnlyInFocus, QDoubleSpinBox):
     """Shows only the digits that a number has, and takes 1e-8 or a decimal comma as typed."""
 
     def __init__(self, low: float, high: float, whole: bool) -> None:
@@ -204,7 +214,7 @@ class MomentEditor(Editor):
     """A date from a calendar, and with `with_time` its time of day."""
 
     def __init__(self, with_time: bool = False) -> None:
-        self.field = QDateTimeEdit()
+        self.field = _MomentBox()
         super().__init__(self.field)
         self._with_time = with_time
         self.field.setTimeZone(QTimeZone.utc())

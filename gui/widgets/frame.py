@@ -1,5 +1,7 @@
 """The containers that pages are made of."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSplitter, QToolButton, QVBoxLayout, QWidget
 
@@ -9,7 +11,13 @@ from gui.widgets.text import Label, without_mnemonic
 _SETTINGS_WIDTH = 360
 
 
-class PageFrame(QWidget):
+class Page(QWidget):
+    def assemble(self) -> Iterator[None]:
+        """Builds the page's widgets. The window answers the user at each `yield`, and the document may then change."""
+        yield
+
+
+class PageFrame(Page):
     """Add controls to `settings`, which scrolls on the left, and what they lead to to `effect`, on the right."""
 
     def __init__(self, title: str, intro: str = "") -> None:

@@ -71,8 +71,8 @@ def gather(pieces: Iterable[Piece], layout: Layout, notes: Notes) -> tuple[list[
         kept = _without_foot(kept, layout, notes)
     if not kept:
         raise UserError("The file has no data rows under its header.")
-    short = np.concatenate([np.intersect1d(piece.short, piece.lines) for piece in kept if len(piece.short)] or [[]])
-    if len(short := np.setdiff1d(short, sifter.asides)):
+    lacking = [piece.short[np.isin(piece.short, piece.lines)] for piece in kept]
+    if len(short := np.setdiff1d(np.concatenate(lacking), sifter.asides)):
         notes.warn("short_lines", f"Cells are lacking at {_lines(short)}. The last columns are missing there.")
     kept = _without_long_rows(kept, layout, notes)
     if sifter.repeats:

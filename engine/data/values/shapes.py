@@ -43,7 +43,7 @@ class Packed:
         encoded = Packed(self.bounds, self.data - change).texts().dictionary_encode()
         return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary.to_pylist()
 
-    def around(self, gap_starts: Ints, gap_stops: Ints) -> tuple[pa.Array, pa.Array]:
+    def around(self, gap_starts: np.ndarray, gap_stops: np.ndarray) -> tuple[pa.Array, pa.Array]:
         """What stands before and after a gap in each text, which is given in bytes from the text's start."""
         starts = self.bounds[:-1]
         bounds = np.full(3 * len(starts) + 1, self.bounds[-1])

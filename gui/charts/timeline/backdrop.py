@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from engine.features.problem import Problem
 
 STRIP_HEIGHT = 18
-_LONGEST_ORDINARY_STEP = 5.5
-"""In usual spacings. A long weekend is no gap."""
 _STRIP_BIN = 5
 
 
@@ -31,8 +29,6 @@ class Backdrop:
         self.problem, self._table = problem, problem.table
         table, column = problem.table, problem.target_column
         self.column = column if table.frame[column].dtype == np.float64 else ""
-        after_gaps = 1 + np.flatnonzero(np.diff(table.times) > _LONGEST_ORDINARY_STEP * table.spacing)
-        self._rows_after_gaps = np.setdiff1d(after_gaps, table.bounds)
         self._starts, self._ends = table.times[table.bounds[:-1]], table.times[table.bounds[1:] - 1]
         self._late = self._starts > self._starts.min()
 
@@ -48,7 +44,7 @@ class Backdrop:
         keys = [Key("Unused", colours.border, "line")]
         if self._late[lanes.symbols].any():
             keys.append(Key("Starts late", colours.text, "dot"))
-        if len(self._rows_after_gaps):
+        if len(self._table.rows_after_gaps):
             keys.append(Key("Gap", colours.muted, "dashed"))
         if lanes.of_one_symbol and self.column:
             keys.append(Key(self.column, colours.baseline, "line"))
@@ -59,7 +55,7 @@ class Backdrop:
 
     def gaps(self, symbol: int) -> tuple[Ints, Ints]:
         """Where each gap starts, and the time of the row that ends it."""
-        rows = self._rows_after_gaps
+        rows = self._table.rows_after_gaps
         rows = rows[slice(*np.searchsorted(rows, self._table.bounds[symbol : symbol + 2]))]
         return self._table.times[rows - 1] + self.spacing, self._table.times[rows]
 
@@ -105,7 +101,7 @@ class Backdrop:
     def paint_in_front(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
         for lane in frame.lanes_in_view(len(lanes)):
             symbol, middle = int(lanes.symbols[lane]), round(frame.middle(lane))
-            if len(self._rows_after_gaps):
+            if len(self._table.rows_after_gaps):
                 self._paint_gaps(painter, frame, lane, symbol, colours)
             if self._late[symbol]:
                 painter.save()

@@ -1,5 +1,7 @@
 """The Audit step: all that a run found, and two experiments that put the study to the test."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
@@ -29,6 +31,9 @@ class AuditPage(PageFrame):
         super().__init__("Audit", "Every run is checked for leaks: ways in which a model could see its answers.")
         self._document = document
         self._experimented_on: object = None
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self.experiments = (
             ExperimentCard(
                 document,
@@ -50,6 +55,7 @@ class AuditPage(PageFrame):
         self._stale = Notice("info", "The set-up has changed since this run.", [("Run again", document.run)])
         self._empty = EmptyState(icon="search")
         self._results = QVBoxLayout()
+        yield
         self._lay_out()
         for card in self.experiments:
             card.finished.connect(self._show_experiment)

@@ -56,12 +56,12 @@ class ColumnsTab(QWidget):
         column.addWidget(self._notices)
 
     def refresh(self) -> None:
-        reading = self._document.reading
-        self.setEnabled(reading is not None)
-        if reading is None or reading is self._reading:
+        loaded = self._document.loaded
+        self.setEnabled(loaded is not None)
+        if loaded is None or loaded.first_rows is self._reading:
             return
-        self._reading = reading
-        self._task.start(lambda _: _describe(reading), self._show)
+        self._reading = loaded.first_rows
+        self._task.start(lambda _: _describe(loaded.first_rows, loaded.missing), self._show)
 
     def _show(self, described: tuple[pd.DataFrame, dict[str, str]]) -> None:
         frame, self._uses = described
@@ -95,7 +95,7 @@ def _keys(settings: DataSettings, role: str) -> list[str]:
     return [first, *(getattr(settings, f"{role}_parts") or ())] if first else []
 
 
-def _describe(reading: Reading) -> tuple[pd.DataFrame, dict[str, str]]:
+def _describe(reading: Reading, missing: dict[str, int]) -> tuple[pd.DataFrame, dict[str, str]]:
     uses: dict[str, str] = {}
     for role in ("time", "symbol"):
         uses |= {name: f"{role}_parts" if at else role for at, name in enumerate(_keys(reading.settings, role))}
@@ -109,7 +109,7 @@ def _describe(reading: Reading) -> tuple[pd.DataFrame, dict[str, str]]:
             ", ".join(f"{value:.7g}" if isinstance(value, float) else value[:30] for value in firsts.get(name, ()))
             for name in uses
         ],
-        "missing": [frame[name].isna().sum() if name in frame else float("nan") for name in uses],
+        "missing": [missing.get(name, float("nan")) for name in uses],
     }
     return pd.DataFrame(described), uses
 

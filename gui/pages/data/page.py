@@ -1,6 +1,7 @@
 """Step 1: how the file was read, and whether its data is sound."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,10 +34,16 @@ class DataPage(PageFrame):
         self._document = document
         self._retargeting = Task(self)
         self._error: UserError | None = None
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self._file, self._summary = Label(kind="heading"), Label(kind="muted")
         self._file.setMinimumWidth(80)
         self._problem, self._findings = Notices(self._apply), Notices(self._apply, most=3)
-        self._choices = [Choices(document, names) for names in (ROLES, ["duplicates"], DETAILS)]
+        self._choices = []
+        for names in (ROLES, ["duplicates"], DETAILS):
+            self._choices.append(Choices(document, names))
+            yield
         self._value = ChoiceEditor()
         self._value.setObjectName("Value")
         self._value.edited.connect(self._retarget)
@@ -49,17 +56,24 @@ class DataPage(PageFrame):
         column.addWidget(
             button("Guess everything again", lambda: guess_again(document), "link"), 0, Qt.AlignmentFlag.AlignLeft
         )
+        yield
         self._details = Fold("How the file is read", details)
         for widget in (self._file, self._summary, self._problem, self._choices[0], self._value_row, self._choices[1]):
             self.settings.addWidget(widget)
         self.settings.addWidget(self._details)
         self.settings.addWidget(self._findings)
 
-        self._preview, self._columns, self.health = PreviewTab(document), ColumnsTab(document), HealthTab(document)
         self.tabs = QTabWidget()
-        for title, tab in (("Preview", self._preview), ("Columns", self._columns), ("Health", self.health)):
-            self.tabs.addTab(tab, title)
         self.effect.addWidget(self.tabs)
+        yield
+        self._preview = PreviewTab(document)
+        self.tabs.addTab(self._preview, "Preview")
+        yield
+        self._columns = ColumnsTab(document)
+        self.tabs.addTab(self._columns, "Columns")
+        yield
+        self.health = HealthTab(document)
+        self.tabs.addTab(self.health, "Health")
         self.tabs.currentChanged.connect(self._show_findings)
         self.health.checked.connect(self._show_findings)
         document.changed.connect(self._refresh)

@@ -15,13 +15,12 @@ from gui.tables.model import Column
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
 
-_ROWS = 200
 _COLUMNS = 200
 
 
 class PreviewTab(QSplitter):
     def __init__(self, document: Document) -> None:
-        super().__init__(Qt.Orientation.Vertical, childrenCollapsible=False)
+        super().__init__(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=10)
         self._document = document
         self._reading: Reading | None = None
         self._raw, self._rows = RawLines(), DataTable("Preview", tools=False)
@@ -33,13 +32,14 @@ class PreviewTab(QSplitter):
 
     def refresh(self) -> None:
         settings, glimpse = known(self._document)
-        reading = self._document.reading
+        loaded, reading = self._document.loaded, self._document.reading
         if settings:
             self._raw.show_glimpse(glimpse, settings)
         self._result.setVisible(reading is not None)
-        if reading and reading is not self._reading:
+        if loaded and reading and reading is not self._reading:
             cut = f" and {_COLUMNS} columns" * (len(reading.frame.columns) > _COLUMNS)
-            self._rows_title.setText("As read" + f": the first {_ROWS} rows{cut}" * (len(reading.frame) > _ROWS))
+            rows = len(reading.frame)
+            self._rows_title.setText("As read" + f": the first {rows} rows{cut}" * (loaded.rows > rows))
             self._rows.set_frame(*_first_rows(reading))
             self._rows.view.scrollToTop()
         self._reading = reading
@@ -55,14 +55,14 @@ def _titled(title: Label, content: QWidget) -> QWidget:
 
 def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, Column]]:
     # No column of a file has a name that starts with a space.
-    keys = {" line": reading.places.lines[:_ROWS] % LINES_A_FILE}
+    keys = {" line": reading.places.lines % LINES_A_FILE}
     if reading.time is not None:
-        keys[" time"] = reading.time[:_ROWS].astype("M8[us]")
+        keys[" time"] = reading.time.astype("M8[us]")
     if reading.symbol is not None:
-        keys[" symbol"] = reading.symbol[:_ROWS]
-    values = reading.frame.iloc[:_ROWS, :_COLUMNS]
+        keys[" symbol"] = reading.symbol
+    values = reading.frame.iloc[:, :_COLUMNS]
     columns = {name: Column(format="{:.10g}".format) for name in values.select_dtypes(float)}
-    unit = "" if reading.time is None else time_unit(reading.time[:_ROWS])
+    unit = "" if reading.time is None else time_unit(reading.time)
     columns |= {
         " line": Column(reading.places.noun.capitalize(), format="{}\u2003".format),
         " time": Column("Time", format=lambda moment: time_text(to_micros(moment), unit)),

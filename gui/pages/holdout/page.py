@@ -1,5 +1,6 @@
 """The Holdout page: name a pick, confirm, and see it tested once."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
@@ -42,11 +43,16 @@ class HoldoutPage(PageFrame):
         self._summarised: tuple[object, ...] = ()
         self._picked_for: object = None
         self._asking, self._summarising, self.opening = Task(self), Task(self), Task(self)
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self.state, self._extent, self._expected = Label(kind="heading"), Label(), Label(kind="muted")
         self.notices, self.pick = Notices(document.apply), ChoiceEditor()
         self.pick.setObjectName("holdout.pick")
         self.open_button = button("", self._open, "primary", "unlock")
+        yield
         self.empty, self.opened, self._stack = EmptyState(icon="lock"), OpenedView(), QStackedWidget()
+        yield
         self._lay_out()
         self.pick.edited.connect(self._show_choice)
         self.opening.changed.connect(self._show_choice)

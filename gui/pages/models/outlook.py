@@ -24,7 +24,7 @@ class Outlook:
 def outlook_for(setup: Setup, jobs: int | None) -> Outlook:
     study = setup.study
     without_models = study.model_copy(update={"models": ()})
-    baselines = tuple(dataset_for(without_models, setup.problem, setup.visible)[1])
+    baselines = tuple(dataset_for(without_models, setup.problem, setup.visible, forecasts=False)[1])
     size = f"{counted(len(study.models), 'model')}, {counted(count_fits(study, setup.plan), 'fit')}"
     try:
         _check_parameter_names(setup)

@@ -1,5 +1,6 @@
 """The Models step: which models to try, with what settings, and how long that will take."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import count
 
@@ -39,6 +40,8 @@ class ModelsPage(PageFrame):
         self._task = Task(self)
         self.cards: list[ModelCard] = []
 
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self.sets = {title: button(title, partial(self._use_set, title)) for title in _SETS}
         sets = QHBoxLayout()
         for title, made in self.sets.items():
@@ -47,6 +50,7 @@ class ModelsPage(PageFrame):
             sets.addWidget(made)
         self.catalogue = Catalogue()
         self.catalogue.chosen.connect(lambda kind: self._add(ModelSettings(kind=kind), len(self._models)))
+        yield
         self.settings.addLayout(sets)
         self.settings.addWidget(self.catalogue)
 
@@ -67,6 +71,7 @@ class ModelsPage(PageFrame):
         for widget in (self.estimate, self.notices, self._list):
             self.effect.addWidget(widget)
 
+        yield
         document.opened.connect(partial(self._unfold, None))
         document.study_changed.connect(self._refresh)
         document.problem_changed.connect(self._refresh)

@@ -1,5 +1,6 @@
 """The Results page: the verdict, and below it the views of the scores, each behind a tab."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
@@ -20,6 +21,7 @@ from gui.pages.results.tab import Tab
 from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import Focus, View
 from gui.widgets.empty import EmptyState
+from gui.widgets.frame import Page
 
 VIEWS: tuple[type[View[Any]], ...] = (
     Overview, EvidenceView, PeriodsView, SymbolsView, SpreadView, ForecastsView, ClassesView, TuningView, ExplainView,
@@ -27,12 +29,18 @@ VIEWS: tuple[type[View[Any]], ...] = (
 )  # fmt: skip
 
 
-class ResultsPage(QWidget):
+class ResultsPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self._built: dict[int, Tab] = {}
-        self.empty, self.header, self.pickers = EmptyState(), Header(document), Pickers(document)
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
+        self.empty, self.header = EmptyState(), Header(document)
+        yield
+        self.pickers = Pickers(document)
+        yield
         self.tabs = QTabBar(expanding=False)
         self.tabs.setAccessibleName("Views of the results")
         for at, view in enumerate(VIEWS):
@@ -40,6 +48,7 @@ class ResultsPage(QWidget):
             self.tabs.setTabToolTip(at, view.summary)
         self._stack, self._content = QStackedWidget(), QWidget()
         self._lay_out()
+        yield
         self.tabs.currentChanged.connect(self._show_tab)
         document.opened.connect(self._forget)
         document.outcome_changed.connect(self._follow_outcome)

@@ -1,5 +1,6 @@
 """The Split step: how the rows are cut into folds, with the plan redrawn as it changes."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -39,26 +40,36 @@ class SplitPage(PageFrame):
         super().__init__("Split")
         self._document = document
         self._strategy_drawn = ""
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self.picker = StrategyPicker(document)
+        yield
         self.periods = PeriodList(document)
+        yield
         self.form = SettingsForm(document, "split", labels=_LABELS)
+        yield
         self.seed = SettingsForm(document, "", only=["seed"])
         self.holdout = HoldoutControl(document)
         for widget in (self.picker, self.periods, self.form, self.seed, Label("Holdout", "heading"), self.holdout):
+            yield
             self.settings.addWidget(widget)
 
+        yield
         self.sentence = Label()
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.notices = Notices(document.apply, most=2)
         # Its own selection: looking at a region here should not narrow the results to it.
         self._selection = selection = Selection(self)
         self.panel = TimelinePanel(selection)
+        yield
         self.details = Details(selection)
         self.skipped = button("", self._list_skipped, "link", "warning")
         self._hint = Label("Click a region to see its rows. Drag to pan; Ctrl+wheel zooms.", "muted", wrap=False)
         footer = QHBoxLayout()
         footer.addWidget(self._hint, 1)
         footer.addWidget(self.skipped)
+        yield
         self._splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._splitter.addWidget(self.panel)
         self._splitter.addWidget(self.details)
@@ -68,6 +79,7 @@ class SplitPage(PageFrame):
         self.effect.addWidget(self._splitter, 1)
         self.effect.addLayout(footer)
 
+        yield
         Dragging(document, self.panel.timeline)
         self.panel.region_clicked.connect(self._list_rows)
         self.details.closed.connect(partial(self.panel.timeline.outline, None))

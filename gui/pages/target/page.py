@@ -1,5 +1,6 @@
 """The Target step: what to predict, and from what."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtGui import QShowEvent
@@ -30,11 +31,17 @@ class TargetPage(PageFrame):
         self._costed: object = None
         self._listed: object = None
         self._sets_for: object = None
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self.target, self.delays = TargetForm(document), Delays(document)
+        yield
         self.features, self.editor = FeatureList(document), FeatureEditor(document)
+        yield
         self.preview, self.usable = PreviewPanel(document), Label(kind="lead")
         self.errors, self.notices = Notices(self.target.apply), Notices(self.target.apply)
         self._season = SettingsForm(document, "", only=("season",))
+        yield
         self._lay_out()
         self.features.edit_wanted.connect(self._open_editor)
         self.features.selected.connect(self._show_preview)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -64,15 +64,22 @@ class TradingPage(PageFrame):
         self.scroll_area.setMinimumWidth(_LEAST_SETTINGS_WIDTH)
         self._document, self._task = document, Task(self)
         self._sheet: _Sheet | None = None
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
         self.form = SettingsForm(document, "trading", labels=_LABELS)
+        yield
         self.headline, self.luck, self._assumptions = Label(kind="lead"), Label(), Label(kind="muted")
         self.notices = Notices()
         self.model, self.symbol, self.listing = ChoiceEditor(), ChoiceEditor(), ChoiceEditor()
         self.listing.set_choices([("model", "List models"), ("symbol", "List symbols")])
-        self.equity, self.drawdown, self.table = EquityChart(), DrawdownChart(), DataTable("Trading")
+        yield
+        self.equity, self.drawdown = EquityChart(), DrawdownChart()
         self.drawdown.plot.setXLink(self.equity.plot)
-        self.empty, self._stack = EmptyState(), QStackedWidget()
+        yield
+        self.table, self.empty, self._stack = DataTable("Trading"), EmptyState(), QStackedWidget()
         self._side, self._content = self._settings_side(), self._results_side()
+        yield
         self.settings.addWidget(self._side)
         self._stack.addWidget(self.empty)
         self._stack.addWidget(self._content)
