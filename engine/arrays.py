@@ -1,6 +1,7 @@
 """Array types, and arithmetic on half-open index ranges."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ Ints = NDArray[np.int64]
 Codes = NDArray[np.int8]
 Bools = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
+Value = TypeVar("Value", bound=np.generic)
+
+_REPEATED_AT_ONCE = 2**19
 
 
 def offsets(sizes: Ints) -> Ints:
@@ -19,11 +23,21 @@ def offsets(sizes: Ints) -> Ints:
     return bounds
 
 
+def spread_over(values: NDArray[Value], bounds: Ints) -> NDArray[Value]:
+    """Each group's value, for each of its items. It works in pieces, since `np.repeat` lets no other thread run."""
+    if bounds[-1] <= _REPEATED_AT_ONCE:
+        return values.repeat(np.diff(bounds), axis=0)
+    spread = np.empty((bounds[-1], *values.shape[1:]), values.dtype)
+    for items in slices(len(spread), _REPEATED_AT_ONCE):
+        first, stop = np.searchsorted(bounds, items.start, "right") - 1, np.searchsorted(bounds, items.stop)
+        spread[items] = values[first:stop].repeat(np.diff(bounds[first : stop + 1].clip(items.start, items.stop)), 0)
+    return spread
+
+
 def expand(starts: Ints, stops: Ints) -> Ints:
     """Every index of the ranges: [0, 2) and [5, 7) give 0, 1, 5, 6."""
-    sizes = stops - starts
-    bounds = offsets(sizes)
-    indices: Ints = (starts - bounds[:-1]).repeat(sizes)
+    bounds = offsets(stops - starts)
+    indices: Ints = spread_over(starts - bounds[:-1], bounds)
     indices += np.arange(bounds[-1])
     return indices
 
@@ -38,9 +52,10 @@ def runs(indices: Ints) -> tuple[Ints, Ints]:
 
 def covered(starts: Ints, stops: Ints, total: int) -> Bools:
     """Which of so many indices lie in any of the ranges, which may overlap."""
-    edges = np.bincount(starts, minlength=total + 1)
-    edges -= np.bincount(stops, minlength=total + 1)
-    return np.cumsum(edges[:-1]) > 0
+    edges = np.zeros(total + 1, np.int32)
+    np.add.at(edges, starts, np.int32(1))
+    np.add.at(edges, stops, np.int32(-1))
+    return np.add.accumulate(edges[:-1], dtype=np.int32) > 0
 
 
 def slices(total: int, size: int) -> Iterator[slice]:
@@ -55,7 +70,7 @@ def last_where(flags: Bools) -> Ints:
 
 def owners(bounds: Ints) -> Ints:
     """The group of each item, for back-to-back groups with these `offsets`."""
-    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    return spread_over(np.arange(len(bounds) - 1), bounds)
 
 
 def reduce_groups(operation: np.ufunc, values: Floats | Ints | Bools, bounds: Ints) -> Floats:

@@ -23,7 +23,6 @@ def start() -> Window:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Foldwise")
     application.setDesktopFileName("foldwise")
-    collector = Collector(application)
     # The UI thread waits this long for the interpreter each time that work goes on behind it.
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     pool.in_background.set()
@@ -32,7 +31,7 @@ def start() -> Window:
     theme.apply(preferences.text("theme", "system"))
     window = Window()
     CrashDialog(window).catch_exceptions()
-    window.document.opened.connect(collector.collect_all_soon)
+    Collector(window.document)
     window.show()
     return window
 

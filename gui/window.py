@@ -26,6 +26,7 @@ from gui.widgets import dialogs
 from gui.widgets.tab_order import order_tabs
 
 _FIRST_SIZE = QSize(1400, 880)
+_MILLISECONDS_TO_PAINT = 200
 _LEAST_SIZE = QSize(1060, 600)
 
 
@@ -45,6 +46,7 @@ class Window(QMainWindow):
         self.steps = StepList(document)
         self.pages = Pages(document, StartPage(self.opener))
         self._warming = Task(self)
+        self._warm_up_soon = QTimer(self, singleShot=True, interval=_MILLISECONDS_TO_PAINT)
         self._may_close = False
         self._lay_out()
         self._connect()
@@ -57,7 +59,7 @@ class Window(QMainWindow):
         first = self.pages.currentWidget() is self.pages.blank
         self.pages.setCurrentWidget(page := self.pages.page(step))
         if first:
-            self._warm_up()
+            self._warm_up_soon.start()
         return page
 
     def _go_to(self, step: str) -> None:
@@ -96,7 +98,8 @@ class Window(QMainWindow):
         self.steps.chosen.connect(self._go_to)
         document.step_wanted.connect(self._go_to)
         document.opened.connect(self._show_opened)
-        document.table_changed.connect(self._warm_up)
+        document.table_changed.connect(self._warm_up_soon.start)
+        self._warm_up_soon.timeout.connect(self._warm_up)
         document.run_changed.connect(self._follow_run)
         document.consent_needed.connect(self._ask_consent)
         document.changed.connect(self._show_title)
@@ -133,7 +136,7 @@ class Window(QMainWindow):
         self.banners.say("save", "error", str(error))
 
     def _warm_up(self) -> None:
-        """Not before the first page is shown, which would be several times slower to build beside it."""
+        """Not before the first page is painted, which would be several times slower beside it."""
         waiting = self.pages.currentWidget() is self.pages.blank
         if self.document.table and not (waiting or self._warming.busy or self.document.run_state.active):
             self.pages.import_ahead()

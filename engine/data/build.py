@@ -12,10 +12,10 @@ from engine.data.notes import fix, listed
 from engine.data.reading import Reading
 from engine.data.settings import StockSplit
 from engine.data.table import Table
-from engine.data.threads import in_parallel
 from engine.findings import Finding, UserError, counted
 from engine.lengths import time_text
 from engine.settings import to_micros
+from engine.threads import in_parallel
 from engine.watch import Watch
 
 _SORTED, _MERGED = 0.3, 0.4

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Bools, Ints, last_where, offsets
-from engine.data.threads import in_parallel
+from engine.threads import in_parallel
 
 _ROWS_A_CHUNK = 50_000
 _SAMPLE = 120

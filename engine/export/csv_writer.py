@@ -11,6 +11,7 @@ import pyarrow as pa
 from pyarrow.csv import WriteOptions, write_csv
 
 from engine.export.cells import inert
+from engine.threads import in_parallel
 
 _SPECIAL = frozenset(',"\r\n')
 
@@ -22,16 +23,22 @@ def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
 
 def write_stream(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
     """The first piece gives the header, and may be empty."""
-    for number, piece in enumerate(pieces):
+    for number, (piece, lines) in enumerate(in_parallel(_lines, pieces)):
         if not number:
             header = io.StringIO()
             csv.writer(header, lineterminator="\n").writerow(map(inert, piece.column_names))
             file.write(header.getvalue().encode())
-        columns = [column.combine_chunks() for column in piece.columns]
-        names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
-        quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"
-        options = WriteOptions(include_header=False, batch_size=8192, quoting_style=quoting)
-        write_csv(pa.table([_written(column) for column in columns], piece.column_names), file, options)
+        file.write(lines)
+
+
+def _lines(piece: pa.Table) -> pa.Buffer:
+    columns = [column.combine_chunks() for column in piece.columns]
+    names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
+    quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"
+    options = WriteOptions(include_header=False, batch_size=8192, quoting_style=quoting)
+    lines = pa.BufferOutputStream()
+    write_csv(pa.table([_written(column) for column in columns], piece.column_names), lines, options)
+    return lines.getvalue()
 
 
 def _is_text(column: pa.Array) -> bool:

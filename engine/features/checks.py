@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine.arrays import Bools, Ints, spread_over
 from engine.features.build import IMPUTE, removal
 from engine.features.formula import bars_text
 from engine.features.panel import panels
@@ -64,7 +64,7 @@ def _undefined_features(problem: Problem, visible: Bools) -> list[Finding]:
 
 def _missing_outcomes(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
     table, column, findings = problem.table, problem.target_column, []
-    due = shown & (problem.known_at <= np.repeat(table.times[table.bounds[1:] - 1], np.diff(table.bounds)))
+    due = shown & (problem.known_at <= spread_over(table.times[table.bounds[1:] - 1], table.bounds))
     missing = due & np.isnan(problem.labels)
     if study.target.kind == "future_return" and problem.present is not None:
         no_base = shown & (problem.present <= 0)

@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, slices
 from engine.data.table import Table
-from engine.data.threads import in_parallel
 from engine.features.formula import Call, Column, Formula, Number, parts
 from engine.features.panel import Panel, panels
+from engine.threads import in_parallel
 from engine.watch import Watch
 
 # The matrix is stored row by row, so its columns are written a block at a time, which stays in the cache.

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, owners
+from engine.arrays import Floats, Ints, owners, spread_over
 from engine.data.table import Table
 from engine.lengths import Span
 
@@ -38,7 +38,7 @@ class Panel:
     @cached_property
     def starts(self) -> Ints:
         """For each row, its symbol's first row."""
-        return np.repeat(self.bounds[:-1], np.diff(self.bounds))
+        return spread_over(self.bounds[:-1], self.bounds)
 
     @cached_property
     def ages(self) -> Ints:
@@ -49,7 +49,7 @@ class Panel:
     @cached_property
     def rows_left(self) -> Ints:
         """For each row, how many rows of its symbol come after it."""
-        left: Ints = np.repeat(self.bounds[1:] - 1, np.diff(self.bounds)) - np.arange(len(self))
+        left: Ints = spread_over(self.bounds[1:] - 1, self.bounds) - np.arange(len(self))
         return left
 
     def shifted(self, values: Floats, span: Span, direction: int = -1) -> Floats:

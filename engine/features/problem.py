@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.arrays import Bools, Floats, Ints, spread_over
 from engine.data.table import Table
 from engine.features.formula import Formula
 from engine.lengths import Span
@@ -53,4 +53,4 @@ def settled(table: Table, known_at: Ints, visible: Bools) -> Bools:
     if table.time is None or visible.all():
         return visible
     sealed_from = np.minimum.reduceat(np.where(visible, np.iinfo(np.int64).max, table.time), table.bounds[:-1])
-    return visible & (known_at < np.repeat(sealed_from, np.diff(table.bounds)))
+    return visible & (known_at < spread_over(sealed_from, table.bounds))

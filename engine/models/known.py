@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Bools, Floats, Ints, group_sums, last_where, ratio
-from engine.data.threads import in_parallel
 from engine.features.panel import Panel, panels
 from engine.features.problem import Problem, settled
 from engine.findings import UserError
@@ -13,6 +12,7 @@ from engine.lengths import DAY, WEEK, Length, Span, shift
 from engine.models.dataset import Dataset
 from engine.splits.holdout import group_codes
 from engine.study import Study
+from engine.threads import in_parallel
 
 _SEASONS_TRIED = 4
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, group_sums, owners, ratio
+from engine.arrays import Bools, Floats, Ints, group_sums, owners, ratio, spread_over
 
 _ROUNDING = 1e-12
 
@@ -32,7 +32,7 @@ class Truth:
         return ratio(group_sums(values, self.bounds), self.rows)
 
     def spread(self, by_cell: Floats) -> Floats:
-        return np.repeat(by_cell, self.rows, axis=0)
+        return spread_over(by_cell, self.bounds)
 
     @cached_property
     def mean(self) -> Floats:

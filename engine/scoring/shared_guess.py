@@ -6,7 +6,7 @@ and so beats them with no signal at all. It must therefore also beat the same av
 
 import numpy as np
 
-from engine.arrays import Floats, group_sums, ratio
+from engine.arrays import Floats, group_sums, ratio, spread_over
 from engine.results import Status
 from engine.scoring.batch import Batch
 from engine.scoring.scores import Scores
@@ -31,9 +31,9 @@ def scaled_loss(scores: Scores, name: str) -> Floats:
     by_cell = np.nan_to_num(ratio(group_sums(guesses, results.tested.bounds), plan.test_rows[:, None]))
     rows = (plan.train_rows * (own.status == Status.OK)).reshape(-1, plan.folds, 1)
     by_fold = ratio((by_cell.reshape(len(plan.symbols), plan.folds, -1) * rows).sum(axis=0), rows.sum(axis=0))
-    shared = np.repeat(by_fold[results.fold_of_cell], plan.test_rows, axis=0)
+    shared = spread_over(by_fold[results.fold_of_cell], results.tested.bounds)
     batch = Batch(scores.batch(own.name).truth, shared[:, 0], shared if results.classes else None)
-    return batch.row_loss / np.repeat(scores.scale, plan.test_rows)
+    return batch.row_loss / spread_over(scores.scale, results.tested.bounds)
 
 
 def hurdles(scores: Scores, model: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, ratio
+from engine.arrays import Bools, Floats, ratio, spread_over
 from engine.results import Results
 from engine.scoring import verdict_words as words
 from engine.scoring.scores import Scores
@@ -150,7 +150,7 @@ def _detectable(
     So the noise is measured for each unit of straying: a timid model's small error would promise too much.
     """
     results, best = scores.results, losses[baseline]
-    scale = np.repeat(scores.scale, results.plan.test_rows)
+    scale = spread_over(scores.scale, results.tested.bounds)
     straying = sample.estimate(_squared_distance(results, model, baseline) / scale)
     noise = best.minus(losses[model]).minus(straying, -1.0)
     needed = (best.quantile(1 - LEVEL / models) + best.quantile(POWER)) * noise.error

@@ -1,8 +1,10 @@
+from unittest.mock import patch
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.arrays import covered, extremes, last_where, outline
+from engine.arrays import covered, extremes, last_where, outline, spread_over
 
 
 @given(st.integers(0, 999), st.integers(1, 3000))
@@ -33,3 +35,11 @@ def test_covered_is_the_union_of_the_ranges(ranges):
 
 def test_the_last_flagged_position():
     assert last_where(np.array([False, True, False, False, True])).tolist() == [-1, 1, 1, 1, 4]
+
+
+@given(st.lists(st.integers(0, 12), max_size=12), st.integers(1, 9))
+def test_spreading_in_pieces_equals_repeating(sizes, piece):
+    values = np.arange(2 * len(sizes)).reshape(-1, 2)
+    with patch("engine.arrays._REPEATED_AT_ONCE", piece):
+        spread = spread_over(values, np.cumsum([0, *sizes]))
+    assert np.array_equal(spread, np.repeat(values, sizes, axis=0))

@@ -1,4 +1,5 @@
 import threading
+import weakref
 
 import pandas as pd
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from engine import pipeline
 from engine.findings import Fix
 from engine.study_file import study_from_text
+from gui import loaded
 from gui.document import RunState
 from tests.gui.driving import settle, wait_until
 
@@ -220,3 +222,18 @@ def test_custom_models_are_trusted_when_typed_but_not_from_a_file(opened):
     assert opened.run_state == RunState.IDLE
     opened.apply(Fix("From a file", {"models": [{"kind": "custom", "estimator": "sklearn.svm.SVR"}]}))
     assert opened.untrusted == {"sklearn.svm.SVR"}
+
+
+def test_a_large_reading_is_let_go_and_read_again_when_its_rows_change(document, prices_csv, monkeypatch):
+    readings, read = [], loaded.read
+    monkeypatch.setattr(loaded, "MOST_CELLS_KEPT", 10)
+    monkeypatch.setattr(loaded, "read", lambda *given: readings.append(read(*given)) or readings[-1])
+    document.open_data(prices_csv)
+    settle(document)
+    whole = document.table
+    assert len(document.reading.frame) == loaded.FIRST_ROWS < document.loaded.rows == len(whole)
+    document.change({"data.drop_symbols": whole.symbols[:1]})
+    settle(document)
+    assert document.table.frame.equals(whole.frame.iloc[whole.bounds[1] :].reset_index(drop=True))
+    again = weakref.ref(readings.pop())
+    assert again() is None

@@ -16,9 +16,9 @@ from engine.data.files.mending import padded, single_spaced
 from engine.data.files.text import count, lines_of, rows_of
 from engine.data.names import folded
 from engine.data.settings import DataSettings
-from engine.data.threads import in_parallel
 from engine.data.values.numbers import MISSING, is_plain, marks_of
 from engine.findings import UserError
+from engine.threads import in_parallel
 
 _SMALL_BLOCK = 2**14
 _ROWS_JUDGED = 40

@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from engine.arrays import Bools, Floats, offsets
 from engine.data.cells import Cells, flags
 from engine.data.settings import Mark
-from engine.data.threads import in_parallel
 from engine.data.values.shapes import Packed, shape_of
 from engine.data.words import CURRENCIES
+from engine.threads import in_parallel
 
 _SPELLINGS_OF_MISSING = (
     r"na n/a n.a. n.a n/d n.d. nd nc n/e k.a. s/d н/д nan -nan nat null none missing <na> \n (na) (null) . .. ... … - "

@@ -2,7 +2,7 @@
 
 import pandas as pd
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
 from engine.data.places import LINES_A_FILE
 from engine.data.reading import Reading
@@ -13,9 +13,11 @@ from gui.pages.data.changes import known
 from gui.pages.data.raw_lines import RawLines
 from gui.tables.model import Column
 from gui.tables.view import DataTable
+from gui.widgets.buttons import button
 from gui.widgets.text import Label
 
 _COLUMNS = 200
+_TITLE_HEIGHT = 28
 
 
 class PreviewTab(QSplitter):
@@ -25,12 +27,22 @@ class PreviewTab(QSplitter):
         self._reading: Reading | None = None
         self._raw, self._rows = RawLines(), DataTable("Preview", tools=False)
         self._rows_title = Label(kind="heading")
-        self._result = _titled(self._rows_title, self._rows)
-        self.addWidget(_titled(Label("In the file", "heading"), self._raw))
+        self._turn = button("", self._turn_round, "link")
+        self._result = _titled(self._rows, self._rows_title, self._turn)
+        self.addWidget(_titled(self._raw, Label("In the file", "heading")))
         self.addWidget(self._result)
         self.setSizes([200, 300])
 
+    @property
+    def _side_by_side(self) -> bool:
+        return self.orientation() == Qt.Orientation.Horizontal
+
+    def _turn_round(self) -> None:
+        self.setOrientation(Qt.Orientation.Vertical if self._side_by_side else Qt.Orientation.Horizontal)
+        self.refresh()
+
     def refresh(self) -> None:
+        self._turn.setText("Show full width" if self._side_by_side else "Show side by side")
         settings, glimpse = known(self._document)
         loaded, reading = self._document.loaded, self._document.reading
         if settings:
@@ -45,10 +57,15 @@ class PreviewTab(QSplitter):
         self._reading = reading
 
 
-def _titled(title: Label, content: QWidget) -> QWidget:
+def _titled(content: QWidget, title: Label, *links: QWidget) -> QWidget:
+    title.setMinimumHeight(_TITLE_HEIGHT)
+    row = QHBoxLayout()
+    for widget in (title, *links):
+        row.addWidget(widget, int(widget is title))
     column = QVBoxLayout(whole := QWidget())
     column.setContentsMargins(0, 0, 0, 0)
-    column.addWidget(title)
+    column.setSpacing(2)
+    column.addLayout(row)
     column.addWidget(content, 1)
     return whole
 

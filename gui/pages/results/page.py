@@ -49,6 +49,10 @@ class ResultsPage(Page):
         self._stack, self._content = QStackedWidget(), QWidget()
         self._lay_out()
         yield
+        overview = Overview(document)
+        yield
+        self._add_tab(VIEWS.index(Overview), overview)
+        yield
         self.tabs.currentChanged.connect(self._show_tab)
         document.opened.connect(self._forget)
         document.outcome_changed.connect(self._follow_outcome)
@@ -78,10 +82,13 @@ class ResultsPage(Page):
         """Each is built on its first visit."""
         at = self.tabs.currentIndex()
         if at not in self._built:
-            self._built[at] = Tab(self._document, VIEWS[at](self._document))
-            self._built[at].displayed.connect(self._show_pickers)
-            self._stack.addWidget(self._built[at])
+            self._add_tab(at, VIEWS[at](self._document))
         self._stack.setCurrentWidget(self._built[at])
+
+    def _add_tab(self, at: int, view: View[Any]) -> None:
+        self._built[at] = Tab(self._document, view, self._stack)
+        self._built[at].displayed.connect(self._show_pickers)
+        self._stack.addWidget(self._built[at])
 
     def _show_pickers(self, focus: Focus) -> None:
         if self.sender() is self._stack.currentWidget():

@@ -23,13 +23,14 @@ class Tab(QWidget):
     displayed = Signal(object)
     """The `Focus` that the view now shows."""
 
-    def __init__(self, document: Document, view: View[Any]) -> None:
-        super().__init__()
+    def __init__(self, document: Document, view: View[Any], parent: QWidget) -> None:
+        # Each new parent styles the view all over again, so it goes in last.
+        super().__init__(parent)
         self._document, self.view = document, view
         self._task, self._slow_task, self._behind = Task(self), Task(self), True
         self._scores: Scores | None = None
         self._memory: Memory = {}
-        self._blank, self._notice, self._area = QWidget(), EmptyState(), scrolling(view)
+        self._blank, self._notice, self._area = QWidget(), EmptyState(), scrolling(QWidget())
         self._stack, self._bar = QStackedWidget(), ProgressBar()
         for widget in (self._blank, self._notice, self._area):
             self._stack.addWidget(widget)
@@ -40,6 +41,7 @@ class Tab(QWidget):
         column.setSpacing(2)
         column.addWidget(self._stack, 1)
         column.addWidget(self._bar)
+        self._area.setWidget(view)
         self._delay = QTimer(self, singleShot=True, interval=_QUIET_MILLISECONDS)
         self._delay.timeout.connect(self._show_busy)
         for task in (self._task, self._slow_task):

@@ -117,3 +117,17 @@ def test_health_offers_its_fix_and_hides_the_holdout(window, opened):
     press(page, document, "Treat -999 as missing")
     assert np.nanmin(page.health.chart.series.line[1]) == 0
     assert "looks like a code" not in visible_text(page)
+
+
+def test_the_raw_lines_stand_beside_the_result_until_more_width_is_asked_for(opened):
+    page = opened(PRICES)
+
+    def corner(name):
+        return find(page, name).mapTo(page, find(page, name).rect().topLeft())
+
+    assert corner("Raw lines").y() == corner("Preview").y()
+    assert corner("Raw lines").x() < corner("Preview").x()
+    click(find_button(page, "Show full width"))
+    assert corner("Raw lines").x() == corner("Preview").x()
+    click(find_button(page, "Show side by side"))
+    assert corner("Raw lines").x() < corner("Preview").x()

@@ -21,10 +21,14 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
         yield from ((item, work(item)) for item in first_two)
         return
     waiting: deque[tuple[Item, Future[Result]]] = deque()
-    with ThreadPoolExecutor(_THREADS, thread_name_prefix="reading") as threads:
-        for item in chain(first_two, items):
-            waiting.append((item, threads.submit(work, item)))
-            if len(waiting) > _THREADS:
-                first, future = waiting.popleft()
-                yield first, future.result()
-        yield from ((item, future.result()) for item, future in waiting)
+    try:
+        with ThreadPoolExecutor(_THREADS, thread_name_prefix="blocks") as threads:
+            for item in chain(first_two, items):
+                waiting.append((item, threads.submit(work, item)))
+                if len(waiting) > _THREADS:
+                    yield waiting[0][0], waiting.popleft()[1].result()
+            while waiting:
+                yield waiting[0][0], waiting.popleft()[1].result()
+    finally:
+        # A future that has failed would otherwise form a cycle with this frame, and keep the work's arrays alive.
+        waiting.clear()
