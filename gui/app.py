@@ -15,7 +15,7 @@ from gui.dialogs.crash import CrashDialog
 from gui.window import Window
 
 _SECONDS_TO_END = 3
-_SECONDS_BETWEEN_THREAD_SWITCHES = 0.0002
+_SECONDS_BETWEEN_THREAD_SWITCHES = 5e-6
 
 
 def start() -> Window:
@@ -23,7 +23,8 @@ def start() -> Window:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Foldwise")
     application.setDesktopFileName("foldwise")
-    # The UI thread waits this long for the interpreter each time that work goes on behind it.
+    # The UI thread waits this long for the interpreter each time that work goes on behind it. From 20 µs up, a
+    # loop of small NumPy calls lets go and takes it back so often that the wait never runs out.
     sys.setswitchinterval(_SECONDS_BETWEEN_THREAD_SWITCHES)
     pool.in_background.set()
     # Ctrl-C in the terminal ends the process at once. Unsaved work is offered again at the next start.

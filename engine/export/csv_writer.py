@@ -32,6 +32,7 @@ def write_stream(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
 
 
 def _lines(piece: pa.Table) -> pa.Buffer:
+    """Arrow formats numbers without holding the interpreter."""
     columns = [column.combine_chunks() for column in piece.columns]
     names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
     quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"

@@ -1,7 +1,6 @@
 """The CSV files of a run, which the commands and the window both write."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from engine.export import tables
@@ -46,13 +45,8 @@ def write_results(
     watch = watch or Watch()
     streams = _reporting(run_tables(outcome, holdout), outcome, holdout, watch)
     with replacing_together(folder, outcome.results.study, files_at_stake(folder)) as draft:
-        # Arrow formats numbers without holding the interpreter, so two files take little longer than one.
-        with ThreadPoolExecutor(2) as threads:
-            try:
-                list(threads.map(write_pieces, streams.values(), [draft / f"{name}.csv" for name in streams]))
-            except BaseException:
-                watch.stop()
-                raise
+        for name, pieces in streams.items():
+            write_pieces(pieces, draft / f"{name}.csv")
         if write_report:
             write_report(draft / REPORT)
     return [f"{name}.csv" for name in streams] + [REPORT] * bool(write_report)

@@ -84,7 +84,7 @@ class Truth:
         starts_tie[1:] = (ordered[1:] != ordered[:-1]) | (self.cell[1:] != self.cell[:-1])
         ties = np.append(np.flatnonzero(starts_tie), len(values))
         ranks = np.empty(len(values))
-        ranks[order] = np.repeat((ties[:-1] + ties[1:] + 1) / 2, np.diff(ties)) - self.bounds[:-1][self.cell]
+        ranks[order] = spread_over((ties[:-1] + ties[1:] + 1) / 2, ties) - self.bounds[:-1][self.cell]
         return np.where(np.isnan(values), np.nan, ranks)
 
 

@@ -1,8 +1,6 @@
 """The pages, each built on its first visit."""
 
-import math
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 
@@ -13,10 +11,10 @@ from engine.watch import Watch
 from gui import preferences
 from gui.chrome.steps import STEPS
 from gui.document import Document
+from gui.stepper import Stepper
 from gui.tasks import Task
 from gui.widgets.frame import Page
 
-_SECONDS_AT_A_TIME = 0.008
 _imported: set[str] = set()
 
 
@@ -26,13 +24,14 @@ class Pages(QStackedWidget):
         self._document, self.start = document, start
         self._built: dict[str, QWidget] = {}
         self._assembling: dict[str, Iterator[None]] = {}
-        self._awaited, self._ahead = Task(self), Task(self)
+        self._awaited, self._ahead, self._stepper = Task(self), Task(self), Stepper(self)
         self.blank = QWidget()
         self.addWidget(start)
         self.addWidget(self.blank)
 
     def page(self, step: str) -> QWidget:
-        self._assemble(step, math.inf)
+        for _ in self._assemble(step):
+            pass
         return self._built[step]
 
     def when_ready(self, step: str, then: Callable[[], object]) -> None:
@@ -40,27 +39,20 @@ class Pages(QStackedWidget):
 
         Its libraries are imported off the UI thread, and it is built a little at a time.
         """
-
-        def proceed(_: object) -> None:
-            if step in self._built:
-                then()
-            else:
-                self._assemble(step, time.monotonic() + _SECONDS_AT_A_TIME)
-                self._awaited.start(lambda _: None, proceed)
-
+        self.stop_waiting()
         if step in self._built:
-            self.stop_waiting()
             then()
         else:
-            self._awaited.start(partial(_import_pages, [step]), proceed)
+            assemble = partial(self._stepper.start, self._assemble(step), then)
+            self._awaited.start(partial(_import_pages, [step]), lambda _: assemble())
 
-    def _assemble(self, step: str, until: float) -> None:
-        if step in self._built:
-            return
-        for _ in (parts := self._assembling.pop(step, None) or self._parts(step)):
-            if time.monotonic() > until:
-                self._assembling[step] = parts
-                return
+    def _assemble(self, step: str) -> Generator[None, None, None]:
+        """Goes on from where an earlier call was left."""
+        parts = self._assembling.pop(step, None) or self._parts(step)
+        for _ in () if step in self._built else parts:
+            self._assembling[step] = parts
+            yield
+            self._assembling.pop(step, None)
 
     def _parts(self, step: str) -> Iterator[None]:
         self.addWidget(page := _page_class(step)(self._document))
@@ -74,6 +66,7 @@ class Pages(QStackedWidget):
 
     def stop_waiting(self) -> None:
         self._awaited.cancel()
+        self._stepper.cancel()
 
     def import_ahead(self) -> None:
         if _imported != set(STEPS) and not self._ahead.busy:

@@ -18,8 +18,8 @@ from gui.report.options import Options
 from gui.report.pages import Report
 from gui.report.pdf import paint_pdf
 from gui.report.preview import Preview
-from gui.report.stepper import Stepper
 from gui.report.subject import Subject
+from gui.stepper import Stepper
 from gui.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.dialogs import choose_file_to_save

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractScrollArea
 from gui import theme
 from gui.report.marks import paint_page
 from gui.report.pages import Report
-from gui.report.stepper import Stepper
+from gui.stepper import Stepper
 
 _PAGES_KEPT = 8
 

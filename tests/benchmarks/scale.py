@@ -4,7 +4,6 @@ Each measurement is a process of its own, watched from outside.
 """
 
 import json
-import os
 import subprocess
 import sys
 import threading
@@ -16,7 +15,10 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from tests.benchmarks.tour import through_the_window
+
 SYMBOLS, FEATURES = 2000, 20
+_SECONDS_TO_COOL = 12
 
 
 def write_study(folder, rows):
@@ -78,34 +80,11 @@ def through_the_engine(path):
     return seconds
 
 
-def through_the_window(path):
-    """For each stage, its seconds and the longest that the UI thread went without handling an event."""
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    from PySide6.QtCore import QTimer
-
-    from gui import app
-    from tests.gui.driving import click_run, open_file, settle
-
-    window, measured, beats = app.start(), {}, []
-    heart = QTimer(interval=2, timeout=lambda: beats.append(time.perf_counter()))
-    heart.start()
-
-    def stage(name, work):
-        beats[:] = [began := time.perf_counter()]
-        work()
-        settle(window.document)
-        beats.append(time.perf_counter())
-        measured[name], measured[f"{name}, longest stall"] = beats[-1] - began, np.diff(beats).max()
-
-    stage("open", lambda: open_file(window, path))
-    stage("show the split", lambda: window.document.go_to("split"))
-    stage("run and show the results", lambda: click_run(window))
-    assert window.document.outcome.results.complete
-    return measured
-
-
 def watched(mode, path):
     """Adds the peak of the memory of all its processes, and of the arrays that they share through the system."""
+    # A virtual machine hands idle memory back to its host, and is then ten times slower to use it. Without the pause,
+    # a small run would find all that it needs still at hand, and a large one would not.
+    time.sleep(_SECONDS_TO_COOL)
     child = psutil.Popen([sys.executable, "-m", __spec__.name, mode, path], stdout=subprocess.PIPE)
     peak, shared_before = 0, getattr(psutil.virtual_memory(), "shared", 0)
 
@@ -130,7 +109,7 @@ def main(folder, sizes=(1_000_000, 10_000_000)):
         small, large = (Store().clear() or watched(mode, study) for study in studies)
         print(f"\n| Through the {mode} (s) | {sizes[0]:,} rows | {sizes[1]:,} rows | Ratio |\n|---|---|---|---|")
         for name in small:
-            print(f"| {name} | {small[name]:.2f} | {large[name]:.2f} | {large[name] / small[name]:.1f} |")
+            print(f"| {name} | {small[name]:.3g} | {large[name]:.3g} | {large[name] / small[name]:.1f} |")
     print(f"\nThe larger feature matrix is {sizes[1] * FEATURES * 8 / 1e9:.2f} GB.")
 
 

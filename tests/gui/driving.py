@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
 from gui import tasks
+from gui.stepper import Stepper
 
 
 class Answers:
@@ -41,7 +42,11 @@ def wait_until(condition, seconds=120):
 
 def settle(document):
     """Until no work is left in the background: the stages, a run, or a page's own tasks."""
-    wait_until(lambda: not (document.busy or document.run_state.active or tasks.any_under_way()))
+
+    def stepping():
+        return any(stepper.busy for stepper in (document.parent() or document).findChildren(Stepper))
+
+    wait_until(lambda: not (document.busy or document.run_state.active or tasks.any_under_way() or stepping()))
 
 
 def open_file(window, path):

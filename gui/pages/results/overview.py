@@ -1,5 +1,6 @@
 """The leaderboard, the fold table and the timeline, linked through the selection."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
@@ -10,7 +11,6 @@ from engine.scoring.tables import table_notes
 from gui.charts.figures.scores import timeline_scores
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
-from gui.document import Document
 from gui.pages.results.score_table import ScoreTable, Sheet
 from gui.pages.results.sheets import fold_sheet, leaderboard_sheet, symbol_sheet
 from gui.pages.results.view import Focus, View
@@ -36,22 +36,26 @@ class Overview(View[_Prepared]):
     summary = "The leaderboard, each fold’s scores and the timeline"
     pickers = ("metric", "symbol")
 
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
+    def assemble(self) -> Iterator[None]:
+        document = self.document
+        self._dragged = False
         self._pivot = "fold"
         self.pivot = ChoiceEditor()
         self.pivot.set_name("Arrange the scores")
         self.pivot.setFixedWidth(160)
         self.pivot.edited.connect(self._set_pivot)
         self.leaderboard = ScoreTable("Leaderboard", document.selection)
+        yield
         self.folds = ScoreTable("Fold scores", document.selection, self.pivot)
         self._heading = Label("By fold", "heading", wrap=False)
         self.folds.tools.insertWidget(0, self._heading)
         self.notes = Label(kind="muted")
+        yield
         self.timeline = TimelinePanel(document.selection)
         self.timeline.setMinimumHeight(200)
         self.timeline.search.setMaximumWidth(170)
 
+        yield
         self._tables = QSplitter(childrenCollapsible=False, handleWidth=10)
         for table in (self.leaderboard, self.folds):
             table.setMinimumHeight(150)
@@ -66,8 +70,8 @@ class Overview(View[_Prepared]):
         self._halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         self._halves.addWidget(upper)
         self._halves.addWidget(self.timeline)
+        yield
         self.column.addWidget(self._halves)
-        self._dragged = False
         for splitter in (self._tables, self._halves):
             splitter.splitterMoved.connect(self._note_drag)
 

@@ -49,9 +49,7 @@ class ResultsPage(Page):
         self._stack, self._content = QStackedWidget(), QWidget()
         self._lay_out()
         yield
-        overview = Overview(document)
-        yield
-        self._add_tab(VIEWS.index(Overview), overview)
+        yield from self._build_tab(0)
         yield
         self.tabs.currentChanged.connect(self._show_tab)
         document.opened.connect(self._forget)
@@ -82,10 +80,14 @@ class ResultsPage(Page):
         """Each is built on its first visit."""
         at = self.tabs.currentIndex()
         if at not in self._built:
-            self._add_tab(at, VIEWS[at](self._document))
+            for _ in self._build_tab(at):
+                pass
         self._stack.setCurrentWidget(self._built[at])
 
-    def _add_tab(self, at: int, view: View[Any]) -> None:
+    def _build_tab(self, at: int) -> Iterator[None]:
+        view = VIEWS[at](self._document)
+        yield from view.assemble()
+        yield
         self._built[at] = Tab(self._document, view, self._stack)
         self._built[at].displayed.connect(self._show_pickers)
         self._stack.addWidget(self._built[at])

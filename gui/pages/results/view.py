@@ -1,6 +1,6 @@
 """What every tab of the Results page is: data prepared off the UI thread, then displayed."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Generic, Literal, TypeVar
@@ -71,6 +71,10 @@ class View(QWidget, Generic[T]):
         self.column = QVBoxLayout(self)
         self.column.setContentsMargins(0, 0, 0, 0)
         self.column.setSpacing(theme.GAP)
+
+    def assemble(self) -> Iterator[None]:
+        """For a view that takes long enough to build that it does so in parts, as a `Page` does."""
+        yield
 
     @staticmethod
     def applies(results: Results) -> bool:
