@@ -1,11 +1,17 @@
 """Work that must be done on the UI thread, in steps short enough that the window stays alive."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from time import perf_counter
 
 from PySide6.QtCore import QObject, QTimer
 
 _SECONDS_AT_A_TIME = 0.01
+
+
+def finish(steps: Iterable[object]) -> None:
+    """Takes all the steps at once."""
+    for _ in steps:
+        pass
 
 
 class Stepper(QObject):

@@ -98,7 +98,7 @@ class Window(QMainWindow):
         self.steps.chosen.connect(self._go_to)
         document.step_wanted.connect(self._go_to)
         document.opened.connect(self._show_opened)
-        document.table_changed.connect(self._warm_up_soon.start)
+        document.preview.settled.connect(self._warm_up_soon.start)
         self._warm_up_soon.timeout.connect(self._warm_up)
         document.run_changed.connect(self._follow_run)
         document.consent_needed.connect(self._ask_consent)
@@ -136,8 +136,8 @@ class Window(QMainWindow):
         self.banners.say("save", "error", str(error))
 
     def _warm_up(self) -> None:
-        """Not before the first page is painted, which would be several times slower beside it."""
-        waiting = self.pages.currentWidget() is self.pages.blank
+        """Not before the first page is painted and the plan is made: each thread more slows the window."""
+        waiting = self.pages.currentWidget() is self.pages.blank or self.document.busy
         if self.document.table and not (waiting or self._warming.busy or self.document.run_state.active):
             self.pages.import_ahead()
             self._warming.start(_start_workers)

@@ -11,7 +11,7 @@ from engine.watch import Watch
 from gui import preferences
 from gui.chrome.steps import STEPS
 from gui.document import Document
-from gui.stepper import Stepper
+from gui.stepper import Stepper, finish
 from gui.tasks import Task
 from gui.widgets.frame import Page
 
@@ -30,8 +30,7 @@ class Pages(QStackedWidget):
         self.addWidget(self.blank)
 
     def page(self, step: str) -> QWidget:
-        for _ in self._assemble(step):
-            pass
+        finish(self._assemble(step))
         return self._built[step]
 
     def when_ready(self, step: str, then: Callable[[], object]) -> None:

@@ -81,6 +81,7 @@ def paint_page(painter: QPainter, page: Sequence[tuple[float, float, Strip]]) ->
             elif isinstance(mark, Fill):
                 painter.fillRect(QRectF(x, y, mark.width, mark.height), QColor(mark.colour))
             else:
+                yield
                 chart = mark.make()
                 try:
                     yield

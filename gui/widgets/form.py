@@ -1,6 +1,6 @@
 """A form for any table of the study, built from its fields."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 from engine.settings import Settings
 from gui import theme
 from gui.document import Document
+from gui.stepper import finish
 from gui.widgets.editors import ChoiceEditor, Editor, SwitchEditor
 from gui.widgets.field_editors import FieldShape, editor_for
 from gui.widgets.frame import Fold
@@ -59,7 +60,9 @@ class SettingsForm(QWidget):
         key: str,
         only: Collection[str] = (),
         labels: Mapping[Any, str] | None = None,
+        at_once: bool = True,
     ) -> None:
+        """Without `at_once`, it is empty until `assemble` has been gone through."""
         super().__init__()
         self._document, self._key, self._only, self._labels = document, key, only, labels or {}
         self.rows: dict[str, FormRow] = {}
@@ -68,6 +71,12 @@ class SettingsForm(QWidget):
         self._built_for: object = None
         self._advanced: Fold | None = None
         self._column = _column(self)
+        if at_once:
+            finish(self.assemble())
+
+    def assemble(self) -> Iterator[None]:
+        document = self._document
+        yield from self._build()
         document.study_changed.connect(self.refresh)
         document.table_changed.connect(self.refresh)
         document.error_changed.connect(self._show_errors)
@@ -90,11 +99,8 @@ class SettingsForm(QWidget):
         return value if isinstance(value, Settings) else None
 
     def refresh(self) -> None:
-        settings, data, table = self._settings(), self._document.data, self._document.table
-        timed = bool(data and data.time)
-        if self._built_for != (type(settings), timed):
-            self._built_for = type(settings), timed
-            self._build(settings, timed)
+        settings, table = self._settings(), self._document.table
+        finish(self._build())
         for name, (editor, shape) in self._editors.items():
             if isinstance(editor, ChoiceEditor) and shape.hint.editor == "column":
                 columns = [(column, column) for column in (table.frame.columns if table else ())]
@@ -102,7 +108,11 @@ class SettingsForm(QWidget):
             editor.set_value(getattr(settings, name))
         self._show_errors()
 
-    def _build(self, settings: Settings | None, timed: bool) -> None:
+    def _build(self) -> Iterator[None]:
+        settings, timed = self._settings(), bool(self._document.data and self._document.data.time)
+        if self._built_for == (type(settings), timed):
+            return
+        self._built_for = type(settings), timed
         unfolded = bool(self._advanced and self._advanced.header.isChecked())
         for editor, _ in self._editors.values():
             editor.setObjectName("")
@@ -128,6 +138,7 @@ class SettingsForm(QWidget):
                 advanced.append(self.rows[name])
             else:
                 self._column.addWidget(self.rows[name])
+            yield
         if advanced:
             content = QWidget()
             column = _column(content)

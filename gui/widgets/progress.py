@@ -20,11 +20,11 @@ class ProgressBar(QProgressBar):
 
     def show_share(self, share_done: float) -> None:
         """Until there is any progress, it only shows that work goes on."""
-        self.setMaximum(_STEPS if share_done > 0 else 0)
-        if (value := round(share_done * _STEPS)) != self.value():
+        if (shown := (_STEPS if share_done > 0 else 0, round(share_done * _STEPS))) != (self.maximum(), self.value()):
             # A new value would have the whole window painted on the spot, on top of whatever else is under way.
             self.setUpdatesEnabled(False)
-            self.setValue(value)
+            self.setMaximum(shown[0])
+            self.setValue(shown[1])
             self.setUpdatesEnabled(True)
 
 

@@ -77,10 +77,16 @@ class DataPage(PageFrame):
         self.tabs.currentChanged.connect(self._show_findings)
         self.health.checked.connect(self._show_findings)
         document.changed.connect(self._refresh)
-        document.preview.settled.connect(self._refresh)
+        document.preview.settled.connect(self._refresh_all)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self._refresh_all()
+
+    def _refresh_all(self) -> None:
+        """The health checks wait for the plan, which they would otherwise slow."""
+        if self.isVisible():
+            self.health.refresh()
         self._refresh()
 
     def _refresh(self) -> None:
@@ -105,8 +111,8 @@ class DataPage(PageFrame):
         if table and study:
             self._value.set_choices((name, name) for name in table.frame.columns)
             self._value.set_value(study.target.column)
-        for tab in (self._preview, self._columns, self.health):
-            tab.refresh()
+        self._preview.refresh()
+        self._columns.refresh()
         if not document.busy:
             self.tabs.setTabEnabled(1, document.reading is not None)
             self.tabs.setTabEnabled(2, table is not None)

@@ -20,6 +20,7 @@ from gui.pages.results.predictions import ClassesView, ForecastsView
 from gui.pages.results.tab import Tab
 from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import Focus, View
+from gui.stepper import finish
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Page
 
@@ -80,8 +81,7 @@ class ResultsPage(Page):
         """Each is built on its first visit."""
         at = self.tabs.currentIndex()
         if at not in self._built:
-            for _ in self._build_tab(at):
-                pass
+            finish(self._build_tab(at))
         self._stack.setCurrentWidget(self._built[at])
 
     def _build_tab(self, at: int) -> Iterator[None]:

@@ -46,9 +46,8 @@ class SplitPage(PageFrame):
         self.picker = StrategyPicker(document)
         yield
         self.periods = PeriodList(document)
-        yield
-        self.form = SettingsForm(document, "split", labels=_LABELS)
-        yield
+        self.form = SettingsForm(document, "split", labels=_LABELS, at_once=False)
+        yield from self.form.assemble()
         self.seed = SettingsForm(document, "", only=["seed"])
         self.holdout = HoldoutControl(document)
         for widget in (self.picker, self.periods, self.form, self.seed, Label("Holdout", "heading"), self.holdout):
