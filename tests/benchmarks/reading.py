@@ -1,5 +1,6 @@
-"""Times reading a clean and a messy CSV of a million rows, against pandas.read_csv on the clean one."""
+"""Times reading a million rows, clean and in several messy forms, against pandas.read_csv on the clean one."""
 
+import csv
 import time
 from functools import partial
 from pathlib import Path
@@ -10,9 +11,10 @@ import pandas as pd
 from engine.data.build import build_table
 from engine.data.reader import read
 from engine.data.settings import DataSettings
+from tests.reading import assert_same
 
 ROWS = 1_000_000
-REPEATS = 9
+REPEATS = 7
 
 
 def prices(symbols):
@@ -30,7 +32,7 @@ def prices(symbols):
     )
 
 
-def write_messy(frame, path):
+def write_german(frame, path):
     """As a German spreadsheet saves it: a title, newest first, grouped digits, a currency, a total."""
     german = str.maketrans(",.", ".,")
     written = frame.assign(
@@ -40,6 +42,31 @@ def write_messy(frame, path):
     )
     body = written[::-1].to_csv(sep=";", index=False)
     path.write_text(f"Kursübersicht für März\n\n{body}Summe;;;;;;1\n", encoding="cp1252", newline="\r\n")
+
+
+def write_american(frame, path):
+    """As a quotes site gives it: all in quotes, with a twelve-hour clock, dollars and grouped digits."""
+    written = frame.assign(
+        Date=frame.Date.dt.strftime("%m/%d/%Y %I:%M %p"),
+        **{name: [f"${x:,.2f}" for x in frame[name]] for name in ("Open", "High", "Low", "Close")},
+        Volume=[f"{x:,}" for x in frame.Volume],
+    )
+    written.to_csv(path, index=False, quoting=csv.QUOTE_ALL)
+
+
+def write_uneven(frame, path):
+    """Some lines end in separators, and some are blank."""
+    ends = ["\n"] * 18 + [",,\n", "\n\n"]
+    lines = frame.to_csv(index=False).splitlines()
+    path.write_text("".join(line + ends[number % len(ends)] for number, line in enumerate(lines)))
+
+
+def write_aligned(frame, path):
+    lines = frame.to_csv(index=False, date_format="%Y-%m-%dT%H:%M:%S").splitlines()
+    path.write_text("".join("{:19} {:6} {:>9} {:>9} {:>9} {:>9} {:>8}\n".format(*line.split(",")) for line in lines))
+
+
+MESSY = {"German": write_german, "American": write_american, "uneven": write_uneven, "aligned": write_aligned}
 
 
 def median_seconds(works):
@@ -60,14 +87,14 @@ def load(path):
 
 def measure(folder, symbols):
     """Seconds for pandas on the clean file, and for Foldwise, which also guesses how to read it, on each."""
-    frame, clean, messy = prices(symbols), folder / "clean.csv", folder / "messy.csv"
-    frame.to_csv(clean, index=False)
-    write_messy(frame, messy)
-    table, other = build_table(load(clean)), build_table(load(messy))
-    assert table.frame.equals(other.frame)
-    assert np.array_equal(table.time, other.time)
-    with_pandas = partial(pd.read_csv, clean, parse_dates=["Date"])
-    return median_seconds({"pandas": with_pandas, "clean": partial(load, clean), "messy": partial(load, messy)})
+    frame, paths = prices(symbols), {name: folder / f"{name}.csv" for name in ("clean", *MESSY)}
+    frame.to_csv(paths["clean"], index=False)
+    table = build_table(load(paths["clean"]))
+    for name, write in MESSY.items():
+        write(frame, paths[name])
+        assert_same(build_table(load(paths[name])), table)
+    with_pandas = partial(pd.read_csv, paths["clean"], parse_dates=["Date"])
+    return median_seconds({"pandas": with_pandas} | {name: partial(load, path) for name, path in paths.items()})
 
 
 def main(folder: Path):
