@@ -282,8 +282,21 @@ class Document(QObject):
             self.runner.wait()
             self._run_when_ready()
 
+    @property
+    def can_run(self) -> bool:
+        """Not while another file is being opened, which is about to replace this study."""
+        return self.data is not None and not (self.run_state.active or self.opening.busy)
+
+    @property
+    def can_stop(self) -> bool:
+        return (
+            self.run_state.active or self.opening.busy or (self.preview.task.busy and self.preview.task.share_done > 0)
+        )
+
     def stop(self) -> None:
-        self.runner.stop()
+        """The run or, if there is none, the reading or preparing of the data."""
+        for work in (self.runner,) if self.run_state.active else (self.opening, self.preview.task):
+            work.stop()
 
     def _run_when_ready(self) -> None:
         if self.preview.task.busy:

@@ -14,7 +14,7 @@ from engine.data.files.grid import Grid
 from engine.data.names import match_name
 from engine.data.notes import Notes, fix, listed, quoted
 from engine.data.settings import ColumnType, Mark
-from engine.data.values.decimal_mark import choose_marks
+from engine.data.values.decimal_mark import choose_marks, lone_thousands
 from engine.data.values.kinds import kind_of
 from engine.data.values.numbers import Numbers, decorations, is_missing, parse_numbers
 from engine.findings import Fix, counted
@@ -98,12 +98,23 @@ class _Typer:
             self._notes.warn(
                 "stray_text", f"{found} That text was read as missing.", self._retype(name, "text"), column=name
             )
+        self._note_odd_marks(name, cells, parsed, mark)
         self._note_long_numbers(name, cells, parsed.values)
-        for done in decorations(cells.sample):
+        for done in decorations(parsed.shapes):
             self._done.setdefault(done, []).append(repr(name))
         if cells.holds_any(b"%"):
             self._one_scale(name, parsed.values, matches(cells.text(), "%"))
         return parsed.values
+
+    def _note_odd_marks(self, name: str, cells: Cells, parsed: Numbers, mark: Mark) -> None:
+        if len(rows := parsed.other_mark):
+            problem = f"{name!r} mixes decimal points and commas"
+        elif len(rows := lone_thousands(cells, parsed, mark)):
+            problem = f"In {name!r}, a few numbers are far larger than the rest, and may have the wrong decimal mark"
+        else:
+            return
+        example = f"{quoted(cells.at(rows[0]))} was read as {parsed.values[rows[0]]:.15g}"
+        self._notes.warn("mixed_marks", f"{problem}, at {self._places.name(rows)}: {example}.", column=name)
 
     def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
         if not any(len(cell) > 15 and cell.lstrip("-").isdigit() for cell in cells.sample):

@@ -64,7 +64,10 @@ class XYChart(FigureChart[XYFigure]):
             self.add_line(x, y, colour, series.label, dashed=series.style == "dashed")
         elif series.label:
             self.keys.append(Key(series.label, colour, "dot"))
-        if series.style in ("points", "marked line") or known.sum() == 1:
+        if series.style not in ("points", "marked line"):
+            # A line shows nothing of a value that has no neighbour.
+            known &= ~(np.r_[False, known[:-1]] | np.r_[known[1:], False])
+        if known.any():
             self.add_points(x[known], y[known], colour if few else f"{colour}90", size=7 if few else 4)
 
     def reset_view(self) -> None:

@@ -32,7 +32,8 @@ class Menus(QObject):
         self._edit_menu(bar.addMenu("&Edit"))
         self._study_menu(bar.addMenu("&Study"))
         self._help_menu(bar.addMenu("&Help"))
-        self._document.changed.connect(self._refresh)
+        for source in (self._document, self._document.opening, self._document.preview.task):
+            source.changed.connect(self._refresh)
         self._refresh()
 
     def _file_menu(self, menu: QMenu) -> None:
@@ -113,8 +114,8 @@ class Menus(QObject):
             action.setEnabled(document.study is not None and document.table is not None)
         self.undo.setEnabled(document.can_undo)
         self.redo.setEnabled(document.can_redo)
-        self.run.setEnabled(document.data is not None and not document.run_state.active)
-        self.stop.setEnabled(document.run_state.active)
+        self.run.setEnabled(document.can_run)
+        self.stop.setEnabled(document.can_stop)
 
 
 def _add(menu: QMenu, text: str, command: Callable[[], object], keys: str | _Key = "", icon: str = "") -> QAction:

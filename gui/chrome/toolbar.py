@@ -51,6 +51,7 @@ class Toolbar(QToolBar):
         self.holdout = HoldoutBadge(document)
         self.addWidget(self.holdout)
         document.changed.connect(self._refresh)
+        menus.run.enabledChanged.connect(self.run.setEnabled)
         document.runner.task.changed.connect(self._show_progress)
         self._refresh()
 

@@ -1,5 +1,6 @@
 """Findings and errors, with the buttons that mend them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
@@ -16,6 +17,9 @@ from gui.widgets.text import Label, clear_layout
 SEVERITY_COLOURS = {"leak": "bad", "error": "bad", "warning": "warning", "info": "accent", "good": "good"}
 """Each severity's name in `Colours`, gravest first. Its icon has the severity's own name."""
 
+_LONG_WORD = re.compile(r"\S*[,;|]\S{25,}")
+"""Such as a whole line of a file. It would be cut off, unless it has places to break at."""
+
 Action = tuple[str, Callable[[], object]]
 
 
@@ -30,7 +34,7 @@ class Notice(QFrame):
         super().__init__()
         self.setProperty("notice", severity)
         self.setAccessibleName(f"{severity}: {message}")
-        self.label = Label(message)
+        self.label = Label(_LONG_WORD.sub(lambda word: re.sub(r"(?<=[,;|])", "\u200b", word[0]), message))
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.label.setMinimumWidth(80)
         self.body = body = QVBoxLayout()

@@ -6,13 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 
 from engine.data.files.body import gather
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.header import find_layout
 from engine.data.files.layout import first_rows
+from engine.data.files.mending import with_blanks_marked
 from engine.data.files.parser import Parser
 from engine.data.files.sources import Stream
 from engine.data.files.text import (
@@ -30,6 +31,7 @@ from engine.data.notes import GLIMPSE_LINES, Notes, ask, quoted
 from engine.data.places import Places
 from engine.data.settings import SEPARATOR_NAMES
 from engine.findings import counted
+from engine.threads import in_parallel
 
 _SNIFFED_LINES = 80
 _SNIFFED_BYTES = 2**17
@@ -65,7 +67,10 @@ def _read_blocks(blocks: Iterator[bytes], stream: Stream, notes: Notes) -> Grid:
     # Half, since later lines may be longer: only what is surely too large is refused unread.
     check_size(int(likely_lines / 2), len(layout.names), "The table")
     head, line = from_line(head, blocks, line, layout.data[0].line)
-    pieces = Parser(layout, separator, notes.settings).pieces(chain([head], blocks), line)
+    blocks = chain([head], blocks)
+    if separator == " ":
+        blocks = (block for _, block in in_parallel(partial(with_blanks_marked, width=len(layout.names)), blocks))
+    pieces = Parser(layout, separator, notes.settings).pieces(blocks, line)
     columns, lines = gather(pieces, layout, notes)
     return make_grid(layout.names, columns, Places(lines), layout.series, notes)
 
@@ -111,10 +116,23 @@ def _guess_separator(head: bytes) -> str:
     present = [separator for separator in SEPARATOR_NAMES.values() if separator in text and separator != " "]
     absent = [separator for separator in ",;" if separator not in present]
     best = max(present + absent[:1], key=lambda separator: sum(shares(separator)))
+    if best == "," and " " in text and _has_only_decimal_commas(lines):
+        return " "
     # Spaces also stand inside times, names and numbers, so they separate only where nothing else does well.
     if " " not in text or sum(shares(best)) > _CONVINCING or (best != "," and min(shares(best)) > 0.1):
         return best
     return " " if shares(" ")[1] and sum(shares(" ")) - 0.2 > sum(shares(best)) else best
+
+
+def _has_only_decimal_commas(lines: list[str]) -> bool:
+    """Whether spaces cut the lines into values, under a header of as many words and no comma."""
+    rows = list(rows_of(lines, 1, " "))
+    commas = [row for row in rows if "," in "".join(row.cells)]
+    numbers = all(
+        kind == "number" for row in commas for cell, kind in zip(row.cells, row.kinds, strict=True) if "," in cell
+    )
+    headed = bool(commas) and any(not row.values and len(row.cells) == len(commas[0].cells) > 1 for row in rows)
+    return numbers and headed
 
 
 def _is_wrapped(head: bytes) -> bool:

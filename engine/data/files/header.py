@@ -183,11 +183,16 @@ def _borrow_names(names: list[str], above: list[Row], below: list[Row], pattern:
 
 
 def _fit_short_header(names: list[str], header: Row, data: list[Row], pattern: Pattern, notes: Notes) -> list[str]:
-    """The rows have more cells than the header: row names, or numbers that a comma has cut in two."""
-    if len(header.cells) == len(pattern.kinds) - 1 and _has_row_names(names[0], data, pattern, notes):
+    """The rows have more cells than the header: row names, or cells that the separator has cut in two."""
+    named, date = len(header.cells), pattern.date_column
+    if notes.guesses.get("separator") == " " and date is not None and pattern.kinds[date + 1 : date + 2] == ["clock"]:
+        # The space between a date and its time of day has cut one column in two.
+        at = date + 1 - (named == len(pattern.kinds) - 2)
+        names, named = [*names[:at], "", *names[at:-1]], named + 1
+    if named == len(pattern.kinds) - 1 and _has_row_names(names[0], data, pattern, notes):
         notes.tell("row_names", "The header is one name short, so the first column was taken to be unnamed.")
         return ["", *names[:-1]]
-    return names[: len(header.cells)]
+    return names[:named]
 
 
 def tell_skipped(rows: list[Row], where: str, notes: Notes) -> None:

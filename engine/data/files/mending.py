@@ -1,5 +1,7 @@
 """Makes a block of uneven lines even, all lines at once, so that Arrow can read it."""
 
+import re
+
 import numpy as np
 
 from engine.arrays import Ints
@@ -34,3 +36,30 @@ def padded(block: bytes, separator: str, least: int) -> tuple[bytes, Ints] | Non
         return None
     ends -= codes[ends - 1] == _CR
     return np.insert(codes, ends.repeat(lacking), ord(separator)).tobytes(), cells
+
+
+def with_blanks_marked(block: bytes, width: int) -> bytes:
+    """In aligned text, puts a dash for each blank cell that has a filled one to its right."""
+    codes = np.frombuffer(block, np.uint8)
+    filled = codes > _SPACE
+    starts = np.flatnonzero(filled & np.append(True, ~filled[:-1]))
+    cells = np.diff(np.searchsorted(starts, np.flatnonzero(codes == _LF)), prepend=0)
+    whole, short = np.flatnonzero(cells == width), np.flatnonzero((cells > 0) & (cells < width))
+    if not len(short) or not len(whole):
+        return block
+    lines = block.split(b"\n")
+    for at, model in zip(short, whole[np.maximum(np.searchsorted(whole, short) - 1, 0)], strict=True):
+        lines[at] = _lined_up(lines[at], lines[model])
+    return b"\n".join(lines)
+
+
+def _lined_up(line: bytes, model: bytes) -> bytes:
+    """As it is, unless each of its cells stands under a cell of its own in the whole line `model`."""
+    own, above = (list(re.finditer(r"[^ \r]+", text.decode().expandtabs())) for text in (line, model))
+    under = [
+        [at for at, top in enumerate(above) if top.start() < cell.end() and cell.start() < top.end()] for cell in own
+    ]
+    cells = {columns[0]: cell[0] for columns, cell in zip(under, own, strict=True) if len(columns) == 1}
+    if len(cells) < len(own) or b"  " not in line.expandtabs():
+        return line
+    return " ".join(cells.get(column, "-") for column in range(max(cells) + 1)).encode()

@@ -38,8 +38,7 @@ def plain_numbers(cells: Cells) -> Floats:
 
 def guess_meaning(values: Floats) -> TimeNumbers:
     """What finite numbers would stand for, were they times."""
-    whole = bool((values % 1 == 0).all())
-    if whole and (calendar_share(values) > 0.9 or _are_run_together(values)):
+    if calendar_share(values) > 0.9 or ((values % 1 == 0).all() and _are_run_together(values)):
         return "calendar"
     low, high = values.min(), values.max()
     if _YEARS[0] <= low and high <= _YEARS[1]:
@@ -62,7 +61,7 @@ def calendar_share(values: Floats) -> float:
         return 0.0
     year, month, day, hour = (values.clip(0, 1e15) // 10.0 ** (digits - end) for end in (4, 6, 8, 10))
     # Ten digits from 1900 on would be an epoch after 2030.
-    fits = (year >= (1900 if digits >= 10 else _YEARS[0])) & (year <= _YEARS[1])
+    fits = (values % 1 == 0) & (year >= (1900 if digits >= 10 else _YEARS[0])) & (year <= _YEARS[1])
     for end, part, least, most in ((6, month, 1, 12), (8, day, 1, 31), (10, hour, 0, 24)):
         if digits >= end:
             fits &= (part % 100 >= least) & (part % 100 <= most)
@@ -128,7 +127,7 @@ def _calendar(values: Floats, column: str, notes: Notes) -> Ints:
         return parse_times(Cells((pc.binary_join_element_wise(*parts, "/"),)), column, notes)
     digits = len(str(int(np.median(values))))
     # A year among months, as in a second table of annual figures, is not a time of this table.
-    usual = (values >= 10.0 ** (digits - 1)) & (values < min(10.0**digits, 1e15))
+    usual = (values >= 10.0 ** (digits - 1)) & (values < min(10.0**digits, 1e15)) & (values % 1 == 0)
     whole = np.where(usual, values, 0).astype(np.int64) * (100 if digits == 10 else 1)
     return parse_times(Cells((pa.array(whole, mask=~usual).cast(pa.string()),)), column, notes)
 

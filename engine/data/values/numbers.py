@@ -1,9 +1,9 @@
 """Numbers as people write them. Every one goes through a correctly rounded parser, so no spelling changes a bit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Floats, offsets
+from engine.arrays import Bools, Floats, Ints, offsets
 from engine.data.cells import Cells, flags
 from engine.data.settings import Mark
 from engine.data.values.shapes import Packed, shape_of
@@ -99,24 +99,29 @@ class Numbers:
     values: Floats
     strays: Bools
     """Cells that are neither a number nor a spelling of missing. Their value is NaN."""
+    shapes: Collection[str] = ()
+    """Of the cells, unless all are plain numbers."""
+    other_mark: Ints = field(default_factory=lambda: np.arange(0))
+    """The rows that were read with the other decimal mark."""
 
 
 def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
-    sample = (
-        cells.sample if mark == "." else [cell.encode().translate(_SWAPPED_MARKS).decode() for cell in cells.sample]
-    )
-    parse = partial(_parse_chunk, mark=mark, plain=all(map(is_plain, sample)))
-    start = 0
+    swap = _SWAPPED_MARKS if mark == "," else None
+    plain = all(is_plain(cell.encode().translate(swap).decode()) for cell in cells.sample)
+    parse = partial(_parse_chunk, mark=mark, plain=plain)
+    start, shapes, other_mark = 0, set[str](), [np.arange(0)]
     written = any(chunk.type == pa.string() for chunk in cells.chunks)
     for chunk, parsed in (
         in_parallel(parse, cells.chunks) if written else ((each, parse(each)) for each in cells.chunks)
     ):
+        other_mark.append(parsed.other_mark + start)
         rows = slice(start, start := start + len(chunk))
         values[rows] = parsed.values
+        shapes.update(parsed.shapes)
         if parsed.strays.any():
             strays[rows] = parsed.strays
-    return Numbers(values, strays)
+    return Numbers(values, strays, shapes, np.concatenate(other_mark))
 
 
 def _parse_chunk(chunk: pa.Array, mark: Mark, plain: bool) -> Numbers:
@@ -127,11 +132,17 @@ def _parse_chunk(chunk: pa.Array, mark: Mark, plain: bool) -> Numbers:
             return Numbers(np.asarray(pointed.cast(pa.float64(), safe=False)), np.zeros(len(chunk), bool))
     texts = chunk.cast(pa.string())
     parsed = _parse_written(texts, mark)
-    if not parsed.strays.any() or _parse_written(texts.filter(parsed.strays), OTHER_MARK[mark]).strays.all():
+    if not len(rows := np.flatnonzero(parsed.strays)):
         return parsed
-    # A chunk that the other mark suits better comes from a file that was saved in another locale.
-    other = _parse_written(texts, OTHER_MARK[mark])
-    return other if other.strays.sum() < parsed.strays.sum() else parsed
+    other = _parse_written(texts.take(rows), OTHER_MARK[mark])
+    if 2 * np.count_nonzero(~other.strays) > len(texts):
+        # These come from a file that was saved in another locale, and so do the cells that can be read both ways.
+        other = _parse_written(texts, OTHER_MARK[mark])
+        rows = np.arange(len(texts))
+    rows, values = rows[~other.strays], other.values[~other.strays]
+    changed = rows[parsed.strays[rows] | (np.abs(parsed.values[rows] - values) > 0)]
+    parsed.values[rows], parsed.strays[rows] = values, False
+    return replace(parsed, other_mark=changed)
 
 
 class _Recipe(NamedTuple):
@@ -191,17 +202,17 @@ def _parse_written(texts: pa.Array, mark: Mark) -> Numbers:
     if least.any():
         values[whole < least.take(kinds)] = np.nan
     if signs.all():
-        return Numbers(values, np.isnan(values))
+        return Numbers(values, np.isnan(values), shapes)
     found, values = values, np.full(len(codes), np.nan)
     values[usual] = found
     if (others := ((signs == 0) & (is_number == 1)).take(codes)).any():
         values[others] = [_read_one(cell, mark) for cell in texts.filter(others).to_pylist()]
-    return Numbers(values, (missing == 0).take(codes) & np.isnan(values))
+    return Numbers(values, (missing == 0).take(codes) & np.isnan(values), shapes)
 
 
-def decorations(sample: list[str]) -> list[str]:
+def decorations(shapes: Iterable[str]) -> list[str]:
     """What was done to read these numbers, in words."""
-    text = "\n".join(cell for cell in sample if not is_plain(cell) and marks_of(cell))
+    text = "\n".join(cell for cell in map(str.strip, shapes) if not is_plain(cell) and marks_of(cell))
     done = {
         "%": "percent signs were removed, so 5% is 5",
         _MONEY: "currency signs were removed",

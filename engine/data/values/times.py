@@ -19,7 +19,7 @@ from engine.threads import in_parallel
 
 _CLOCK = (
     r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,: ](?P<fraction>\d+))?)?)?"
-    r"(?:[\s\x{202f}-]*(?P<half>[ap])\.? ?m\.?)?\s*(?P<zone>[a-z]{1,4}|[a-z]+/[a-z_/]+)?"
+    r"(?:[\s\x{202f}-]*(?P<half>[ap])\.?[ \x{a0}]?m\.?)?\s*(?P<zone>[a-z]{1,4}|[a-z]+/[a-z_/]+)?"
     r"\s*(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?(?: [a-z]{3,4}| ?[(\[].*|[ \x{a0}][-–][ \x{a0}].*)?$"
 )
 _STAMP = (
@@ -27,6 +27,7 @@ _STAMP = (
     r"(?P<clock>\d\d?(?::\d\d|h\d\d|\.\d\d\.\d\d$|\.\d\d$|[ -]?[AaPp][Mm]).*|\d{6}(?:[ .]\d+)?Z?)$"
 )
 _REARRANGEMENTS = {
+    "([^\u00a0\u202f]*)[\u00a0\u202f]": r"\1 ",
     r"^(\d{8})[-:; ]?(\d\d):?(\d\d)(?::?(\d\d))?$": r"\1 \2:\3\4",
     r"^(\d{8}) (\d{6})(\d{3})$": r"\1 \2.\3",
     r"^(.*) (?:上午|오전|午前) ?(\d.*)$": r"\1 \2 AM",

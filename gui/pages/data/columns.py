@@ -105,11 +105,11 @@ def _describe(reading: Reading, missing: dict[str, int]) -> tuple[pd.DataFrame, 
     described = {
         "name": list(uses),
         "use": [_USES[use] for use in uses.values()],
+        "missing": [missing.get(name, float("nan")) for name in uses],
         "examples": [
-            ", ".join(f"{value:.7g}" if isinstance(value, float) else value[:30] for value in firsts.get(name, ()))
+            ", ".join(f"{value:.10g}" if isinstance(value, float) else value[:30] for value in firsts.get(name, ()))
             for name in uses
         ],
-        "missing": [missing.get(name, float("nan")) for name in uses],
     }
     return pd.DataFrame(described), uses
 

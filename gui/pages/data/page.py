@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -74,7 +75,8 @@ class DataPage(PageFrame):
         yield
         self.health = HealthTab(document)
         self.tabs.addTab(self.health, "Health")
-        self.tabs.currentChanged.connect(self._show_findings)
+        self.tabs.currentChanged.connect(self._follow_tab)
+        document.opened.connect(partial(self._details.set_unfolded, False))
         self.health.checked.connect(self._show_findings)
         document.changed.connect(self._refresh)
         document.preview.settled.connect(self._refresh_all)
@@ -87,6 +89,9 @@ class DataPage(PageFrame):
         """The health checks wait for the plan, which they would otherwise slow."""
         if self.isVisible():
             self.health.refresh()
+        if not self._document.busy:
+            self.tabs.setTabEnabled(1, self._document.reading is not None)
+            self.tabs.setTabEnabled(2, self._document.table is not None)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -113,9 +118,12 @@ class DataPage(PageFrame):
             self._value.set_value(study.target.column)
         self._preview.refresh()
         self._columns.refresh()
-        if not document.busy:
-            self.tabs.setTabEnabled(1, document.reading is not None)
-            self.tabs.setTabEnabled(2, table is not None)
+        self._show_findings()
+
+    def _follow_tab(self) -> None:
+        if self.tabs.currentWidget() is self.health:
+            # Its findings would be out of sight below.
+            self._details.set_unfolded(False)
         self._show_findings()
 
     def _show_findings(self) -> None:

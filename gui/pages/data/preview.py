@@ -18,6 +18,7 @@ from gui.widgets.text import Label
 
 _COLUMNS = 200
 _TITLE_HEIGHT = 28
+_WIDEST_COLUMN = 200
 
 
 class PreviewTab(QSplitter):
@@ -27,6 +28,8 @@ class PreviewTab(QSplitter):
         self._reading: Reading | None = None
         self._raw, self._rows = RawLines(), DataTable("Preview", tools=False)
         self._rows_title = Label(kind="heading")
+        self._rows.view.horizontalHeader().setMaximumSectionSize(_WIDEST_COLUMN)
+        self._rows.view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
         self._turn = button("", self._turn_round, "link")
         self._result = _titled(self._rows, self._rows_title, self._turn)
         self.addWidget(_titled(self._raw, Label("In the file", "heading")))

@@ -229,3 +229,16 @@ def test_months_with_short_years_are_not_taken_for_days():
 
 def test_epochs_that_a_spreadsheet_rounded_are_refused():
     assert "digits are lost" in str(refusal_of(column(["1.60946E+12", "1.60955E+12", "1.60963E+12"])))
+
+
+@pytest.mark.parametrize("spelling", ["{}/01/2020\u00a015:30", "{}/01/2020 3:30:00 p.\u00a0m."])
+def test_a_no_break_space_in_a_time_is_a_space(spelling):
+    content = "Date;Close\n" + "".join(f"{spelling.format(day)};1.5\n" for day in (13, 14, 15))
+    assert times_of(reading_of(content)) == [f"2020-01-{day}T15:30:00" for day in (13, 14, 15)]
+
+
+def test_a_stray_decimal_among_dates_in_digits_costs_only_its_row():
+    dates = [str(20200101 + day) for day in range(25)]
+    reading = reading_of("Date,Close\n" + "".join(f"{date},1.5\n" for date in [*dates[:9], "12.5", *dates[9:]]))
+    assert len(reading.time) == 25
+    assert "line 11 ('12.5')" in messages_of(reading)

@@ -3,6 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -61,3 +62,33 @@ def test_short_and_aligned_lines_need_no_reading_one_by_one(separator):
     assert rows[60][-3:] == (60.5, None, None)
     assert rows[61][-3:] == (61.5, 62.25, "split")
     assert "Cells are lacking at line 62." in messages
+
+
+def test_a_blank_in_aligned_text_keeps_the_later_cells_in_their_columns():
+    content = (
+        "Date        Open  Close  Volume\n"
+        "2020-01-13  10.5   11.5    1000\n"
+        "2020-01-14         12.5     200\n"
+        "2020-01-15  12.5           3000\n"
+        "2020-01-16  13.5   14.5    4000\n"
+        "2020-01-17  14.5   15.5    5000\n"
+        "2020-01-20  15.5   16.5\n"
+    )
+    rows = rows_of(reading_of(content))
+    assert [row[1:] for row in (*rows[1:3], rows[-1])] == [(None, 12.5, 200), (12.5, None, 3000), (15.5, 16.5, None)]
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_printed_frame_with_times_of_day_reads_as_its_csv(index):
+    frame = pd.DataFrame(
+        {"Date": pd.date_range("2020-01-13 09:30", periods=30, freq="h"), "Close": np.arange(30) + 0.5}
+    )
+    printed = reading_of(frame.assign(Volume=7).to_string(index=index))
+    assert np.array_equal(printed.time, reading_of(frame.to_csv(index=False)).time)
+    assert printed.frame["Close"].equals(frame["Close"])
+
+
+@pytest.mark.parametrize("clock", ["", "T14:30:00"])
+def test_spaces_separate_where_commas_are_decimal(clock):
+    content = "Date Close Ret\n" + "".join(f"2020-01-{day}{clock} {day}0,5 0,{day}\n" for day in range(13, 20))
+    assert rows_of(reading_of(content))[0] == (f"2020-01-13{clock}", 130.5, 0.13)

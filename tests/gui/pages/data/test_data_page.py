@@ -131,3 +131,31 @@ def test_the_raw_lines_stand_beside_the_result_until_more_width_is_asked_for(ope
     assert corner("Raw lines").x() == corner("Preview").x()
     click(find_button(page, "Show side by side"))
     assert corner("Raw lines").x() < corner("Preview").x()
+
+
+def test_a_health_fix_stays_on_its_tab(opened, window):
+    page = opened(PRICES)
+    page.tabs.setCurrentWidget(page.health)
+    settle(window.document)
+    click(find_button(page, "Treat -999 as missing"))
+    settle(window.document)
+    assert window.document.data.missing_codes
+    assert page.tabs.currentWidget() is page.health
+
+
+def test_while_another_file_is_read_stop_works_and_run_does_not(opened, window, monkeypatch):
+    opened(PRICES)
+    table = window.document.table
+
+    def endless(settings, watch, guess_roles):
+        assert watch.stopping.wait(20)
+        watch.check()
+
+    monkeypatch.setattr("engine.data.reader.read", endless)
+    window.document.open_data(saved(PRICES, "other.csv"))
+    assert not window.toolbar.run.isEnabled()
+    click(window.toolbar.stop)
+    settle(window.document)
+    assert window.document.table is table
+    assert window.toolbar.run.isEnabled()
+    assert not window.toolbar.stop.isEnabled()
