@@ -5,10 +5,10 @@ import sys
 
 from PySide6.QtCore import QObject, QTimer
 
-from gui.document import Document
+from gui.document import Document, RunState
 
 _MILLISECONDS = 500
-_YOUNG_PER_FULL = 240
+_TICKS_PER_FULL = 240
 _MODULES_IN_A_LIBRARY = 30
 
 
@@ -16,29 +16,42 @@ class Collector(QObject):
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._document = document
-        self._collections = self._modules_set_aside = 0
+        self._ticks_to_full = _TICKS_PER_FULL
+        self._modules_set_aside = 0
         self._holds_data = False
         gc.disable()
         timer = QTimer(self, interval=_MILLISECONDS)
         timer.timeout.connect(self._collect)
         timer.start()
         document.opened.connect(self._note_opening)
+        document.run_changed.connect(self._note_run)
 
     def _note_opening(self) -> None:
-        """Something large may have been let go, so a full collection comes next."""
         if self._holds_data:
-            self._collections = -1
+            self._ticks_to_full = 1
         self._holds_data = True
 
+    def _note_run(self) -> None:
+        """A run that is cut short leaves its data in joblib's cycles, once the pool's threads have ended."""
+        if self._document.run_state in (RunState.STOPPED, RunState.FAILED):
+            self._ticks_to_full = 2
+
     def _collect(self) -> None:
-        document = self._document
-        imported = len(sys.modules) > self._modules_set_aside + _MODULES_IN_A_LIBRARY
-        if imported and not (document.outcome or document.error) and self._collections >= 0:
-            # Going through the libraries' own objects would stall the window. What is set aside with them is still
-            # freed unless it is in a cycle, and only results and errors put anything large into one.
+        self._ticks_to_full -= 1
+        if not self._ticks_to_full:
+            self._ticks_to_full = _TICKS_PER_FULL
+            gc.collect()
+        elif gc.get_count()[0] > gc.get_threshold()[0]:
             gc.collect(1)
+            self._set_libraries_aside()
+
+    def _set_libraries_aside(self) -> None:
+        """Going through their objects would stall the window. All else that exists now goes aside with them.
+
+        That is still freed unless it is in a cycle, and only runs, results and errors put anything large into one.
+        """
+        document = self._document
+        quiet = document.run_state == RunState.IDLE and not (document.outcome or document.error)
+        if quiet and self._ticks_to_full > 1 and len(sys.modules) > self._modules_set_aside + _MODULES_IN_A_LIBRARY:
             gc.freeze()
             self._modules_set_aside = len(sys.modules)
-        elif gc.get_count()[0] > gc.get_threshold()[0]:
-            self._collections += 1
-            gc.collect(1 if self._collections % _YOUNG_PER_FULL else 2)

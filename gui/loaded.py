@@ -1,23 +1,21 @@
-"""What the window keeps of a reading. The table repeats its values, so a large one is let go once that is built."""
+"""What the window keeps of a reading. A table that has all its rows, unchanged, stands in for it and saves a copy."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from engine.data.build import build_table
-from engine.data.reader import read
+from engine.data.build import build_table, in_file_order
 from engine.data.reading import Reading
 from engine.data.settings import DataSettings
 from engine.data.table import Table
 from engine.watch import Watch
 
 FIRST_ROWS = 200
-MOST_CELLS_KEPT = 20_000_000
 
 
 class Loaded:
     def __init__(self, reading: Reading) -> None:
-        self._whole: Reading | None = reading
+        self._whole: Reading | Table = reading
         rows = np.arange(min(FIRST_ROWS, len(reading.frame)))
         self.first_rows = replace(
             reading,
@@ -31,7 +29,7 @@ class Loaded:
         """Cells, by column."""
 
     def table(self, settings: DataSettings, watch: Watch) -> Table:
-        whole = self._whole or read(settings, watch)
+        whole = self._whole if isinstance(self._whole, Reading) else in_file_order(self._whole, self.first_rows)
         table = build_table(replace(whole, settings=settings), watch)
-        self._whole = whole if whole.frame.size <= MOST_CELLS_KEPT else None
+        self._whole = table if len(table) == self.rows and not settings.stock_splits else whole
         return table

@@ -1,5 +1,6 @@
 """From a Reading to a Table: rows sorted by symbol and time, each symbol-time once."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -88,6 +89,23 @@ def build_table(reading: Reading, watch: Watch | None = None) -> Table:
         findings=tuple(findings),
         places=reading.places,
         merged_rows=np.cumsum(~repeats.again)[repeats.again] - 1 if repeats else np.arange(0),
+    )
+
+
+def in_file_order(table: Table, like: Reading) -> Reading:
+    """Undoes `build_table`, where that left out, merged and adjusted nothing. `like` gives all but the rows."""
+    assert table.places
+    rows = np.empty(len(table), np.int64)
+    rows[table.row_numbers - 1] = np.arange(len(table))
+    order = _Order(rows, len(rows))
+    columns = {name: _column(order, None, values) for name, values in table.frame.items()}
+    symbols = None if like.symbol is None else like.symbol.dtype
+    return replace(
+        like,
+        frame=pd.DataFrame(columns, index=table.frame.index, copy=False),
+        time=None if table.time is None else order.of(table.time),
+        symbol=symbols and pd.Categorical.from_codes(order.of(table.symbol_of_row), dtype=symbols),
+        places=table.places,
     )
 
 

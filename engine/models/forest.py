@@ -23,7 +23,8 @@ def lean_forest(forest: Any) -> "LeanForest | None":
     kind = type(forest)
     if kind.__name__ not in _FORESTS or not kind.__module__.startswith("sklearn."):
         return None
-    usual = not any(getattr(forest, name, None) for name in _UNSUPPORTED) and isinstance(forest.bootstrap, bool)
+    unset = all((value := getattr(forest, name, None)) is None or value is False for name in _UNSUPPORTED)
+    usual = unset and isinstance(forest.bootstrap, bool) and isinstance(forest.n_jobs, int | None)
     if (
         not usual
         or type(forest.random_state) is not int

@@ -132,7 +132,9 @@ class Dispatcher:
                         self._successes[job.recipe.name] += job.fits
                     self._deliver([(job, piece, seconds) for job, (piece, seconds) in zip(task, done, strict=True)])
                     self._watch.check()
-        except self._workers.crash:
+        except self._workers.crash as crash:
+            # The pool keeps this error, and through its frames would keep the data.
+            crash.__traceback__ = None
             self._watch.check()
         except (OSError, PicklingError) as error:
             self._watch.check()

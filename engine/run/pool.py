@@ -10,7 +10,8 @@ from importlib import import_module
 from typing import Any
 
 _IDLE_SECONDS = 3600
-_NICENESS = 10
+_NICENESS = 3
+"""Enough to let the window go first, and too little to starve a run beside other busy programs."""
 # A pool serves one caller at a time, so that stopping it cannot end another caller's work.
 lock = threading.Lock()
 in_background = threading.Event()
@@ -26,6 +27,7 @@ def worker_count(jobs: int | None) -> int:
 def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
     """Results as they finish. Even one worker is a process, since a model may hold the interpreter or end it."""
     from joblib import Parallel, parallel_config
+    from joblib.externals.loky import reusable_executor
 
     with parallel_config(
         "loky",
@@ -42,8 +44,20 @@ def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
             max_nbytes="256K",
             mmap_mode="c",
         )
-        results: Iterator[Any] = parallel(calls)
-        return results
+        return _releasing(parallel(calls), reusable_executor._executor)
+
+
+def _releasing(results: Iterator[Any], executor: Any) -> Iterator[Any]:
+    """When its workers are killed, loky leaves a thread writing to their pipe for good, with the run's data in hand.
+
+    Closing the pipe's other end frees it. There is no public way to do so.
+    """
+    pipe = getattr(getattr(executor, "_call_queue", None), "_reader", None)
+    try:
+        yield from results
+    finally:
+        if pipe and executor._flags.shutdown:
+            pipe.close()
 
 
 def warm_up(jobs: int | None = None, estimators: bool = True) -> None:

@@ -1,5 +1,4 @@
 import threading
-import weakref
 
 import pandas as pd
 import pytest
@@ -7,9 +6,9 @@ import pytest
 from engine import pipeline
 from engine.findings import Fix
 from engine.study_file import study_from_text
-from gui import loaded
 from gui.document import RunState
 from tests.gui.driving import settle, wait_until
+from tests.reading import assert_same
 
 RIDGE = {"models": [{"kind": "ridge"}]}
 
@@ -224,16 +223,12 @@ def test_custom_models_are_trusted_when_typed_but_not_from_a_file(opened):
     assert opened.untrusted == {"sklearn.svm.SVR"}
 
 
-def test_a_large_reading_is_let_go_and_read_again_when_its_rows_change(document, prices_csv, monkeypatch):
-    readings, read = [], loaded.read
-    monkeypatch.setattr(loaded, "MOST_CELLS_KEPT", 10)
-    monkeypatch.setattr(loaded, "read", lambda *given: readings.append(read(*given)) or readings[-1])
-    document.open_data(prices_csv)
-    settle(document)
-    whole = document.table
-    assert len(document.reading.frame) == loaded.FIRST_ROWS < document.loaded.rows == len(whole)
-    document.change({"data.drop_symbols": whole.symbols[:1]})
-    settle(document)
-    assert document.table.frame.equals(whole.frame.iloc[whole.bounds[1] :].reset_index(drop=True))
-    again = weakref.ref(readings.pop())
-    assert again() is None
+def test_symbols_are_left_out_and_brought_back_without_the_file(opened, prices_csv):
+    whole = opened.table
+    prices_csv.unlink()
+    opened.change({"data.drop_symbols": whole.symbols[:1]})
+    settle(opened)
+    assert opened.table.frame.equals(whole.frame.iloc[whole.bounds[1] :].reset_index(drop=True))
+    opened.undo()
+    settle(opened)
+    assert_same(opened.table, whole)

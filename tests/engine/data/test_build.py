@@ -1,13 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.data.build import build_table
+from engine.data.build import build_table, in_file_order
 from engine.findings import UserError
 from engine.watch import Stopped, Watch
-from tests.reading import mended, messages_of, reading_of, refusal_of, table_of
+from tests.reading import mended, messages_of, reading_of, refusal_of, rows_of, table_of
 
 REPEATED = "time,symbol,x\n2020-01-14,B,1\n2020-01-13,B,2\n2020-01-13,A,3\n2020-01-14,B,5\n2020-01-13,A,3\n"
 ROWS = st.lists(st.tuples(st.sampled_from("ABC"), st.integers(13, 17), st.integers(0, 3)), min_size=2, max_size=25)
@@ -64,3 +66,14 @@ def test_building_reports_progress_and_stops():
     watch = Watch(lambda *_: watch.stop())
     with pytest.raises(Stopped):
         build_table(reading, watch)
+
+
+@given(st.permutations(range(12)), st.booleans(), st.booleans())
+def test_a_table_goes_back_to_its_reading(order, timed, named):
+    rows = (f"2020-01-{13 + at},{'BAC'[at % 3]},{at}.5,{'' if at == 4 else 'xy'[at % 2]}\n" for at in order)
+    roles = {"time": "day" if timed else None, "symbol": "name" if named else None}
+    reading = reading_of("day,name,price,kind\n" + "".join(rows), guess=False, **roles)
+    back = in_file_order(build_table(reading), replace(reading, frame=None, time=None, places=None))
+    assert rows_of(back) == rows_of(reading)
+    assert back.frame.equals(reading.frame)
+    assert np.array_equal(back.places.lines, reading.places.lines)

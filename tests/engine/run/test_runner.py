@@ -1,5 +1,7 @@
+import gc
 import sqlite3
 import threading
+import weakref
 from contextlib import closing
 
 import numpy as np
@@ -72,6 +74,21 @@ def test_stop_ends_a_long_fit_and_the_next_run_resumes(tmp_path):
     assert (stopped.model("moody").status == Status.PENDING).all()
     wait_until(lambda: not any(psutil.pid_exists(int(marker.name)) for marker in tmp_path.iterdir()))
     assert run(setup_of(walks())).about.reused == 5
+
+
+def test_a_stopped_run_lets_go_of_its_data(tmp_path):
+    # Each task is larger than a pipe, so one is still being sent when the workers are ended.
+    watch, setup = Watch(), setup_of(walks(12, 1500), models=[moody("600", marker=tmp_path)])
+    features = weakref.ref(setup.problem.features)
+
+    def stop_once_both_hang():
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 2)
+        watch.stop()
+
+    threading.Thread(target=stop_once_both_hang, daemon=True).start()
+    assert not run_study(setup, RunOptions(jobs=2, trusted={MOODY}), watch).complete
+    del setup
+    wait_until(lambda: gc.collect() >= 0 and features() is None, seconds=10)
 
 
 def test_progress_rises_to_the_end():
