@@ -102,6 +102,6 @@ def main(folder: Path):
     for symbols in (100, 1):
         seconds = measure(folder, symbols)
         figures = ", ".join(
-            f"{name} {value:.2f} s ({value / seconds['pandas']:.1f}×)" for name, value in seconds.items()
+            f"{name} {value:.2f} s ({value / seconds['pandas']:.2f}×)" for name, value in seconds.items()
         )
         print(f"  {symbols} symbol{'s' * (symbols > 1)}: {figures}")

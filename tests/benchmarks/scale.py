@@ -81,7 +81,10 @@ def through_the_engine(path):
 
 
 def watched(mode, path):
-    """Adds the peak of the memory of all its processes, and of the arrays that they share through the system."""
+    """Adds the peak of the memory of all its processes, and of the arrays that they share through the system.
+
+    Resident sizes count shared libraries once for each process. A finer count would itself stall the window.
+    """
     # A virtual machine hands idle memory back to its host, and is then ten times slower to use it. Without the pause,
     # a small run would find all that it needs still at hand, and a large one would not.
     time.sleep(_SECONDS_TO_COOL)
@@ -92,9 +95,9 @@ def watched(mode, path):
         nonlocal peak
         while child.returncode is None:
             with suppress(psutil.Error):
-                sizes = [process.memory_full_info() for process in (child, *child.children(recursive=True))]
+                sizes = [process.memory_info().rss for process in (child, *child.children(recursive=True))]
                 shared = getattr(psutil.virtual_memory(), "shared", 0) - shared_before
-                peak = max(peak, shared + sum(getattr(size, "pss", size.uss) for size in sizes))
+                peak = max(peak, shared + sum(sizes))
             time.sleep(0.1)
 
     threading.Thread(target=sample, daemon=True).start()

@@ -154,7 +154,9 @@ class _Sifter:
 
 
 def _filled(cells: pa.Array) -> Bools:
-    return matches(cells, r"[^\s,;]") if cells.type == pa.string() else flags(pc.is_valid(cells))
+    if cells.type == pa.string():
+        return matches(cells, r"[^\s,;]")
+    return flags(pc.is_valid(cells)) if cells.null_count else np.ones(len(cells), bool)
 
 
 def _without_foot(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Piece]:

@@ -1,13 +1,14 @@
 """Delimited text under any extension."""
 
 import codecs
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from itertools import chain, islice
+
+import pyarrow as pa
 
 from engine.data.files.body import gather
 from engine.data.files.grid import Grid, make_grid
@@ -44,7 +45,7 @@ _CONVINCING = 1.25
 def read_delimited(stream: Stream, notes: Notes, progress: Callable[[float], None]) -> Grid:
     encoding = notes.guesses["encoding"] = notes.settings.encoding or detect_encoding(stream.data)
     try:
-        with io.TextIOWrapper(stream.data, encoding, newline="\n") as text:
+        with pa.transcoding_input_stream(pa.PythonFile(stream.data, "r"), encoding, "utf-8") as text:
             return _read_blocks(blocks_of(text, lambda: progress(stream.share_read())), stream, notes)
     except UnicodeError as error:
         others = {f"{ENCODINGS[name]} ({name})": name for name in ("utf-8", "cp1252", "utf-16") if name != encoding}

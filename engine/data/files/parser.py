@@ -100,7 +100,7 @@ class Parser:
                 arrow_csv.ParseOptions(
                     delimiter=self._separator, quote_char='"' if quoted else False, ignore_empty_lines=False
                 ),
-                arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS, check_utf8=False),
+                arrow_csv.ConvertOptions(column_types=types, null_values=_NULLS),
             )
         except pa.ArrowInvalid:
             return []

@@ -57,12 +57,12 @@ def refuse_markup(head: bytes) -> None:
             raise UserError(f"This file is {what}, not a table. Save the table as CSV or as an Excel workbook.")
 
 
-def blocks_of(text: IO[str], report: Callable[[], None]) -> Iterator[bytes]:
+def blocks_of(text: IO[bytes], report: Callable[[], None]) -> Iterator[bytes]:
     """Whole lines in UTF-8, never ending inside a quoted cell. A line ends in LF or CRLF."""
     rest = b""
     while more := text.read(_BLOCK):
         report()
-        block = _without_lone_returns(rest + more.encode())
+        block = _without_lone_returns(rest + more)
         cut = _last_line_end(block)
         rest = block[cut:]
         check_limit(len(rest), limits.LINE_CHARACTERS, "A line of the file", "characters")

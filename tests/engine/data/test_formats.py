@@ -161,3 +161,9 @@ def test_progress_rises_and_stop_ends_the_reading():
     watch = Watch(lambda *_: watch.stop())
     with pytest.raises(Stopped):
         read(settings, watch)
+
+
+@pytest.mark.parametrize("last", [b"caf\xe9,1.5\n", b"cafe,1.5\xe9\n"])
+def test_a_byte_of_another_encoding_far_down_the_file_is_refused(last):
+    error = refusal_of(b"name,price\n" + b"bar,12.5\n" * 600_000 + last + b"bar,12.5\n" * 200, encoding="utf-8")
+    assert error.key == "data.encoding"
