@@ -1,29 +1,48 @@
 """What belongs to the user and the machine, not to a study. Two windows may share it."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
 from engine.files import home
 
+_FILE = "preferences.ini"
 _RECENT_FILES = 10
+_writer = ThreadPoolExecutor(1, thread_name_prefix="preferences")
+_unwritten: dict[tuple[Path, str], list[object]] = {}
+"""The latest value put, until it is in the file."""
 
 
-def stored() -> QSettings:
-    return QSettings(str(home() / "preferences.ini"), QSettings.Format.IniFormat)
+def _stored(path: Path) -> QSettings:
+    return QSettings(str(path), QSettings.Format.IniFormat)
+
+
+def value(key: str, default: object = None) -> object:
+    path = home() / _FILE
+    unwritten = list(_unwritten.get((path, key), ()))
+    return unwritten[0] if unwritten else _stored(path).value(key, default)
 
 
 def text(key: str, default: str = "") -> str:
-    return str(stored().value(key, default))
+    return str(value(key, default))
 
 
 def number(key: str, default: int = 0) -> int:
-    value = text(key)
-    return int(value) if value.isdecimal() else default
+    digits = text(key)
+    return int(digits) if digits.isdecimal() else default
 
 
-def put(key: str, value: object) -> None:
-    stored().setValue(key, value)
+def put(key: str, new: object) -> None:
+    """It is written on another thread, since Qt waits for the disk."""
+    path, entry = home() / _FILE, [new]
+    _unwritten[path, key] = entry
+
+    def write() -> None:
+        _stored(path).setValue(key, new)
+        entry.clear()
+
+    _writer.submit(write)
 
 
 def recent_files() -> list[Path]:

@@ -87,7 +87,7 @@ class Window(QMainWindow):
         self.setWindowIcon(theme.icon("foldwise"))
         self.setAcceptDrops(True)
         self.setMinimumSize(_LEAST_SIZE)
-        geometry = preferences.stored().value("layout/window")
+        geometry = preferences.value("layout/window")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize()))
             if self.size() != _FIRST_SIZE:

@@ -58,7 +58,7 @@ class Pages(QStackedWidget):
         yield from page.assemble()
         yield
         for key, splitter in _splitters(step, page).items():
-            if isinstance(state := preferences.stored().value(key), QByteArray):
+            if isinstance(state := preferences.value(key), QByteArray):
                 splitter.restoreState(state)
         page.ensurePolished()
         self._built[step] = page
