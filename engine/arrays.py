@@ -52,7 +52,7 @@ def runs(indices: Ints) -> tuple[Ints, Ints]:
 
 def covered(starts: Ints, stops: Ints, total: int) -> Bools:
     """Which of so many indices lie in any of the ranges, which may overlap."""
-    edges = np.zeros(total + 1, np.int32)
+    edges = np.full(total + 1, 0, np.int32)
     np.add.at(edges, starts, np.int32(1))
     np.add.at(edges, stops, np.int32(-1))
     return np.add.accumulate(edges[:-1], dtype=np.int32) > 0
@@ -87,6 +87,12 @@ def reduce_groups(operation: np.ufunc, values: Floats | Ints | Bools, bounds: In
 
 def group_sums(values: Floats | Bools, bounds: Ints) -> Floats:
     return reduce_groups(np.add, values, bounds)
+
+
+def lower_median(values: NDArray[Value]) -> Value:
+    """Always one of the values."""
+    middle: Value = np.partition(values, (len(values) - 1) // 2)[(len(values) - 1) // 2]
+    return middle
 
 
 def ratio(top: Floats, bottom: Floats | Ints) -> Floats:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Ints, owners
+from engine.arrays import Ints, lower_median, owners
 from engine.data.names import find_name
 from engine.data.places import Places
 from engine.findings import Finding
@@ -85,9 +85,9 @@ class Table:
         own = np.delete(steps, self.bounds[1:-1] - 1)
         if not len(own):
             return DAY, own
-        own.partition(middle := (len(own) - 1) // 2)
-        after_gaps = 1 + np.flatnonzero(steps > _LONGEST_ORDINARY_STEP * own[middle])
-        return int(own[middle]), np.setdiff1d(after_gaps, self.bounds)
+        spacing = int(lower_median(own))
+        after_gaps = 1 + np.flatnonzero(steps > _LONGEST_ORDINARY_STEP * spacing)
+        return spacing, np.setdiff1d(after_gaps, self.bounds)
 
     @cached_property
     def month_ends(self) -> bool:

@@ -1,9 +1,11 @@
 """Times at which a symbol should have a row and has none."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, lower_median
 from engine.data.table import Table
 from engine.lengths import DAY, MINUTE, WEEK
 
@@ -21,7 +23,8 @@ def steps_before(table: Table) -> Floats:
 
 def usual_steps(table: Table, steps: Floats) -> Floats:
     """Each symbol's median step."""
-    return np.asarray(pd.Series(steps).groupby(table.symbol_of_row).quantile(0.5, interpolation="lower"))
+    own = (steps[start + 1 : stop] for start, stop in pairwise(table.bounds.tolist()))
+    return np.array([lower_median(each) if len(each) else np.nan for each in own])
 
 
 def rows_after_gaps(table: Table, steps: Floats, usual: Floats) -> Ints:

@@ -1,6 +1,6 @@
 """The controls for each guess about how a file is read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
@@ -51,21 +51,22 @@ DETAILS = (
 class Choices(QWidget):
     """Each shows the value in force, whether it was guessed or chosen, and only where it applies."""
 
-    def __init__(self, document: Document, names: Iterable[str]) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self._rows: dict[str, tuple[FormRow, Editor]] = {}
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(theme.GAP)
-        for name in names:
-            field, editor = DataSettings.model_fields[name], _editor(name)
-            editor.setObjectName(f"data.{name}")
-            editor.edited.connect(partial(self._edit, name))
-            row = FormRow(field.title or name, editor)
-            row.setToolTip(plain_tip(field.description or ""))
-            column.addWidget(row)
-            self._rows[name] = row, editor
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(theme.GAP)
+
+    def add(self, name: str) -> None:
+        field, editor = DataSettings.model_fields[name], _editor(name)
+        editor.setObjectName(f"data.{name}")
+        editor.edited.connect(partial(self._edit, name))
+        row = FormRow(field.title or name, editor)
+        row.setToolTip(plain_tip(field.description or ""))
+        self._column.addWidget(row)
+        self._rows[name] = row, editor
 
     def show_settings(self, settings: DataSettings, glimpse: Glimpse) -> None:
         listed = {"time": glimpse.names, "symbol": glimpse.names, "member": glimpse.members, "sheet": glimpse.sheets}

@@ -41,10 +41,11 @@ class DataPage(PageFrame):
         self._file, self._summary = Label(kind="heading"), Label(kind="muted")
         self._file.setMinimumWidth(80)
         self._problem, self._findings = Notices(self._apply), Notices(self._apply, most=3)
-        self._choices = []
-        for names in (ROLES, ["duplicates"], DETAILS):
-            self._choices.append(Choices(document, names))
-            yield
+        self._choices = [Choices(document) for _ in range(3)]
+        for choices, names in zip(self._choices, (ROLES, ["duplicates"], DETAILS), strict=True):
+            for name in names:
+                choices.add(name)
+                yield
         self._value = ChoiceEditor()
         self._value.setObjectName("Value")
         self._value.edited.connect(self._retarget)
@@ -61,6 +62,7 @@ class DataPage(PageFrame):
         self._details = Fold("How the file is read", details)
         for widget in (self._file, self._summary, self._problem, self._choices[0], self._value_row, self._choices[1]):
             self.settings.addWidget(widget)
+        yield
         self.settings.addWidget(self._details)
         self.settings.addWidget(self._findings)
 
@@ -74,6 +76,7 @@ class DataPage(PageFrame):
         self.tabs.addTab(self._columns, "Columns")
         yield
         self.health = HealthTab(document)
+        yield
         self.tabs.addTab(self.health, "Health")
         self.tabs.currentChanged.connect(self._follow_tab)
         document.opened.connect(partial(self._details.set_unfolded, False))
