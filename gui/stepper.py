@@ -30,6 +30,10 @@ class Stepper(QObject):
         self._work = steps, on_done
         self._timer.start()
 
+    def soon(self, call: Callable[[], object]) -> None:
+        """Once the window has caught up with what it has to do now."""
+        self.start((_ for _ in ()), call)
+
     def cancel(self) -> None:
         self._timer.stop()
         if self._work:

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any
 
 _IDLE_SECONDS = 3600
-_NICENESS = 3
+_NICENESS = 5
 """Enough to let the window go first, and too little to starve a run beside other busy programs."""
 # A pool serves one caller at a time, so that stopping it cannot end another caller's work.
 lock = threading.Lock()

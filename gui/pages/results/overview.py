@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
@@ -14,6 +15,7 @@ from gui.charts.timeline.panel import TimelinePanel
 from gui.pages.results.score_table import ScoreTable, Sheet
 from gui.pages.results.sheets import fold_sheet, leaderboard_sheet, symbol_sheet
 from gui.pages.results.view import Focus, View
+from gui.stepper import Stepper
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
@@ -38,7 +40,7 @@ class Overview(View[_Prepared]):
 
     def assemble(self) -> Iterator[None]:
         document = self.document
-        self._dragged = False
+        self._dragged, self._later = False, Stepper(self)
         self._pivot = "fold"
         self.pivot = ChoiceEditor()
         self.pivot.set_name("Arrange the scores")
@@ -121,5 +123,8 @@ class Overview(View[_Prepared]):
         self.notes.setText(f"{prepared.notes} Point at a heading or a baseline for its meaning.")
         # Behind short lanes, only a price is calm enough to draw.
         drawn = setup and setup.plan is plan and (focus.scores.is_panel or setup.problem.present is not None)
-        self.timeline.set_plan(plan, setup.problem if setup and drawn else None, prepared.colours)
         self._share_room()
+        # The tables are painted first: with the timeline, that is too much to do at one go beside a run.
+        self._later.soon(
+            partial(self.timeline.set_plan, plan, setup.problem if setup and drawn else None, prepared.colours)
+        )
