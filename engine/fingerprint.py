@@ -22,8 +22,9 @@ def fingerprint(table: Table) -> str:
             if column.dtype == "category":
                 digest.update(repr(list(column.cat.categories)).encode())
                 column = column.cat.codes
+            stored = column.to_numpy()
             for rows in slices(len(table), _ROWS_AT_ONCE):
-                values = column.to_numpy()[rows].astype(np.float64)
+                values = stored[rows].astype(np.float64)
                 values[np.isnan(values)] = np.nan
                 digest.update(values.data)
         _KNOWN[table] = digest.hexdigest()

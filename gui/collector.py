@@ -9,6 +9,7 @@ from gui.document import Document, RunState
 
 _MILLISECONDS = 500
 _TICKS_PER_FULL = 240
+_TICKS_AFTER_A_RUN = 2
 _MODULES_IN_A_LIBRARY = 30
 
 
@@ -34,14 +35,17 @@ class Collector(QObject):
     def _note_run(self) -> None:
         """A run that is cut short leaves its data in joblib's cycles, once the pool's threads have ended."""
         if self._document.run_state in (RunState.STOPPED, RunState.FAILED):
-            self._ticks_to_full = 2
+            self._ticks_to_full = _TICKS_AFTER_A_RUN
 
     def _collect(self) -> None:
-        self._ticks_to_full -= 1
+        has_garbage = gc.get_count()[0] > gc.get_threshold()[0]
+        # An idle window does not count towards the next full collection, unless one has been asked for.
+        if has_garbage or self._ticks_to_full <= _TICKS_AFTER_A_RUN:
+            self._ticks_to_full -= 1
         if not self._ticks_to_full:
             self._ticks_to_full = _TICKS_PER_FULL
             gc.collect()
-        elif gc.get_count()[0] > gc.get_threshold()[0]:
+        elif has_garbage:
             gc.collect(1)
             self._set_libraries_aside()
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.arrays import Bools, Hashes, Ints
+from engine.arrays import Bools, Hashes, Ints, spread_over
 from engine.data.table import Table
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Moves:
     def __init__(self, table: Table, column: str, symbols: Bools | None = None) -> None:
         """`symbols` narrows it to some of them."""
         self._table, self._values = table, _values(table.frame[column])
-        wanted = True if symbols is None else np.repeat(symbols, np.diff(table.bounds))
+        wanted = True if symbols is None else spread_over(symbols, table.bounds)
         rows = np.flatnonzero(np.isfinite(self._values) & wanted)
         values = self._values[rows]
         self._moves = rows[1:][values[1:] != values[:-1]]

@@ -47,8 +47,11 @@ class Pages(QStackedWidget):
 
     def _assemble(self, step: str) -> Generator[None, None, None]:
         """Goes on from where an earlier call was left."""
+        if step in self._built:
+            return
         parts = self._assembling.pop(step, None) or self._parts(step)
-        for _ in () if step in self._built else parts:
+        for _ in parts:
+            # They are kept only while paused, so that a page whose building fails is started afresh.
             self._assembling[step] = parts
             yield
             self._assembling.pop(step, None)

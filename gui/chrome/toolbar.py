@@ -16,7 +16,7 @@ from gui.widgets.text import Label, plain_tip
 class Toolbar(QToolBar):
     def __init__(self, document: Document, menus: Menus) -> None:
         super().__init__("Toolbar", movable=False)
-        self._document, self._menus = document, menus
+        self._document = document
         self.setObjectName("toolbar")
         self.setIconSize(QSize(18, 18))
         self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
@@ -51,6 +51,7 @@ class Toolbar(QToolBar):
         self.holdout = HoldoutBadge(document)
         self.addWidget(self.holdout)
         document.changed.connect(self._refresh)
+        self.run.setEnabled(menus.run.isEnabled())
         menus.run.enabledChanged.connect(self.run.setEnabled)
         document.runner.task.changed.connect(self._show_progress)
         self._refresh()
@@ -67,7 +68,6 @@ class Toolbar(QToolBar):
         return area
 
     def _refresh(self) -> None:
-        self.run.setEnabled(self._menus.run.isEnabled())
         self.export.setEnabled(self._document.study is not None)
         self._show_progress()
 

@@ -17,7 +17,7 @@ from gui.widgets.text import Label, clear_layout
 SEVERITY_COLOURS = {"leak": "bad", "error": "bad", "warning": "warning", "info": "accent", "good": "good"}
 """Each severity's name in `Colours`, gravest first. Its icon has the severity's own name."""
 
-_LONG_WORD = re.compile(r"\S*[,;|]\S{25,}")
+_LONG_WORD = re.compile(r"(?<!\S)\S*[,;|]\S{25,}")
 """Such as a whole line of a file. It would be cut off, unless it has places to break at."""
 
 Action = tuple[str, Callable[[], object]]
