@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -13,18 +12,14 @@ from typing import Any
 import numpy as np
 
 from engine.files import replacing
-from engine.findings import Evidence, Finding, Fix, UserError, too_new
-from engine.results import About, ModelResult, Results, Tested
+from engine.findings import UserError, too_new
 from engine.settings import Settings
-from engine.splits.plan import Plan, Regions
+from engine.storage.schema import BY_CLASS, BY_TAG
 from engine.study import Study
 from engine.study_file import study_from_text, study_text
 
 _CONTENTS = "contents.json"
 _MOST_JSON_BYTES = 200_000_000
-_RECORDS = {
-    kind.__name__: kind for kind in (Results, Plan, Regions, About, Tested, ModelResult, Finding, Fix, Evidence)
-}
 _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError
 
 
@@ -66,8 +61,8 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
         return {"study": study_text(value)}
     if isinstance(value, Settings):
         return _encode(value.model_dump(), archive)
-    if is_dataclass(value):
-        return {type(value).__name__: {at.name: _encode(getattr(value, at.name), archive) for at in fields(value)}}
+    if record := BY_CLASS.get(type(value)):
+        return {record.tag: {key: _encode(getattr(value, field), archive) for key, field in record.fields.items()}}
     if isinstance(value, Mapping):
         return {"map": [[_encode(key, archive), _encode(item, archive)] for key, item in value.items()]}
     if isinstance(value, tuple):
@@ -95,4 +90,5 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
             return dict(_decode(body, archive))
         case "list":
             return list(_decode(body, archive))
-    return _RECORDS[tag](**{name: _decode(item, archive) for name, item in body.items()})
+    record = BY_TAG[tag]
+    return record.cls(**{record.fields[key]: _decode(item, archive) for key, item in body.items()})
