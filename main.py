@@ -36,7 +36,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _run_command(name: str, arguments: list[str]) -> int:
-    from engine.findings import UserError
+    from engine.core.findings import UserError
 
     command = import_module(f"engine.commands.{name}")
     parser = argparse.ArgumentParser(prog=f"foldwise {name}", description=COMMANDS[name])
@@ -61,7 +61,7 @@ def _run_command(name: str, arguments: list[str]) -> int:
 
 def _write_pdf(*arguments: Any) -> None:
     """The engine knows nothing of Qt, so its commands are handed this."""
-    from engine.findings import UserError
+    from engine.core.findings import UserError
 
     try:
         from gui.report.headless import write_pdf

@@ -9,10 +9,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine.run import pool
-from gui import preferences, tasks, theme
-from gui.collector import Collector
+from gui.core import preferences, tasks, theme
 from gui.dialogs.crash import CrashDialog
-from gui.window import Window
+from gui.shell.garbage import GarbageCollector
+from gui.shell.window import Window
 
 _SECONDS_TO_END = 3
 _SECONDS_BETWEEN_THREAD_SWITCHES = 5e-6
@@ -32,7 +32,7 @@ def start() -> Window:
     theme.apply(preferences.text("theme", "system"))
     window = Window()
     CrashDialog(window).catch_exceptions()
-    Collector(window.document)
+    GarbageCollector(window.document)
     window.show()
     return window
 

@@ -8,10 +8,10 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from engine.data.settings import DataSettings
-from engine.files import home, make_folder, replacing
-from engine.study import Study
-from engine.watch import Watch
+from engine.core.files import home, make_folder, replacing
+from engine.core.progress import Progress
+from engine.study.data import DataSettings
+from engine.study.study import Study
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,17 +27,17 @@ class Sample:
     changes: Mapping[str, object] = field(default_factory=dict)
     """To the default study."""
 
-    def study(self, watch: Watch) -> Study:
+    def study(self, progress: Progress) -> Study:
         """Writes the sample's file in the per-user folder, unless it is there."""
         from engine.data.build import build_table
         from engine.data.reader import read
-        from engine.defaults import default_study
+        from engine.workflow.defaults import default_study
 
         path = make_folder(home() / "samples") / f"{self.name}.csv"
         if not path.exists():
             with replacing(path) as draft:
                 self.make().to_csv(draft, index=False, float_format="%.8g")
-        reading = read(DataSettings.model_validate({"path": str(path)}), watch, guess_roles=True)
+        reading = read(DataSettings.model_validate({"path": str(path)}), progress, guess_roles=True)
         return default_study(reading.settings, build_table(reading)).changed(self.changes)
 
 

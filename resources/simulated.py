@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 
 SIGNAL_COINS = 6
 

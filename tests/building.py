@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from engine.data.table import Table
-from engine.features.build import build_problem
+from engine.features.build import build_labelled
 from engine.run.runner import RunOptions, run_study
-from engine.setup import Setup
 from engine.splits.plan import Role
 from engine.splits.planner import make_plan
-from engine.study import Study
+from engine.splits.prepared import PreparedStudy
+from engine.study.study import Study
 
 
 def walks(symbols=1, rows=200, freq="h", seed=0, start="2020-01-01"):
@@ -47,7 +47,7 @@ def table_of(frame):
     )
 
 
-def setup_of(frame, horizon="1 bar", kind="future_return", holdout="none", **tables):
+def prepared_of(frame, horizon="1 bar", kind="future_return", holdout="none", **tables):
     timed = "time" in frame
     study = Study.of(
         {
@@ -61,12 +61,12 @@ def setup_of(frame, horizon="1 bar", kind="future_return", holdout="none", **tab
             **tables,
         }
     )
-    problem = build_problem(table_of(frame), study)
-    return Setup(study, problem, make_plan(problem, study))
+    labelled = build_labelled(table_of(frame), study)
+    return PreparedStudy(study, labelled, make_plan(labelled, study))
 
 
-def run(setup, **options):
-    return run_study(setup, RunOptions(**options))
+def run(prepared, **options):
+    return run_study(prepared, RunOptions(**options))
 
 
 def rows_in(plan, role, fold=None, symbol=None):
@@ -81,13 +81,13 @@ def rows_in(plan, role, fold=None, symbol=None):
     ]
 
 
-def plain_predictions(setup, make_estimator, pooled=False):
+def plain_predictions(prepared, make_estimator, pooled=False):
     """An oracle: the predictions of a plain scikit-learn loop over the plan, in the order of `Results.tested`."""
-    problem, plan, predictions = setup.problem, setup.plan, []
+    labelled, plan, predictions = prepared.labelled, prepared.plan, []
     for symbol in range(len(plan.symbols)):
         for fold in range(plan.folds):
             train, test = (
-                [row for row in rows if problem.usable[row]]
+                [row for row in rows if labelled.usable[row]]
                 for rows in (
                     rows_in(plan, Role.TRAIN, fold, None if pooled else symbol),
                     rows_in(plan, Role.TEST, fold, symbol),
@@ -96,8 +96,8 @@ def plain_predictions(setup, make_estimator, pooled=False):
             if plan.skip[symbol * plan.folds + fold]:
                 predictions.append(np.full(len(test), np.nan))
             else:
-                estimator = make_estimator().fit(problem.features[train], problem.labels[train])
-                predictions.append(estimator.predict(problem.features[test]))
+                estimator = make_estimator().fit(labelled.features[train], labelled.labels[train])
+                predictions.append(estimator.predict(labelled.features[test]))
     return np.concatenate(predictions)
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from engine.core.files import home
+from engine.core.findings import UserError
 from engine.data.build import build_table
 from engine.data.reader import read
-from engine.data.settings import DataSettings
-from engine.files import home
-from engine.findings import UserError
+from engine.study.data import DataSettings
 
 
 def saved(content, name="table.csv"):

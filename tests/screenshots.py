@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from engine.run.pool import shut_down
-from gui import tasks, theme
-from gui.window import Window
+from gui.core import tasks, theme
+from gui.shell.window import Window
 from tests.gui.mouse import Mouse
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"

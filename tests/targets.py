@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from engine.audit.audit import audit
-from engine.features.build import build_problem
+from engine.features.build import build_labelled
 from engine.features.evaluate import evaluate
 from engine.features.parser import parse
 from engine.run.runner import run_study
 from engine.scoring.scores import score
-from engine.setup import Setup
 from engine.splits.planner import make_plan
-from engine.study import Study
+from engine.splits.prepared import PreparedStudy
+from engine.study.study import Study
 
 
 def with_columns(table, **columns):
@@ -36,19 +36,19 @@ def study_for(table, column="price", kind="future_return", horizon="1 bar", feat
     )
 
 
-def setup_for(table, *arguments, **options):
+def prepared_for(table, *arguments, **options):
     study = study_for(table, *arguments, **options)
-    problem = build_problem(table, study)
-    return Setup(study, problem, make_plan(problem, study))
+    labelled = build_labelled(table, study)
+    return PreparedStudy(study, labelled, make_plan(labelled, study))
 
 
-def audit_of(setup):
-    results = run_study(setup)
-    return audit(setup, results, score(results))
+def audit_of(prepared):
+    results = run_study(prepared)
+    return audit(prepared, results, score(results))
 
 
-def leaks_in(setup):
-    return [finding for finding in audit_of(setup) if finding.severity == "leak"]
+def leaks_in(prepared):
+    return [finding for finding in audit_of(prepared) if finding.severity == "leak"]
 
 
 def codes(findings):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from pydantic import BaseModel
 
-from engine.models.catalogue import KINDS
-from engine.splits.clock import Clock
-from engine.splits.strategies import STRATEGIES
-from engine.study import Study
+from engine.study.catalogue import KINDS
+from engine.study.strategies import STRATEGIES
+from engine.study.strategies.clock import Clock
+from engine.study.study import Study
 from main import main
 from resources.simulated import coin_panel
 

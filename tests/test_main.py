@@ -114,7 +114,7 @@ def test_the_main_job_opens_no_network_connection(tmp_path):
         "window = app.start()\n"
         "open_file(window, 'prices.csv')\n"
         "click_run(window)\n"
-        "assert window.document.outcome.verdict\n"
+        "assert window.document.evaluation.verdict\n"
         "status = main(['run', 'study.toml', '--out', 'out', '--pdf'])\n"
         "assert 'PySide6.QtNetwork' not in sys.modules\n"
         "os._exit(status)\n"

@@ -6,61 +6,61 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from engine.arrays import Bools
 from engine.audit.future import declared_columns, future_findings
 from engine.audit.horizon import horizon_findings
 from engine.audit.intervals import interval_findings, overlap_chart, overlaps_by_fold
 from engine.audit.optimism import overfit, too_good, undefined_skill
 from engine.audit.repeats import repeat_findings
 from engine.audit.sample import Sample
-from engine.audit.sources import Sources
+from engine.audit.sources import LeakSources
+from engine.core.arrays import Bools
+from engine.core.findings import Finding, Fix, counted
+from engine.core.progress import Progress
+from engine.data.roles import is_text
 from engine.data.values.times import looks_like_time
-from engine.features.columns import is_text
-from engine.features.problem import settled
-from engine.findings import Finding, Fix, counted
-from engine.results import Results
+from engine.features.labelled import settled
+from engine.results.results import Results
 from engine.scoring.scores import Scores, score
-from engine.setup import Setup
-from engine.watch import Watch
+from engine.splits.prepared import PreparedStudy
 
 _OUTSTANDING_SKILL = 0.25
 
 
-def audited(setup: Setup, results: Results, watch: Watch | None = None) -> Results:
+def audited(prepared: PreparedStudy, results: Results, progress: Progress | None = None) -> Results:
     """The results with the audit's findings added, and with evidence for the faults that the plan names itself."""
     known = list(results.findings)
-    if results.leaky and (overlaps := overlaps_by_fold(setup)).any():
+    if results.leaky and (overlaps := overlaps_by_fold(prepared)).any():
         chart = overlap_chart(overlaps)
         known = [replace(finding, evidence=chart) if finding.severity == "leak" else finding for finding in known]
-    return replace(results, findings=(*known, *audit(setup, results, score(results), watch)))
+    return replace(results, findings=(*known, *audit(prepared, results, score(results), progress)))
 
 
-def audit(setup: Setup, results: Results, scores: Scores, watch: Watch | None = None) -> list[Finding]:
+def audit(prepared: PreparedStudy, results: Results, scores: Scores, progress: Progress | None = None) -> list[Finding]:
     # The matrices are small, and on a busy machine threads that wait for each other take ten times as long.
     with threadpool_limits(1, "blas"):
-        return _findings(setup, results, scores, watch or Watch())
+        return _findings(prepared, results, scores, progress or Progress())
 
 
-def _findings(setup: Setup, results: Results, scores: Scores, watch: Watch) -> list[Finding]:
-    problem, study = setup.problem, setup.study
-    readable = settled(setup.table, problem.known_at, setup.visible)
-    sources = _sources(setup, readable, problem.usable)
-    findings = list(future_findings(sources, study, watch))
+def _findings(prepared: PreparedStudy, results: Results, scores: Scores, progress: Progress) -> list[Finding]:
+    labelled, study = prepared.labelled, prepared.study
+    readable = settled(prepared.table, labelled.label_end, prepared.visible)
+    sources = _sources(prepared, readable, labelled.usable)
+    findings = list(future_findings(sources, study, progress))
     if not findings and (symbol := _outstanding_symbol(results, scores)) is not None:
-        alone = _sources(setup, readable, problem.usable & (setup.table.symbol_of_row == symbol))
+        alone = _sources(prepared, readable, labelled.usable & (prepared.table.symbol_of_row == symbol))
         findings = [
-            replace(found, symbol=setup.table.symbols[symbol]) for found in future_findings(alone, study, watch)
+            replace(found, symbol=prepared.table.symbols[symbol]) for found in future_findings(alone, study, progress)
         ]
     return [
-        *interval_findings(setup),
+        *interval_findings(prepared),
         *findings,
-        *horizon_findings(problem, study, sources.sample, sources.label_shift),
-        *repeat_findings(problem, study, setup.plan, readable),
+        *horizon_findings(labelled, study, sources.sample, sources.label_shift),
+        *repeat_findings(labelled, study, prepared.plan, readable),
         *too_good(results, scores, sources),
         *overfit(study, scores),
         *undefined_skill(results, scores),
-        *_ignored_dates(setup, sources.sample),
-        *_declarations(setup),
+        *_ignored_dates(prepared, sources.sample),
+        *_declarations(prepared),
     ]
 
 
@@ -71,8 +71,10 @@ def audit_summary(findings: Sequence[Finding]) -> str:
     return "No leak found." + f" {counted(warnings, 'warning')} to look at." * bool(warnings)
 
 
-def _sources(setup: Setup, readable: Bools, wanted: Bools) -> Sources:
-    return Sources(setup.problem, Sample.draw(setup.table, readable, wanted), setup.study.target.kind == "as_is")
+def _sources(prepared: PreparedStudy, readable: Bools, wanted: Bools) -> LeakSources:
+    return LeakSources(
+        prepared.labelled, Sample.draw(prepared.table, readable, wanted), prepared.study.target.kind == "as_is"
+    )
 
 
 def _outstanding_symbol(results: Results, scores: Scores) -> int | None:
@@ -83,8 +85,8 @@ def _outstanding_symbol(results: Results, scores: Scores) -> int | None:
     return int(skills.argmax()) if skills.max() > np.median(skills).clip(0) + _OUTSTANDING_SKILL else None
 
 
-def _ignored_dates(setup: Setup, sample: Sample) -> Iterator[Finding]:
-    table = setup.table
+def _ignored_dates(prepared: PreparedStudy, sample: Sample) -> Iterator[Finding]:
+    table = prepared.table
     for column in table.frame.columns if table.time is None else ():
         if is_text(table, column):
             cells = table.frame[column].iloc[sample.thinned(50).rows].dropna()
@@ -101,8 +103,8 @@ def _ignored_dates(setup: Setup, sample: Sample) -> Iterator[Finding]:
                 return
 
 
-def _declarations(setup: Setup) -> Iterator[Finding]:
-    declared = declared_columns(setup.problem, setup.study)
+def _declarations(prepared: PreparedStudy) -> Iterator[Finding]:
+    declared = declared_columns(prepared.labelled, prepared.study)
     for name, column in declared.items():
         others = tuple(other for other in declared if other != name)
         fixes = (Fix("Withdraw the declaration", {"audit.known_in_advance": others}),)

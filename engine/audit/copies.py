@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.audit.sample import Sample
+from engine.core.arrays import Floats, Ints
 
 _LEAST_ROWS = 25
 _LEAST_VALUES = 12

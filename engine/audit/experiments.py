@@ -8,21 +8,20 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Bools, Floats
-from engine.data.table import Table
-from engine.features.build import build_problem
-from engine.features.columns import bar_columns
-from engine.features.evaluate import column_values
-from engine.features.problem import Problem, settled
-from engine.findings import UserError
+from engine.core.arrays import Bools, Floats
+from engine.core.findings import UserError
+from engine.core.progress import Progress
+from engine.data.roles import bar_columns
+from engine.data.table import Table, column_values
+from engine.features.build import build_labelled
+from engine.features.labelled import LabelledData, settled
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.scores import score
 from engine.scoring.verdict import judge
-from engine.settings import to_moment
-from engine.setup import Setup
 from engine.splits.planner import make_plan
-from engine.study import Study
-from engine.watch import Watch
+from engine.splits.prepared import PreparedStudy
+from engine.study.fields import to_moment
+from engine.study.study import Study
 
 _WIDEST_WALK = 2.0
 """In logs. Steps of a noisy series would otherwise add up to absurd prices."""
@@ -36,23 +35,25 @@ class Experiment:
     conclusion: str
 
 
-def price_of_the_leak(setup: Setup, options: RunOptions | None = None, watch: Watch | None = None) -> Experiment:
+def price_of_the_leak(
+    prepared: PreparedStudy, options: RunOptions | None = None, progress: Progress | None = None
+) -> Experiment:
     """The same models under a shuffled split, the study's split without its purge, and with it."""
-    if setup.table.time is None:
+    if prepared.table.time is None:
         raise UserError("A plain table has no order in time, so shuffling it leaks nothing.")
-    study, kept = setup.study, {key: getattr(setup.study.split, key) for key in ("clock", "min_train_rows")}
+    study, kept = prepared.study, {key: getattr(prepared.study.split, key) for key in ("clock", "min_train_rows")}
     if study.split.shuffles(timed=True):
         study = study.changed({"split": {"strategy": "walk_forward", "folds": 5} | kept})
     shuffled: dict[str, object] = {"split": {"strategy": "kfold", "shuffle": True} | kept}
     if study.split.own_holdout(1) is not None:
-        shuffled["holdout"] = {"start": to_moment(setup.table.times[setup.plan.holdout_rows].min())}
+        shuffled["holdout"] = {"start": to_moment(prepared.table.times[prepared.plan.holdout_rows].min())}
     splits: dict[str, dict[str, object]] = {
         "Shuffled": shuffled,
         "Unpurged": {"split.purge": False},
         "Honest": {"split.purge": True},
     }
-    setups = {name: _planned(study.changed(changes), setup.problem) for name, changes in splits.items()}
-    skills = {name: skill for name, (skill, _) in _run_all(setups, options, watch).items()}
+    variants = {name: _planned(study.changed(changes), prepared.labelled) for name, changes in splits.items()}
+    skills = {name: skill for name, (skill, _) in _run_all(variants, options, progress).items()}
     gains = {model: skills["Shuffled"].get(model, np.nan) - skill for model, skill in skills["Honest"].items()}
     model = max(gains, key=lambda name: np.nan_to_num(gains[name], nan=-np.inf), default=None)
     if model is None or not gains[model] > 0.005:
@@ -66,9 +67,11 @@ def price_of_the_leak(setup: Setup, options: RunOptions | None = None, watch: Wa
     return Experiment("The price of the leak", skills, conclusion)
 
 
-def no_signal_control(setup: Setup, options: RunOptions | None = None, watch: Watch | None = None) -> Experiment:
+def no_signal_control(
+    prepared: PreparedStudy, options: RunOptions | None = None, progress: Progress | None = None
+) -> Experiment:
     """The study beside itself on data with nothing to find."""
-    runs = _run_all({"Your data": setup, "No signal": without_signal(setup)}, options, watch)
+    runs = _run_all({"Your data": prepared, "No signal": without_signal(prepared)}, options, progress)
     winners = runs["No signal"][1]
     if winners:
         conclusion = (
@@ -80,20 +83,20 @@ def no_signal_control(setup: Setup, options: RunOptions | None = None, watch: Wa
     return Experiment("No-signal control", {name: skills for name, (skills, _) in runs.items()}, conclusion)
 
 
-def without_signal(setup: Setup) -> Setup:
+def without_signal(prepared: PreparedStudy) -> PreparedStudy:
     """The set-up with its signal destroyed, and with labels that overlap as before."""
-    study, problem, table = setup.study, setup.problem, setup.table
-    visible, random = setup.visible, np.random.default_rng(study.seed)
-    if problem.present is not None:
-        redrawn = _as_random_walk(table, problem.target_column, visible, random.random(len(table.clock)))
-        return _planned(study, build_problem(redrawn, study))
-    labels, movable = problem.labels.copy(), settled(table, problem.known_at, visible) & problem.usable
+    study, labelled, table = prepared.study, prepared.labelled, prepared.table
+    visible, random = prepared.visible, np.random.default_rng(study.seed)
+    if labelled.present is not None:
+        redrawn = _as_random_walk(table, labelled.target_column, visible, random.random(len(table.clock)))
+        return _planned(study, build_labelled(redrawn, study))
+    labels, movable = labelled.labels.copy(), settled(table, labelled.label_end, visible) & labelled.usable
     share = random.uniform(1 / 3, 2 / 3)
     for start, stop in pairwise(table.bounds):
         rows = start + np.flatnonzero(movable[start:stop])
         own = labels[rows]
         labels[rows] = random.permutation(own) if table.time is None else np.roll(own, int(len(rows) * share))
-    return replace(setup, problem=replace(problem, labels=labels))
+    return replace(prepared, labelled=replace(labelled, labels=labels))
 
 
 def _as_random_walk(table: Table, column: str, visible: Bools, draws: Floats) -> Table:
@@ -117,25 +120,25 @@ def _as_random_walk(table: Table, column: str, visible: Bools, draws: Floats) ->
     return replace(table, frame=frame)
 
 
-def _planned(study: Study, problem: Problem) -> Setup:
-    return Setup(study, problem, make_plan(problem, study))
+def _planned(study: Study, labelled: LabelledData) -> PreparedStudy:
+    return PreparedStudy(study, labelled, make_plan(labelled, study))
 
 
 def _run_all(
-    setups: dict[str, Setup], options: RunOptions | None, watch: Watch | None
+    variants: dict[str, PreparedStudy], options: RunOptions | None, progress: Progress | None
 ) -> dict[str, tuple[dict[str, float], list[str]]]:
     """For each set-up, its models' skills, and the models that its test alone would call winners."""
-    watch, found = watch or Watch(), {}
-    for position, (name, setup) in enumerate(setups.items()):
-        results = replace(run_study(setup, options, _part_of(watch, name, position, len(setups))), findings=())
-        watch.check()
+    progress, found = progress or Progress(), {}
+    for position, (name, prepared) in enumerate(variants.items()):
+        results = replace(run_study(prepared, options, _part_of(progress, name, position, len(variants))), findings=())
+        progress.check()
         scores = score(results)
         winners = [model.name for model in judge(results, scores).models.values() if model.verdict == "beats_baseline"]
         found[name] = ({model: scores.skill(model) for model in scores.ranked}, winners)
     return found
 
 
-def _part_of(watch: Watch, name: str, position: int, parts: int) -> Watch:
-    part = Watch(lambda done, doing: watch.report((position + done) / parts, f"{name}: {doing}"))
-    part.stopping = watch.stopping
+def _part_of(progress: Progress, name: str, position: int, parts: int) -> Progress:
+    part = Progress(lambda done, doing: progress.report((position + done) / parts, f"{name}: {doing}"))
+    part.stopping = progress.stopping
     return part

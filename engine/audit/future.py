@@ -9,18 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.audit.copies import PROOF_OF_SEPARATION, is_copy, separation
-from engine.audit.foresight import Surprises
-from engine.audit.sources import Sources
+from engine.audit.partial_correlation import Surprises
+from engine.audit.sources import LeakSources
 from engine.audit.suspects import ColumnRead, Suspect, suspects
+from engine.core.evidence import scatter
+from engine.core.findings import Evidence, Finding, Fix
+from engine.core.progress import Progress
 from engine.data.names import match_name
-from engine.evidence import scatter
+from engine.data.roles import sounds_later
 from engine.features.build import publication_delays, removal
-from engine.features.columns import sounds_later
 from engine.features.formula import bars_text
-from engine.features.problem import Problem
-from engine.findings import Evidence, Finding, Fix
-from engine.study import Study
-from engine.watch import Watch
+from engine.features.labelled import LabelledData
+from engine.study.study import Study
 
 _NOW, _PAIR = np.array([0]), np.array([-1, 0])
 _SUSPICIOUS = 0.6
@@ -39,16 +39,16 @@ class _Case:
     excusable: bool = True
 
 
-def future_findings(sources: Sources, study: Study, watch: Watch) -> Iterator[Finding]:
-    problem, examiner, named = sources.problem, _Examiner(sources, study), set[str]()
+def future_findings(sources: LeakSources, study: Study, progress: Progress) -> Iterator[Finding]:
+    labelled, examiner, named = sources.labelled, _Examiner(sources, study), set[str]()
     doubts: dict[str, Finding] = {}
-    for suspect in suspects(problem, study):
-        watch.check()
+    for suspect in suspects(labelled, study):
+        progress.check()
         if suspect.features and named.issuperset(suspect.features):
             continue
         if case := examiner.examine(suspect):
             for feature in [name for name in suspect.features if name not in named] or [""]:
-                finding = _finding(problem, study, suspect, feature, case)
+                finding = _finding(labelled, study, suspect, feature, case)
                 if case.proven:
                     named.add(feature)
                     yield finding
@@ -57,20 +57,20 @@ def future_findings(sources: Sources, study: Study, watch: Watch) -> Iterator[Fi
     yield from (finding for feature, finding in doubts.items() if feature not in named)
 
 
-def declared_columns(problem: Problem, study: Study) -> dict[str, str | None]:
+def declared_columns(labelled: LabelledData, study: Study) -> dict[str, str | None]:
     """Each name declared known in advance, as the table spells it if it has it."""
-    return {name: match_name(name, problem.table.frame.columns) for name in study.audit.known_in_advance}
+    return {name: match_name(name, labelled.table.frame.columns) for name in study.audit.known_in_advance}
 
 
 class _Examiner:
-    def __init__(self, sources: Sources, study: Study) -> None:
+    def __init__(self, sources: LeakSources, study: Study) -> None:
         self._sources, self._study = sources, study
-        self._problem, self._sample, self._table = sources.problem, sources.sample, sources.problem.table
-        self._declared = set(declared_columns(self._problem, study).values())
-        self._labels = self._problem.labels[self._sample.rows]
+        self._labelled, self._sample, self._table = sources.labelled, sources.sample, sources.labelled.table
+        self._declared = set(declared_columns(self._labelled, study).values())
+        self._labels = self._labelled.labels[self._sample.rows]
 
     def examine(self, suspect: Suspect) -> _Case | None:
-        target = self._problem.target_column
+        target = self._labelled.target_column
         if suspect.columns == (target,):
             if self._sources.as_is:
                 return self._reads_the_label(suspect)
@@ -91,18 +91,18 @@ class _Examiner:
             return None
         rows = self._sample.rows
         read = suspect.source.rows_read(self._table, rows)
-        early = (read == rows) | ((read >= 0) & (self._problem.known_at[read] > self._table.times[rows]))
+        early = (read == rows) | ((read >= 0) & (self._labelled.label_end[read] > self._table.times[rows]))
         if not early.any():
             return None
-        values = self._sample.read(self._problem.labels, read)
+        values = self._sample.read(self._labelled.labels, read)
         evidence = scatter("Label as the feature reads it", "Label", values, self._labels)
         wait = f"before it is known: the horizon is {self._study.target.horizon}, and the lag is shorter"
         claim = f"reads the label {wait}" if suspect.source.lags else "is the label itself"
         return _Case(claim, evidence, excusable=False)
 
     def _copies_the_label(self, suspect: Suspect) -> _Case | None:
-        values = suspect.values(self._problem, self._sample, _NOW)[:, 0]
-        if not is_copy(self._sample, values, self._labels, bool(self._problem.classes)):
+        values = suspect.values(self._labelled, self._sample, _NOW)[:, 0]
+        if not is_copy(self._sample, values, self._labels, bool(self._labelled.classes)):
             return None
         if self._is_cyclic(suspect, self._sources.target, 1):
             return None
@@ -115,14 +115,14 @@ class _Examiner:
             return None
         # Of two columns that are shifts of each other, only the names can tell which one is out of step.
         search = sources.all_shifts if sounds_later(column) else sources.market_shifts
-        shift = search.find(suspect.values(self._problem, sources.pairs, _PAIR))
+        shift = search.find(suspect.values(self._labelled, sources.pairs, _PAIR))
         if shift is None or shift.bars <= 0 or self._is_cyclic(suspect, sources.target, 1):
             return None
         claim = f"is {shift.words}: the two agree in {shift.agreement:.0%} of the rows compared"
         return _Case(claim, shift.evidence, bars=shift.bars)
 
     def _foresees(self, suspect: Suspect, source: Surprises) -> _Case | None:
-        seen = source.foreseen_by(suspect.values(self._problem, self._sample, _PAIR))
+        seen = source.foreseen_by(suspect.values(self._labelled, self._sample, _PAIR))
         if seen is None or seen.strength < _SUSPICIOUS or (suspect.model and seen.share < _PLAINLY_THE_LABEL):
             return None
         if self._is_cyclic(suspect, source, seen.share):
@@ -131,10 +131,10 @@ class _Examiner:
         return _Case(claim, seen.evidence, seen.strength >= 1, seen.bars)
 
     def _separates(self, suspect: Suspect) -> _Case | None:
-        if not (self._problem.classes and self._problem.present is None and self._sources.horizon):
+        if not (self._labelled.classes and self._labelled.present is None and self._sources.horizon):
             return None
-        values = suspect.values(self._problem, self._sample, _NOW)[:, 0]
-        earlier = self._sample.read(self._problem.labels, self._sample.moved(_NOW - self._sources.horizon))[:, 0]
+        values = suspect.values(self._labelled, self._sample, _NOW)[:, 0]
+        earlier = self._sample.read(self._labelled.labels, self._sample.moved(_NOW - self._sources.horizon))[:, 0]
         area = separation(values, self._labels, earlier)
         if area < PROOF_OF_SEPARATION or self._is_cyclic(suspect, self._sources.target, 1):
             return None
@@ -144,12 +144,12 @@ class _Examiner:
         return _Case(claim, scatter("Feature", "Class", values, self._labels), bars=self._sources.horizon)
 
     def _is_cyclic(self, suspect: Suspect, source: Surprises | None, share: float) -> bool:
-        history = suspect.values_at(self._problem, self._sample, self._sample.stretch)
+        history = suspect.values_at(self._labelled, self._sample, self._sample.stretch)
         return source is not None and len(history) > 1 and source.echoes_the_past(history, share)
 
 
-def _finding(problem: Problem, study: Study, suspect: Suspect, feature: str, case: _Case) -> Finding:
-    columns = [name for name in suspect.columns if name != problem.target_column] or list(suspect.columns)
+def _finding(labelled: LabelledData, study: Study, suspect: Suspect, feature: str, case: _Case) -> Finding:
+    columns = [name for name in suspect.columns if name != labelled.target_column] or list(suspect.columns)
     listed = " and ".join(map(repr, columns))
     if suspect.model:
         position = [model.name for model in study.models].index(suspect.model)
@@ -159,7 +159,7 @@ def _finding(problem: Problem, study: Study, suspect: Suspect, feature: str, cas
         plain = isinstance(suspect.source, int) or columns == [feature]
         subject = f"Feature {feature!r}" + ("" if plain else f" reads {listed}, which")
         fixes = [removal(*suspect.features)]
-        delays = publication_delays(problem.table, study)
+        delays = publication_delays(labelled.table, study)
         if case.bars and len(columns) == 1 and columns[0] not in delays:
             delay = bars_text(case.bars)
             fixes.append(Fix(f"Delay it by {delay}", {"preparation.delays": delays | {columns[0]: delay}}))

@@ -5,17 +5,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Bools
 from engine.audit.sample import Sample
 from engine.audit.shifts import PAIRS, Shift, ShiftSearch
-from engine.data.table import Table
-from engine.defaults import retargeted
-from engine.features.columns import is_text, market_columns, sounds_earlier, sounds_later
-from engine.features.evaluate import column_values
+from engine.core.arrays import Bools
+from engine.core.findings import Evidence, Finding, Fix
+from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
+from engine.data.table import Table, column_values
+from engine.features.defaults import default_features
 from engine.features.formula import bars_text
-from engine.features.problem import Problem
-from engine.findings import Evidence, Finding, Fix
-from engine.study import Study
+from engine.features.labelled import LabelledData
+from engine.study.study import Study
 
 _NEAR, _FAR = 32, 400
 _MOST_COLUMNS, _MOST_FAR_COLUMNS = 60, 3
@@ -43,13 +42,15 @@ def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
     return [Finding("horizon_proposed", "warning", f"{matches}, so the horizon is too short.", fixes=(fix,))]
 
 
-def bars_until_known(problem: Problem, sample: Sample) -> int:
+def bars_until_known(labelled: LabelledData, sample: Sample) -> int:
     """The usual number of rows from a row to the time at which its label is known."""
-    table, known_at = problem.table, problem.known_at[sample.rows]
-    if table.time is None or not (known_at > table.time[sample.rows]).any():
+    table, label_end = labelled.table, labelled.label_end[sample.rows]
+    if table.time is None or not (label_end > table.time[sample.rows]).any():
         return 0
     waits = [
-        np.searchsorted(table.time[table.bounds[symbol] : table.bounds[symbol + 1]], known_at[start:stop], side="right")
+        np.searchsorted(
+            table.time[table.bounds[symbol] : table.bounds[symbol + 1]], label_end[start:stop], side="right"
+        )
         + (table.bounds[symbol] - 1 - sample.rows[start:stop])
         for start, stop in pairwise(sample.bounds)
         for symbol in [sample.symbols[start]]
@@ -57,17 +58,17 @@ def bars_until_known(problem: Problem, sample: Sample) -> int:
     return max(int(np.median(np.concatenate(waits))), 1)
 
 
-def horizon_findings(problem: Problem, study: Study, sample: Sample, shift: Shift | None) -> Iterator[Finding]:
+def horizon_findings(labelled: LabelledData, study: Study, sample: Sample, shift: Shift | None) -> Iterator[Finding]:
     """`shift` is the one that the label matches."""
-    if problem.table.time is None or study.target.kind != "as_is":
+    if labelled.table.time is None or study.target.kind != "as_is":
         return
-    column, declared = problem.target_column, bars_until_known(problem, sample)
+    column, declared = labelled.target_column, bars_until_known(labelled, sample)
     if shift is None:
-        yield from _overlap(problem, study, sample, declared)
+        yield from _overlap(labelled, study, sample, declared)
     elif shift.bars > declared:
         # A label that equals a later value of some column may only mean that the column is a lag of the label.
         one_way = (
-            shift.form != "value" or sounds_later(column) or shift.column in market_columns(problem.table).values()
+            shift.form != "value" or sounds_later(column) or shift.column in market_columns(labelled.table).values()
         )
         proven = one_way or declared > 0
         consequence = (
@@ -79,7 +80,7 @@ def horizon_findings(problem: Problem, study: Study, sample: Sample, shift: Shif
             f"The horizon is given as {study.target.horizon}, but the label {column!r} is {shift.words}: the two agree "
             f"in {shift.agreement:.0%} of the rows compared. {consequence}",
             column=column,
-            fixes=(_lengthen(problem, study, shift.bars),),
+            fixes=(_lengthen(labelled, study, shift.bars),),
             evidence=shift.evidence,
         )
 
@@ -102,12 +103,12 @@ def label_shift(sample: Sample, column: str, declared: int) -> Shift | None:
     return max(filter(None, [near, far]), key=lambda shift: shift.agreement, default=None)
 
 
-def _overlap(problem: Problem, study: Study, sample: Sample, declared: int) -> Iterator[Finding]:
+def _overlap(labelled: LabelledData, study: Study, sample: Sample, declared: int) -> Iterator[Finding]:
     """A sum over k rows gains one term and loses one at each row, so its changes undo each other k rows apart."""
     reach = min(_FAR // 2, sample.length // 5)
-    if problem.classes or reach <= max(declared, 1) or len(sample) < 200:
+    if labelled.classes or reach <= max(declared, 1) or len(sample) < 200:
         return
-    changes = np.nan_to_num(np.sign(np.diff(sample.read(problem.labels, sample.moved(np.arange(-reach - 1, 1))))))
+    changes = np.nan_to_num(np.sign(np.diff(sample.read(labelled.labels, sample.moved(np.arange(-reach - 1, 1))))))
     echo = (changes[:, -1] @ changes / max(np.abs(changes[:, -1]).sum(), 1))[::-1][1:]
     bars = int(echo.argmin()) + 1
     if bars > max(declared, 1) and echo.min() < -0.22 and np.abs(np.delete(echo, bars - 1)).max() < -0.7 * echo.min():
@@ -115,15 +116,16 @@ def _overlap(problem: Problem, study: Study, sample: Sample, declared: int) -> I
         yield Finding(
             "suspect_horizon",
             "warning",
-            f"The label {problem.target_column!r} behaves like a sum or a return over {bars_text(bars)}, and the "
+            f"The label {labelled.target_column!r} behaves like a sum or a return over {bars_text(bars)}, and the "
             f"horizon is given as {study.target.horizon}. If those bars lie ahead of each row, it is too short.",
-            column=problem.target_column,
-            fixes=(_lengthen(problem, study, bars),),
+            column=labelled.target_column,
+            fixes=(_lengthen(labelled, study, bars),),
             evidence=Evidence("line", "Bars apart", "Agreement of changes", lags, tuple(echo[: len(lags)].tolist())),
         )
 
 
-def _lengthen(problem: Problem, study: Study, bars: int) -> Fix:
-    changes = retargeted(study, problem.table, {"horizon": bars_text(bars)})
-    del changes["target"]
-    return Fix(f"Set the horizon to {bars_text(bars)}", changes | {"target.horizon": bars_text(bars)})
+def _lengthen(labelled: LabelledData, study: Study, bars: int) -> Fix:
+    changes: dict[str, object] = {"target.horizon": bars_text(bars)}
+    if study.features == default_features(study.target, labelled.table):
+        changes["features"] = default_features(study.changed(changes).target, labelled.table)
+    return Fix(f"Set the horizon to {bars_text(bars)}", changes)

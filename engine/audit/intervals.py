@@ -9,21 +9,21 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Ints, expand
-from engine.evidence import bars
-from engine.findings import Evidence, Finding, Fix, counted
-from engine.setup import Setup
+from engine.core.arrays import Bools, Ints, expand
+from engine.core.evidence import bars
+from engine.core.findings import Evidence, Finding, Fix, counted
 from engine.splits.plan import Plan, Role
+from engine.splits.prepared import PreparedStudy
 
 _MOST_BARS = 40
 
 
-def overlaps_by_fold(setup: Setup) -> Ints:
+def overlaps_by_fold(prepared: PreparedStudy) -> Ints:
     """How many rows of each fold break the rule."""
-    plan, regions, table = setup.plan, setup.plan.regions, setup.table
+    plan, regions, table = prepared.plan, prepared.plan.regions, prepared.table
     trains, tests, held = (regions.role == role for role in (Role.TRAIN, Role.TEST, Role.HOLDOUT))
-    starts, ends = (np.arange(len(table)),) * 2 if table.time is None else (table.time, setup.problem.known_at)
-    own_clock = table.time is not None and setup.study.split.clock == "per_symbol"
+    starts, ends = (np.arange(len(table)),) * 2 if table.time is None else (table.time, prepared.labelled.label_end)
+    own_clock = table.time is not None and prepared.study.split.clock == "per_symbol"
     symbols = regions.symbol * own_clock
     against_tests = _Stretches(plan, starts, ends, regions.fold * len(plan.symbols) + symbols, tests)
     against_holdout = _Stretches(plan, starts, ends, regions.symbol, held)
@@ -35,11 +35,11 @@ def overlap_chart(overlaps: Ints) -> Evidence:
     return bars("Fold", "Training rows that overlap a test", {str(fold + 1): overlaps[fold] for fold in folds})
 
 
-def interval_findings(setup: Setup) -> Iterator[Finding]:
+def interval_findings(prepared: PreparedStudy) -> Iterator[Finding]:
     """The plan names its own known faults; this is for one that it has missed."""
-    if any(finding.severity == "leak" for finding in setup.plan.findings):
+    if any(finding.severity == "leak" for finding in prepared.plan.findings):
         return
-    if (overlaps := overlaps_by_fold(setup)).any():
+    if (overlaps := overlaps_by_fold(prepared)).any():
         yield Finding(
             "unpurged_split",
             "leak",

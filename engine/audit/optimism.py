@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.audit.sources import Sources
-from engine.evidence import bars
+from engine.audit.sources import LeakSources
+from engine.core.evidence import bars
+from engine.core.findings import Finding, Fix, counted
 from engine.features.build import removal
-from engine.findings import Finding, Fix, counted
-from engine.results import Results
+from engine.results.results import Results
 from engine.scoring.scores import Scores
-from engine.study import Study
+from engine.study.study import Study
 
 _TOO_GOOD_FOR_PRICES, _TOO_GOOD = 0.15, 0.99
 _LEAST_TEST_ROWS = 30
@@ -26,7 +26,7 @@ _SIMPLER: dict[str, dict[str, float]] = {
 }
 
 
-def too_good(results: Results, scores: Scores, sources: Sources) -> Iterator[Finding]:
+def too_good(results: Results, scores: Scores, sources: LeakSources) -> Iterator[Finding]:
     skills = {name: skill for name in scores.ranked if np.isfinite(skill := scores.skill(name))}
     if not skills or len(results.tested.row) < _LEAST_TEST_ROWS:
         return
@@ -83,16 +83,16 @@ def undefined_skill(results: Results, scores: Scores) -> Iterator[Finding]:
         )
 
 
-def _closest_feature(sources: Sources) -> str:
+def _closest_feature(sources: LeakSources) -> str:
     """The one whose value, or whose latest change, is most correlated with the label's move."""
-    problem, sample = sources.problem, sources.sample
-    if not problem.feature_names:
+    labelled, sample = sources.labelled, sources.sample
+    if not labelled.feature_names:
         return ""
-    outcome = problem.labels[sample.rows]
-    if problem.is_level and problem.present is not None:
-        outcome = np.sign(outcome - problem.present[sample.rows])
-    before, now = (sample.read(problem.features, rows) for rows in sample.moved(np.array([-1, 0])).T)
+    outcome = labelled.labels[sample.rows]
+    if labelled.is_level and labelled.present is not None:
+        outcome = np.sign(outcome - labelled.present[sample.rows])
+    before, now = (sample.read(labelled.features, rows) for rows in sample.moved(np.array([-1, 0])).T)
     views = np.column_stack([outcome, now, now - before])
     views = np.nan_to_num(views - sample.means(views))
     closeness = np.abs(views[:, 0] @ views[:, 1:]) / np.maximum(np.linalg.norm(views[:, 1:], axis=0), 1e-300)
-    return problem.feature_names[int(closeness.argmax()) % len(problem.feature_names)]
+    return labelled.feature_names[int(closeness.argmax()) % len(labelled.feature_names)]

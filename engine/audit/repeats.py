@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Hashes, Ints, expand
-from engine.evidence import bars
-from engine.features.problem import Problem
+from engine.core.arrays import Bools, Floats, Hashes, Ints, expand
+from engine.core.evidence import bars
+from engine.core.findings import Finding, Fix
+from engine.features.labelled import LabelledData
 from engine.features.repeats import example_hashes, row_hashes
-from engine.findings import Finding, Fix
 from engine.splits.plan import Plan, Role
-from engine.study import Study
+from engine.study.study import Study
 
 _LEAST_SHARE, _LEAST_ROWS = 0.02, 5
 _MOST_FOLDS = 5
@@ -19,16 +19,16 @@ _MOST_COPIES_IN_TIME = 4
 """A stretch that comes back more often than this is a cycle, not a copy."""
 
 
-def repeat_findings(problem: Problem, study: Study, plan: Plan, readable: Bools) -> Iterator[Finding]:
-    if not problem.feature_names:
+def repeat_findings(labelled: LabelledData, study: Study, plan: Plan, readable: Bools) -> Iterator[Finding]:
+    if not labelled.feature_names:
         return
-    rows = _rows_to_compare(problem, readable)
-    features, labels = problem.features[rows], problem.labels[rows]
+    rows = _rows_to_compare(labelled, readable)
+    features, labels = labelled.features[rows], labelled.labels[rows]
     hashes = example_hashes(features, labels)
     if not any(model.scope == "pooled" for model in study.models):
-        hashes += row_hashes(problem.table.symbol_of_row[rows, None].astype(float), salt=2)
+        hashes += row_hashes(labelled.table.symbol_of_row[rows, None].astype(float), salt=2)
     copies = _copies(hashes)
-    repeated = (copies > 1) & ((copies <= _MOST_COPIES_IN_TIME) | (problem.table.time is None))
+    repeated = (copies > 1) & ((copies <= _MOST_COPIES_IN_TIME) | (labelled.table.time is None))
     if repeated.sum() < max(_LEAST_SHARE * len(rows), 2 * _LEAST_ROWS):
         return
     if _could_be_chance(np.column_stack([features, labels]), hashes):
@@ -45,12 +45,12 @@ def repeat_findings(problem: Problem, study: Study, plan: Plan, readable: Bools)
         )
 
 
-def _rows_to_compare(problem: Problem, readable: Bools) -> Ints:
+def _rows_to_compare(labelled: LabelledData, readable: Bools) -> Ints:
     """Large data is thinned by the values of its rows, so that a row and its copies stay or go together."""
-    rows = np.flatnonzero(readable & problem.usable)
+    rows = np.flatnonzero(readable & labelled.usable)
     if len(rows) <= _MOST_ROWS:
         return rows
-    ends = example_hashes(problem.features[:, :: max(len(problem.feature_names) - 1, 1)], problem.labels)[rows]
+    ends = example_hashes(labelled.features[:, :: max(len(labelled.feature_names) - 1, 1)], labelled.labels)[rows]
     return np.compress(ends <= np.partition(ends, _MOST_ROWS)[_MOST_ROWS], rows)
 
 

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, expand, offsets
-from engine.data.table import Table
-from engine.features.evaluate import stored_values
+from engine.core.arrays import Bools, Floats, Ints, expand, offsets
+from engine.data.table import Table, stored_values
 
 _MOST_ROWS = 1500
 _ROWS_PER_SYMBOL = 120

@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.audit.sample import Sample
-from engine.evidence import scatter
+from engine.core.arrays import Floats
+from engine.core.evidence import scatter
+from engine.core.findings import Evidence
 from engine.features.formula import bars_text
-from engine.findings import Evidence
 
 Form = Literal["value", "return", "change", "sum", "direction", "odd mean", "even mean"]
 PAIRS = 160

@@ -2,30 +2,30 @@
 
 from functools import cached_property
 
-from engine.audit.foresight import Surprises
 from engine.audit.horizon import bars_until_known, label_shift
+from engine.audit.partial_correlation import Surprises
 from engine.audit.sample import Sample
 from engine.audit.shifts import PAIRS, Shift, ShiftSearch
-from engine.features.columns import is_text, market_columns, sounds_earlier, sounds_later
-from engine.features.problem import Problem
+from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
+from engine.features.labelled import LabelledData
 
 _REACH = 64
 _MOST_COLUMNS = 60
 
 
-class Sources:
+class LeakSources:
     """Each is prepared when it is first needed: most studies use only the target's column, and need none."""
 
-    def __init__(self, problem: Problem, sample: Sample, as_is: bool) -> None:
-        self.problem, self.sample, self.as_is = problem, sample, as_is
+    def __init__(self, labelled: LabelledData, sample: Sample, as_is: bool) -> None:
+        self.labelled, self.sample, self.as_is = labelled, sample, as_is
 
     @cached_property
     def horizon(self) -> int:
-        return bars_until_known(self.problem, self.sample)
+        return bars_until_known(self.labelled, self.sample)
 
     @cached_property
     def market(self) -> dict[str, str]:
-        return {role: name for role, name in market_columns(self.problem.table).items() if self._is_timely(name)}
+        return {role: name for role, name in market_columns(self.labelled.table).items() if self._is_timely(name)}
 
     @cached_property
     def pairs(self) -> Sample:
@@ -34,8 +34,8 @@ class Sources:
     @cached_property
     def label_shift(self) -> Shift | None:
         """The shift of another column that a ready-made label matches."""
-        timed_label = self.as_is and self.problem.table.time is not None
-        return label_shift(self.sample, self.problem.target_column, self.horizon) if timed_label else None
+        timed_label = self.as_is and self.labelled.table.time is not None
+        return label_shift(self.sample, self.labelled.target_column, self.horizon) if timed_label else None
 
     @cached_property
     def market_shifts(self) -> ShiftSearch:
@@ -45,23 +45,23 @@ class Sources:
 
     @cached_property
     def all_shifts(self) -> ShiftSearch:
-        columns = dict.fromkeys([*self.market.values(), *filter(self._is_timely, self.problem.table.frame.columns)])
+        columns = dict.fromkeys([*self.market.values(), *filter(self._is_timely, self.labelled.table.frame.columns)])
         return ShiftSearch(self.pairs, list(columns)[:_MOST_COLUMNS], _REACH)
 
     @property
     def stand_in(self) -> str | None:
         """The close, where the target is the open, high or low: a bar's close honestly foretells the next of those."""
         others = (self.market.get(role) for role in ("open", "high", "low"))
-        return self._price if not self.as_is and self.problem.target_column in others else None
+        return self._price if not self.as_is and self.labelled.target_column in others else None
 
     @cached_property
     def target(self) -> Surprises | None:
         """None where nothing is forecast: in a plain table, and for a same-time outcome."""
-        column = self.problem.target_column
+        column = self.labelled.target_column
         if not self.horizon:
             return None
         if self.as_is:
-            return Surprises(self.sample, column, self.problem.labels, self.horizon, is_label=True)
+            return Surprises(self.sample, column, self.labelled.labels, self.horizon, is_label=True)
         column = self.stand_in or column
         return Surprises(self.sample, column, column, self.horizon, is_label=False)
 
@@ -71,7 +71,7 @@ class Sources:
         found = [self.target] if self.target else []
         origin = self._origin if self.as_is else None
         for column in dict.fromkeys(filter(None, [origin, self._price])):
-            if column != self.problem.target_column and not any(series.is_price for series in found):
+            if column != self.labelled.target_column and not any(series.is_price for series in found):
                 other = Surprises(self.sample, column, column, max(self.horizon, 1), is_label=False)
                 found += [other] * (other.is_price or column == origin)
         return found
@@ -80,7 +80,7 @@ class Sources:
     def _origin(self) -> str | None:
         """The column whose future the label is."""
         if not self.as_is:
-            return next(filter(self._is_timely, [self.problem.target_column]), None)
+            return next(filter(self._is_timely, [self.labelled.target_column]), None)
         return self.label_shift.column if self.label_shift and 0 < self.label_shift.bars <= self.horizon else None
 
     @property
@@ -88,5 +88,5 @@ class Sources:
         return next((self.market[role] for role in ("close", "adjusted", "price") if role in self.market), None)
 
     def _is_timely(self, column: str) -> bool:
-        is_label = self.as_is and column == self.problem.target_column
-        return not (is_label or is_text(self.problem.table, column) or sounds_earlier(column) or sounds_later(column))
+        is_label = self.as_is and column == self.labelled.target_column
+        return not (is_label or is_text(self.labelled.table, column) or sounds_earlier(column) or sounds_later(column))

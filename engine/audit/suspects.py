@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
 from engine.audit.sample import Sample
+from engine.core.arrays import Floats, Ints
+from engine.core.lengths import Span
 from engine.data.names import match_name
 from engine.data.table import Table
 from engine.features.formula import Call, Column, Formula, columns_in
-from engine.features.problem import Problem
-from engine.lengths import Span
-from engine.study import Study
+from engine.features.labelled import LabelledData
+from engine.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -43,20 +43,20 @@ class Suspect:
     columns: tuple[str, ...]
     model: str = ""
 
-    def values(self, problem: Problem, sample: Sample, shifts: Ints) -> Floats:
-        return self.values_at(problem, sample, sample.moved(shifts))
+    def values(self, labelled: LabelledData, sample: Sample, shifts: Ints) -> Floats:
+        return self.values_at(labelled, sample, sample.moved(shifts))
 
-    def values_at(self, problem: Problem, sample: Sample, rows: Ints) -> Floats:
+    def values_at(self, labelled: LabelledData, sample: Sample, rows: Ints) -> Floats:
         if isinstance(self.source, int):
-            return sample.read(problem.features[:, self.source], rows)
-        return sample.read(self.source.column, self.source.rows_read(problem.table, rows))
+            return sample.read(labelled.features[:, self.source], rows)
+        return sample.read(self.source.column, self.source.rows_read(labelled.table, rows))
 
 
-def suspects(problem: Problem, study: Study) -> list[Suspect]:
+def suspects(labelled: LabelledData, study: Study) -> list[Suspect]:
     """Columns come first, since they are where a leak comes from."""
     readers: dict[ColumnRead, list[str]] = {}
     computed = []
-    for position, (name, formula) in enumerate(zip(problem.feature_names, problem.formulas, strict=True)):
+    for position, (name, formula) in enumerate(zip(labelled.feature_names, labelled.formulas, strict=True)):
         for read in dict.fromkeys(_reads(formula)):
             readers.setdefault(read, []).append(name)
         if columns_in(formula) and not _only_moves(formula):
@@ -64,7 +64,7 @@ def suspects(problem: Problem, study: Study) -> list[Suspect]:
     predictions = [
         Suspect((), ColumnRead(column), (column,), model.name)
         for model in study.models
-        if model.kind == "column" and (column := match_name(model.column or "", problem.table.frame.columns))
+        if model.kind == "column" and (column := match_name(model.column or "", labelled.table.frame.columns))
     ]
     return [*(Suspect(tuple(names), read, (read.column,)) for read, names in readers.items()), *computed, *predictions]
 

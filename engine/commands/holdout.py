@@ -4,7 +4,7 @@ import argparse
 
 from engine.commands import run
 from engine.commands.running import opened_study
-from engine.findings import UserError
+from engine.core.findings import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,20 +14,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    with opened_study(arguments) as (setup, options, watch):
+    with opened_study(arguments) as (prepared, options, progress):
         from engine.commands.output import present, wrapped
-        from engine.opening import checked_pick, open_holdout
-        from engine.pipeline import evaluate, up_to_date
-        from engine.records.ledger import NeedsAgain
+        from engine.ledger.openings import NeedsAgain
         from engine.scoring.holdout import HINDSIGHT, holdout_summary
+        from engine.workflow.holdout import checked_pick, open_holdout
+        from engine.workflow.pipeline import evaluate, up_to_date
 
         try:
-            pick = checked_pick(setup, arguments.pick, arguments.again)
-            outcome = evaluate(setup, options, watch)
-            holdout = open_holdout(setup, outcome, pick, arguments.again, options, watch)
+            pick = checked_pick(prepared, arguments.pick, arguments.again)
+            evaluation = evaluate(prepared, options, progress)
+            holdout = open_holdout(prepared, evaluation, pick, arguments.again, options, progress)
         except NeedsAgain as error:
             raise UserError(f"{error} To open it all the same, add --again.") from error
-    outcome = up_to_date(outcome, setup.table, holdout)
-    present(arguments, setup, outcome, holdout, watch)
-    summary = holdout_summary(outcome, holdout)
+    evaluation = up_to_date(evaluation, prepared.table, holdout)
+    present(arguments, prepared, evaluation, holdout, progress)
+    summary = holdout_summary(evaluation, holdout)
     print("\n" + wrapped(f"Holdout: {summary.headline} {summary.expectation} {HINDSIGHT}"))

@@ -8,32 +8,36 @@ import textwrap
 from collections.abc import Iterator
 from functools import partial
 
+from engine.core.findings import Finding, counted
+from engine.core.progress import Progress
 from engine.export.files import write_results
 from engine.export.tables import all_findings
-from engine.findings import Finding, counted
-from engine.pipeline import Outcome
-from engine.results import Results
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.tables import leaderboard
-from engine.setup import Setup
 from engine.splits.describe import describe_plan
-from engine.watch import Watch
+from engine.splits.prepared import PreparedStudy
 
 _FINDINGS_SHOWN = 8
 
 
 def present(
-    arguments: argparse.Namespace, setup: Setup, outcome: Outcome, holdout: Results | None, watch: Watch
+    arguments: argparse.Namespace,
+    prepared: PreparedStudy,
+    evaluation: Evaluation,
+    holdout: Results | None,
+    progress: Progress,
 ) -> None:
     """Writes the files to `--out`, with the report if `--pdf` asks, then prints the leaderboard and the verdict."""
-    report = partial(arguments.write_pdf, setup, outcome, holdout, watch) if arguments.pdf else None
-    names = write_results(outcome, arguments.out, holdout, watch, report)
-    watch.report(1, "")
-    results = outcome.results
+    report = partial(arguments.write_pdf, prepared, evaluation, holdout, progress) if arguments.pdf else None
+    names = write_results(evaluation, arguments.out, holdout, progress, report)
+    progress.report(1, "")
+    results = evaluation.results
     paragraphs = [
         wrapped(describe_plan(results.study, results.plan)),
-        "\n".join(_leaderboard_lines(outcome)),
-        wrapped(outcome.scores.left_out),
-        wrapped(f"Verdict: {verdict.headline} {verdict.variants_note}") if (verdict := outcome.verdict) else "",
+        "\n".join(_leaderboard_lines(evaluation)),
+        wrapped(evaluation.scores.left_out),
+        wrapped(f"Verdict: {verdict.headline} {verdict.variants_note}") if (verdict := evaluation.verdict) else "",
         "\n".join(_finding_lines(all_findings(results, holdout))),
         wrapped(f"Wrote {', '.join(names)} to {arguments.out}"),
     ]
@@ -46,15 +50,15 @@ def wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(text, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
 
 
-def _leaderboard_lines(outcome: Outcome) -> Iterator[str]:
-    metric = outcome.scores.metric_or_skill(outcome.results.study.metric)
-    lines = [["Model", "Skill", f"{outcome.scores.title(metric)}: fold mean", "SD", "p", "Verdict"]]
-    for row in leaderboard(outcome, metric).itertuples():
+def _leaderboard_lines(evaluation: Evaluation) -> Iterator[str]:
+    metric = evaluation.scores.metric_or_skill(evaluation.results.study.metric)
+    lines = [["Model", "Skill", f"{evaluation.scores.title(metric)}: fold mean", "SD", "p", "Verdict"]]
+    for row in leaderboard(evaluation, metric).itertuples():
         style = "+.2%" if metric == "skill" else ".4g"
         figures = ((row.skill, "+.2%"), (row.mean, style), (row.sd, style.lstrip("+")), (row.p_value, ".3f"))
         shown = [format(value, style) if math.isfinite(value) else "-" for value, style in figures]
         shown[-1] = "<0.001" if row.p_value < 0.001 else shown[-1]
-        call = "(failed)" if row.model in outcome.scores.apart else row.verdict
+        call = "(failed)" if row.model in evaluation.scores.apart else row.verdict
         lines.append([row.model, *shown, "(baseline)" if row.is_baseline else call])
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for model, *figures_shown, verdict in lines:

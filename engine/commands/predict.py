@@ -11,14 +11,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    with opened_study(arguments) as (setup, options, watch):
+    with opened_study(arguments) as (prepared, options, progress):
         from engine.commands.output import wrapped
-        from engine.export.final import FINAL_FILES, describe_forecasts, final_recipe, write_final
-        from engine.pipeline import evaluate
+        from engine.export.final import FINAL_FILES, describe_forecasts, final_spec, write_final
+        from engine.workflow.pipeline import evaluate
 
-        recipe = final_recipe(setup, arguments.pick, options)
-        outcome = evaluate(setup, options, watch)
-        forecasts = write_final(setup, outcome.results, recipe, arguments.out, options, watch)
-    watch.report(1, "")
-    print(wrapped(describe_forecasts(outcome, recipe.name, forecasts)))
+        spec = final_spec(prepared, arguments.pick, options)
+        evaluation = evaluate(prepared, options, progress)
+        forecasts = write_final(prepared, evaluation.results, spec, arguments.out, options, progress)
+    progress.report(1, "")
+    print(wrapped(describe_forecasts(evaluation, spec.name, forecasts)))
     print(wrapped(f"Wrote {', '.join(FINAL_FILES)} and the fitted pipelines to {arguments.out}"))

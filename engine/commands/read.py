@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.data.notes import flag
-from engine.data.settings import SEPARATOR_NAMES, DataSettings
+from engine.study.data import SEPARATOR_NAMES, DataSettings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -50,7 +50,7 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _settings(arguments: argparse.Namespace) -> DataSettings:
-    from engine.study import Study
+    from engine.study.study import Study
 
     given = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
     given["path"] = [str(Path(file).absolute()) for file in arguments.files]
@@ -64,9 +64,9 @@ def _account(reading: Reading) -> Iterator[str]:
     """What was guessed, changed and dropped."""
     import numpy as np
 
+    from engine.core.findings import counted
     from engine.data.health.codes import find_codes
     from engine.data.notes import listed
-    from engine.findings import counted
 
     settings, frame = reading.settings, reading.frame
     words = {character: word for word, character in SEPARATOR_NAMES.items()}
@@ -95,10 +95,10 @@ def _account(reading: Reading) -> Iterator[str]:
 def _pieces(reading: Reading) -> Iterator[pa.Table]:
     import pyarrow as pa
 
-    from engine.arrays import slices
+    from engine.core.arrays import slices
+    from engine.core.lengths import time_unit
     from engine.data.build import sorted_rows
     from engine.export.cells import times
-    from engine.lengths import time_unit
 
     order, frame = sorted_rows(reading), reading.frame
     keys = ["time"] * (reading.time is not None) + ["symbol"] * (reading.symbol is not None)

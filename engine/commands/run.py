@@ -11,9 +11,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    with opened_study(arguments) as (setup, options, watch):
+    with opened_study(arguments) as (prepared, options, progress):
         from engine.commands.output import present
-        from engine.pipeline import evaluate
+        from engine.workflow.pipeline import evaluate
 
-        outcome = evaluate(setup, options, watch)
-    present(arguments, setup, outcome, None, watch)
+        evaluation = evaluate(prepared, options, progress)
+    present(arguments, prepared, evaluation, None, progress)

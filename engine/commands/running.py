@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.watch import Watch
+from engine.core.progress import Progress
 
 if TYPE_CHECKING:
     from engine.run.runner import RunOptions
-    from engine.setup import Setup
+    from engine.splits.prepared import PreparedStudy
 
 _MAX_JOBS = 1024
 
@@ -41,11 +41,11 @@ def _job_count(text: str) -> int:
 
 
 @contextmanager
-def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[Setup, RunOptions, Watch]]:
+def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[PreparedStudy, RunOptions, Progress]]:
     """Reads the study and its data while the workers start, and ends them afterwards."""
-    from engine.files import make_folder
+    from engine.core.files import make_folder
     from engine.run import pool
-    from engine.study_file import load_study
+    from engine.study.toml import load_study
 
     study = load_study(arguments.study)
     needs_estimators = any(model.kind not in ("linear", "ridge", "column") for model in study.models)
@@ -55,13 +55,13 @@ def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[Setup, RunOpti
 
         warming.start()
     try:
-        from engine.pipeline import prepare
         from engine.run.runner import RunOptions
+        from engine.workflow.pipeline import prepare
 
-        watch = Watch(_show_progress if sys.stderr.isatty() else None)
-        setup = prepare(study, watch)
+        progress = Progress(_show_progress if sys.stderr.isatty() else None)
+        prepared = prepare(study, progress)
         make_folder(arguments.out)
-        yield setup, RunOptions(arguments.jobs, arguments.cluster, frozenset(arguments.trust)), watch
+        yield prepared, RunOptions(arguments.jobs, arguments.cluster, frozenset(arguments.trust)), progress
     finally:
         pool.shut_down()
         while warming.is_alive():

@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     from engine.export.script import SCRIPT_FILES, write_script
-    from engine.pipeline import prepare
-    from engine.study_file import load_study
+    from engine.study.toml import load_study
+    from engine.workflow.pipeline import prepare
 
     write_script(prepare(load_study(arguments.study)), arguments.out, arguments.trust)
     print(f"Wrote {', '.join(SCRIPT_FILES)} to {arguments.out}. In that folder, run: python {SCRIPT_FILES[0]}")

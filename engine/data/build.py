@@ -6,18 +6,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Ints, offsets
+from engine.core.arrays import Bools, Ints, offsets
+from engine.core.findings import Finding, UserError, counted
+from engine.core.lengths import time_text
+from engine.core.progress import Progress
+from engine.core.threads import in_parallel
 from engine.data.duplicates import Repeats
 from engine.data.names import find_name
 from engine.data.notes import fix, listed
 from engine.data.reading import Reading
-from engine.data.settings import StockSplit
 from engine.data.table import Table
-from engine.findings import Finding, UserError, counted
-from engine.lengths import time_text
-from engine.settings import to_micros
-from engine.threads import in_parallel
-from engine.watch import Watch
+from engine.study.data import StockSplit
+from engine.study.fields import to_micros
 
 _SORTED, _MERGED = 0.3, 0.4
 
@@ -45,10 +45,10 @@ def _sorted(reading: Reading) -> tuple[Ints, Bools]:
     return rows, np.append(False, (times[1:] == times[:-1]) & same_symbol)
 
 
-def build_table(reading: Reading, watch: Watch | None = None) -> Table:
+def build_table(reading: Reading, progress: Progress | None = None) -> Table:
     """Shares the reading's columns where they are in order already."""
-    watch = watch or Watch()
-    watch.report(0, "Sorting the rows")
+    progress = progress or Progress()
+    progress.report(0, "Sorting the rows")
     settings, findings = reading.settings, list(reading.findings)
     symbols = [""] if reading.symbol is None else list(reading.symbol.categories)
     codes = np.zeros(len(reading.places), np.int8) if reading.symbol is None else reading.symbol.codes
@@ -61,7 +61,7 @@ def build_table(reading: Reading, watch: Watch | None = None) -> Table:
         rows, again = rows[kept], again[kept]
         message = f"Left out {counted(len(dropped), 'symbol')}, as the study asks: {listed(dropped)}."
         findings.append(Finding("dropped_symbols", "info", message, fixes=(undo,)))
-    watch.report(_SORTED, "Looking for repeated times")
+    progress.report(_SORTED, "Looking for repeated times")
     repeats = Repeats(reading, rows, again) if again.any() else None
     if repeats:
         findings += repeats.findings()
@@ -72,7 +72,7 @@ def build_table(reading: Reading, watch: Watch | None = None) -> Table:
     for values, column in in_parallel(
         partial(_column, order, repeats), (values for _, values in reading.frame.items())
     ):
-        watch.report(_MERGED + (1 - _MERGED) * len(columns) / reading.frame.shape[1], "Sorting the columns")
+        progress.report(_MERGED + (1 - _MERGED) * len(columns) / reading.frame.shape[1], "Sorting the columns")
         columns[values.name] = column
     sizes = np.bincount(order.of(codes), minlength=len(symbols))
     symbols, bounds = [symbol for symbol in symbols if symbol not in dropped], offsets(sizes[sizes > 0])

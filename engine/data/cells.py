@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Ints, last_where, offsets
-from engine.threads import in_parallel
+from engine.core.arrays import Bools, Ints, last_where, offsets
+from engine.core.threads import in_parallel
 
 _ROWS_A_CHUNK = 50_000
 _SAMPLE = 120

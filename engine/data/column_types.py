@@ -8,16 +8,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Floats
+from engine.core.arrays import Bools, Floats
+from engine.core.findings import Fix, counted
 from engine.data.cells import Cells, matches
 from engine.data.files.grid import Grid
 from engine.data.names import match_name
 from engine.data.notes import Notes, fix, listed, quoted
-from engine.data.settings import ColumnType, Mark
 from engine.data.values.decimal_mark import choose_marks, lone_thousands
 from engine.data.values.kinds import kind_of
 from engine.data.values.numbers import Numbers, decorations, is_missing, parse_numbers
-from engine.findings import Fix, counted
+from engine.study.data import ColumnType, DecimalMark
 
 _MOST_STRAYS = 0.2
 _FEW_LEVELS = 12
@@ -26,7 +26,7 @@ _FRACTIONS = (20, 500)
 """Numbers without a percent sign are fractions if those with one are about 100 times as large."""
 
 
-def type_columns(grid: Grid, notes: Notes, progress: Callable[[float], None]) -> pd.DataFrame:
+def type_columns(grid: Grid, notes: Notes, report_share: Callable[[float], None]) -> pd.DataFrame:
     """Takes all the columns out of the grid."""
     names = list(grid.columns)
     given = {match_name(name, grid.columns): kind for name, kind in notes.settings.types.items()}
@@ -38,7 +38,7 @@ def type_columns(grid: Grid, notes: Notes, progress: Callable[[float], None]) ->
     typer = _Typer(grid, notes, {name: kind for name, kind in given.items() if name})
     columns: dict[str, Floats | pd.Categorical] = {}
     for index, name in enumerate(names):
-        progress(index / len(names))
+        report_share(index / len(names))
         cells = grid.columns.pop(name)
         if given.get(name) == "skip":
             continue
@@ -82,7 +82,7 @@ class _Typer:
     def _retype(self, name: str, kind: ColumnType) -> Fix:
         return fix(f"Read as {'text' if kind == 'text' else 'numbers'}", types=self._given | {name: kind})
 
-    def numbers(self, name: str, cells: Cells, mark: Mark) -> Floats | None:
+    def numbers(self, name: str, cells: Cells, mark: DecimalMark) -> Floats | None:
         """None where it turns out to be text."""
         parsed = parse_numbers(cells, mark)
         if parsed.strays.any():
@@ -106,15 +106,15 @@ class _Typer:
             self._one_scale(name, parsed.values, matches(cells.text(), "%"))
         return parsed.values
 
-    def _note_odd_marks(self, name: str, cells: Cells, parsed: Numbers, mark: Mark) -> None:
+    def _note_odd_marks(self, name: str, cells: Cells, parsed: Numbers, mark: DecimalMark) -> None:
         if len(rows := parsed.other_mark):
-            problem = f"{name!r} mixes decimal points and commas"
+            labelled = f"{name!r} mixes decimal points and commas"
         elif len(rows := lone_thousands(cells, parsed, mark)):
-            problem = f"In {name!r}, a few numbers are far larger than the rest, and may have the wrong decimal mark"
+            labelled = f"In {name!r}, a few numbers are far larger than the rest, and may have the wrong decimal mark"
         else:
             return
         example = f"{quoted(cells.at(rows[0]))} was read as {parsed.values[rows[0]]:.15g}"
-        self._notes.warn("mixed_marks", f"{problem}, at {self._places.name(rows)}: {example}.", column=name)
+        self._notes.warn("mixed_marks", f"{labelled}, at {self._places.name(rows)}: {example}.", column=name)
 
     def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
         if not any(len(cell) > 15 and cell.lstrip("-").isdigit() for cell in cells.sample):

@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, expand, group_sums, offsets, ratio
+from engine.core.arrays import Bools, Floats, Ints, expand, group_sums, offsets, ratio
+from engine.core.findings import Finding, Fix, UserError, counted
+from engine.core.lengths import time_text
 from engine.data.notes import fix
 from engine.data.reading import Reading
-from engine.findings import Finding, Fix, UserError, counted
-from engine.lengths import time_text
 
 _CHOICES = {"last": "Keep the last of each", "first": "Keep the first of each", "mean": "Use their mean"}
 _DONE = {"last": "The last of each was kept", "first": "The first of each was kept", "mean": "Their mean was used"}

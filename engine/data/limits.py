@@ -1,6 +1,6 @@
 """The most that will be read. docs/files.md states the same figures."""
 
-from engine.findings import UserError
+from engine.core.findings import UserError
 
 FILE_BYTES = 20 * 10**9
 UNPACKED_BYTES = 20 * 10**9

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Container, Iterable
 from itertools import chain, count
 
-from engine.findings import UserError
+from engine.core.findings import UserError
 
 
 def folded(name: str) -> str:

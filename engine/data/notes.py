@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from engine.data.settings import DataSettings
-from engine.findings import Finding, Fix, Severity, UserError
+from engine.core.findings import Finding, Fix, Severity, UserError
+from engine.study.data import DataSettings
 
 GLIMPSE_LINES = 200
 
@@ -51,12 +51,12 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def ask(problem: str, key: str, answers: Mapping[str, object]) -> UserError:
+def ask(labelled: str, key: str, answers: Mapping[str, object]) -> UserError:
     """An error that names the option which settles it, with one fix for each labelled answer."""
     values = " or ".join(repr(value) for value in answers.values() if value is not None)
     advice = f"Set `data.{key}` ({flag(key)}){' to ' + values if values else ''}."
     fixes = tuple(fix(label, **{key: value}) for label, value in answers.items())
-    return UserError(f"{problem} {advice}", f"data.{key}", fixes)
+    return UserError(f"{labelled} {advice}", f"data.{key}", fixes)
 
 
 def quoted(text: str, width: int = 50) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Bools, Ints
+from engine.core.arrays import Bools, Ints
 from engine.data.notes import listed
 
 LINES_A_FILE = 2**40

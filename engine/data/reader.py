@@ -5,48 +5,48 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from engine.core.findings import UserError
+from engine.core.progress import Progress
 from engine.data.column_types import type_columns
 from engine.data.files.load import load_grid
 from engine.data.notes import Notes, fix
 from engine.data.reading import Reading, ReadingError
 from engine.data.reshape import stack_blocks, stack_symbols, stack_times
-from engine.data.settings import DataSettings
 from engine.data.symbols import choose_symbol, take_symbol
 from engine.data.time_axis import take_time
 from engine.data.time_columns import choose_time
-from engine.findings import UserError
-from engine.watch import Watch
+from engine.study.data import DataSettings
 
 _LOADED, _KEYED = 0.7, 0.8
 
 
-def read(settings: DataSettings, watch: Watch | None = None, guess_roles: bool = False) -> Reading:
+def read(settings: DataSettings, progress: Progress | None = None, guess_roles: bool = False) -> Reading:
     """Guesses whatever the settings leave out; but the time and symbol columns only with `guess_roles`."""
     notes = Notes(settings)
     try:
-        return _read(notes, watch or Watch(), guess_roles)
+        return _read(notes, progress or Progress(), guess_roles)
     except UserError as error:
         raise ReadingError(error, notes) from error
     except MemoryError as error:
         raise UserError(f"There is not enough memory to read {settings.path}.", "data.path") from error
 
 
-def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
+def _read(notes: Notes, progress: Progress, guess: bool) -> Reading:
     doing = f"Reading {Path(notes.settings.path).name}"
-    grid = load_grid(notes, lambda share: watch.report(_LOADED * share, doing))
+    grid = load_grid(notes, lambda share: progress.report(_LOADED * share, doing))
     notes.glimpse.names = list(grid.columns)
     stack_blocks(grid, notes, guess)
     stack_times(grid, notes, guess)
     notes.glimpse.names = list(grid.columns)
 
-    watch.report(_LOADED, "Reading the times")
+    progress.report(_LOADED, "Reading the times")
     time = None
     if names := choose_time(grid, notes, guess or grid.made_time is not None):
         notes.guesses |= {"time": names[0], "time_parts": tuple(names[1:])}
         time = stack_symbols(grid, take_time(grid, names, notes), notes, guess)
         notes.glimpse.names = [*names, *grid.columns] if grid.made_symbol else notes.glimpse.names
 
-    watch.report(_KEYED, "Reading the symbols")
+    progress.report(_KEYED, "Reading the symbols")
     symbol = None
     stacked = notes.guesses.setdefault("shape", notes.settings.shape or "long") == "symbol_columns"
     if names := choose_symbol(grid, time, notes, guess or stacked):
@@ -55,18 +55,20 @@ def _read(notes: Notes, watch: Watch, guess: bool) -> Reading:
     if grid.made_symbol:
         grid.columns.pop(grid.made_symbol, None)
 
-    frame = type_columns(grid, notes, lambda share: watch.report(_KEYED + (1 - _KEYED) * share, "Reading the values"))
+    frame = type_columns(
+        grid, notes, lambda share: progress.report(_KEYED + (1 - _KEYED) * share, "Reading the values")
+    )
     if time is None and symbol is None and notes.settings.last_line is None and _ends_in_totals(frame):
         message = f"Left out {grid.places.name(len(frame) - 1)}, which holds the totals of the rows above it."
         notes.warn("dropped_rows", message, fix("Keep it", last_line=0))
         frame, grid.places = frame.iloc[:-1], grid.places[np.arange(len(frame) - 1)]
     if not any(dtype.kind == "f" for dtype in frame.dtypes):
-        problem = "The file has no numeric column"
+        labelled = "The file has no numeric column"
         if len(notes.glimpse.names) == 1:
             raise UserError(
-                f"{problem}: it was read as the one column {notes.glimpse.names[0][:60]!r}.", "data.separator"
+                f"{labelled}: it was read as the one column {notes.glimpse.names[0][:60]!r}.", "data.separator"
             )
-        notes.warn("no_numbers", f"{problem}.")
+        notes.warn("no_numbers", f"{labelled}.")
     return Reading(notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.glimpse)
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from engine.arrays import Ints
+from engine.core.arrays import Ints
+from engine.core.findings import Finding, UserError
 from engine.data.notes import Glimpse, Notes
 from engine.data.places import Places
-from engine.data.settings import DataSettings
-from engine.findings import Finding, UserError
+from engine.study.data import DataSettings
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,10 +4,12 @@ import re
 
 import numpy as np
 
+from engine.core.findings import counted
+from engine.core.lengths import WEEK
 from engine.data import words
 from engine.data.cells import Cells
 from engine.data.files.grid import Grid
-from engine.data.files.header import Series
+from engine.data.files.header import SeriesHeader
 from engine.data.limits import check_size
 from engine.data.names import match_name, unused_name
 from engine.data.notes import Notes, ask, fix, listed
@@ -17,8 +19,6 @@ from engine.data.values.counted_times import plain_numbers
 from engine.data.values.kinds import kind_of, kind_of_sample
 from engine.data.values.times import looks_like_time
 from engine.data.words import has_word, only_words, part_named
-from engine.findings import counted
-from engine.lengths import WEEK
 
 _TICKER = (
     r"\^?(?:[A-Z]{1,5}|[A-Z]{4}\d\d?|\d{4,6})(?:[-./=:_][A-Z]{1,4}){0,2}"
@@ -163,7 +163,7 @@ def _is_ticker(name: str) -> bool:
     return bool(re.fullmatch(_TICKER, name)) and (len(name) == 1 or name == "LOW" or not only_words(name, words.FIELDS))
 
 
-def _joined_names(names: list[str], chosen: bool) -> Series:
+def _joined_names(names: list[str], chosen: bool) -> SeriesHeader:
     """Names such as `AAPL_Close` or `Close.AAPL`, where every symbol has the same fields."""
     for pattern in (
         r"(?P<symbol>.+?)[_. ](?P<field>[^_.]+|(?i:adj)\w*[_. ]\w+)",

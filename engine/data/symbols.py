@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Ints
+from engine.core.arrays import Bools, Ints
+from engine.core.findings import counted
 from engine.data import words
 from engine.data.cells import Cells, spread
 from engine.data.column_types import categorical
@@ -17,7 +18,6 @@ from engine.data.names import find_name, folded, match_name
 from engine.data.notes import Notes, fix, listed
 from engine.data.values.kinds import kind_of_sample
 from engine.data.words import has_word, names_time, only_words
-from engine.findings import counted
 
 NO_SYMBOL = "(blank)"
 

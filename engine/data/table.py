@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.arrays import Ints, lower_median, owners
+from engine.core.arrays import Floats, Ints, lower_median, owners
+from engine.core.findings import Finding
+from engine.core.lengths import DAY, Span, shift
 from engine.data.names import find_name
 from engine.data.places import Places
-from engine.findings import Finding
-from engine.lengths import DAY, Span, shift
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,3 +111,19 @@ class Table:
     def moved(self, times: Ints, span: Span, direction: int = 1) -> Ints:
         """Times moved by the calendar part of a span: later, or with `direction=-1` earlier."""
         return shift(times, span.months * direction, span.micros * direction, self.month_ends)
+
+
+def column_values(table: Table, name: str) -> Floats:
+    """Read-only. Text is given as positions among its categories, and an infinite value as unknown."""
+    values = stored_values(table, name)
+    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+
+
+def stored_values(table: Table, name: str) -> Floats:
+    """Like `column_values`, with infinite values left in."""
+    column = table.frame[name]
+    if column.dtype.name == "category":
+        codes = column.array.codes
+        return np.where(codes < 0, np.nan, codes)
+    values: Floats = column.to_numpy()
+    return values

@@ -6,7 +6,9 @@ from itertools import chain, repeat
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
+from engine.core.findings import UserError, counted
+from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK, shift
 from engine.data.cells import Cells, last_filled
 from engine.data.files.grid import Grid
 from engine.data.notes import AS_PLAIN_TABLE, Notes, ask, fix, listed, quoted
@@ -17,8 +19,6 @@ from engine.data.values.dates import MIXED_PERIODS, NO_TIME
 from engine.data.values.kinds import kind_of_sample
 from engine.data.values.times import parse_times, with_clock
 from engine.data.words import part_named
-from engine.findings import UserError, counted
-from engine.lengths import DAY, HOUR, MINUTE, SECOND, WEEK, shift
 
 _UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}
 _IN_ORDER = ("month", "day", "hour", "minute", "second")
@@ -114,8 +114,10 @@ def _account_for(rows: Ints, names: list[str], columns: list[Cells], grid: Grid,
     suspects = step * sum(bool(re.search(r"\d", re.sub(_YEARLY, "", written(row)))) for row in rows[::step])
     explained = any(finding.code == MIXED_PERIODS for finding in notes.findings)
     if suspects > max(_FEW_ROWS, _FEW_SHARE * size) and notes.settings.bad_lines == "stop" and not explained:
-        problem = f"{counted(len(rows), 'row')} of {size:,} have no time in {subject} that can be read{cause}: {where}."
-        error = ask(problem, "bad_lines", {"Leave those rows out": "skip"})
+        labelled = (
+            f"{counted(len(rows), 'row')} of {size:,} have no time in {subject} that can be read{cause}: {where}."
+        )
+        error = ask(labelled, "bad_lines", {"Leave those rows out": "skip"})
         raise UserError(str(error), error.key, (*remedies, *error.fixes))
     notes.warn(
         "dropped_rows",

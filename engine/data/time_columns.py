@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 from engine.data import words
 from engine.data.cells import Cells
 from engine.data.files.grid import Grid

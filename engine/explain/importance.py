@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, ratio
+from engine.core.arrays import Floats, ratio
+from engine.core.progress import Progress
 from engine.explain.refits import Refits
 from engine.explain.work import shuffled_losses
 from engine.run.runner import RunOptions
 from engine.scoring.scores import Scores
-from engine.setup import Setup
-from engine.watch import Watch
+from engine.splits.prepared import PreparedStudy
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +26,11 @@ class Importance:
 
 
 def importance(
-    setup: Setup, scores: Scores, model: str, symbol: int | None, options: RunOptions, watch: Watch
+    prepared: PreparedStudy, scores: Scores, model: str, symbol: int | None, options: RunOptions, progress: Progress
 ) -> Importance:
-    refits = Refits.of(setup, scores, model, symbol, options)
-    losses = refits.run(shuffled_losses, options, watch)
+    refits = Refits.of(prepared, scores, model, symbol, options)
+    losses = refits.run(shuffled_losses, options, progress)
     growth = ratio(losses[:, 1:].sum(axis=0), losses[:, :1].sum(axis=0)) - 1
     order = np.argsort(-growth, kind="stable")
-    names = tuple(setup.problem.feature_names[position] for position in order)
+    names = tuple(prepared.labelled.feature_names[position] for position in order)
     return Importance(names, growth[order], ratio(losses[:, 1:], losses[:, :1])[:, order] - 1, refits.in_words)

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, ratio
+from engine.core.arrays import Floats, ratio
+from engine.core.progress import Progress
 from engine.explain.refits import Refits
 from engine.explain.work import shortened_losses
 from engine.run.runner import RunOptions
 from engine.scoring.scores import Scores
-from engine.setup import Setup
-from engine.watch import Watch
+from engine.splits.prepared import PreparedStudy
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +25,11 @@ class LearningCurve:
 
 
 def learning_curve(
-    setup: Setup, scores: Scores, model: str, symbol: int | None, options: RunOptions, watch: Watch
+    prepared: PreparedStudy, scores: Scores, model: str, symbol: int | None, options: RunOptions, progress: Progress
 ) -> LearningCurve:
-    refits = Refits.of(setup, scores, model, symbol, options)
-    rows, losses = refits.run(shortened_losses, options, watch).T
-    cells = np.concatenate([refit.share.cells for refit in refits.chosen])
+    refits = Refits.of(prepared, scores, model, symbol, options)
+    rows, losses = refits.run(shortened_losses, options, progress).T
+    cells = np.concatenate([refit.batch.cells for refit in refits.chosen])
     weights = np.concatenate([refit.weights for refit in refits.chosen]) * scores.results.plan.test_rows[cells]
     best = np.min([np.nansum(scores.cells(name, "loss")[cells] * weights) for name in scores.baselines], keepdims=True)
     whole = np.isfinite(losses).all(axis=1)

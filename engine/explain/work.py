@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.findings import UserError
+from engine.core.arrays import Floats, Ints
+from engine.core.findings import UserError
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, failure_reason, fit, quietly
-from engine.models.preparation import Preparation
-from engine.models.recipe import Params, Recipe
-from engine.run.jobs import Share
-from engine.scoring.batch import brier
+from engine.models.preprocessing import Preprocessor
+from engine.models.spec import ModelSpec, Params
+from engine.run.jobs import FoldBatch
+from engine.scoring.predictions import brier
 
 SHUFFLES = 5
 LENGTHS = (0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
@@ -25,28 +25,28 @@ _FEWEST_TRAINING_ROWS = 5
 class Refit:
     """One of a run's fits, to be made again with the parameters that it chose."""
 
-    recipe: Recipe
+    spec: ModelSpec
     params: Params
-    share: Share
+    batch: FoldBatch
     weights: Floats
     """By cell of the share: what makes its losses comparable with other symbols'; 0 if it is not scored."""
 
 
-Work = Callable[[Dataset, Refit], Floats]
+ExplainJob = Callable[[Dataset, Refit], Floats]
 
 
-def attempt(work: Work, data: Dataset, refit: Refit) -> Floats:
+def attempt(work: ExplainJob, data: Dataset, refit: Refit) -> Floats:
     try:
         with quietly():
             return work(data.as_plain_arrays(), refit)
     except Exception as error:  # an estimator may raise anything
-        raise UserError(f"{refit.recipe.name} failed when it was fitted again: {failure_reason(error)}.") from None
+        raise UserError(f"{refit.spec.name} failed when it was fitted again: {failure_reason(error)}.") from None
 
 
 def shuffled_losses(data: Dataset, refit: Refit) -> Floats:
     """The test loss as fitted, then with each feature in turn shuffled among its own symbol's test rows."""
-    fitted = fit(Preparation(data, refit.recipe, refit.share.train.rows(data.usable_rows)), refit.recipe, refit.params)
-    random = np.random.default_rng([refit.recipe.seed, int(refit.share.cells[0])])
+    fitted = fit(Preprocessor(data, refit.spec, refit.batch.train.rows(data.usable_rows)), refit.spec, refit.params)
+    random = np.random.default_rng([refit.spec.seed, int(refit.batch.cells[0])])
     rows, weights = _test_rows(data, refit)
     if len(rows) > _MOST_SHUFFLED_ROWS:
         kept = np.sort(random.choice(len(rows), _MOST_SHUFFLED_ROWS, replace=False))
@@ -66,10 +66,10 @@ def shuffled_losses(data: Dataset, refit: Refit) -> Floats:
 
 def shortened_losses(data: Dataset, refit: Refit) -> Floats:
     """For each of `LENGTHS`: the training rows used and the test loss, or NaN where the model cannot be fitted."""
-    train = refit.share.train
+    train = refit.batch.train
     own_rows = np.split(train.rows(data.usable_rows), train.row_bounds[1:-1])
     if data.times is None:
-        random = np.random.default_rng([refit.recipe.seed, int(refit.share.cells[0])])
+        random = np.random.default_rng([refit.spec.seed, int(refit.batch.cells[0])])
         own_rows = [random.permutation(rows) for rows in own_rows]
     tests, weights = _test_rows(data, refit)
     found = np.full((len(LENGTHS), 2), np.nan)
@@ -78,7 +78,7 @@ def shortened_losses(data: Dataset, refit: Refit) -> Floats:
         if len(rows) < _FEWEST_TRAINING_ROWS and length < 1:
             continue
         try:
-            fitted = fit(Preparation(data, refit.recipe, rows), refit.recipe, refit.params)
+            fitted = fit(Preprocessor(data, refit.spec, rows), refit.spec, refit.params)
             line[:] = len(rows), _row_losses(data, fitted, tests) @ weights
         except Exception:  # too few rows for this estimator, which it may say in any way
             if length == 1:
@@ -88,7 +88,7 @@ def shortened_losses(data: Dataset, refit: Refit) -> Floats:
 
 def _test_rows(data: Dataset, refit: Refit) -> tuple[Ints, Floats]:
     """The scored rows, and the weight of each."""
-    test = refit.share.test
+    test = refit.batch.test
     weights = np.repeat(refit.weights, np.diff(test.row_bounds))
     return test.rows(data.usable_rows)[weights > 0], weights[weights > 0]
 

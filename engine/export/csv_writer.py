@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.csv import WriteOptions, write_csv
 
+from engine.core.threads import in_parallel
 from engine.export.cells import inert
-from engine.threads import in_parallel
 
 _SPECIAL = frozenset(',"\r\n')
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from engine.core.progress import Progress
 from engine.export import tables
 from engine.export.cells import from_frame
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
-from engine.pipeline import Outcome
-from engine.results import Results
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import score
 from engine.scoring.tables import leaderboard
-from engine.watch import Watch
 
 REPORT = "report.pdf"
 _ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "findings.csv")
@@ -20,14 +20,14 @@ _MARKS = {"trading.csv": b"position,gross,cost,net", REPORT: "Foldwise".encode("
 _LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict"]
 
 
-def run_tables(outcome: Outcome, holdout: Results | None = None) -> dict[str, tables.Pieces]:
+def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[str, tables.Pieces]:
     """Each table by name. Nothing large is computed until its pieces are asked for."""
-    results = outcome.results
-    board = leaderboard(outcome, outcome.scores.metric_or_skill(results.study.metric))
+    results = evaluation.results
+    board = leaderboard(evaluation, evaluation.scores.metric_or_skill(results.study.metric))
     return {
         "leaderboard": iter([from_frame(board[_LEADERBOARD])]),
         "findings": tables.findings(tables.all_findings(results, holdout)),
-        "scores": tables.scores(outcome.scores, score(holdout) if holdout else None),
+        "scores": tables.scores(evaluation.scores, score(holdout) if holdout else None),
         "regions": tables.regions(results.plan),
         "predictions": tables.predictions(results, holdout),
         **({"trading": tables.trading(results, holdout)} if results.study.trading else {}),
@@ -35,16 +35,16 @@ def run_tables(outcome: Outcome, holdout: Results | None = None) -> dict[str, ta
 
 
 def write_results(
-    outcome: Outcome,
+    evaluation: Evaluation,
     folder: Path,
     holdout: Results | None = None,
-    watch: Watch | None = None,
+    progress: Progress | None = None,
     write_report: Callable[[Path], None] | None = None,
 ) -> list[str]:
     """Writes all the files or none, in place of an earlier run's, and returns their names."""
-    watch = watch or Watch()
-    streams = _reporting(run_tables(outcome, holdout), outcome, holdout, watch)
-    with replacing_together(folder, outcome.results.study, files_at_stake(folder)) as draft:
+    progress = progress or Progress()
+    streams = _reporting(run_tables(evaluation, holdout), evaluation, holdout, progress)
+    with replacing_together(folder, evaluation.results.study, files_at_stake(folder)) as draft:
         for name, pieces in streams.items():
             write_pieces(pieces, draft / f"{name}.csv")
         if write_report:
@@ -59,15 +59,15 @@ def files_at_stake(folder: Path) -> list[str]:
 
 
 def _reporting(
-    streams: dict[str, tables.Pieces], outcome: Outcome, holdout: Results | None, watch: Watch
+    streams: dict[str, tables.Pieces], evaluation: Evaluation, holdout: Results | None, progress: Progress
 ) -> dict[str, tables.Pieces]:
     """The same tables, which report progress and heed Stop as they are read."""
-    total, done = sum(tables.prediction_count(run) for run in (outcome.results, holdout) if run), 0
+    total, done = sum(tables.prediction_count(run) for run in (evaluation.results, holdout) if run), 0
 
     def watched(name: str, pieces: tables.Pieces) -> tables.Pieces:
         nonlocal done
         for piece in pieces:
-            watch.report(done / (done + max(1, total - done)), f"Writing {name}")
+            progress.report(done / (done + max(1, total - done)), f"Writing {name}")
             yield piece
             done += len(piece)
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from os import fsync
 from pathlib import Path
 
-from engine.files import make_folder
-from engine.findings import UserError
-from engine.study import Study
+from engine.core.files import make_folder
+from engine.core.findings import UserError
+from engine.study.study import Study
 
 
 @contextmanager

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, failure_reason, fit, quietly
-from engine.models.preparation import Preparation, Scaling, make_encoder
-from engine.models.recipe import Params, Recipe
+from engine.models.preprocessing import Preprocessor, Scaling, make_encoder
+from engine.models.spec import ModelSpec, Params
 from engine.models.tuning import chosen_params, tuning_losses
 
 
@@ -34,14 +34,14 @@ class FinalFit:
     failure: str = ""
 
 
-def fit_and_save(data: Dataset, recipe: Recipe, names: Names, train: Ints, latest: Ints, path: Path) -> FinalFit:
+def fit_and_save(data: Dataset, spec: ModelSpec, names: Names, train: Ints, latest: Ints, path: Path) -> FinalFit:
     import joblib
 
     data = data.as_plain_arrays()
     with quietly():
         try:
-            chosen = chosen_params(recipe, tuning_losses(data, recipe, train) if recipe.candidates else None)
-            fitted = fit(Preparation(data, recipe, train), recipe, chosen, plain=True)
+            chosen = chosen_params(spec, tuning_losses(data, spec, train) if spec.candidates else None)
+            fitted = fit(Preprocessor(data, spec, train), spec, chosen, plain=True)
             predicted, probabilities = fitted.predict(latest) if len(latest) else (None, None)
         except Exception as error:  # an estimator may raise anything, and must fail only its own fit
             return FinalFit(failure=failure_reason(error))
@@ -64,7 +64,7 @@ def _as_pipeline(fitted: Fitted, data: Dataset, names: Names, train: Ints) -> An
     """One pipeline or, where each symbol has its own scale, a dictionary of them that share the estimator."""
     from sklearn.pipeline import Pipeline
 
-    preparation = fitted.preparation
+    preparation = fitted.preprocessor
     encoder = make_encoder(data).fit(feature_frame(data.features_of(train), names))
     if data.classes:
         _name_classes(fitted, np.array(names.classes, dtype=object)[preparation.seen_classes])

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib.resources import files
 from string import Template
 
+from engine.core.findings import UserError
 from engine.export.cells import inert
-from engine.findings import UserError
 from engine.models.dataset import Dataset
-from engine.models.preparation import MAX_CATEGORIES
-from engine.models.recipe import Recipe
+from engine.models.preprocessing import MAX_CATEGORIES
+from engine.models.spec import ModelSpec
 from engine.models.tuning import INNER_FOLDS
 from engine.run.keys import installed_version, versions_for
 
@@ -26,19 +26,19 @@ _IMPORTS = {
 }
 
 
-def script_source(recipes: list[Recipe], data: Dataset, classes: tuple[str, ...]) -> str:
+def script_source(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...]) -> str:
     """Raises BadSettings."""
-    needs = {need for need, wanted in _needs(recipes, data).items() if wanted}
+    needs = {need for need, wanted in _needs(specs, data).items() if wanted}
     template = files("resources").joinpath("reproduce.py.template").read_text(encoding="utf-8")
     template = _BLOCK.sub(lambda block: block[2] if needs.issuperset(block[1].split()) else "", template)
     versions = {"pandas": installed_version("pandas"), "scikit-learn": installed_version("scikit-learn")}
-    for recipe in recipes:
-        versions |= versions_for(recipe)
+    for spec in specs:
+        versions |= versions_for(spec)
     versions.pop("foldwise", None)
     return Template(template).substitute(
         versions=" ".join(f"{name}=={version}" for name, version in sorted(versions.items()) if version),
-        imports="\n".join(_imports(recipes, needs)),
-        settings="\n".join(_settings(recipes, data, classes, needs)),
+        imports="\n".join(_imports(specs, needs)),
+        settings="\n".join(_settings(specs, data, classes, needs)),
         text_columns=_literal(["symbol", "time", *(["actual"] if classes else [])]),
         chosen="choose(model, train)" if "tuned" in needs else "model.estimators[0]",
     )
@@ -49,8 +49,8 @@ def given_column(position: int) -> str:
     return f"given_{position + 1}"
 
 
-def _needs(recipes: list[Recipe], data: Dataset) -> dict[str, object]:
-    tuned, balanced = any(len(recipe.candidates) > 1 for recipe in recipes), any(recipe.balance for recipe in recipes)
+def _needs(specs: list[ModelSpec], data: Dataset) -> dict[str, object]:
+    tuned, balanced = any(len(spec.candidates) > 1 for spec in specs), any(spec.balance for spec in specs)
     return {
         "numbers": not data.classes,
         "classes": data.classes,
@@ -61,52 +61,52 @@ def _needs(recipes: list[Recipe], data: Dataset) -> dict[str, object]:
         "tuned_plainly": tuned and data.times is None,
         "balanced": balanced,
         "unbalanced": data.classes and not balanced,
-        "calibrated": data.classes and any(recipe.kind in ("svm", "custom") for recipe in recipes),
-        "scaled_by_symbol": any(recipe.scales_by_symbol(data) for recipe in recipes),
-        "penalty_per_row": any(map(_penalises_each_row, recipes)),
-        "columns": any(recipe.kind == "column" for recipe in recipes),
+        "calibrated": data.classes and any(spec.kind in ("svm", "custom") for spec in specs),
+        "scaled_by_symbol": any(spec.scales_by_symbol(data) for spec in specs),
+        "penalty_per_row": any(map(_penalises_each_row, specs)),
+        "columns": any(spec.kind == "column" for spec in specs),
     }
 
 
-def _penalises_each_row(recipe: Recipe) -> bool:
-    return recipe.kind in ("lasso", "elastic_net") and any(
-        recipe.arguments(chosen, 1) != recipe.arguments(chosen, 2) for chosen in recipe.candidates or ({},)
+def _penalises_each_row(spec: ModelSpec) -> bool:
+    return spec.kind in ("lasso", "elastic_net") and any(
+        spec.arguments(chosen, 1) != spec.arguments(chosen, 2) for chosen in spec.candidates or ({},)
     )
 
 
-def _imports(recipes: list[Recipe], needs: set[str]) -> list[str]:
+def _imports(specs: list[ModelSpec], needs: set[str]) -> list[str]:
     paths = {"sklearn.base.clone", *(path for need in needs for path in _IMPORTS.get(need, ()))}
-    paths |= {recipe.estimator for recipe in recipes if recipe.kind not in ("custom", "column")}
+    paths |= {spec.estimator for spec in specs if spec.kind not in ("custom", "column")}
     names = defaultdict(list)
     for path in sorted(paths):
         module, _, name = path.rpartition(".")
         names[module].append(name)
     # A custom class may have any name, so it gets one that nothing else in the script has.
     custom = [
-        "from {} import {} as Custom{}".format(*_dotted(recipe).rsplit(".", 1), position + 1)
-        for position, recipe in enumerate(recipes)
-        if recipe.kind == "custom"
+        "from {} import {} as Custom{}".format(*_dotted(spec).rsplit(".", 1), position + 1)
+        for position, spec in enumerate(specs)
+        if spec.kind == "custom"
     ]
     return [*(f"from {module} import {', '.join(own)}" for module, own in names.items()), *custom]
 
 
-def _dotted(recipe: Recipe) -> str:
-    if not all(map(_is_name, recipe.estimator.split("."))):
-        raise UserError(f"The class of {recipe.name!r}, {recipe.estimator!r}, is not a Python name.", "models")
-    return recipe.estimator
+def _dotted(spec: ModelSpec) -> str:
+    if not all(map(_is_name, spec.estimator.split("."))):
+        raise UserError(f"The class of {spec.name!r}, {spec.estimator!r}, is not a Python name.", "models")
+    return spec.estimator
 
 
-def _settings(recipes: list[Recipe], data: Dataset, classes: tuple[str, ...], needs: set[str]) -> Iterator[str]:
+def _settings(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...], needs: set[str]) -> Iterator[str]:
     yield "MODELS = ["
-    for position, recipe in enumerate(recipes):
-        yield _model(position, recipe)
+    for position, spec in enumerate(specs):
+        yield _model(position, spec)
     yield "]"
     if classes:
         yield f"CLASSES = {_literal([inert(name) for name in classes])}"
     if "tuned" in needs:
         yield f"INNER_FOLDS = {INNER_FOLDS}"
     if "tuned_plainly" in needs:
-        yield f"SEED = {recipes[0].seed}"
+        yield f"SEED = {specs[0].seed}"
     if data.needs_encoding:
         numbers = [position for position in range(data.features.shape[1]) if position not in data.categorical]
         imputer = 'SimpleImputer(strategy="median", keep_empty_features=True)' if data.impute else '"passthrough"'
@@ -118,16 +118,16 @@ def _settings(recipes: list[Recipe], data: Dataset, classes: tuple[str, ...], ne
         yield "])"
 
 
-def _model(position: int, recipe: Recipe) -> str:
-    name = _literal(inert(recipe.name))
-    if recipe.kind == "column":
+def _model(position: int, spec: ModelSpec) -> str:
+    name = _literal(inert(spec.name))
+    if spec.kind == "column":
         return f"    Model({name}, [], column={_literal(given_column(position))}),"
-    kind = f"Custom{position + 1}" if recipe.kind == "custom" else recipe.estimator.rpartition(".")[2]
-    recipe.build(recipe.candidates[0] if recipe.candidates else {}, 1)
-    calls = [f"{kind}({_arguments(recipe.arguments(chosen, 1))})" for chosen in recipe.candidates or ({},)]
+    kind = f"Custom{position + 1}" if spec.kind == "custom" else spec.estimator.rpartition(".")[2]
+    spec.build(spec.candidates[0] if spec.candidates else {}, 1)
+    calls = [f"{kind}({_arguments(spec.arguments(chosen, 1))})" for chosen in spec.candidates or ({},)]
     listed = calls[0] if len(calls) == 1 else "".join(f"\n        {call}," for call in calls) + "\n    "
-    flags = {"pooled=True": recipe.pooled, "scale=False": not recipe.scale, "balance=True": recipe.balance}
-    flags["penalty_per_row=True"] = _penalises_each_row(recipe)
+    flags = {"pooled=True": spec.pooled, "scale=False": not spec.scale, "balance=True": spec.balance}
+    flags["penalty_per_row=True"] = _penalises_each_row(spec)
     return f"    Model({', '.join([name, f'[{listed}]', *(flag for flag, on in flags.items() if on)])}),"
 
 

@@ -6,10 +6,10 @@ from typing import get_args
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Bools, Ints, slices
+from engine.core.arrays import Bools, Ints, slices
+from engine.core.findings import Finding, Severity
 from engine.export.cells import from_frame, named, numbers, outcomes, probability_columns, repeated, texts, times
-from engine.findings import Finding, Severity
-from engine.results import ModelResult, Results, Status
+from engine.results.results import ModelResult, Results, Status
 from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Role, Skip
 from engine.splits.planner import FINAL_FOLD

@@ -11,17 +11,17 @@ import pyarrow as pa
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from engine.core.files import replacing
+from engine.core.progress import Progress
 from engine.export.cells import from_frame, texts
 from engine.export.files import run_tables
 from engine.export.folder import check_target
 from engine.export.tables import Pieces
-from engine.files import replacing
-from engine.pipeline import Outcome
-from engine.results import Results
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.tables import fold_table
 from engine.splits.describe import describe_plan
 from engine.splits.planner import FINAL_FOLD
-from engine.watch import Watch
 
 SHEET_ROWS = 2**20 - 1
 """Excel's limit, less the header."""
@@ -31,22 +31,22 @@ _WIDTHS = (12, 100)
 
 
 def write_workbook(
-    outcome: Outcome, path: Path, holdout: Results | None = None, watch: Watch | None = None
+    evaluation: Evaluation, path: Path, holdout: Results | None = None, progress: Progress | None = None
 ) -> list[str]:
     """A table that is too large for a sheet is left out whole, never cut short. Returns a sentence for each such."""
-    check_target(path, outcome.results.study)
-    watch = watch or Watch()
-    metric = outcome.scores.metric_or_skill(outcome.results.study.metric)
-    streams = run_tables(outcome, holdout)
-    folds = iter([from_frame(fold_table(outcome.scores, metric))])
+    check_target(path, evaluation.results.study)
+    progress = progress or Progress()
+    metric = evaluation.scores.metric_or_skill(evaluation.results.study.metric)
+    streams = run_tables(evaluation, holdout)
+    folds = iter([from_frame(fold_table(evaluation.scores, metric))])
     streams = {"leaderboard": streams.pop("leaderboard"), "folds": folds, **streams}
-    gathered = {name.capitalize(): _gathered(pieces, watch) for name, pieces in streams.items()}
+    gathered = {name.capitalize(): _gathered(pieces, progress) for name, pieces in streams.items()}
     omitted = [
         f"The {name} table is too large for an Excel sheet, and is left out. The CSV files have all of it."
         for name, table in gathered.items()
         if table is None
     ]
-    sheets = {"Summary": _summary(outcome, metric, omitted)} | {
+    sheets = {"Summary": _summary(evaluation, metric, omitted)} | {
         name: table for name, table in gathered.items() if table is not None
     }
     total, done = sum(map(len, sheets.values())), 0
@@ -56,7 +56,7 @@ def write_workbook(
             for name, table in sheets.items():
                 sheet = _Sheet(book, name, table)
                 for start in range(0, len(table), _ROWS_BETWEEN_REPORTS):
-                    watch.report((done + start) / total, "Writing the workbook")
+                    progress.report((done + start) / total, "Writing the workbook")
                     sheet.write(start, table.slice(start, _ROWS_BETWEEN_REPORTS))
                 done += len(table)
             book.close()
@@ -69,10 +69,10 @@ def write_workbook(
     return omitted
 
 
-def _gathered(pieces: Pieces, watch: Watch) -> pa.Table | None:
+def _gathered(pieces: Pieces, progress: Progress) -> pa.Table | None:
     kept, rows = [], 0
     for piece in pieces:
-        watch.check()
+        progress.check()
         kept.append(piece)
         rows += len(piece)
         if rows > SHEET_ROWS or piece.num_columns > SHEET_COLUMNS:
@@ -80,16 +80,19 @@ def _gathered(pieces: Pieces, watch: Watch) -> pa.Table | None:
     return pa.concat_tables(kept)
 
 
-def _summary(outcome: Outcome, metric: str, omitted: list[str]) -> pa.Table:
-    results = outcome.results
+def _summary(evaluation: Evaluation, metric: str, omitted: list[str]) -> pa.Table:
+    results = evaluation.results
     lines = [
-        ("Verdict", outcome.verdict.headline if outcome.verdict else "The run was stopped, so it has no verdict."),
+        (
+            "Verdict",
+            evaluation.verdict.headline if evaluation.verdict else "The run was stopped, so it has no verdict.",
+        ),
         *(("Leak", finding.message) for finding in results.findings if finding.severity == "leak"),
         ("Split", describe_plan(results.study, results.plan)),
         ("Metric", metric),
         ("Data", Path(results.study.data.path).name),
-        ("Data hash", results.about.data_hash),
-        ("Run at", results.about.started),
+        ("Data hash", results.info.data_hash),
+        ("Run at", results.info.started),
         *(("Left out", sentence) for sentence in omitted),
     ]
     return pa.table(dict(zip(("item", "value"), map(texts, zip(*lines, strict=True)), strict=True)))

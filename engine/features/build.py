@@ -2,31 +2,31 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, slices
+from engine.core.arrays import Bools, Floats, slices
+from engine.core.findings import Fix, UserError
+from engine.core.progress import Progress
 from engine.data.table import Table
 from engine.features.evaluate import evaluate
 from engine.features.formula import Formula, crosses_symbols, look_back
+from engine.features.labelled import LabelledData
 from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
-from engine.features.problem import Problem
 from engine.features.repeats import first_of_their_kind
 from engine.features.targets import build_target
-from engine.findings import Fix, UserError
-from engine.study import Study
-from engine.watch import Watch
+from engine.study.study import Study
 
 MAX_VALUES = 2_000_000_000
 """Rows × features: 16 GB."""
 
 
-def build_problem(table: Table, study: Study, watch: Watch | None = None) -> Problem:
+def build_labelled(table: Table, study: Study, progress: Progress | None = None) -> LabelledData:
     if len(table) * len(study.features) > MAX_VALUES:
         size = f"{len(table):,} rows × {len(study.features):,} features"
         raise UserError(f"{size} is past the limit of {MAX_VALUES:,} values.", "features")
     delays = publication_delays(table, study)
     target = build_target(table, study.target, delays)
     formulas = [parse_feature(table, name, text, delays) for name, text in study.features.items()]
-    evaluated = evaluate(table, formulas, watch)
+    evaluated = evaluate(table, formulas, progress)
     usable = ~np.isnan(target.labels)
     if target.is_level and target.present is not None:
         usable &= ~np.isnan(target.present)
@@ -37,7 +37,7 @@ def build_problem(table: Table, study: Study, watch: Watch | None = None) -> Pro
     if not usable.any():
         raise _nothing_usable(study, evaluated.values)
     categories = {position: categories_of(formula, table) for position, formula in enumerate(formulas)}
-    return Problem(
+    return LabelledData(
         table=table,
         feature_names=tuple(study.features),
         features=evaluated.values,
@@ -46,7 +46,7 @@ def build_problem(table: Table, study: Study, watch: Watch | None = None) -> Pro
         classes=target.classes,
         usable=usable,
         horizon=target.horizon,
-        known_at=target.known_at,
+        label_end=target.label_end,
         look_backs=tuple(map(look_back, formulas)),
         crosses_symbols=any(map(crosses_symbols, formulas)),
         present=target.present,

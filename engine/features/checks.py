@@ -2,43 +2,43 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Ints, spread_over
+from engine.core.arrays import Bools, Ints, spread_over
+from engine.core.findings import Finding, Fix, counted
+from engine.core.lengths import time_text
 from engine.features.build import IMPUTE, removal
 from engine.features.formula import bars_text
+from engine.features.labelled import LabelledData, settled
 from engine.features.panel import panels
-from engine.features.problem import Problem, settled
-from engine.findings import Finding, Fix, counted
-from engine.lengths import time_text
-from engine.study import Study
+from engine.study.study import Study
 
 _NOTABLE_LOSS = 0.1
 _MOST_NAMED = 3
 
 
-def problem_findings(problem: Problem, study: Study, visible: Bools) -> list[Finding]:
-    shown = settled(problem.table, problem.known_at, visible)
+def label_findings(labelled: LabelledData, study: Study, visible: Bools) -> list[Finding]:
+    shown = settled(labelled.table, labelled.label_end, visible)
     return [
-        *_costly_features(problem, study, shown),
-        *_undefined_features(problem, visible),
-        *_missing_outcomes(problem, study, shown),
-        *_flat_moves(problem, study, shown),
+        *_costly_features(labelled, study, shown),
+        *_undefined_features(labelled, visible),
+        *_missing_outcomes(labelled, study, shown),
+        *_flat_moves(labelled, study, shown),
     ]
 
 
-def _costly_features(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
-    labelled = shown & ~np.isnan(problem.labels)
-    lost, total = np.flatnonzero(labelled & ~problem.usable), int(labelled.sum())
+def _costly_features(labelled: LabelledData, study: Study, shown: Bools) -> list[Finding]:
+    has_label = shown & ~np.isnan(labelled.labels)
+    lost, total = np.flatnonzero(has_label & ~labelled.usable), int(has_label.sum())
     if study.preparation.drop_repeats:
-        lost = lost[np.isnan(problem.features[lost]).any(axis=1)]
-    if len(lost) <= _NOTABLE_LOSS * total or study.preparation.impute or not problem.feature_names:
+        lost = lost[np.isnan(labelled.features[lost]).any(axis=1)]
+    if len(lost) <= _NOTABLE_LOSS * total or study.preparation.impute or not labelled.feature_names:
         return []
-    missing = np.array([np.isnan(column[lost]).sum() for column in problem.features.T])
+    missing = np.array([np.isnan(column[lost]).sum() for column in labelled.features.T])
     worst = [position for position in np.argsort(-missing, kind="stable")[:_MOST_NAMED] if missing[position]]
     if not worst:
         return []
-    costs = ", ".join(f"{problem.feature_names[position]!r} in {missing[position]:,}" for position in worst)
+    costs = ", ".join(f"{labelled.feature_names[position]!r} in {missing[position]:,}" for position in worst)
     message = f"{len(lost):,} of {total:,} rows ({len(lost) / total:.0%}) are left out for a missing feature: {costs}."
-    name = problem.feature_names[worst[0]]
+    name = labelled.feature_names[worst[0]]
     return [
         Finding(
             "rows_lost",
@@ -50,34 +50,34 @@ def _costly_features(problem: Problem, study: Study, shown: Bools) -> list[Findi
     ]
 
 
-def _undefined_features(problem: Problem, visible: Bools) -> list[Finding]:
+def _undefined_features(labelled: LabelledData, visible: Bools) -> list[Finding]:
     findings = []
-    for name, rows in zip(problem.feature_names, problem.undefined, strict=True):
+    for name, rows in zip(labelled.feature_names, labelled.undefined, strict=True):
         if len(rows := rows[visible[rows]]):
             message = (
                 f"{name!r} is unknown in {counted(len(rows), 'row')} because of a zero, negative or infinite value "
-                f"under a log, a return or a division, first {_place(problem, rows)}."
+                f"under a log, a return or a division, first {_place(labelled, rows)}."
             )
-            findings.append(Finding("undefined_values", "warning", message, _symbol(problem, rows), name))
+            findings.append(Finding("undefined_values", "warning", message, _symbol(labelled, rows), name))
     return findings
 
 
-def _missing_outcomes(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
-    table, column, findings = problem.table, problem.target_column, []
-    due = shown & (problem.known_at <= spread_over(table.times[table.bounds[1:] - 1], table.bounds))
-    missing = due & np.isnan(problem.labels)
-    if study.target.kind == "future_return" and problem.present is not None:
-        no_base = shown & (problem.present <= 0)
+def _missing_outcomes(labelled: LabelledData, study: Study, shown: Bools) -> list[Finding]:
+    table, column, findings = labelled.table, labelled.target_column, []
+    due = shown & (labelled.label_end <= spread_over(table.times[table.bounds[1:] - 1], table.bounds))
+    missing = due & np.isnan(labelled.labels)
+    if study.target.kind == "future_return" and labelled.present is not None:
+        no_base = shown & (labelled.present <= 0)
         missing &= ~no_base
         if len(rows := np.flatnonzero(no_base)):
             message = (
-                f"{column!r} is zero or negative in {counted(len(rows), 'row')}, first {_place(problem, rows)}. "
+                f"{column!r} is zero or negative in {counted(len(rows), 'row')}, first {_place(labelled, rows)}. "
                 "No return can be taken from there, so those rows are left out."
             )
             fix = Fix("Predict the value instead", {"target.kind": "future_value"})
-            findings.append(Finding("undefined_values", "warning", message, _symbol(problem, rows), column, (fix,)))
+            findings.append(Finding("undefined_values", "warning", message, _symbol(labelled, rows), column, (fix,)))
     if count := int(missing.sum()):
-        exact = study.target.kind != "as_is" and problem.horizon.rough_micros > 0
+        exact = study.target.kind != "as_is" and labelled.horizon.rough_micros > 0
         why = (
             f"there is no value of {column!r} exactly {study.target.horizon} later"
             if exact
@@ -85,35 +85,35 @@ def _missing_outcomes(problem: Problem, study: Study, shown: Bools) -> list[Find
         )
         message = f"{count:,} of {due.sum():,} rows have no outcome and are left out: {why}."
         notable = count > _NOTABLE_LOSS * due.sum()
-        bars = bars_text(problem.horizon.rough_bars(table.spacing))
+        bars = bars_text(labelled.horizon.rough_bars(table.spacing))
         fixes = (Fix("Count the horizon in bars", {"target.horizon": bars}),) if exact and notable else ()
         findings.append(Finding("missing_outcomes", "warning" if notable else "info", message, "", column, fixes))
     return findings
 
 
-def _flat_moves(problem: Problem, study: Study, shown: Bools) -> list[Finding]:
-    if study.target.kind != "direction" or problem.present is None:
+def _flat_moves(labelled: LabelledData, study: Study, shown: Bools) -> list[Finding]:
+    if study.target.kind != "direction" or labelled.present is None:
         return []
-    counted_rows, flat = shown & problem.usable, 0
-    for panel in panels(problem.table):
-        present = problem.present[panel.rows]
-        flat += int(((panel.shifted(present, problem.horizon, 1) == present) & counted_rows[panel.rows]).sum())
+    counted_rows, flat = shown & labelled.usable, 0
+    for panel in panels(labelled.table):
+        present = labelled.present[panel.rows]
+        flat += int(((panel.shifted(present, labelled.horizon, 1) == present) & counted_rows[panel.rows]).sum())
     if not flat:
         return []
     share = flat / counted_rows.sum()
     message = f"{flat:,} of {counted_rows.sum():,} moves ({share:.1%}) are flat. They count as 'down'."
     return [
-        Finding("flat_moves", "warning" if share > _NOTABLE_LOSS else "info", message, column=problem.target_column)
+        Finding("flat_moves", "warning" if share > _NOTABLE_LOSS else "info", message, column=labelled.target_column)
     ]
 
 
-def _symbol(problem: Problem, rows: Ints) -> str:
-    return problem.table.symbols[int(problem.table.symbol_of_row[rows[0]])]
+def _symbol(labelled: LabelledData, rows: Ints) -> str:
+    return labelled.table.symbols[int(labelled.table.symbol_of_row[rows[0]])]
 
 
-def _place(problem: Problem, rows: Ints) -> str:
+def _place(labelled: LabelledData, rows: Ints) -> str:
     """Where the first of the rows is."""
-    table, symbol = problem.table, _symbol(problem, rows)
+    table, symbol = labelled.table, _symbol(labelled, rows)
     if table.time is None:
         return f"in data row {table.row_numbers[rows[0]]:,}"
     return f"for {symbol} " * bool(symbol) + f"at {time_text(table.time[rows[0]])}"

@@ -7,12 +7,12 @@ from functools import partial
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, slices
-from engine.data.table import Table
+from engine.core.arrays import Floats, Ints, slices
+from engine.core.progress import Progress
+from engine.core.threads import in_parallel
+from engine.data.table import Table, stored_values
 from engine.features.formula import Call, Column, Formula, Number, parts
 from engine.features.panel import Panel, panels
-from engine.threads import in_parallel
-from engine.watch import Watch
 
 # The matrix is stored row by row, so its columns are written a block at a time, which stays in the cache.
 _COLUMNS_AT_ONCE, _ROWS_WRITTEN_AT_ONCE = 8, 4096
@@ -26,33 +26,17 @@ class Evaluated:
     """For each formula, the rows at which a step had no answer, such as a division by zero."""
 
 
-def evaluate(table: Table, formulas: Sequence[Formula], watch: Watch | None = None) -> Evaluated:
-    evaluator = _Evaluator(table, watch or Watch())
+def evaluate(table: Table, formulas: Sequence[Formula], progress: Progress | None = None) -> Evaluated:
+    evaluator = _Evaluator(table, progress or Progress())
     values = evaluator.matrix(formulas)
     return Evaluated(values, tuple(map(evaluator.undefined_rows, formulas)))
-
-
-def column_values(table: Table, name: str) -> Floats:
-    """Read-only. Text is given as positions among its categories, and an infinite value as unknown."""
-    values = stored_values(table, name)
-    return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
-
-
-def stored_values(table: Table, name: str) -> Floats:
-    """Like `column_values`, with infinite values left in."""
-    column = table.frame[name]
-    if column.dtype.name == "category":
-        codes = column.array.codes
-        return np.where(codes < 0, np.nan, codes)
-    values: Floats = column.to_numpy()
-    return values
 
 
 class _Evaluator:
     """Goes through the table a few symbols at a time, and keeps a sub-formula's values only until its last use."""
 
-    def __init__(self, table: Table, watch: Watch) -> None:
-        self._table, self._watch = table, watch
+    def __init__(self, table: Table, progress: Progress) -> None:
+        self._table, self._progress = table, progress
         self._whole: dict[Formula, Floats] = {}
         self._undefined: defaultdict[Formula, list[Ints]] = defaultdict(list)
 
@@ -75,7 +59,7 @@ class _Evaluator:
             columns = {}
             for position in range(len(formulas))[group]:
                 done = (panel.rows.start + len(panel) * position / len(formulas)) / len(self._table)
-                self._watch.report(done, "Building features")
+                self._progress.report(done, "Building features")
                 columns[position] = self._values(formulas[position], panel, uses_left, kept)
             for rows in slices(len(panel), _ROWS_WRITTEN_AT_ONCE):
                 block = matrix[panel.rows][rows]

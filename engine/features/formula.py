@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from engine.core.lengths import Span
 from engine.features.functions import FUNCTIONS, Function
-from engine.lengths import Span
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.lengths import DAY, HOUR, MINUTE, Span
 from engine.features import windows
 from engine.features.panel import Panel, take
-from engine.lengths import DAY, HOUR, MINUTE, Span
 
 UNDEFINED = np.inf
 """What a function gives where its input has no answer, such as the log of zero. It is counted, then made unknown."""

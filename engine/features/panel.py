@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, owners, spread_over
+from engine.core.arrays import Floats, Ints, owners, spread_over
+from engine.core.lengths import Span
 from engine.data.table import Table
-from engine.lengths import Span
 
 ROWS_AT_ONCE = 2**16
 """Few enough for a formula's intermediate values to stay in the processor's cache."""

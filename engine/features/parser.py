@@ -5,12 +5,12 @@ import re
 import warnings
 from collections.abc import Mapping
 
+from engine.core.findings import UserError
+from engine.core.lengths import Length, Span
 from engine.data.names import find_name
 from engine.data.table import Table
 from engine.features.formula import Call, Column, Formula, Number, bars_text, column_text
 from engine.features.functions import FUNCTIONS, Function, Parameter
-from engine.findings import UserError
-from engine.lengths import Length, Span
 
 MAX_CHARACTERS = 5_000
 MAX_DEPTH = 100

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Hashes, slices
+from engine.core.arrays import Bools, Floats, Hashes, slices
 from engine.data.table import Table
 
 _VALUES_AT_ONCE = 2**17

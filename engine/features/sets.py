@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
+from engine.data.roles import bar_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.data.table import Table
-from engine.features.columns import bar_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.features.formula import bars_text, column_text
-from engine.features.settings import TargetSettings
-from engine.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
+from engine.study.target import TargetSettings
 
 _UNITS = ((WEEK, "w"), (DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"))
 

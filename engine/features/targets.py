@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.data.table import Table
-from engine.features.evaluate import column_values, evaluate
+from engine.core.arrays import Floats, Ints
+from engine.core.findings import Fix, UserError
+from engine.core.lengths import Length, Span
+from engine.data.table import Table, column_values
+from engine.features.evaluate import evaluate
 from engine.features.formula import Call, Column
 from engine.features.panel import Panel, panels
 from engine.features.parser import categories_of
-from engine.features.settings import TargetSettings
-from engine.findings import Fix, UserError
-from engine.lengths import Length, Span
+from engine.study.target import TargetSettings
 
 MAX_CLASSES = 200
 DIRECTIONS = ("down", "up")
@@ -22,13 +22,13 @@ _ONE_BAR = Fix("Use 1 bar", {"target.horizon": "1 bar"})
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """See `Problem` for the fields."""
+    """See `LabelledData` for the fields."""
 
     column: str
     labels: Floats
     classes: tuple[str, ...]
     horizon: Span
-    known_at: Ints
+    label_end: Ints
     present: Floats | None
     is_level: bool
 
@@ -40,20 +40,20 @@ def build_target(table: Table, settings: TargetSettings, delays: Mapping[str, st
     _check_kind(table, settings, is_text=names is not None)
     horizon, values = _horizon(table, settings), column_values(table, column)
     delay = Length.parse((delays or {}).get(column, "0 bars")).span
-    labels, known_at = np.empty(len(table)), np.empty(len(table), np.int64)
+    labels, label_end = np.empty(len(table)), np.empty(len(table), np.int64)
     for panel in panels(table):
         labels[panel.rows] = _labels(panel, values[panel.rows], settings.kind, horizon)
-        known_at[panel.rows] = _known_at(panel, horizon + delay)
+        label_end[panel.rows] = _label_end(panel, horizon + delay)
     if np.isnan(labels).all():
         raise _no_labels(settings, values)
     if settings.kind == "direction":
-        return Target(column, labels, DIRECTIONS, horizon, known_at, values, is_level=False)
+        return Target(column, labels, DIRECTIONS, horizon, label_end, values, is_level=False)
     if names is not None or settings.task == "classification":
-        return Target(column, *_as_classes(labels, names, column), horizon, known_at, None, is_level=False)
+        return Target(column, *_as_classes(labels, names, column), horizon, label_end, None, is_level=False)
     is_level = settings.kind == "future_value"
     if is_level and delay:
         values = evaluate(table, [Call("delayed", (Column(column),), (delay,))]).values[:, 0]
-    return Target(column, labels, (), horizon, known_at, None if settings.kind == "as_is" else values, is_level)
+    return Target(column, labels, (), horizon, label_end, None if settings.kind == "as_is" else values, is_level)
 
 
 def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
@@ -106,7 +106,7 @@ def _labels(panel: Panel, values: Floats, kind: str, horizon: Span) -> Floats:
     return later
 
 
-def _known_at(panel: Panel, wait: Span) -> Ints:
+def _label_end(panel: Panel, wait: Span) -> Ints:
     times = panel.times
     if wait.bars:
         inside = np.minimum(panel.rows_left, wait.bars)

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, last_where
+from engine.core.arrays import Floats, Ints, last_where
+from engine.core.lengths import Span
 from engine.features.panel import Panel, take
-from engine.lengths import Span
 
-Summary = tuple[Floats, ...]
-Merge = Callable[[Summary, int, Summary, Ints | int], Summary]
+WindowStats = tuple[Floats, ...]
+Merge = Callable[[WindowStats, int, WindowStats, Ints | int], WindowStats]
 """Joins the summaries of an earlier and a later stretch, each followed by its number of rows."""
 
 
@@ -41,17 +41,17 @@ def exponential_mean(panel: Panel, values: Floats, weight: float, least_rows: in
     return means
 
 
-def _merge_means(early: Summary, early_rows: int, late: Summary, late_rows: Ints | int) -> Summary:
+def _merge_means(early: WindowStats, early_rows: int, late: WindowStats, late_rows: Ints | int) -> WindowStats:
     return (late[0] + (early[0] - late[0]) * (early_rows / (early_rows + late_rows)),)
 
 
-def _merge_moments(early: Summary, early_rows: int, late: Summary, late_rows: Ints | int) -> Summary:
+def _merge_moments(early: WindowStats, early_rows: int, late: WindowStats, late_rows: Ints | int) -> WindowStats:
     """The mean, and the sum of squares around it."""
     gap, share = early[0] - late[0], early_rows / (early_rows + late_rows)
     return late[0] + gap * share, early[1] + late[1] + gap * gap * (share * late_rows)
 
 
-def _over_windows(panel: Panel, values: Floats, span: Span, merge: Merge, parts: int = 1) -> Summary:
+def _over_windows(panel: Panel, values: Floats, span: Span, merge: Merge, parts: int = 1) -> WindowStats:
     """Each row's summary, unknown until its window is full, followed by the number of values in each window."""
     if span.rough_micros:
         known = ~np.isnan(values)
@@ -75,20 +75,20 @@ def _duration_windows(panel: Panel, known_before: Ints, known_rows: Ints, span: 
     return stops, np.where(panel.table.moved(panel.times, span, -1) >= covered_from, sizes, 0)
 
 
-def _singles(values: Floats, parts: int) -> Summary:
+def _singles(values: Floats, parts: int) -> WindowStats:
     return (values, *(np.zeros(len(values)) for _ in range(parts - 1)))
 
 
-def _cut(summary: Summary, rows: slice | Ints) -> Summary:
+def _cut(summary: WindowStats, rows: slice | Ints) -> WindowStats:
     return tuple(part[rows] for part in summary)
 
 
-def _doubled(pieces: Summary, size: int, merge: Merge) -> Summary:
+def _doubled(pieces: WindowStats, size: int, merge: Merge) -> WindowStats:
     """Piece i summarises the `size` values from i on. The result's pieces are twice as long."""
     return merge(_cut(pieces, slice(-size)), size, _cut(pieces, slice(size, None)), size)
 
 
-def _fixed(pieces: Summary, window: int, merge: Merge) -> Summary:
+def _fixed(pieces: WindowStats, window: int, merge: Merge) -> WindowStats:
     """Entry i summarises the `window` values from i on."""
     count, size, summary = len(pieces[0]) - window + 1, 1, None
     while size <= window:
@@ -103,7 +103,7 @@ def _fixed(pieces: Summary, window: int, merge: Merge) -> Summary:
     return summary
 
 
-def _varying(pieces: Summary, stops: Ints, sizes: Ints, merge: Merge) -> Summary:
+def _varying(pieces: WindowStats, stops: Ints, sizes: Ints, merge: Merge) -> WindowStats:
     """Entry i summarises the sizes[i] values before stops[i]."""
     summary = tuple(np.full(len(stops), np.nan) for _ in pieces)
     # Most windows are as full as any, and equal windows are several times quicker.

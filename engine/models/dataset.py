@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +24,10 @@ class Dataset:
     """0 for regression."""
     is_level: bool
     times: Ints | None
-    known_at: Ints | None
+    label_end: Ints | None
     """Both None in a plain table."""
     groups: Ints | None
-    origin: Floats
+    reference_value: Floats
     """What a number must exceed to count as "up". NaN where direction has no meaning."""
     ready_made: Mapping[str, Floats]
     """Forecasts that need no fitting, by model name: baselines, and predictions in a column. NaN where unknown."""

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 from engine.models.forest import lean_forest
-from engine.models.preparation import Preparation
-from engine.models.recipe import BadSettings, Params, Recipe
+from engine.models.preprocessing import Preprocessor
+from engine.models.spec import BadSettings, ModelSpec, Params
 
 _CALIBRATION_FOLDS = 3
 _LONGEST_REASON = 300
@@ -20,46 +20,46 @@ _USUAL_LOSSES = ("squared_error", "log_loss")
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    preparation: Preparation
+    preprocessor: Preprocessor
     estimator: Any
     weighted: bool
     """Whether the estimator took class weights. If it could not, they are applied to its probabilities."""
 
     def predict(self, rows: Ints, raw: Floats | None = None) -> tuple[Floats, Floats | None]:
         """Predictions and, for classes, probabilities. `raw` stands in for the rows' own features."""
-        return self.preparation.restore(self.output(self.preparation.features(rows, raw)), rows, self.weighted)
+        return self.preprocessor.restore(self.output(self.preprocessor.features(rows, raw)), rows, self.weighted)
 
     def output(self, features: Floats) -> Floats:
-        classes = len(self.preparation.seen_classes)
+        classes = len(self.preprocessor.seen_classes)
         if classes and hasattr(self.estimator, "predict_proba"):
             return np.asarray(self.estimator.predict_proba(features), dtype=np.float64)
         output = np.asarray(self.estimator.predict(features), dtype=np.float64).ravel()
         return np.eye(classes)[output.astype(np.int64)] if classes else output
 
 
-def fit(preparation: Preparation, recipe: Recipe, chosen: Params, plain: bool = False) -> Fitted:
+def fit(preprocessor: Preprocessor, spec: ModelSpec, chosen: Params, plain: bool = False) -> Fitted:
     """With `plain`, the estimator is always the library's own object, fit to be handed to the user."""
     from sklearn.utils.validation import has_fit_parameter
 
-    features, target = preparation.train_features, preparation.train_target
-    estimator = recipe.build(chosen, len(target))
-    weighted = preparation.class_weights is not None and has_fit_parameter(estimator, "sample_weight")
-    if len(preparation.seen_classes):
+    features, target = preprocessor.train_features, preprocessor.train_target
+    estimator = spec.build(chosen, len(target))
+    weighted = preprocessor.class_weights is not None and has_fit_parameter(estimator, "sample_weight")
+    if len(preprocessor.seen_classes):
         estimator = _with_probabilities(estimator, target)
-    if not plain and recipe.kind == "boosting":
+    if not plain and spec.kind == "boosting":
         _skip_idle_rounds(estimator, len(target))
     if not plain and not weighted:
         estimator = lean_forest(estimator) or estimator
     try:
-        if weighted and preparation.class_weights is not None:
-            estimator.fit(features, target, sample_weight=preparation.class_weights[target])
+        if weighted and preprocessor.class_weights is not None:
+            estimator.fit(features, target, sample_weight=preprocessor.class_weights[target])
         else:
             estimator.fit(features, target)
     except ValueError as error:
         if type(error).__name__ == "InvalidParameterError":
             raise BadSettings(str(error).rstrip(".")) from error
         raise
-    return Fitted(preparation, estimator, weighted)
+    return Fitted(preprocessor, estimator, weighted)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
 _UNSUPPORTED = ("max_samples", "class_weight", "oob_score", "warm_start", "monotonic_cst")

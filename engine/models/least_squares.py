@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, group_sums
+from engine.core.arrays import Bools, Floats, Ints, group_sums
 from engine.models.dataset import Dataset
-from engine.models.preparation import deviations
-from engine.models.recipe import Params, Recipe
+from engine.models.preprocessing import deviations
+from engine.models.spec import ModelSpec, Params
 
 # Forming a Gram matrix loses about this factor of 1e-16. Past it, the plain pipeline runs.
 _MAX_CONDITION = 1e8
@@ -17,22 +17,22 @@ SEGMENT_ROWS = 2**13
 """So many rows are copied at a time, which keeps them in the processor's cache."""
 
 
-def ridge_penalty(recipe: Recipe, chosen: Params) -> float | None:
+def ridge_penalty(spec: ModelSpec, chosen: Params) -> float | None:
     """The penalty, if these settings are plain least squares or ridge regression; else None."""
-    params = {**recipe.params, **chosen}
-    if recipe.estimator.endswith(".LinearRegression") and recipe.kind == "linear" and not params:
+    params = {**spec.params, **chosen}
+    if spec.estimator.endswith(".LinearRegression") and spec.kind == "linear" and not params:
         return 0.0
-    if recipe.estimator.endswith(".Ridge") and recipe.kind == "ridge" and params.keys() == {"alpha"}:
+    if spec.estimator.endswith(".Ridge") and spec.kind == "ridge" and params.keys() == {"alpha"}:
         return (
             float(params["alpha"]) if type(params["alpha"]) in (int, float) and 0 <= params["alpha"] < np.inf else None
         )
     return None
 
 
-def is_solvable(recipe: Recipe, data: Dataset) -> bool:
+def is_solvable(spec: ModelSpec, data: Dataset) -> bool:
     """Whether every fit of this model, and of each candidate in its tuning, can come from Gram matrices."""
-    plain = recipe.scale and not data.needs_encoding and not (recipe.pooled and data.is_level)
-    return plain and all(ridge_penalty(recipe, chosen) is not None for chosen in recipe.candidates or ({},))
+    plain = spec.scale and not data.needs_encoding and not (spec.pooled and data.is_level)
+    return plain and all(ridge_penalty(spec, chosen) is not None for chosen in spec.candidates or ({},))
 
 
 @dataclass(frozen=True, eq=False)

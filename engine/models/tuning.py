@@ -5,81 +5,81 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, fit
 from engine.models.forest import LeanForest
 from engine.models.least_squares import Moments, is_solvable, ridge_penalty
-from engine.models.preparation import Preparation
-from engine.models.recipe import BadSettings, Params, Recipe
-from engine.scoring.batch import brier
+from engine.models.preprocessing import Preprocessor
+from engine.models.spec import BadSettings, ModelSpec, Params
+from engine.scoring.predictions import brier
 
 INNER_FOLDS = 3
 
 
 def inner_splits(data: Dataset, rows: Ints, seed: int) -> list[tuple[Ints, Ints]]:
     """Training and validation rows: expanding and purged on time data, else shuffled k-fold, by group if any."""
-    if data.times is None or data.known_at is None:
+    if data.times is None or data.label_end is None:
         from sklearn.model_selection import GroupKFold, KFold
 
         groups = None if data.groups is None else data.groups[rows]
         splitter = (KFold if groups is None else GroupKFold)(INNER_FOLDS, shuffle=True, random_state=seed)
         return [(rows[train], rows[check]) for train, check in splitter.split(rows, groups=groups)]
-    times, known_at = data.times[rows], data.known_at[rows]
+    times, label_end = data.times[rows], data.label_end[rows]
     ticks = np.unique(times)
     size = len(ticks) // (INNER_FOLDS + 1)
     starts = len(ticks) - size * np.arange(INNER_FOLDS, 0, -1) if size else ()
     splits = [
-        (rows[known_at < ticks[start]], rows[(times >= ticks[start]) & (times <= ticks[start + size - 1])])
+        (rows[label_end < ticks[start]], rows[(times >= ticks[start]) & (times <= ticks[start + size - 1])])
         for start in starts
     ]
     return [(train, check) for train, check in splits if len(train) > 1]
 
 
-def tuning_losses(data: Dataset, recipe: Recipe, rows: Ints) -> Floats:
+def tuning_losses(data: Dataset, spec: ModelSpec, rows: Ints) -> Floats:
     """Each candidate's mean loss over the inner folds; NaN for one that failed in any."""
     errors: list[Exception] = []
-    by_split = [_losses(data, recipe, *split, errors) for split in inner_splits(data, rows, recipe.seed)]
+    by_split = [_losses(data, spec, *split, errors) for split in inner_splits(data, rows, spec.seed)]
     # A split that no candidate can use, such as one that trains on a single class, says nothing about them.
     telling = [losses for losses in by_split if not np.isnan(losses).all()]
-    losses: Floats = np.mean(telling, axis=0) if telling else np.full(len(recipe.candidates), np.nan)
+    losses: Floats = np.mean(telling, axis=0) if telling else np.full(len(spec.candidates), np.nan)
     if np.isnan(losses).all():
         cause = errors[0] if errors else f"{len(rows):,} training rows are too few to split again after purging"
         raise ValueError(f"Tuning failed: {cause}")
     return losses
 
 
-def chosen_params(recipe: Recipe, losses: Floats | None) -> Params:
-    return {} if losses is None else recipe.candidates[int(np.nanargmin(losses))]
+def chosen_params(spec: ModelSpec, losses: Floats | None) -> Params:
+    return {} if losses is None else spec.candidates[int(np.nanargmin(losses))]
 
 
-def _losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints, errors: list[Exception]) -> Floats:
-    if is_solvable(recipe, data) and (solved := _ridge_losses(data, recipe, train, check)) is not None:
+def _losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints, errors: list[Exception]) -> Floats:
+    if is_solvable(spec, data) and (solved := _ridge_losses(data, spec, train, check)) is not None:
         return solved
-    losses = np.full(len(recipe.candidates), np.nan)
-    preparation = Preparation(data, recipe, train)
-    if not len(check := preparation.knows(check)):
+    losses = np.full(len(spec.candidates), np.nan)
+    preprocessor = Preprocessor(data, spec, train)
+    if not len(check := preprocessor.knows(check)):
         return losses
-    features = preparation.features(check)
+    features = preprocessor.features(check)
 
     def record(position: int, fitted: Fitted, output: Floats) -> None:
-        predicted, probabilities = preparation.restore(output, check, fitted.weighted)
+        predicted, probabilities = preprocessor.restore(output, check, fitted.weighted)
         if probabilities is not None:
             losses[position] = brier(probabilities, data.labels[check].astype(np.int64)).mean()
-        elif preparation.per_symbol:
-            losses[position] = np.square(output - preparation.target(check)).mean()
+        elif preprocessor.per_symbol:
+            losses[position] = np.square(output - preprocessor.target(check)).mean()
         else:
             losses[position] = np.square(predicted - data.labels[check]).mean()
 
-    for family in _families(recipe):
-        swept = _SWEEPS.get(recipe.kind)
+    for family in _families(spec):
+        swept = _SWEEPS.get(spec.kind)
         while family:
             # The largest comes first: where it can, its fit also gives the smaller ones.
             position = family.pop()
             try:
-                fitted = fit(preparation, recipe, recipe.candidates[position])
+                fitted = fit(preprocessor, spec, spec.candidates[position])
                 if swept and family:
-                    wanted = {recipe.candidates[other][swept[0]]: other for other in (*family, position)}
+                    wanted = {spec.candidates[other][swept[0]]: other for other in (*family, position)}
                     for size, output in swept[1](fitted, features, sorted(wanted)):
                         record(wanted[size], fitted, output)
                     family, swept = [other for other in family if np.isnan(losses[other])], None
@@ -92,8 +92,8 @@ def _losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints, errors: lis
     return losses
 
 
-def _ridge_losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints) -> Floats | None:
-    penalties = np.array([ridge_penalty(recipe, candidate) for candidate in recipe.candidates], dtype=np.float64)
+def _ridge_losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints) -> Floats | None:
+    penalties = np.array([ridge_penalty(spec, candidate) for candidate in spec.candidates], dtype=np.float64)
     slopes, intercepts, trusted = Moments.of(data, train, np.array([0, len(train)])).solve(penalties)
     if not trusted.all():
         return None
@@ -101,15 +101,15 @@ def _ridge_losses(data: Dataset, recipe: Recipe, train: Ints, check: Ints) -> Fl
     return np.asarray(np.square(errors).mean(axis=0))
 
 
-def _families(recipe: Recipe) -> list[list[int]]:
+def _families(spec: ModelSpec) -> list[list[int]]:
     """Candidates that differ only in the parameter that one fit can sweep, smallest first."""
-    name = _SWEEPS[recipe.kind][0] if recipe.kind in _SWEEPS else ""
-    sizes = [candidate.get(name) for candidate in recipe.candidates]
+    name = _SWEEPS[spec.kind][0] if spec.kind in _SWEEPS else ""
+    sizes = [candidate.get(name) for candidate in spec.candidates]
     if not all(type(size) is int and size > 0 for size in sizes):
         return [[position] for position in range(len(sizes))]
     families = defaultdict(list)
-    for position in sorted(range(len(sizes)), key=lambda position: recipe.candidates[position][name]):
-        families[repr({**recipe.candidates[position], name: None})].append(position)
+    for position in sorted(range(len(sizes)), key=lambda position: spec.candidates[position][name]):
+        families[repr({**spec.candidates[position], name: None})].append(position)
     return list(families.values())
 
 
@@ -117,12 +117,12 @@ def _first_trees(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator
     if isinstance(fitted.estimator, LeanForest):
         for size, total in enumerate(fitted.estimator.running_sums(features), start=1):
             if size in sizes:
-                yield size, (total if len(fitted.preparation.seen_classes) else total[:, 0]) / size
+                yield size, (total if len(fitted.preprocessor.seen_classes) else total[:, 0]) / size
 
 
 def _first_stages(fitted: Fitted, features: Floats, sizes: list[int]) -> Iterator[tuple[int, Floats]]:
     boosting = fitted.estimator
-    staged = boosting.staged_predict_proba if len(fitted.preparation.seen_classes) else boosting.staged_predict
+    staged = boosting.staged_predict_proba if len(fitted.preprocessor.seen_classes) else boosting.staged_predict
     stages, output = staged(features), np.empty(0)
     for size in range(1, sizes[-1] + 1):
         # A model that ended early is the same for any more rounds.
@@ -135,8 +135,8 @@ def _nearest_neighbours(fitted: Fitted, features: Floats, sizes: list[int]) -> I
     if fitted.estimator.weights != "uniform":
         return
     distances, neighbours = fitted.estimator.kneighbors(features)
-    targets = fitted.preparation.train_target[neighbours]
-    if classes := len(fitted.preparation.seen_classes):
+    targets = fitted.preprocessor.train_target[neighbours]
+    if classes := len(fitted.preprocessor.seen_classes):
         targets = targets[:, :, None] == np.arange(classes)
     for size in sizes:
         # Where the last neighbour ties with the next, only a search of its own says which one counts.

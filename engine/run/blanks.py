@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import expand, group_sums, offsets, owners, runs
-from engine.findings import Finding, counted
+from engine.core.arrays import expand, group_sums, offsets, owners, runs
+from engine.core.findings import Finding, counted
 from engine.models.dataset import Dataset
-from engine.models.recipe import Recipe
-from engine.run.jobs import Share, Stretches
+from engine.models.spec import ModelSpec
+from engine.run.jobs import FoldBatch, RowRanges
 from engine.splits.plan import Plan
 
 
-def without_blanks(plan: Plan, cells: Share, data: Dataset, recipes: list[Recipe]) -> tuple[Plan, Share]:
+def without_blanks(plan: Plan, cells: FoldBatch, data: Dataset, specs: list[ModelSpec]) -> tuple[Plan, FoldBatch]:
     """Where half a cell's test rows or more are blank they stay, and that model's fit fails instead."""
-    for name in (recipe.name for recipe in recipes if recipe.kind == "column"):
+    for name in (spec.name for spec in specs if spec.kind == "column"):
         positions, bounds = expand(cells.test.start, cells.test.stop), cells.test.row_bounds
         cell, blank = owners(bounds), np.isnan(data.ready_made[name][data.usable_rows[positions]])
         kept = ~(blank & (2 * group_sums(blank, bounds) < plan.test_rows)[cell])
@@ -22,7 +22,7 @@ def without_blanks(plan: Plan, cells: Share, data: Dataset, recipes: list[Recipe
             stride = len(data.usable_rows) + 1
             start, stop = runs((cell * stride + positions)[kept])
             stretches = offsets(np.bincount(start // stride, minlength=len(plan.skip)))
-            cells = replace(cells, test=Stretches(stretches, start % stride, stop % stride))
+            cells = replace(cells, test=RowRanges(stretches, start % stride, stop % stride))
             message = (
                 f"{name} has no prediction in {counted(int((~kept).sum()), 'test row')}, so no model is scored there."
             )

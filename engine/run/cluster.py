@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from engine.findings import UserError
+from engine.core.findings import UserError
+from engine.core.progress import Progress
 from engine.models.dataset import Dataset
 from engine.run.dispatch import Workers
 from engine.run.keys import installed_version
-from engine.watch import Watch
 
 _CONNECT_SECONDS = 5
 _ENGINE = Path(__file__).parents[1]
@@ -24,12 +24,12 @@ class _WorkLost(Exception):
 
 
 @contextmanager
-def cluster_workers(address: str, data: Dataset, watch: Watch) -> Iterator[Workers]:
+def cluster_workers(address: str, data: Dataset, progress: Progress) -> Iterator[Workers]:
     if find_spec("distributed") is None:
         raise UserError('Running on a cluster needs Dask. In the Foldwise folder, run: pip install ".[cluster]"')
     from distributed import Client
 
-    watch.report(0, f"Connecting to {address}")
+    progress.report(0, f"Connecting to {address}")
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
@@ -37,7 +37,7 @@ def cluster_workers(address: str, data: Dataset, watch: Watch) -> Iterator[Worke
             f"Cannot reach a Dask scheduler at {address}. Check the address, and that `dask scheduler` runs there."
         ) from error
     try:
-        cluster = _Cluster(client, address, data, watch)
+        cluster = _Cluster(client, address, data, progress)
         yield Workers(cluster.count, cluster.run, cluster.cancel, _WorkLost, hold_the_data=True)
     finally:
         # Closing also cancels whatever is still queued.
@@ -46,8 +46,8 @@ def cluster_workers(address: str, data: Dataset, watch: Watch) -> Iterator[Worke
 
 
 class _Cluster:
-    def __init__(self, client: Any, address: str, data: Dataset, watch: Watch) -> None:
-        self._client, self._address, self._data, self._watch = client, address, data, watch
+    def __init__(self, client: Any, address: str, data: Dataset, progress: Progress) -> None:
+        self._client, self._address, self._data, self._progress = client, address, data, progress
         self._parallel: Any = None
         self._shared: list[Any] = []
         self._lost = False
@@ -73,7 +73,7 @@ class _Cluster:
         try:
             yield from self._parallel(with_shared_data)
         except Exception as error:
-            self._watch.check()
+            self._progress.check()
             if self._lost:
                 raise _WorkLost from error
             raise

@@ -10,15 +10,15 @@ from functools import partial
 from pickle import PicklingError
 from typing import Any
 
-from engine.findings import UserError
+from engine.core.findings import UserError
+from engine.core.progress import Progress
 from engine.models.dataset import Dataset
 from engine.run import pool
-from engine.run.excerpts import excerpt_for, work_on_excerpt
-from engine.run.jobs import Job, Piece
+from engine.run.jobs import FitResult, Job
+from engine.run.shards import shard_for, work_on_shard
 from engine.run.work import work
-from engine.watch import Watch
 
-Finished = list[tuple[Job, Piece, float]]
+Finished = list[tuple[Job, FitResult, float]]
 _CRASHES_FORGIVEN = 4
 
 
@@ -45,11 +45,11 @@ class Workers:
 
 
 @contextmanager
-def local_workers(jobs: int | None, watch: Watch) -> Iterator[Workers]:
+def local_workers(jobs: int | None, progress: Progress) -> Iterator[Workers]:
     from joblib.externals.loky import BrokenProcessPool
 
     while not pool.lock.acquire(timeout=0.02):
-        watch.check()
+        progress.check()
     try:
         count = pool.worker_count(jobs)
         yield Workers(count, partial(pool.run_in_processes, workers=count), pool.shut_down, BrokenProcessPool)
@@ -58,13 +58,13 @@ def local_workers(jobs: int | None, watch: Watch) -> Iterator[Workers]:
 
 
 @contextmanager
-def cancelling(workers: Workers, watch: Watch) -> Iterator[None]:
+def cancelling(workers: Workers, progress: Progress) -> Iterator[None]:
     """Waiting for a result cannot be interrupted, so a second thread ends the workers when the user stops."""
     finished = threading.Event()
 
     def cancel_on_stop() -> None:
         while not finished.wait(0.05):
-            if watch.stopping.is_set():
+            if progress.stopping.is_set():
                 workers.cancel()
 
     threading.Thread(target=cancel_on_stop, daemon=True).start()
@@ -80,16 +80,22 @@ class Dispatcher:
         workers: Workers,
         data: Dataset,
         scores: tuple[str, ...],
-        watch: Watch,
+        progress: Progress,
         deliver: Callable[[Finished], None],
     ) -> None:
-        self._workers, self._data, self._scores, self._watch, self._deliver = workers, data, scores, watch, deliver
+        self._workers, self._data, self._scores, self._progress, self._deliver = (
+            workers,
+            data,
+            scores,
+            progress,
+            deliver,
+        )
         self._crashes: Counter[str] = Counter()
         self._successes: Counter[str] = Counter()
 
     def run(self, tasks: list[list[Job]]) -> None:
         """Raises Stopped."""
-        with cancelling(self._workers, self._watch):
+        with cancelling(self._workers, self._progress):
             while tasks:
                 suspects, tasks = self._attempt(tasks)
                 for task in suspects:
@@ -102,10 +108,10 @@ class Dispatcher:
             return
         if len(task) > 1 or task[0].fits > 1:
             for job in task:
-                for single in [job] if len(task) > 1 and job.recipe.is_baseline else job.split():
+                for single in [job] if len(task) > 1 and job.spec.is_baseline else job.split():
                     self._run_alone([single])
         else:
-            self._crashes[task[0].recipe.name] += 1
+            self._crashes[task[0].spec.name] += 1
             self._fail(task[0], "its process crashed or ran out of memory")
 
     def _attempt(self, tasks: list[list[Job]]) -> tuple[list[list[Job]], list[list[Job]]]:
@@ -119,8 +125,8 @@ class Dispatcher:
             nonlocal sent
             for number, task in enumerate(tasks):
                 unfinished[number], sent = task, number + 1
-                if not self._workers.hold_the_data and (excerpt := excerpt_for(task, self._data)):
-                    yield delayed(work_on_excerpt)(number, excerpt, self._scores)
+                if not self._workers.hold_the_data and (shard := shard_for(task, self._data)):
+                    yield delayed(work_on_shard)(number, shard, self._scores)
                 else:
                     yield delayed(work)(number, self._data, task, self._scores)
 
@@ -129,15 +135,15 @@ class Dispatcher:
                 for number, done in results:
                     task = unfinished.pop(number)
                     for job in task:
-                        self._successes[job.recipe.name] += job.fits
-                    self._deliver([(job, piece, seconds) for job, (piece, seconds) in zip(task, done, strict=True)])
-                    self._watch.check()
+                        self._successes[job.spec.name] += job.fits
+                    self._deliver([(job, result, seconds) for job, (result, seconds) in zip(task, done, strict=True)])
+                    self._progress.check()
         except self._workers.crash as crash:
             # The pool keeps this error, and through its frames would keep the data.
             crash.__traceback__ = None
-            self._watch.check()
+            self._progress.check()
         except (OSError, PicklingError) as error:
-            self._watch.check()
+            self._progress.check()
             raise UserError(f"Cannot hand the data to the workers. Is the disk full? ({error})") from error
         return list(unfinished.values()), tasks[sent:]
 
@@ -145,14 +151,14 @@ class Dispatcher:
         """Each crash costs seconds, so a model that crashes more often than not is given up."""
         kept = []
         for job in task:
-            crashes = self._crashes[job.recipe.name]
-            if crashes > max(_CRASHES_FORGIVEN, self._successes[job.recipe.name]):
+            crashes = self._crashes[job.spec.name]
+            if crashes > max(_CRASHES_FORGIVEN, self._successes[job.spec.name]):
                 self._fail(job, f"not tried, after its process crashed in {crashes} other fits")
             else:
                 kept.append(job)
         return kept
 
     def _fail(self, job: Job, reason: str) -> None:
-        piece = Piece.blank(job, self._data.classes, len(self._scores))
-        piece.failures.update(dict.fromkeys(range(len(job.share.cells)), reason))
-        self._deliver([(job, piece, 0.0)])
+        result = FitResult.blank(job, self._data.classes, len(self._scores))
+        result.failures.update(dict.fromkeys(range(len(job.batch.cells)), reason))
+        self._deliver([(job, result, 0.0)])

@@ -6,50 +6,50 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.findings import UserError
+from engine.core.findings import UserError
+from engine.models.baseline_inputs import dataset_for
+from engine.models.build import specs_for
 from engine.models.dataset import Dataset
-from engine.models.known import dataset_for
-from engine.models.recipe import Recipe
-from engine.models.recipes import recipes_for
+from engine.models.spec import ModelSpec
 from engine.run.pool import worker_count
 from engine.run.schedule import fit_cost, is_batched
-from engine.setup import Setup
 from engine.splits.plan import Plan, Skip
+from engine.splits.prepared import PreparedStudy
 
 _BYTES = 8
 _ARRAYS_PER_TEST_ROW = 12
 _COPIES_IN_A_FIT = 3
 
 
-def estimate_seconds(setup: Setup, jobs: int | None = None) -> float:
+def estimate_seconds(prepared: PreparedStudy, jobs: int | None = None) -> float:
     """Rough, and as if nothing were stored. Raises UserError where a model cannot run on this problem."""
-    plan = setup.plan
-    data, baselines = dataset_for(setup.study, setup.problem, setup.visible, forecasts=False)
+    plan = prepared.plan
+    data, baselines = dataset_for(prepared.study, prepared.labelled, prepared.visible, forecasts=False)
     scored = plan.skip == Skip.NONE
     seconds = 0.0
-    for recipe in (*recipes_for(setup.study, setup.problem), *(Recipe(name, name) for name in baselines)):
-        fixed, per_row = fit_cost(recipe, data)
-        seconds += fixed * (len(plan.scored_folds) if recipe.pooled else scored.sum())
+    for spec in (*specs_for(prepared.study, prepared.labelled), *(ModelSpec(name, name) for name in baselines)):
+        fixed, per_row = fit_cost(spec, data)
+        seconds += fixed * (len(plan.scored_folds) if spec.pooled else scored.sum())
         seconds += per_row * plan.train_rows[scored].sum()
     return 0.2 + seconds / worker_count(jobs)
 
 
-def refuse_if_too_large(plan: Plan, data: Dataset, recipes: list[Recipe], workers: int, scores: int) -> None:
+def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], workers: int, scores: int) -> None:
     import psutil
 
     tested = int(plan.test_rows.sum())
-    kept = tested * (_ARRAYS_PER_TEST_ROW + len(recipes) * (2 + data.classes)) + len(plan.skip) * len(recipes) * scores
+    kept = tested * (_ARRAYS_PER_TEST_ROW + len(specs) * (2 + data.classes)) + len(plan.skip) * len(specs) * scores
     pooled_rows = int(plan.train_rows.reshape(-1, plan.folds).sum(axis=0).max())
     largest_fit = max(
-        (pooled_rows if recipe.pooled else int(plan.train_rows.max()))
-        * (_ARRAYS_PER_TEST_ROW + (0 if is_batched(recipe, data) else _COPIES_IN_A_FIT * data.features.shape[1]))
-        for recipe in recipes
+        (pooled_rows if spec.pooled else int(plan.train_rows.max()))
+        * (_ARRAYS_PER_TEST_ROW + (0 if is_batched(spec, data) else _COPIES_IN_A_FIT * data.features.shape[1]))
+        for spec in specs
     )
     shared = data.features.nbytes + _BYTES * len(data.labels) * 7
     needed, free = _BYTES * (kept + workers * largest_fit) + shared, psutil.virtual_memory().available
     if needed > free:
         advice = (
-            f"It keeps {tested:,} test rows for each of {len(recipes)} models and baselines: use fewer or shorter "
+            f"It keeps {tested:,} test rows for each of {len(specs)} models and baselines: use fewer or shorter "
             "tests, or fewer models."
             if kept > workers * largest_fit
             else "Use fewer workers or features, a rolling window, or models for each symbol instead of pooled ones."

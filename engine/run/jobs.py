@@ -4,22 +4,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, expand, offsets
-from engine.models.recipe import Recipe
+from engine.core.arrays import Floats, Ints, expand, offsets
+from engine.models.spec import ModelSpec
 
 
 @dataclass(frozen=True, eq=False)
-class Stretches:
+class RowRanges:
     """Ranges of positions among the usable rows. Cell i has the ranges bounds[i]:bounds[i + 1]."""
 
     bounds: Ints
     start: Ints
     stop: Ints
 
-    def of(self, cells: Ints) -> "Stretches":
+    def of(self, cells: Ints) -> "RowRanges":
         first, last = self.bounds[cells], self.bounds[cells + 1]
         own = expand(first, last)
-        return Stretches(offsets(last - first), self.start[own], self.stop[own])
+        return RowRanges(offsets(last - first), self.start[own], self.stop[own])
 
     @property
     def row_bounds(self) -> Ints:
@@ -34,36 +34,36 @@ class Stretches:
 
 
 @dataclass(frozen=True, eq=False)
-class Share:
+class FoldBatch:
     """Some of one symbol's folds or, for a pooled model, all the symbols of one fold."""
 
     cells: Ints
-    train: Stretches
-    test: Stretches
+    train: RowRanges
+    test: RowRanges
 
-    def part(self, positions: Ints) -> "Share":
-        return Share(self.cells[positions], self.train.of(positions), self.test.of(positions))
+    def part(self, positions: Ints) -> "FoldBatch":
+        return FoldBatch(self.cells[positions], self.train.of(positions), self.test.of(positions))
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    recipe: Recipe
-    share: Share
+    spec: ModelSpec
+    batch: FoldBatch
     seconds: float
     """A rough forecast of its time."""
 
     @property
     def fits(self) -> int:
-        return 1 if self.recipe.pooled else len(self.share.cells)
+        return 1 if self.spec.pooled else len(self.batch.cells)
 
     def split(self) -> list["Job"]:
         """One job for each fit."""
-        parts = [self.share] if self.recipe.pooled else [self.share.part(np.array([at])) for at in range(self.fits)]
-        return [Job(self.recipe, share, self.seconds / len(parts)) for share in parts]
+        parts = [self.batch] if self.spec.pooled else [self.batch.part(np.array([at])) for at in range(self.fits)]
+        return [Job(self.spec, batch, self.seconds / len(parts)) for batch in parts]
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class FitResult:
     forecasts: Floats
     """A line for each test row: the prediction, then any class probabilities."""
     summaries: Floats
@@ -74,10 +74,10 @@ class Piece:
 
     @staticmethod
     def shapes(job: Job, classes: int, scores: int) -> tuple[tuple[int, int], tuple[int, int]]:
-        tested = int((job.share.test.stop - job.share.test.start).sum())
-        return (tested, 1 + classes), (len(job.share.cells), scores + len(job.recipe.candidates))
+        tested = int((job.batch.test.stop - job.batch.test.start).sum())
+        return (tested, 1 + classes), (len(job.batch.cells), scores + len(job.spec.candidates))
 
     @staticmethod
-    def blank(job: Job, classes: int, scores: int) -> "Piece":
-        forecasts, summaries = Piece.shapes(job, classes, scores)
-        return Piece(np.full(forecasts, np.nan), np.full(summaries, np.nan))
+    def blank(job: Job, classes: int, scores: int) -> "FitResult":
+        forecasts, summaries = FitResult.shapes(job, classes, scores)
+        return FitResult(np.full(forecasts, np.nan), np.full(summaries, np.nan))

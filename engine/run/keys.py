@@ -7,10 +7,10 @@ from importlib.metadata import PackageNotFoundError, packages_distributions, ver
 
 import numpy as np
 
-from engine.arrays import Ints, reduce_groups
+from engine.core.arrays import Ints, reduce_groups
 from engine.models.dataset import Dataset
-from engine.models.recipe import Recipe
-from engine.run.jobs import Job, Share
+from engine.models.spec import ModelSpec
+from engine.run.jobs import FoldBatch, Job
 
 _ALWAYS = ("foldwise", "numpy", "scipy", "scikit-learn")
 _DISTRIBUTIONS = {
@@ -30,14 +30,14 @@ def installed_version(distribution: str) -> str:
         return ""
 
 
-def versions_for(recipe: Recipe) -> dict[str, str]:
-    package = recipe.estimator.partition(".")[0]
+def versions_for(spec: ModelSpec) -> dict[str, str]:
+    package = spec.estimator.partition(".")[0]
     own = _DISTRIBUTIONS[package] if package in _DISTRIBUTIONS else packages_distributions().get(package, ())
     return {name: found for name in (*_ALWAYS, *own) if (found := installed_version(name))}
 
 
 class Keys:
-    def __init__(self, data: Dataset, cells: Share, folds: int, scores: tuple[str, ...]) -> None:
+    def __init__(self, data: Dataset, cells: FoldBatch, folds: int, scores: tuple[str, ...]) -> None:
         self._folds = folds
         self._common = repr(
             (data.categorical, data.impute, data.classes, data.is_level, data.features.shape[1], scores)
@@ -49,33 +49,31 @@ class Keys:
             _digest(data, data.usable_rows[start:stop])
             for start, stop in zip(self._first_usable[:-1], np.maximum(*stops).astype(np.int64), strict=True)
         ]
-        self._recipes: dict[str, bytes] = {}
-        self._shares: dict[int, tuple[Share, bytes]] = {}
+        self._specs: dict[str, bytes] = {}
+        self._batches: dict[int, tuple[FoldBatch, bytes]] = {}
 
     def of(self, job: Job) -> bytes | None:
         """None for work that is quicker to do than to look up, or whose code has no version to tell a change by."""
-        recipe, share = job.recipe, job.share
-        if recipe.is_baseline or recipe.kind == "column":
+        spec, batch = job.spec, job.batch
+        if spec.is_baseline or spec.kind == "column":
             return None
-        if recipe.name not in self._recipes:
-            versions = versions_for(recipe)
+        if spec.name not in self._specs:
+            versions = versions_for(spec)
             unversioned = (
-                recipe.kind == "custom"
-                and not recipe.estimator.startswith("sklearn.")
-                and set(versions) <= set(_ALWAYS)
+                spec.kind == "custom" and not spec.estimator.startswith("sklearn.") and set(versions) <= set(_ALWAYS)
             )
-            described = repr((replace(recipe, name=""), versions, self._common))
-            self._recipes[recipe.name] = b"" if unversioned else described.encode()
-        if not self._recipes[recipe.name]:
+            described = repr((replace(spec, name=""), versions, self._common))
+            self._specs[spec.name] = b"" if unversioned else described.encode()
+        if not self._specs[spec.name]:
             return None
-        if id(share) not in self._shares:
-            self._shares[id(share)] = share, self._share_digest(share)
-        return sha256(self._recipes[recipe.name] + self._shares[id(share)][1]).digest()
+        if id(batch) not in self._batches:
+            self._batches[id(batch)] = batch, self._batch_digest(batch)
+        return sha256(self._specs[spec.name] + self._batches[id(batch)][1]).digest()
 
-    def _share_digest(self, share: Share) -> bytes:
-        symbols = share.cells // self._folds
+    def _batch_digest(self, batch: FoldBatch) -> bytes:
+        symbols = batch.cells // self._folds
         digest = sha256(b"".join(self._symbols[symbol] for symbol in symbols.tolist()))
-        for part in (share.train, share.test):
+        for part in (batch.train, batch.test):
             first = np.repeat(self._first_usable[symbols], np.diff(part.bounds))
             digest.update(np.concatenate([part.bounds, part.start - first, part.stop - first]).data)
         return digest.digest()
@@ -83,6 +81,6 @@ class Keys:
 
 def _digest(data: Dataset, rows: Ints) -> bytes:
     digest = sha256(np.ascontiguousarray(data.features_of(rows)).tobytes())
-    for values in (data.labels, data.origin, data.times, data.known_at, data.groups):
+    for values in (data.labels, data.reference_value, data.times, data.label_end, data.groups):
         digest.update(b"-" if values is None else values[rows].data)
     return digest.digest()

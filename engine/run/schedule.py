@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.arrays import Ints, offsets
-from engine.models.catalogue import KINDS
+from engine.core.arrays import Ints, offsets
 from engine.models.dataset import Dataset
 from engine.models.least_squares import is_solvable
-from engine.models.recipe import Params, Recipe
+from engine.models.spec import ModelSpec, Params
 from engine.models.tuning import INNER_FOLDS
-from engine.run.jobs import Job, Share, Stretches
+from engine.run.jobs import FoldBatch, Job, RowRanges
 from engine.splits.plan import Plan, Role, Skip
+from engine.study.catalogue import KINDS
 
 # A job is the unit that is stored, so its size depends on nothing but its own model and rows.
 _JOB_SECONDS = 0.2
@@ -23,60 +23,60 @@ _TASKS_PER_WORKER = 6
 _BYTES_FOR_FULL_TASKS = 2e8
 
 
-def all_cells(plan: Plan, data: Dataset) -> Share:
-    def stretches(role: Role) -> Stretches:
+def all_cells(plan: Plan, data: Dataset) -> FoldBatch:
+    def stretches(role: Role) -> RowRanges:
         regions = plan.regions
         own = (regions.role == role) & (regions.usable > 0)
         cell = regions.symbol[own] * plan.folds + regions.fold[own]
         start = np.searchsorted(data.usable_rows, regions.start[own])
-        return Stretches(offsets(np.bincount(cell, minlength=len(plan.skip))), start, start + regions.usable[own])
+        return RowRanges(offsets(np.bincount(cell, minlength=len(plan.skip))), start, start + regions.usable[own])
 
-    return Share(np.arange(len(plan.skip)), stretches(Role.TRAIN), stretches(Role.TEST))
+    return FoldBatch(np.arange(len(plan.skip)), stretches(Role.TRAIN), stretches(Role.TEST))
 
 
-def make_jobs(plan: Plan, data: Dataset, recipes: list[Recipe], cells: Share) -> list[Job]:
+def make_jobs(plan: Plan, data: Dataset, specs: list[ModelSpec], cells: FoldBatch) -> list[Job]:
     """Jobs on the same cells have the same share, so that a worker gathers its rows once."""
-    shares: dict[bytes, Share] = {}
+    batches: dict[bytes, FoldBatch] = {}
     jobs = []
-    for recipe in recipes:
-        fixed, per_row = fit_cost(recipe, data)
-        for members in _pooled_cells(plan, data, recipe) if recipe.pooled else _own_cells(plan, data, recipe):
-            if (key := members.tobytes() + bytes([recipe.pooled])) not in shares:
-                shares[key] = cells.part(members)
-            seconds = 2e-4 + fixed * (1 if recipe.pooled else len(members)) + per_row * plan.train_rows[members].sum()
-            jobs.append(Job(recipe, shares[key], float(seconds)))
+    for spec in specs:
+        fixed, per_row = fit_cost(spec, data)
+        for members in _pooled_cells(plan, data, spec) if spec.pooled else _own_cells(plan, data, spec):
+            if (key := members.tobytes() + bytes([spec.pooled])) not in batches:
+                batches[key] = cells.part(members)
+            seconds = 2e-4 + fixed * (1 if spec.pooled else len(members)) + per_row * plan.train_rows[members].sum()
+            jobs.append(Job(spec, batches[key], float(seconds)))
     return jobs
 
 
-def is_batched(recipe: Recipe, data: Dataset) -> bool:
-    return recipe.is_baseline or recipe.kind == "column" or (is_solvable(recipe, data) and not recipe.candidates)
+def is_batched(spec: ModelSpec, data: Dataset) -> bool:
+    return spec.is_baseline or spec.kind == "column" or (is_solvable(spec, data) and not spec.candidates)
 
 
-def fit_cost(recipe: Recipe, data: Dataset) -> tuple[float, float]:
+def fit_cost(spec: ModelSpec, data: Dataset) -> tuple[float, float]:
     """Rough seconds for one fit with its tuning: a constant, and so many for each training row."""
     width = data.features.shape[1] + 5 * len(data.categorical)
-    if is_batched(recipe, data):
-        return (0.0, 1e-8) if recipe.is_baseline else (2e-5, 1e-8 + 2e-9 * width)
-    if is_solvable(recipe, data):
+    if is_batched(spec, data):
+        return (0.0, 1e-8) if spec.is_baseline else (2e-5, 1e-8 + 2e-9 * width)
+    if is_solvable(spec, data):
         return 1e-3, 2e-8 * width
 
     def size(chosen: Params) -> float:
-        params = {**recipe.params, **chosen}
-        trees = params.get("n_estimators", params.get("max_iter") if recipe.kind == "boosting" else None)
+        params = {**spec.params, **chosen}
+        trees = params.get("n_estimators", params.get("max_iter") if spec.kind == "boosting" else None)
         return trees / 100 if type(trees) is int and trees > 0 else 1.0
 
-    fits = max(map(size, recipe.candidates or ({},))) + sum(map(size, recipe.candidates)) * INNER_FOLDS / 2
-    fixed, per_value = KINDS[recipe.kind].cost
+    fits = max(map(size, spec.candidates or ({},))) + sum(map(size, spec.candidates)) * INNER_FOLDS / 2
+    fixed, per_value = KINDS[spec.kind].cost
     return fixed * fits + 3e-3 * data.needs_encoding, per_value * width * fits
 
 
-def _own_cells(plan: Plan, data: Dataset, recipe: Recipe) -> Iterable[Ints]:
+def _own_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
     cells = np.flatnonzero(plan.skip == Skip.NONE)
     rows = plan.train_rows[cells] + plan.test_rows[cells]
-    if is_batched(recipe, data):
+    if is_batched(spec, data):
         load = np.maximum(rows / _BATCHED_ROWS, 1 / _BATCHED_FOLDS)
     else:
-        fixed, per_row = fit_cost(recipe, data)
+        fixed, per_row = fit_cost(spec, data)
         load = (fixed + per_row * rows) / _JOB_SECONDS
     symbols = (cells // plan.folds).tolist()
     start, total = 0, 0.0
@@ -88,10 +88,10 @@ def _own_cells(plan: Plan, data: Dataset, recipe: Recipe) -> Iterable[Ints]:
     yield cells[start:]
 
 
-def _pooled_cells(plan: Plan, data: Dataset, recipe: Recipe) -> Iterable[Ints]:
+def _pooled_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
     """A pooled model also learns from symbols that are not tested, such as those delisted before the test."""
     teaches = (plan.train_rows > 0) & (plan.skip != Skip.SYMBOL_DROPPED)
-    if recipe.scales_by_symbol(data):
+    if spec.scales_by_symbol(data):
         teaches &= (plan.train_rows >= plan.min_train_rows) & (plan.skip != Skip.CONSTANT_TARGET)
     return (np.flatnonzero(teaches[fold :: plan.folds]) * plan.folds + fold for fold in plan.scored_folds)
 
@@ -100,16 +100,16 @@ def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
     """Batched work comes first, since nothing can be scored without the baselines; then the longest first."""
     target = np.clip(sum(job.seconds for job in jobs) / (workers * _TASKS_PER_WORKER), *_TASK_SECONDS)
     target /= max(1.0, data.features.nbytes / _BYTES_FOR_FULL_TASKS)
-    batched = {name: is_batched(recipe, data) for name, recipe in {job.recipe.name: job.recipe for job in jobs}.items()}
-    by_share = defaultdict(list)
+    batched = {name: is_batched(spec, data) for name, spec in {job.spec.name: job.spec for job in jobs}.items()}
+    by_batch = defaultdict(list)
     for job in jobs:
-        if batched[job.recipe.name]:
-            by_share[id(job.share)].append(job)
-    slow = sorted((job for job in jobs if not batched[job.recipe.name]), key=lambda job: -job.seconds)
+        if batched[job.spec.name]:
+            by_batch[id(job.batch)].append(job)
+    slow = sorted((job for job in jobs if not batched[job.spec.name]), key=lambda job: -job.seconds)
     # Each model's shortest job goes early, so that settings that cannot work end the run at once.
-    probes = [job for job in {job.recipe.name: job for job in slow}.values() if job.seconds < _TASK_SECONDS[1]]
+    probes = [job for job in {job.spec.name: job for job in slow}.values() if job.seconds < _TASK_SECONDS[1]]
     tasks: list[list[Job]] = []
-    for groups in (by_share.values(), ([job] for job in (*probes, *(job for job in slow if job not in probes)))):
+    for groups in (by_batch.values(), ([job] for job in (*probes, *(job for job in slow if job not in probes)))):
         total = np.inf
         for group in groups:
             seconds = sum(job.seconds for job in group)

@@ -9,8 +9,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from engine.files import home
-from engine.findings import UserError
+from engine.core.files import home
+from engine.core.findings import UserError
 
 FORMAT = 1
 DEFAULT_LIMIT = 2 * 10**9

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Floats, Ints, expand, extremes, ratio
-from engine.results import Results, Status
+from engine.core.arrays import Bools, Floats, Ints, expand, extremes, ratio
+from engine.results.results import Results, Status
 from engine.scoring.scores import Scores
 
 MOST_POINTS = 4000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats, ratio
+from engine.core.arrays import Floats, ratio
 from engine.scoring.metrics import METRICS
 
 CHANCE = {"skill": 0.0, "hit_rate": 0.5, "rank_correlation": 0.0, "mcc": 0.0, "roc_auc": 0.5}

@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import hypot, isnan
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from engine.number_text import share_text
-from engine.results import Results
+from engine.core.number_text import share_text
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import score
 from engine.scoring.significance import Observations
 from engine.scoring.verdict import ModelVerdict, judge, judged_cells
 from engine.scoring.verdict_words import baseline_text, p_text, shortfall, skill_text
-
-if TYPE_CHECKING:
-    from engine.pipeline import Outcome
 
 HINDSIGHT = "Only the pick’s score is a result. Choosing another model now would be choosing with hindsight."
 _FROM_90_TO_95 = 1.2
@@ -44,25 +41,25 @@ class HoldoutSummary:
     """Each model's place in the study, which gives its colour."""
 
 
-def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:
-    """`outcome` is the complete validation of the same study."""
-    assert outcome.verdict is not None
+def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
+    """`evaluation` is the complete validation of the same study."""
+    assert evaluation.verdict is not None
     # The audit looks at validation, and a leak that it found there is in the holdout's predictions too.
-    holdout = replace(holdout, findings=outcome.results.findings)
-    pick, plan, scores = holdout.about.pick, holdout.plan, score(holdout)
+    holdout = replace(holdout, findings=evaluation.results.findings)
+    pick, plan, scores = holdout.info.pick, holdout.plan, score(holdout)
     cells = holdout.fold_of_cell == plan.folds - 1
     verdict = judge(holdout, scores, cells, only=pick)
-    validation, final = outcome.verdict.models[pick], verdict.models[pick]
-    metric = scores.metric_or_skill(outcome.results.study.metric)
+    validation, final = evaluation.verdict.models[pick], verdict.models[pick]
+    metric = scores.metric_or_skill(evaluation.results.study.metric)
     if metric == "skill":
         metric = "accuracy" if holdout.classes else "rmse"
-    names = [pick, *(name for name in outcome.scores.order("skill") if name != pick and name in scores.names)]
+    names = [pick, *(name for name in evaluation.scores.order("skill") if name != pick and name in scores.names)]
     models = [name for name in names if name not in scores.baselines]
     table = pd.DataFrame(
         {
             "model": names,
             "role": ["pick" if name == pick else "hindsight" if name in models else "baseline" for name in names],
-            "validation": [outcome.scores.skill(name) for name in names],
+            "validation": [evaluation.scores.skill(name) for name in names],
             "holdout": [scores.overall(name, "skill", cells=cells) for name in names],
             "score": [scores.overall(name, metric, cells=cells) for name in names],
         }
@@ -73,7 +70,7 @@ def holdout_summary(outcome: Outcome, holdout: Results) -> HoldoutSummary:
         index=models,
         columns=[*(str(fold + 1) for fold in folds[:-1]), plan.fold_labels[-1]],
     )
-    fold_skills = outcome.scores.by_fold(pick, "skill")
+    fold_skills = evaluation.scores.by_fold(pick, "skill")
     return HoldoutSummary(
         pick=pick,
         headline=_headline(final, baseline_text(verdict.baseline), Observations(holdout, judged_cells(scores, cells))),

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats, group_sums, ratio
-from engine.scoring.batch import Batch
+from engine.core.arrays import Floats, group_sums, ratio
+from engine.scoring.predictions import Predictions
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Metric:
     explanation: str
     task: Literal["regression", "classification", "both"]
     higher_is_better: bool
-    compute: Callable[[Batch], Floats] | None = None
+    compute: Callable[[Predictions], Floats] | None = None
     """By cell. None for the two that `Scores` derives, since they need more than the rows being scored."""
     power: int = 0
     """The power of the target's unit that it is in. Across symbols, such a score is relative to a baseline's."""
@@ -24,28 +24,28 @@ class Metric:
     """Whether it sorts rows, which is too slow for the training rows of a large study."""
 
 
-def _hit_rate(batch: Batch) -> Floats:
-    truth = batch.truth
-    rose, fell = truth.moves
-    up, down = batch.predicted > truth.origin, batch.predicted < truth.origin
+def _hit_rate(predictions: Predictions) -> Floats:
+    actuals = predictions.actuals
+    rose, fell = actuals.moves
+    up, down = predictions.predicted > actuals.reference_value, predictions.predicted < actuals.reference_value
     return ratio(
-        group_sums(up & rose | down & fell, truth.bounds), group_sums((up | down) & (rose | fell), truth.bounds)
+        group_sums(up & rose | down & fell, actuals.bounds), group_sums((up | down) & (rose | fell), actuals.bounds)
     )
 
 
-def _rank_correlation(batch: Batch) -> Floats:
-    truth = batch.truth
-    middle = truth.spread((truth.rows + 1) / 2)
-    actual, predicted = truth.ranks - middle, truth.rank(batch.predicted) - middle
-    return ratio(truth.means(actual * predicted), np.sqrt(truth.means(actual**2) * truth.means(predicted**2)))
+def _rank_correlation(predictions: Predictions) -> Floats:
+    actuals = predictions.actuals
+    middle = actuals.spread((actuals.rows + 1) / 2)
+    actual, predicted = actuals.ranks - middle, actuals.rank(predictions.predicted) - middle
+    return ratio(actuals.means(actual * predicted), np.sqrt(actuals.means(actual**2) * actuals.means(predicted**2)))
 
 
-def precision_by_class(batch: Batch) -> Floats:
-    return ratio(batch.right, batch.called)
+def precision_by_class(predictions: Predictions) -> Floats:
+    return ratio(predictions.right, predictions.called)
 
 
-def recall_by_class(batch: Batch) -> Floats:
-    return ratio(batch.right, batch.truth.class_counts)
+def recall_by_class(predictions: Predictions) -> Floats:
+    return ratio(predictions.right, predictions.actuals.class_counts)
 
 
 def _mean_of_defined(by_class: Floats) -> Floats:
@@ -57,29 +57,35 @@ def _overall(by_class: Floats) -> Floats:
     return by_class[:, 1] if by_class.shape[1] == 2 else _mean_of_defined(by_class)
 
 
-def _mcc(batch: Batch) -> Floats:
-    rows, actual, called = batch.truth.rows.astype(np.float64), batch.truth.class_counts, batch.called
-    covariance = batch.right.sum(axis=1) * rows - (actual * called).sum(axis=1)
+def _mcc(predictions: Predictions) -> Floats:
+    rows, actual, called = (
+        predictions.actuals.rows.astype(np.float64),
+        predictions.actuals.class_counts,
+        predictions.called,
+    )
+    covariance = predictions.right.sum(axis=1) * rows - (actual * called).sum(axis=1)
     return ratio(covariance, np.sqrt((rows**2 - (actual**2).sum(axis=1)) * (rows**2 - (called**2).sum(axis=1))))
 
 
-def _roc_auc(batch: Batch) -> Floats:
-    truth = batch.truth
+def _roc_auc(predictions: Predictions) -> Floats:
+    actuals = predictions.actuals
 
     def against_the_rest(code: int) -> Floats:
-        members = truth.class_counts[:, code]
-        rank_sum = group_sums(truth.rank(batch.class_probabilities[:, code]) * (truth.codes == code), truth.bounds)
-        return ratio(rank_sum - members * (members + 1) / 2, members * (truth.rows - members))
+        members = actuals.class_counts[:, code]
+        rank_sum = group_sums(
+            actuals.rank(predictions.class_probabilities[:, code]) * (actuals.codes == code), actuals.bounds
+        )
+        return ratio(rank_sum - members * (members + 1) / 2, members * (actuals.rows - members))
 
-    if truth.classes == 2:
+    if actuals.classes == 2:
         return against_the_rest(1)
-    return _mean_of_defined(np.column_stack([against_the_rest(code) for code in range(truth.classes)]))
+    return _mean_of_defined(np.column_stack([against_the_rest(code) for code in range(actuals.classes)]))
 
 
-def _log_loss(batch: Batch) -> Floats:
-    given = batch.class_probabilities[np.arange(len(batch.predicted)), batch.truth.codes]
+def _log_loss(predictions: Predictions) -> Floats:
+    given = predictions.class_probabilities[np.arange(len(predictions.predicted)), predictions.actuals.codes]
     least = np.finfo(np.float64).eps
-    return batch.truth.means(-np.log(np.clip(given, least, 1 - least)))
+    return predictions.actuals.means(-np.log(np.clip(given, least, 1 - least)))
 
 
 _SECOND = " With two classes it is for the second, such as “up”; with more, their mean."
@@ -92,14 +98,19 @@ METRICS: dict[str, Metric] = {
         True,
     ),
     "mse": Metric(
-        "MSE", "The mean squared error. Large misses count most.", "regression", False, lambda batch: batch.loss, 2
+        "MSE",
+        "The mean squared error. Large misses count most.",
+        "regression",
+        False,
+        lambda predictions: predictions.loss,
+        2,
     ),
     "rmse": Metric(
         "RMSE",
         "The root of the mean squared error: a typical miss, in the target’s unit.",
         "regression",
         False,
-        lambda batch: np.sqrt(batch.loss),
+        lambda predictions: np.sqrt(predictions.loss),
         1,
     ),
     "mae": Metric(
@@ -107,7 +118,7 @@ METRICS: dict[str, Metric] = {
         "The mean size of a miss, in the target’s unit.",
         "regression",
         False,
-        lambda batch: batch.mean_absolute_error,
+        lambda predictions: predictions.mean_absolute_error,
         1,
     ),
     "mape": Metric(
@@ -115,7 +126,7 @@ METRICS: dict[str, Metric] = {
         "The mean miss as a fraction of the actual value. Undefined where an actual value is 0.",
         "regression",
         False,
-        lambda batch: batch.truth.means(batch.absolute_error * batch.truth.inverse_size),
+        lambda predictions: predictions.actuals.means(predictions.absolute_error * predictions.actuals.inverse_size),
     ),
     "mase": Metric("MASE", "The mean miss over the mean step between training values.", "regression", False),
     "r2": Metric(
@@ -123,7 +134,7 @@ METRICS: dict[str, Metric] = {
         "The share of variance explained. On price levels it is high even for “no change”, so look at skill.",
         "regression",
         True,
-        lambda batch: 1 - ratio(batch.loss, batch.truth.variance),
+        lambda predictions: 1 - ratio(predictions.loss, predictions.actuals.variance),
     ),
     "hit_rate": Metric(
         "Hit rate",
@@ -145,35 +156,37 @@ METRICS: dict[str, Metric] = {
         "The share of rows given the right class.",
         "classification",
         True,
-        lambda batch: ratio(batch.right.sum(axis=1), batch.truth.rows),
+        lambda predictions: ratio(predictions.right.sum(axis=1), predictions.actuals.rows),
     ),
     "balanced_accuracy": Metric(
         "Balanced accuracy",
         "Accuracy with every class counting the same, however rare.",
         "classification",
         True,
-        lambda batch: _mean_of_defined(recall_by_class(batch)),
+        lambda predictions: _mean_of_defined(recall_by_class(predictions)),
     ),
     "precision": Metric(
         "Precision",
         "How often a predicted class was right." + _SECOND,
         "classification",
         True,
-        lambda batch: _overall(precision_by_class(batch)),
+        lambda predictions: _overall(precision_by_class(predictions)),
     ),
     "recall": Metric(
         "Recall",
         "How much of a class was found." + _SECOND,
         "classification",
         True,
-        lambda batch: _overall(recall_by_class(batch)),
+        lambda predictions: _overall(recall_by_class(predictions)),
     ),
     "f1": Metric(
         "F1",
         "A balance of precision and recall." + _SECOND,
         "classification",
         True,
-        lambda batch: _overall(ratio(2 * batch.right, batch.called + batch.truth.class_counts)),
+        lambda predictions: _overall(
+            ratio(2 * predictions.right, predictions.called + predictions.actuals.class_counts)
+        ),
     ),
     "mcc": Metric(
         "MCC",
@@ -198,7 +211,11 @@ METRICS: dict[str, Metric] = {
         _log_loss,
     ),
     "brier": Metric(
-        "Brier", "The mean squared error of the probabilities.", "classification", False, lambda batch: batch.loss
+        "Brier",
+        "The mean squared error of the probabilities.",
+        "classification",
+        False,
+        lambda predictions: predictions.loss,
     ),
 }
 
@@ -217,12 +234,12 @@ def computed_names(classes: int, ranks: bool) -> tuple[str, ...]:
     return ("loss", *own, *(f"{name}:{code}" for name in BY_CLASS for code in range(classes)))
 
 
-def compute_score(name: str, batch: Batch) -> Floats:
+def compute_score(name: str, predictions: Predictions) -> Floats:
     if name == "loss":
-        return batch.loss
+        return predictions.loss
     name, _, code = name.partition(":")
     if code:
-        return BY_CLASS[name](batch)[:, int(code)]
+        return BY_CLASS[name](predictions)[:, int(code)]
     compute = METRICS[name].compute
     assert compute is not None
-    return compute(batch)
+    return compute(predictions)

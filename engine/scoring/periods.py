@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.lengths import time_text
+from engine.core.lengths import time_text
 from engine.scoring.curves import chosen_cells
 from engine.scoring.scores import Scores
 from engine.splits.plan import Role, Skip

@@ -9,11 +9,11 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, ratio
-from engine.findings import counted
-from engine.results import Results, Status
-from engine.scoring.batch import Batch, Truth
+from engine.core.arrays import Bools, Floats, Ints, ratio
+from engine.core.findings import counted
+from engine.results.results import Results, Status
 from engine.scoring.metrics import METRICS, compute_score, metrics_for
+from engine.scoring.predictions import Actuals, Predictions
 
 Part = Literal["test", "train"]
 MOST_FAILED = 0.25
@@ -21,7 +21,7 @@ MOST_FAILED = 0.25
 
 
 @dataclass(frozen=True)
-class Summary:
+class FoldSummary:
     """A model's fold scores in brief. The deviation is the sample one."""
 
     mean: float
@@ -39,7 +39,7 @@ class Scores:
     def __init__(self, results: Results) -> None:
         self.results = results
         tested = results.tested
-        self._truth = Truth(tested.actual, tested.origin, tested.bounds, len(results.classes))
+        self._actuals = Actuals(tested.actual, tested.reference_value, tested.bounds, len(results.classes))
         self._models = {model.name: model for model in results.models}
         self._cells: dict[tuple[str, str, Part], Floats] = {}
         self.names = list(self._models)
@@ -96,9 +96,9 @@ class Scores:
 
     # Scores by row and by cell
 
-    def batch(self, model: str) -> Batch:
+    def predictions(self, model: str) -> Predictions:
         result = self._models[model]
-        return Batch(self._truth, result.predicted, result.probabilities)
+        return Predictions(self._actuals, result.predicted, result.probabilities)
 
     @cached_property
     def scale(self) -> Floats:
@@ -111,7 +111,9 @@ class Scores:
 
     def scaled_loss(self, model: str) -> Floats:
         """For each entry of `Results.tested`: its loss over its cell's scale. NaN outside `counted_cells`."""
-        return self.batch(model).row_loss / self._truth.spread(np.where(self.counted_cells(model), self.scale, np.nan))
+        return self.predictions(model).row_loss / self._actuals.spread(
+            np.where(self.counted_cells(model), self.scale, np.nan)
+        )
 
     def cells(self, model: str, metric: str, part: Part = "test") -> Floats:
         """By cell, NaN where undefined or not fitted. Also takes `loss`, and class scores such as `precision:0`."""
@@ -120,7 +122,7 @@ class Scores:
 
     def compute(self, model: str, metrics: list[str], part: Part = "test") -> None:
         """Several metrics cost less together than one by one."""
-        batch, result = self.batch(model), self._models[model]
+        predictions, result = self.predictions(model), self._models[model]
         for metric in metrics:
             if (model, metric, part) in self._cells:
                 continue
@@ -132,7 +134,7 @@ class Scores:
             elif part == "train":
                 values = result.train_scores.get(metric, np.full(len(result.status), np.nan))
             else:
-                values = compute_score(metric, batch)
+                values = compute_score(metric, predictions)
             self._cells[model, metric, part] = np.where(result.status == Status.OK, values, np.nan)
 
     def _worst_baseline_loss(self, part: Part) -> Floats:
@@ -142,8 +144,8 @@ class Scores:
         """Counts, with actual classes in rows and predicted ones in columns."""
         classes, result = len(self.results.classes), self._models[model]
         chosen = (result.status == Status.OK) & (True if cells is None else cells)
-        entries = np.repeat(chosen, self._truth.rows)
-        pairs = self._truth.codes[entries] * classes + result.predicted[entries].astype(np.int64)
+        entries = np.repeat(chosen, self._actuals.rows)
+        pairs = self._actuals.codes[entries] * classes + result.predicted[entries].astype(np.int64)
         return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
     # Scores combined over cells
@@ -187,17 +189,17 @@ class Scores:
         relative = relative and bool(METRICS[metric].power)
         return self._combine(model, metric, part, self.results.symbol_of_cell, symbols, relative)
 
-    def summary(self, model: str, metric: str, part: Part = "test", symbol: int | None = None) -> Summary:
+    def summary(self, model: str, metric: str, part: Part = "test", symbol: int | None = None) -> FoldSummary:
         """Over folds. A model that is apart has none over all symbols, since failing must not improve its mean."""
         values = self.by_fold(model, metric, part, symbol)
         values = values[np.isfinite(values)]
         own = self.counted_cells(model) & (True if symbol is None else self.results.symbol_of_cell == symbol)
         undefined = int(np.isnan(self.cells(model, metric, part)[own]).sum())
         if not len(values) or (model in self.apart and (symbol is None or not self.is_panel)):
-            return Summary(np.nan, np.nan, np.nan, undefined)
+            return FoldSummary(np.nan, np.nan, np.nan, undefined)
         sd = float(values.std(ddof=1)) if len(values) > 1 else np.nan
         worst = values.min() if METRICS[metric].higher_is_better else values.max()
-        return Summary(float(values.mean()), sd, float(worst), undefined)
+        return FoldSummary(float(values.mean()), sd, float(worst), undefined)
 
     def order(self, metric: str) -> list[str]:
         """Models and baselines, best first, and those with no score last."""

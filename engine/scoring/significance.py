@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.results import Results
+from engine.core.arrays import Bools, Floats, Ints
+from engine.results.results import Results
 
 LEVEL = 0.05
 FEWEST_HORIZONS = 10
@@ -101,7 +101,7 @@ class Observations:
         sizes = plan.test_rows[first:stop]
         self._span = slice(tested.bounds[first], tested.bounds[stop])
         self._kept = slice(None) if len(chosen) == np.count_nonzero(sizes) else np.repeat(cells[first:stop], sizes)
-        self.horizon = max(1, results.about.horizon_ticks if horizon is None else horizon)
+        self.horizon = max(1, results.info.horizon_ticks if horizon is None else horizon)
         self._overlap = 0.0
         self._weights: Floats | None = None
         self.unit: Unit

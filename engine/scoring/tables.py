@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from engine.arrays import Floats, Ints, ratio
-from engine.findings import counted
-from engine.results import ModelResult, Results, Status
+from engine.core.arrays import Floats, Ints, ratio
+from engine.core.findings import counted
+from engine.results.results import ModelResult, Results, Status
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Skip
-
-if TYPE_CHECKING:
-    from engine.pipeline import Outcome
 
 T = TypeVar("T", bound=np.generic)
 
@@ -34,12 +32,12 @@ def fold_column(fold: int) -> str:
     return f"fold_{fold + 1}"
 
 
-def leaderboard(outcome: Outcome, metric: str) -> pd.DataFrame:
+def leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
     """Models and baselines, best first. `mean`, `sd` and `worst` are the metric's, over folds.
 
     Baselines, and the models of an unfinished run, have no interval, p-value or verdict.
     """
-    scores, judged = outcome.scores, outcome.verdict.models if outcome.verdict else {}
+    scores, judged = evaluation.scores, evaluation.verdict.models if evaluation.verdict else {}
     board = fold_table(scores, metric).loc[:, "model":"skipped"]
     board.insert(2, "metric", metric)
     verdicts = [judged.get(name) for name in board["model"]]

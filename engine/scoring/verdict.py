@@ -8,21 +8,21 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, ratio, spread_over
-from engine.results import Results
+from engine.core.arrays import Bools, Floats, ratio, spread_over
+from engine.results.results import Results
 from engine.scoring import verdict_words as words
+from engine.scoring.pooled_mean import POOLED_MEAN, hurdles, scaled_loss
 from engine.scoring.scores import Scores
-from engine.scoring.shared_guess import SHARED_GUESS, hurdles, scaled_loss
 from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_lower, share_interval
 
-Call = Literal["beats_baseline", "no_evidence", "worse_than_baseline", "too_little_data", "leaky"]
+VerdictCode = Literal["beats_baseline", "no_evidence", "worse_than_baseline", "too_little_data", "leaky"]
 POWER = 0.8
 
 
 @dataclass(frozen=True)
 class ModelVerdict:
     name: str
-    verdict: Call
+    verdict: VerdictCode
     skill: float
     low: float = np.nan
     high: float = np.nan
@@ -37,7 +37,7 @@ class ModelVerdict:
 
 @dataclass(frozen=True)
 class Verdict:
-    verdict: Call
+    verdict: VerdictCode
     """Of the run as a whole."""
     headline: str
     models: Mapping[str, ModelVerdict]
@@ -78,7 +78,7 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
             detectable = _detectable(scores, sample, losses, leader, baseline, len(tested))
     ranked = [models[name] for name in names if name in tested]
     best = next((model for model in ranked if model.verdict == "beats_baseline"), ranked[0] if ranked else None)
-    variants = 0 if only else results.about.variants
+    variants = 0 if only else results.info.variants
     return Verdict(
         verdict=best.verdict if best else "leaky" if results.leaky else "too_little_data",
         headline=words.headline(results, sample, ranked, best, baseline, detectable, variants),
@@ -105,7 +105,7 @@ def better_and_worse(loss: Estimate, baselines: Sequence[Estimate], best: Estima
     return max(p_lower(loss, baseline) for baseline in baselines), min(1.0, 2 * p_lower(best, loss))
 
 
-def call_for(skill: float, high: float, p_better: float, p_worse: float, leaky: bool) -> Call:
+def call_for(skill: float, high: float, p_better: float, p_worse: float, leaky: bool) -> VerdictCode:
     """The test weighs times alike and the skill weighs rows alike: a verdict needs both to point the same way."""
     if leaky:
         return "leaky"
@@ -137,7 +137,7 @@ def _judge_models(
             below, above = share_interval(totals[baseline].minus(totals[name]), totals[baseline])
             low, high = skill + below, min(skill + above, 1.0)
         call = call_for(skill, high, p_value, p_worse, scores.results.leaky)
-        pooling = SHARED_GUESS in hurdles(scores, name) and p_lower(losses[name], losses[SHARED_GUESS]) == p_alone
+        pooling = POOLED_MEAN in hurdles(scores, name) and p_lower(losses[name], losses[POOLED_MEAN]) == p_alone
         models[name] = ModelVerdict(name, call, skill, low, high, float(p_value), float(p_alone), bool(pooling))
     return models
 

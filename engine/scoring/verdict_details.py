@@ -8,9 +8,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, ratio
+from engine.core.arrays import Floats, ratio
+from engine.scoring.pooled_mean import hurdles, scaled_loss
 from engine.scoring.scores import Scores
-from engine.scoring.shared_guess import hurdles, scaled_loss
 from engine.scoring.significance import LEVEL, Observations, holm, p_lower
 from engine.scoring.verdict import better_and_worse, call_for, judged_cells, same_forecast
 
@@ -112,13 +112,13 @@ def direction(scores: Scores) -> pd.DataFrame:
     results, tested = scores.results, scores.results.tested
     cells = judged_cells(scores)
     sample, counted = Observations(results, cells), np.repeat(cells, results.plan.test_rows)
-    origin = 0.5 if results.classes else tested.origin
-    went_up = tested.actual > origin
+    reference_value = 0.5 if results.classes else tested.reference_value
+    went_up = tested.actual > reference_value
     has_direction = results.plan.timed and len(results.classes) in (0, 2) and 0 < went_up[counted].sum() < counted.sum()
     rows = []
     for name in scores.order("skill") if has_direction else ():
         if name in scores.ranked:
-            called_up = results.model(name).predicted > origin
+            called_up = results.model(name).predicted > reference_value
             up, called = went_up[counted].mean(), called_up[counted].mean()
             agreement = sample.estimate((went_up - up) * (called_up - called))
             right, by_chance = (went_up == called_up)[counted].mean(), up * called + (1 - up) * (1 - called)
@@ -132,8 +132,8 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
     """A row for each symbol and ranked model: `symbol`, `model`, `skill`, `p_value`, `verdict`."""
     results, names = scores.results, scores.ranked
     symbols, cells = results.plan.symbols, judged_cells(scores)
-    bars = results.study.target.wait.span.rough_bars(results.about.spacing)
-    horizon = min(results.about.horizon_ticks, bars)
+    bars = results.study.target.wait.span.rough_bars(results.info.spacing)
+    horizon = min(results.info.horizon_ticks, bars)
     samples = {at: Observations(results, cells & (results.symbol_of_cell == at), horizon) for at in range(len(symbols))}
     samples = {at: sample for at, sample in samples.items() if sample.enough}
     losses = {}

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from math import isnan
 from typing import TYPE_CHECKING
 
-from engine.findings import counted
-from engine.number_text import share_text
-from engine.results import Results
+from engine.core.findings import counted
+from engine.core.number_text import share_text
+from engine.results.results import Results
 from engine.scoring.significance import LEVEL, Observations
 
 if TYPE_CHECKING:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.findings import counted
-from engine.lengths import time_text
+from engine.core.findings import counted
+from engine.core.lengths import time_text
 from engine.splits.plan import Plan, Role, Skip
-from engine.study import Study
+from engine.study.study import Study
 
 
 def count_fits(study: Study, plan: Plan) -> int:

@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.findings import UserError
+from engine.core.lengths import Length, shift, time_text
 from engine.data.table import Table
-from engine.features.problem import Problem
-from engine.findings import UserError
-from engine.lengths import Length, shift, time_text
-from engine.settings import to_micros, to_moment
-from engine.study import Study
+from engine.features.labelled import LabelledData
+from engine.study.fields import to_micros, to_moment
+from engine.study.study import Study
 
 _IDENTIFIER = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 
@@ -88,9 +88,9 @@ def holdout_rows(study: Study, table: Table) -> Bools:
     return np.concatenate([np.arange(len(own)) >= cut_clock(own, study, table.month_ends)[0] for own in clocks])
 
 
-def pinned(study: Study, problem: Problem) -> Study:
+def pinned(study: Study, labelled: LabelledData) -> Study:
     """The study with its holdout written out, so that appended rows or new columns do not move it."""
-    table, holdout = problem.table, study.holdout
+    table, holdout = labelled.table, study.holdout
     makes_own = study.split.own_holdout(len(table)) is not None
     if table.time is None:
         if holdout.size == "none" or holdout.cutoff is not None:

@@ -4,44 +4,44 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from engine.arrays import Ints, expand
+from engine.core.arrays import Ints, expand
+from engine.core.findings import Finding, Fix, UserError
+from engine.core.lengths import time_text
 from engine.data.table import Table
-from engine.features.problem import Problem
-from engine.findings import Finding, Fix, UserError
-from engine.lengths import time_text
-from engine.settings import to_micros
-from engine.splits.clock import Clock, Layout, Ranges
+from engine.features.labelled import LabelledData
 from engine.splits.holdout import cut_clock, group_codes, nothing_before_holdout, plain_holdout
 from engine.splits.plan import NO_FOLD
-from engine.splits.zones import Zone
-from engine.study import Study
+from engine.splits.segments import Segments
+from engine.study.fields import to_micros
+from engine.study.strategies.clock import Clock, Layout, Ranges
+from engine.study.study import Study
 
 MAX_STRETCHES = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Laid:
+class RowLayout:
     """A strategy's folds and the holdout, in rows, before any purge."""
 
     layout: Layout
-    train: Zone
-    test: Zone
-    holdout: Zone
+    train: Segments
+    test: Segments
+    holdout: Segments
     holdout_starts: Ints | None = None
     """By symbol, on time data: a time after the data where there is no holdout."""
     symbols_in_step: int = 1
     findings: list[Finding] = field(default_factory=list)
 
 
-def lay_out(problem: Problem, study: Study) -> Laid:
-    if problem.table.time is None:
-        return _on_plain_rows(problem, study)
-    group_codes(study, problem.table)
-    _refuse_a_holdout_after_the_data(study, problem.table)
-    if study.split.clock == "shared" or len(problem.table.symbols) == 1:
-        return _on_shared_clock(problem.table, study)
-    _refuse_mixing_symbols(problem, study)
-    return _on_own_clocks(problem.table, study)
+def lay_out(labelled: LabelledData, study: Study) -> RowLayout:
+    if labelled.table.time is None:
+        return _on_plain_rows(labelled, study)
+    group_codes(study, labelled.table)
+    _refuse_a_holdout_after_the_data(study, labelled.table)
+    if study.split.clock == "shared" or len(labelled.table.symbols) == 1:
+        return _on_shared_clock(labelled.table, study)
+    _refuse_mixing_symbols(labelled, study)
+    return _on_own_clocks(labelled.table, study)
 
 
 def _clock(table: Table, study: Study, times: Ints, whole: int) -> Clock:
@@ -49,7 +49,7 @@ def _clock(table: Table, study: Study, times: Ints, whole: int) -> Clock:
     return Clock(times, whole, table.spacing, table.month_ends, timed, study.seed, study.split.min_train_rows)
 
 
-def _on_shared_clock(table: Table, study: Study) -> Laid:
+def _on_shared_clock(table: Table, study: Study) -> RowLayout:
     before, whole = cut_clock(table.clock, study, table.month_ends)
     if not before:
         raise nothing_before_holdout(study, table)
@@ -58,17 +58,17 @@ def _on_shared_clock(table: Table, study: Study) -> Laid:
     _check_size((len(layout.train.fold) + len(layout.test.fold)) * len(symbols))
     edges = np.append(table.clock, table.clock[-1] + 1)
 
-    def in_rows(ranges: Ranges) -> Zone:
+    def in_rows(ranges: Ranges) -> Segments:
         # Searching symbol by symbol keeps the look-ups close together in memory.
         start, stop = (table.first_row_from(symbols[:, None], edges[ticks]).T for ticks in (ranges.start, ranges.stop))
-        return Zone.of(symbols, ranges.fold[:, None], start, stop)
+        return Segments.of(symbols, ranges.fold[:, None], start, stop)
 
     starts = np.full(len(symbols), edges[before])
-    holdout = Zone.of(symbols, NO_FOLD, table.first_row_from(symbols, starts), table.bounds[1:])
-    return Laid(layout, in_rows(layout.train), in_rows(layout.test), holdout, starts, len(symbols))
+    holdout = Segments.of(symbols, NO_FOLD, table.first_row_from(symbols, starts), table.bounds[1:])
+    return RowLayout(layout, in_rows(layout.train), in_rows(layout.test), holdout, starts, len(symbols))
 
 
-def _on_own_clocks(table: Table, study: Study) -> Laid:
+def _on_own_clocks(table: Table, study: Study) -> RowLayout:
     layouts: dict[int, Layout] = {}
     errors: dict[int, UserError] = {}
     holdout_rows = table.bounds[1:].copy()
@@ -92,20 +92,20 @@ def _on_own_clocks(table: Table, study: Study) -> Laid:
         raise UserError(f"No symbol is long enough. The longest is {table.symbols[longest]}. {cause}", cause.key)
     fullest = max(layouts.values(), key=lambda layout: layout.folds)
 
-    def in_rows(symbol: int, ranges: Ranges) -> Zone:
+    def in_rows(symbol: int, ranges: Ranges) -> Segments:
         # Shorter symbols lack the earliest folds, so that the last fold is every symbol's latest.
         fold = ranges.fold + fullest.folds - layouts[symbol].folds
-        return Zone.of(symbol, fold, ranges.start + table.bounds[symbol], ranges.stop + table.bounds[symbol])
+        return Segments.of(symbol, fold, ranges.start + table.bounds[symbol], ranges.stop + table.bounds[symbol])
 
     has_holdout = holdout_rows < table.bounds[1:]
     # Each symbol has its own dates, so no one range of dates can name a fold.
     word = "Block" if study.split.strategy == "blocks" else "Window"
     names = fullest.names or tuple(f"{word} {fold + 1}" for fold in range(fullest.folds))
-    return Laid(
+    return RowLayout(
         replace(fullest, names=names),
-        Zone.joined([in_rows(symbol, layout.train) for symbol, layout in layouts.items()]),
-        Zone.joined([in_rows(symbol, layout.test) for symbol, layout in layouts.items()]),
-        Zone.of(np.arange(len(table.symbols)), NO_FOLD, holdout_rows, table.bounds[1:]),
+        Segments.joined([in_rows(symbol, layout.train) for symbol, layout in layouts.items()]),
+        Segments.joined([in_rows(symbol, layout.test) for symbol, layout in layouts.items()]),
+        Segments.of(np.arange(len(table.symbols)), NO_FOLD, holdout_rows, table.bounds[1:]),
         np.where(has_holdout, table.times[np.minimum(holdout_rows, len(table) - 1)], table.clock[-1] + 1),
         findings=[
             Finding(
@@ -116,8 +116,8 @@ def _on_own_clocks(table: Table, study: Study) -> Laid:
     )
 
 
-def _on_plain_rows(problem: Problem, study: Study) -> Laid:
-    table = problem.table
+def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
+    table = labelled.table
     if study.split.needs_time:
         raise UserError(
             f"{study.split.title} needs a time column, and this is a plain table. Choose the time column, or split by "
@@ -131,18 +131,20 @@ def _on_plain_rows(problem: Problem, study: Study) -> Laid:
     groups = group_codes(study, table)
     clock = replace(
         _clock(table, study, table.row_numbers[rows], len(table)),
-        classes=problem.labels[rows] if problem.classes else None,
+        classes=labelled.labels[rows] if labelled.classes else None,
         groups=None if groups is None else groups[rows],
     )
     layout = study.split.lay_out(clock)
 
-    def in_rows(ranges: Ranges) -> Zone:
+    def in_rows(ranges: Ranges) -> Segments:
         edges = np.searchsorted(ranges.fold, np.arange(layout.folds + 1))
         by_fold = [slice(edges[fold], edges[fold + 1]) for fold in range(layout.folds)]
         ticks = (expand(ranges.start[part], ranges.stop[part]) for part in by_fold)
-        return Zone.joined([Zone.of_rows(table, fold, rows[own]) for fold, own in enumerate(ticks)])
+        return Segments.joined([Segments.of_rows(table, fold, rows[own]) for fold, own in enumerate(ticks)])
 
-    return Laid(layout, in_rows(layout.train), in_rows(layout.test), Zone.of_rows(table, NO_FOLD, np.flatnonzero(held)))
+    return RowLayout(
+        layout, in_rows(layout.train), in_rows(layout.test), Segments.of_rows(table, NO_FOLD, np.flatnonzero(held))
+    )
 
 
 def _refuse_a_holdout_after_the_data(study: Study, table: Table) -> None:
@@ -156,9 +158,9 @@ def _refuse_a_holdout_after_the_data(study: Study, table: Table) -> None:
         )
 
 
-def _refuse_mixing_symbols(problem: Problem, study: Study) -> None:
+def _refuse_mixing_symbols(labelled: LabelledData, study: Study) -> None:
     pooled = [model.name for model in study.models if model.scope == "pooled"]
-    if pooled or problem.crosses_symbols:
+    if pooled or labelled.crosses_symbols:
         what = f"The pooled model {pooled[0]!r}" if pooled else "A formula that reads other symbols"
         raise UserError(
             f"{what} needs the shared clock: on the per-symbol clock, one symbol's training rows can lie in "

@@ -5,8 +5,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from engine.arrays import Bools, Codes, Ints, expand
-from engine.findings import Finding
+from engine.core.arrays import Bools, Codes, Ints, expand
+from engine.core.findings import Finding
 
 NO_FOLD = -1
 

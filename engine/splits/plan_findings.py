@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.findings import Finding, Fix, counted
+from engine.core.findings import Finding, Fix, counted
 from engine.splits.plan import Plan, Role, Skip
-from engine.study import Study
+from engine.study.study import Study
 
 _WALK_FORWARD = Fix("Use walk-forward", {"split": {"strategy": "walk_forward", "folds": 5}})
 

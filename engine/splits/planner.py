@@ -4,25 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Bools, Codes, Ints, reduce_groups, slices
+from engine.core.arrays import Bools, Codes, Ints, reduce_groups, slices
+from engine.core.findings import UserError, counted
+from engine.core.lengths import DAY, time_text, time_unit
+from engine.features.labelled import LabelledData
 from engine.features.panel import ROWS_AT_ONCE
-from engine.features.problem import Problem
-from engine.findings import UserError, counted
-from engine.lengths import DAY, time_text, time_unit
-from engine.splits.layouts import Laid, lay_out
+from engine.splits.layouts import RowLayout, lay_out
 from engine.splits.plan import Plan, Regions, Role, Skip
 from engine.splits.plan_findings import plan_findings
 from engine.splits.purge import Purger
-from engine.splits.zones import NOWHERE, Zone, assign_roles
-from engine.study import Study
+from engine.splits.segments import NOWHERE, Segments, assign_roles
+from engine.study.study import Study
 
 FINAL_FOLD = "final"
 MAX_CELLS = 5_000_000
 _ROUNDING = 1e-12
 
 
-def make_plan(problem: Problem, study: Study) -> Plan:
-    table, laid = problem.table, lay_out(problem, study)
+def make_plan(labelled: LabelledData, study: Study) -> Plan:
+    table, laid = labelled.table, lay_out(labelled, study)
     folds = laid.layout.folds
     if folds * len(table.symbols) > MAX_CELLS:
         raise UserError(
@@ -30,40 +30,40 @@ def make_plan(problem: Problem, study: Study) -> Plan:
         )
     purge = embargo = reaches = NOWHERE
     if table.time is not None:
-        purger = Purger(problem, study.split)
+        purger = Purger(labelled, study.split)
         purge, embargo = purger.around(laid.test, laid.symbols_in_step)
         reaches = _reaching_holdout(purger, laid, np.arange(folds))
     zone, roles = assign_roles(table, folds, laid.train, laid.test, purge, embargo, reaches)
-    plan = _assemble(problem, study, zone, roles, laid.holdout, folds)
+    plan = _assemble(labelled, study, zone, roles, laid.holdout, folds)
     if study.split.own_holdout(len(table)) is not None:
         plan.skip[folds - 1 :: folds] = Skip.TESTS_ON_HOLDOUT
     if study.split.thin_symbols == "drop_symbol":
-        _drop_thin_symbols(plan, _constant_targets(problem, plan))
+        _drop_thin_symbols(plan, _constant_targets(labelled, plan))
     if not len(plan.scored_folds):
-        raise _nothing_to_fit(problem, plan)
+        raise _nothing_to_fit(labelled, plan)
     plan = replace(plan, fold_labels=laid.layout.names or _window_labels(plan, table.spacing), paths=laid.layout.paths)
     return replace(plan, findings=(*laid.findings, *plan_findings(plan, study)))
 
 
-def holdout_plan(problem: Problem, study: Study, plan: Plan) -> Plan:
+def holdout_plan(labelled: LabelledData, study: Study, plan: Plan) -> Plan:
     """The plan's folds, each tested on the holdout, and a last one, `final`, trained on everything before it."""
-    table, laid = problem.table, lay_out(problem, study)
+    table, laid = labelled.table, lay_out(labelled, study)
     if not len(plan.holdout_rows):
         raise UserError("This study has no holdout. Give it a size first.", "holdout.size")
     folds = plan.folds + 1
     regions, trains = plan.regions, plan.regions.role == Role.TRAIN
-    train = Zone.joined(
+    train = Segments.joined(
         [
-            Zone(regions.symbol[trains], regions.fold[trains], regions.start[trains], regions.stop[trains]),
-            Zone.of_rows(table, plan.folds, np.flatnonzero(plan.visible(len(table)))),
+            Segments(regions.symbol[trains], regions.fold[trains], regions.start[trains], regions.stop[trains]),
+            Segments.of_rows(table, plan.folds, np.flatnonzero(plan.visible(len(table)))),
         ]
     )
-    test = Zone.of(laid.holdout.symbol, np.arange(folds)[:, None], laid.holdout.start, laid.holdout.stop)
+    test = Segments.of(laid.holdout.symbol, np.arange(folds)[:, None], laid.holdout.start, laid.holdout.stop)
     reaches = NOWHERE
     if table.time is not None:
-        reaches = _reaching_holdout(Purger(problem, study.split), laid, np.array([plan.folds]))
+        reaches = _reaching_holdout(Purger(labelled, study.split), laid, np.array([plan.folds]))
     zone, roles = assign_roles(table, folds, train, test, NOWHERE, NOWHERE, reaches)
-    opened = _assemble(problem, study, zone, roles, NOWHERE, folds)
+    opened = _assemble(labelled, study, zone, roles, NOWHERE, folds)
     dropped = (plan.skip == Skip.SYMBOL_DROPPED).reshape(-1, plan.folds).any(axis=1)
     opened.skip[np.repeat(dropped, folds)] = Skip.SYMBOL_DROPPED
     if plan.folds not in opened.scored_folds:
@@ -75,17 +75,19 @@ def holdout_plan(problem: Problem, study: Study, plan: Plan) -> Plan:
     return replace(opened, fold_labels=(*plan.fold_labels, FINAL_FOLD))
 
 
-def _reaching_holdout(purger: Purger, laid: Laid, folds: Ints) -> Zone:
+def _reaching_holdout(purger: Purger, laid: RowLayout, folds: Ints) -> Segments:
     """The rows before the holdout whose labels are known only inside it."""
     assert laid.holdout_starts is not None
     symbols = laid.holdout.symbol[:, None]
-    return Zone.of(
+    return Segments.of(
         symbols, folds, purger.first_known_from(symbols, laid.holdout_starts[:, None]), laid.holdout.start[:, None]
     )
 
 
-def _assemble(problem: Problem, study: Study, zone: Zone, roles: Codes, holdout: Zone, folds: int) -> Plan:
-    table = problem.table
+def _assemble(
+    labelled: LabelledData, study: Study, zone: Segments, roles: Codes, holdout: Segments, folds: int
+) -> Plan:
+    table = labelled.table
     held = holdout.start < holdout.stop
     slots = np.searchsorted(zone.symbol, holdout.symbol[held])
     symbol, fold, start, stop = (
@@ -93,7 +95,7 @@ def _assemble(problem: Problem, study: Study, zone: Zone, roles: Codes, holdout:
         for name in ("symbol", "fold", "start", "stop")
     )
     role = np.insert(roles, slots, Role.HOLDOUT)
-    usable = _count_before(problem.usable, stop) - _count_before(problem.usable, start)
+    usable = _count_before(labelled.usable, stop) - _count_before(labelled.usable, start)
     regions = Regions(symbol, fold, role, start, stop, table.times[start], table.times[stop - 1], usable)
     cells = len(table.symbols) * folds
 
@@ -113,7 +115,7 @@ def _assemble(problem: Problem, study: Study, zone: Zone, roles: Codes, holdout:
         trains_on_later_rows=_trains_on_later_rows(regions, cells, folds) & (table.time is not None),
         paths=1,
     )
-    plan.skip[_constant_targets(problem, plan)] = Skip.CONSTANT_TARGET
+    plan.skip[_constant_targets(labelled, plan)] = Skip.CONSTANT_TARGET
     plan.skip[plan.train_rows < plan.min_train_rows] = Skip.FEW_TRAIN_ROWS
     plan.skip[plan.test_rows == 0] = Skip.NO_TEST_ROWS
     return plan
@@ -133,11 +135,11 @@ def _trains_on_later_rows(regions: Regions, cells: int, folds: int) -> Bools:
     return np.bincount(regions.fold[trains][later], minlength=folds) > 0
 
 
-def _constant_targets(problem: Problem, plan: Plan) -> Bools:
+def _constant_targets(labelled: LabelledData, plan: Plan) -> Bools:
     """By cell: whether the usable training labels are all equal, to rounding."""
-    regions, labels = plan.regions, problem.labels[problem.usable]
+    regions, labels = plan.regions, labelled.labels[labelled.usable]
     trains = (regions.role == Role.TRAIN) & (regions.usable > 0)
-    first = _count_before(problem.usable, regions.start[trains])
+    first = _count_before(labelled.usable, regions.start[trains])
     moves = np.zeros(max(len(labels) - 1, 0), bool)
     for rows in slices(len(moves), ROWS_AT_ONCE):
         moves[rows] = np.abs(labels[1:][rows] - labels[:-1][rows]) > _ROUNDING * np.abs(labels[1:][rows])
@@ -155,8 +157,8 @@ def _drop_thin_symbols(plan: Plan, constant: Bools) -> None:
     plan.skip[dropped & np.isin(plan.skip, (Skip.NONE, Skip.NO_TEST_ROWS))] = Skip.SYMBOL_DROPPED
 
 
-def _nothing_to_fit(problem: Problem, plan: Plan) -> UserError:
-    rows = f"{int(problem.usable.sum()):,} of the {counted(len(problem.table), 'row')} have a label and every feature"
+def _nothing_to_fit(labelled: LabelledData, plan: Plan) -> UserError:
+    rows = f"{int(labelled.usable.sum()):,} of the {counted(len(labelled.table), 'row')} have a label and every feature"
     if (plan.skip == Skip.SYMBOL_DROPPED).any():
         return UserError("Every symbol is thin in some fold, so all are dropped.", "split.thin_symbols")
     if (plan.skip == Skip.CONSTANT_TARGET).any():

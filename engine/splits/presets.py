@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.core.findings import UserError
+from engine.core.lengths import time_text
 from engine.data.table import Table
-from engine.findings import UserError
-from engine.lengths import time_text
 from engine.splits.holdout import cut_clock
-from engine.splits.strategies import STRATEGIES
-from engine.splits.strategies.periods import READY_PERIODS, Period
-from engine.study import Study
+from engine.study.strategies import STRATEGIES
+from engine.study.strategies.periods import READY_PERIODS, Period
+from engine.study.study import Study
 
 
 @dataclass(frozen=True)

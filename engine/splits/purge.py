@@ -6,33 +6,33 @@ is purged when it is decided by b and known from a on. It is embargoed when it l
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.features.problem import Problem
-from engine.lengths import Length, Span
-from engine.splits.strategies.base import Strategy
-from engine.splits.zones import NOWHERE, Zone
+from engine.core.arrays import Ints
+from engine.core.lengths import Length, Span
+from engine.features.labelled import LabelledData
+from engine.splits.segments import NOWHERE, Segments
+from engine.study.strategies.base import Strategy
 
 _NEVER = np.iinfo(np.int64).min // 2
 
 
 class Purger:
-    def __init__(self, problem: Problem, split: Strategy) -> None:
-        self._problem, self._table, self._split = problem, problem.table, split
+    def __init__(self, labelled: LabelledData, split: Strategy) -> None:
+        self._labelled, self._table, self._split = labelled, labelled.table, split
         self._stride = len(self._table.clock) + 1
-        known_tick = np.searchsorted(self._table.clock, problem.known_at, side="right") - 1
+        known_tick = np.searchsorted(self._table.clock, labelled.label_end, side="right") - 1
         self._known_keys = np.maximum.accumulate(self._table.symbol_of_row * self._stride + known_tick)
 
     def first_known_from(self, symbols: Ints, times: Ints) -> Ints:
         """Each symbol's first row whose label is known at or after its time, which is a tick of the clock."""
         return np.searchsorted(self._known_keys, symbols * self._stride + np.searchsorted(self._table.clock, times))
 
-    def around(self, test: Zone, symbols_in_step: int) -> tuple[Zone, Zone]:
+    def around(self, test: Segments, symbols_in_step: int) -> tuple[Segments, Segments]:
         """The purge and embargo zones. Each `symbols_in_step` stretches in a row are one test, on a shared clock."""
         if not self._split.purge or self._split.shuffles(timed=True):
             return NOWHERE, NOWHERE
         table, filled = self._table, test.start < test.stop
         first = np.where(filled, table.times[np.minimum(test.start, len(table) - 1)], -_NEVER)
-        last_known = np.where(filled, self._problem.known_at[test.stop - 1], _NEVER)
+        last_known = np.where(filled, self._labelled.label_end[test.stop - 1], _NEVER)
         a = np.repeat(first.reshape(-1, symbols_in_step).min(axis=1), symbols_in_step)
         b = np.repeat(last_known.reshape(-1, symbols_in_step).max(axis=1), symbols_in_step)
         real = b > _NEVER
@@ -41,13 +41,15 @@ class Purger:
         embargo_stop = after
         for span in self._embargo_spans():
             embargo_stop = np.maximum(embargo_stop, self._embargo_stop(symbol, b, span))
-        return Zone(symbol, fold, self.first_known_from(symbol, a), after), Zone(symbol, fold, after, embargo_stop)
+        return Segments(symbol, fold, self.first_known_from(symbol, a), after), Segments(
+            symbol, fold, after, embargo_stop
+        )
 
     def _embargo_spans(self) -> set[Span]:
         embargo = self._split.embargo
         if isinstance(embargo, str):
             return {Length.parse(embargo, percent=True).of(len(self._table.clock))}
-        spans = {self._problem.horizon, *self._problem.look_backs} if embargo else set()
+        spans = {self._labelled.horizon, *self._labelled.look_backs} if embargo else set()
         return {span for span in spans if not any(_covers(other, span) for other in spans - {span})}
 
     def _embargo_stop(self, symbol: Ints, b: Ints, span: Span) -> Ints:

@@ -11,12 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.files import replacing
-from engine.findings import UserError, too_new
-from engine.settings import Settings
+from engine.core.files import replacing
+from engine.core.findings import UserError, too_new
 from engine.storage.schema import BY_CLASS, BY_TAG
-from engine.study import Study
-from engine.study_file import study_from_text, study_text
+from engine.study.fields import Settings
+from engine.study.study import Study
+from engine.study.toml import study_from_text, study_text
 
 _CONTENTS = "contents.json"
 _MOST_JSON_BYTES = 200_000_000

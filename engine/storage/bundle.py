@@ -5,21 +5,21 @@ import shutil
 import zipfile
 from pathlib import Path, PurePosixPath
 
+from engine.core.files import home, make_folder, replacing
+from engine.core.findings import UserError
+from engine.core.progress import Progress
 from engine.data.files.sources import files_at
 from engine.data.table import Table
-from engine.files import home, make_folder, replacing
-from engine.findings import UserError
 from engine.storage import archive
-from engine.storage.saved import Work
-from engine.watch import Watch
+from engine.storage.saved import SavedStudy
 
 FORMAT = 1
 _KIND = "bundle"
 _DATA = "data"
 
 
-def save_bundle(work: Work, table: Table, path: Path, watch: Watch) -> None:
-    from engine.records.book import export_records
+def save_bundle(work: SavedStudy, table: Table, path: Path, progress: Progress) -> None:
+    from engine.ledger.database import export_records
 
     members: dict[str, Path] = {}
     places: dict[str, str] = {}
@@ -37,13 +37,13 @@ def save_bundle(work: Work, table: Table, path: Path, watch: Watch) -> None:
     contents = work.contents | {"study": work.study.with_paths(pack), "records": export_records(table)}
     with archive.writing(path, _KIND, FORMAT, contents) as bundle:
         for done, (name, file) in enumerate(members.items()):
-            watch.report(done / len(members), "Bundling the data")
+            progress.report(done / len(members), "Bundling the data")
             bundle.write(file, name, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def load_bundle(path: Path, watch: Watch) -> Work:
+def load_bundle(path: Path, progress: Progress) -> SavedStudy:
     """The data is unpacked into the per-user folder, and the record of its holdout joins this machine's ledger."""
-    from engine.records.book import import_records
+    from engine.ledger.database import import_records
 
     with archive.reading(path, _KIND, FORMAT) as (contents, bundle):
         members = [member for member in bundle.infolist() if member.filename.startswith(f"{_DATA}/")]
@@ -52,13 +52,13 @@ def load_bundle(path: Path, watch: Watch) -> Work:
         if (size := sum(member.file_size for member in members)) > shutil.disk_usage(folder).free:
             raise UserError(f"{path.name} holds {size / 1e6:,.0f} MB of data, more than there is room for in {folder}.")
         for done, member in enumerate(members):
-            watch.report(done / len(members), "Unpacking the data")
+            progress.report(done / len(members), "Unpacking the data")
             target = _inside(folder, member.filename)
             make_folder(target.parent)
             with bundle.open(member) as packed, replacing(target) as draft, draft.open("wb") as unpacked:
                 shutil.copyfileobj(packed, unpacked)
         import_records(contents["records"])
-        return Work(contents["study"].with_paths(lambda name: str(_inside(folder, name)))).with_contents(contents)
+        return SavedStudy(contents["study"].with_paths(lambda name: str(_inside(folder, name)))).with_contents(contents)
 
 
 def _inside(folder: Path, name: str) -> Path:

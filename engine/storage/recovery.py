@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.storage import archive
-from engine.study import Study
+from engine.study.study import Study
 
 FORMAT = 1
 _KIND = "recovery"

@@ -5,26 +5,26 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from engine.files import RESULTS_SUFFIX
-from engine.findings import UserError
-from engine.results import Results
+from engine.core.files import RESULTS_SUFFIX
+from engine.core.findings import UserError
+from engine.results.results import Results
 from engine.storage import archive
-from engine.study import Study
-from engine.study_file import load_study, save_study
+from engine.study.study import Study
+from engine.study.toml import load_study, save_study
 
 FORMAT = 1
 _KIND = "results"
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class SavedStudy:
     study: Study
     results: Results | None = None
     holdout: Results | None = None
     trouble: str = ""
     """Why results that were saved could not be opened."""
 
-    def same_as(self, other: "Work") -> bool:
+    def same_as(self, other: "SavedStudy") -> bool:
         """Results count as the same if they are the very same predictions."""
         pairs = (self.results, other.results), (self.holdout, other.holdout)
         same_results = all((mine and mine.models) is (theirs and theirs.models) for mine, theirs in pairs)
@@ -36,7 +36,7 @@ class Work:
         parts = {"results": self.results, "holdout": self.holdout}
         return {name: _with_paths(part, lambda path: Path(path).name) for name, part in parts.items()}
 
-    def with_contents(self, contents: dict[str, Any]) -> "Work":
+    def with_contents(self, contents: dict[str, Any]) -> "SavedStudy":
         places = {Path(path).name: path for path in self.study.data.paths}
         results, holdout = (
             _with_paths(contents[part], lambda name: places.get(name, name)) for part in ("results", "holdout")
@@ -60,7 +60,7 @@ def study_path(path: Path) -> Path:
     return path if stem == path.name else path.with_name(f"{stem}.toml")
 
 
-def save_work(work: Work, path: Path) -> None:
+def save_work(work: SavedStudy, path: Path) -> None:
     """The study goes first: results can be made again, and they carry the study that they answer."""
     save_study(work.study, path)
     if work.results or work.holdout:
@@ -68,9 +68,9 @@ def save_work(work: Work, path: Path) -> None:
             pass
 
 
-def load_work(path: Path) -> Work:
+def load_work(path: Path) -> SavedStudy:
     """Results that cannot be read do not keep the study from opening."""
-    work = Work(load_study(path))
+    work = SavedStudy(load_study(path))
     if not results_path(path).exists():
         return work
     try:

@@ -5,8 +5,9 @@ A new field gets a key here and a default in its class, which is what older file
 
 from typing import NamedTuple
 
-from engine.findings import Evidence, Finding, Fix
-from engine.results import About, ModelResult, Results, Tested
+from engine.core.findings import Evidence, Finding, Fix
+from engine.results.results import ModelResult, Results, RunInfo
+from engine.results.rows import TestRows
 from engine.splits.plan import Plan, Regions
 
 
@@ -22,7 +23,7 @@ def _record(tag: str, cls: type, keys: str, renamed: dict[str, str] | None = Non
 
 
 _RECORDS = (
-    _record("Results", Results, "study plan classes tested mase_scale models findings", {"about": "about"}),
+    _record("Results", Results, "study plan classes tested mase_scale models findings", {"about": "info"}),
     _record(
         "Plan",
         Plan,
@@ -32,11 +33,16 @@ _RECORDS = (
     _record("Regions", Regions, "symbol fold role start stop first last usable"),
     _record(
         "About",
-        About,
+        RunInfo,
         "data_hash rows usable_rows spacing horizon_ticks versions started seconds fitted reused data_key variants "
         "pick",
     ),
-    _record("Tested", Tested, "bounds row row_number time actual group next_time next_return", {"origin": "origin"}),
+    _record(
+        "Tested",
+        TestRows,
+        "bounds row row_number time actual group next_time next_return",
+        {"origin": "reference_value"},
+    ),
     _record(
         "ModelResult",
         ModelResult,

@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Ints
-from engine.results import Results
+from engine.core.arrays import Floats, Ints
+from engine.results.results import Results
 from engine.splits.plan import Role
 from engine.trading.stats import Returns
 

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Floats, Ints, offsets, owners
-from engine.lengths import Length
-from engine.results import Results
+from engine.core.arrays import Bools, Floats, Ints, offsets, owners
+from engine.core.lengths import Length
+from engine.results.results import Results
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TradedRows:
     """Rows sorted by path, symbol and time. Each stretch is followed by one flat row, on which its exit is paid."""
 
     entry: Ints
@@ -28,7 +28,7 @@ class Layout:
     symbols: int
 
     @staticmethod
-    def of(results: Results, cells: Bools) -> Layout:
+    def of(results: Results, cells: Bools) -> TradedRows:
         tested, plan = results.tested, results.plan
         assert tested.next_time is not None and tested.next_return is not None
         entries, path = _chosen(results, np.repeat(cells, plan.test_rows) & np.isfinite(tested.next_return))
@@ -38,7 +38,7 @@ class Layout:
         entry, series = np.repeat(entries, 1 + ends), np.repeat(series, 1 + ends)
         is_exit = np.zeros(len(entry), dtype=bool)
         is_exit[np.cumsum(1 + ends)[ends] - 1] = True
-        return Layout(
+        return TradedRows(
             entry=entry,
             is_exit=is_exit,
             time=np.where(is_exit, tested.next_time[entry], tested.time[entry]),

@@ -9,12 +9,21 @@ from statistics import NormalDist
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints, group_sums, ratio
-from engine.lengths import YEAR
+from engine.core.arrays import Bools, Floats, Ints, group_sums, ratio
+from engine.core.lengths import YEAR
 from engine.scoring.significance import LEVEL, cosine_estimate
 
 FEWEST_PERIODS = 10
 BLOCKS = 16
+
+
+@dataclass(frozen=True)
+class Trials:
+    """How many variants and trading settings have been tried on some data."""
+
+    count: int
+    sharpes: tuple[float, ...]
+    """A year's, for those of them that were traded."""
 
 
 @dataclass(frozen=True, eq=False)

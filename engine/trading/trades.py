@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Codes, Floats, Ints, owners, ratio
-from engine.results import Results, Status
+from engine.core.arrays import Bools, Codes, Floats, Ints, owners, ratio
+from engine.results.results import Results, Status
 from engine.scoring.scores import score
-from engine.trading.layout import Layout
-from engine.trading.settings import TradingSettings
+from engine.study.trading import TradingSettings
+from engine.trading.layout import TradedRows
 from engine.trading.stats import Returns
 
 BASIS_POINT = 1e-4
@@ -41,7 +41,7 @@ def unavailable(results: Results) -> str:
 class Trades:
     """One model's positions, by row of its layout. Nothing here depends on the cost."""
 
-    layout: Layout
+    layout: TradedRows
     signal: Codes
     """1 for Buy and -1 for Sell, even where only buying is allowed."""
     position: Floats
@@ -96,7 +96,7 @@ class Trader:
 
     def __init__(self, results: Results, settings: TradingSettings, cells: Bools | None = None) -> None:
         self._results, self._settings, self._cells = results, settings, True if cells is None else cells
-        self._layouts: dict[bytes, Layout] = {}
+        self._layouts: dict[bytes, TradedRows] = {}
 
     def trades(self, name: str) -> Trades:
         layout, settings = self._layout(name), self._settings
@@ -113,10 +113,10 @@ class Trader:
         layout = self._layout(self._results.models[-1].name)
         return Trades(layout, (~layout.is_exit).astype(np.int8), (~layout.is_exit).astype(np.float64))
 
-    def _layout(self, name: str) -> Layout:
+    def _layout(self, name: str) -> TradedRows:
         cells = (self._results.model(name).status == Status.OK) & self._cells
         if (key := cells.tobytes()) not in self._layouts:
-            self._layouts[key] = Layout.of(self._results, cells)
+            self._layouts[key] = TradedRows.of(self._results, cells)
         return self._layouts[key]
 
     def _forecasts(self, name: str, entries: Ints) -> tuple[Floats, Floats, Bools]:
@@ -129,13 +129,15 @@ class Trader:
             least = settings.threshold_probability / 100
             return up, 2 * predicted - 1, (np.where(predicted == 1, up, 1 - up) >= least) | (least == 0.5)
         move = (
-            predicted / results.tested.origin[entries] - 1 if results.study.target.kind == "future_value" else predicted
+            predicted / results.tested.reference_value[entries] - 1
+            if results.study.target.kind == "future_value"
+            else predicted
         )
         move = np.where(np.abs(move) > _ROUNDING, move, 0.0)
         return move, np.sign(move), np.abs(move) >= settings.threshold_bps * BASIS_POINT
 
 
-def _ranked(layout: Layout, strength: Floats, settings: TradingSettings) -> tuple[Floats, Floats]:
+def _ranked(layout: TradedRows, strength: Floats, settings: TradingSettings) -> tuple[Floats, Floats]:
     """Buy the top share at each time and sell the bottom. Symbols that tie across a cut are left out."""
     rows = np.flatnonzero(~layout.is_exit)
     slot, own = layout.slot[rows], strength[rows]
@@ -148,7 +150,7 @@ def _ranked(layout: Layout, strength: Floats, settings: TradingSettings) -> tupl
     return signal, np.maximum(1.0, counts / (held * (1 if settings.side == "long_only" else 2)))
 
 
-def _mean_of_last(signal: Codes, bars: Ints, layout: Layout) -> Floats:
+def _mean_of_last(signal: Codes, bars: Ints, layout: TradedRows) -> Floats:
     """Signals before a stretch's start count as flat."""
     total = np.append(0, np.cumsum(signal, dtype=np.int64))
     stop = np.arange(1, len(signal) + 1)

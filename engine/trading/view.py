@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import cached_property
 from math import isnan
 from typing import Literal, NamedTuple
@@ -10,15 +9,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, group_sums, ratio
-from engine.findings import UserError
-from engine.records.history import Trials, record_trading
-from engine.results import Results
+from engine.core.arrays import Floats, group_sums, ratio
+from engine.results.results import Results
 from engine.scoring.scores import score
+from engine.study.trading import TradingSettings
 from engine.trading import words
 from engine.trading.curves import Curve, Curves, fold_spans
-from engine.trading.settings import TradingSettings
-from engine.trading.stats import BLOCKS, FEWEST_PERIODS, Returns, overfitting_probability
+from engine.trading.stats import BLOCKS, FEWEST_PERIODS, Returns, Trials, overfitting_probability
 from engine.trading.trades import BASIS_POINT, Trader, Trades
 
 HOLD = "Buy and hold"
@@ -26,7 +23,7 @@ FEWEST_MODELS = 10
 _PATHS_DRAWN = 20
 
 
-class Figure(NamedTuple):
+class TradingColumn(NamedTuple):
     title: str
     tip: str
     style: Literal["percent", "number"]
@@ -34,16 +31,20 @@ class Figure(NamedTuple):
 
 
 COLUMNS = {
-    "net_return": Figure("Net return", "Compounded over all tested rows, after costs.", "percent"),
-    "volatility": Figure("Volatility", "A year’s standard deviation of net returns.", "percent", "low"),
-    "sharpe": Figure("Sharpe", "A year’s net return for each unit of volatility, with its 95% interval.", "number"),
-    "sharpe_low": Figure("Sharpe from", "The lower end of the 95% interval.", "number"),
-    "sharpe_high": Figure("Sharpe to", "The upper end of the 95% interval.", "number"),
-    "drawdown": Figure("Worst drawdown", "The deepest fall from an earlier peak.", "percent"),
-    "turnover": Figure("Turnover", "How many times the capital is bought or sold in a year.", "number", "low"),
-    "buy_precision": Figure("Buy precision", "The share of Buy signals that a rise followed.", "percent"),
-    "sell_precision": Figure("Sell precision", "The share of Sell signals that a fall followed.", "percent"),
-    "break_even_bps": Figure("Break-even cost", "The cost in basis points at which the gain vanishes.", "number"),
+    "net_return": TradingColumn("Net return", "Compounded over all tested rows, after costs.", "percent"),
+    "volatility": TradingColumn("Volatility", "A year’s standard deviation of net returns.", "percent", "low"),
+    "sharpe": TradingColumn(
+        "Sharpe", "A year’s net return for each unit of volatility, with its 95% interval.", "number"
+    ),
+    "sharpe_low": TradingColumn("Sharpe from", "The lower end of the 95% interval.", "number"),
+    "sharpe_high": TradingColumn("Sharpe to", "The upper end of the 95% interval.", "number"),
+    "drawdown": TradingColumn("Worst drawdown", "The deepest fall from an earlier peak.", "percent"),
+    "turnover": TradingColumn("Turnover", "How many times the capital is bought or sold in a year.", "number", "low"),
+    "buy_precision": TradingColumn("Buy precision", "The share of Buy signals that a rise followed.", "percent"),
+    "sell_precision": TradingColumn("Sell precision", "The share of Sell signals that a fall followed.", "percent"),
+    "break_even_bps": TradingColumn(
+        "Break-even cost", "The cost in basis points at which the gain vanishes.", "number"
+    ),
 }
 
 
@@ -56,7 +57,7 @@ class Backtest:
         self._tested, self._settings = tested, settings
         self.trades = {name: trader.trades(name) for name in scores.ranked}
         self.hold = trader.buy_and_hold()
-        outcome = 2 * tested.actual - 1 if results.classes else np.sign(tested.actual - tested.origin)
+        outcome = 2 * tested.actual - 1 if results.classes else np.sign(tested.actual - tested.reference_value)
         self.calls = {trades: _calls(trades, outcome) for trades in (*self.trades.values(), self.hold)}
 
     def serves(self, results: Results, settings: TradingSettings) -> bool:
@@ -73,31 +74,30 @@ def _calls(trades: Trades, outcome: Floats) -> Floats:
     return np.asarray(counts.reshape(2, 2, layout.paths, layout.symbols).sum(axis=2).transpose(2, 0, 1))
 
 
-def trading_view(results: Results, earlier: TradingView | None = None) -> TradingView:
-    """For a run that is not `unavailable`. Its settings count as a trial of each model in the history."""
-    settings = results.study.trading or TradingSettings()
-    if earlier and earlier.backtest.serves(results, settings):
-        return TradingView(results, settings, earlier.backtest)
-    return TradingView(results, settings, Backtest(results, settings))
-
-
 class TradingView:
-    def __init__(self, results: Results, settings: TradingSettings, backtest: Backtest) -> None:
-        self.results, self.settings, self.backtest = results, settings, backtest
+    """The backtest's figures at the study's cost. Until `allow_for` is called, it knows only this run's trials."""
+
+    def __init__(self, results: Results, earlier: TradingView | None = None) -> None:
+        """For a run that is not `unavailable`. An `earlier` view lends its backtest, if only the cost has changed."""
+        settings = results.study.trading or TradingSettings()
+        serves = earlier and earlier.backtest.serves(results, settings)
+        backtest = earlier.backtest if earlier and serves else Backtest(results, settings)
+        self.results, self.settings = results, settings
+        self.backtest: Backtest = backtest
         self._portfolios = {name: trades.returns(None, settings.cost_bps) for name, trades in backtest.trades.items()}
         sharpes = {name: _mean([path.sharpe for path in paths]) for name, paths in self._portfolios.items()}
+        self.sharpes = sharpes
         self.models = sorted(sharpes, key=lambda name: np.nan_to_num(-sharpes[name], nan=np.inf))
         self.best = self.models[0]
         """The model with the highest Sharpe ratio."""
-        trials = Trials(len(sharpes), tuple(sharpe for sharpe in sharpes.values() if np.isfinite(sharpe)))
-        self._counted = False
-        if results.about.data_key:
-            with suppress(UserError):
-                trials, self._counted = record_trading(results, settings, sharpes), True
-        self.trials = max(trials.count, results.about.variants)
-        self._variance = float(np.var(trials.sharpes, ddof=1)) if len(trials.sharpes) > 1 else 0.0
         self.settings_text = words.settings_text(results, settings)
         self.assumptions = words.assumptions(results)
+        self.allow_for(Trials(len(sharpes), tuple(filter(np.isfinite, sharpes.values()))), counted=False)
+
+    def allow_for(self, trials: Trials, counted: bool = True) -> None:
+        """Sets the trials that the deflated Sharpe ratio allows for. `counted` says that the history gave them."""
+        self.trials, self._counted = max(trials.count, self.results.info.variants), counted
+        self._variance = float(np.var(trials.sharpes, ddof=1)) if len(trials.sharpes) > 1 else 0.0
 
     @property
     def _middle_path(self) -> Returns:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from math import isnan
 from statistics import median
 
-from engine.findings import counted
-from engine.number_text import format_percent
-from engine.results import Results
+from engine.core.findings import counted
+from engine.core.number_text import format_percent
+from engine.results.results import Results
 from engine.scoring.significance import LEVEL
-from engine.trading.settings import TradingSettings
+from engine.study.trading import TradingSettings
 
 
 def settings_text(results: Results, settings: TradingSettings) -> str:

@@ -8,8 +8,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from engine.arrays import Floats, Ints
-from engine.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, time_text
+from engine.core.arrays import Floats, Ints
+from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, time_text
 
 _ROOM_FOR_A_DATE = 88
 _WIDEST_NAME = 170

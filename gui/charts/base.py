@@ -22,12 +22,12 @@ from PySide6.QtGui import (
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QMessageBox, QSizePolicy, QToolTip, QWidget
 
-from engine.arrays import Floats
-from engine.files import replacing
-from engine.findings import UserError
-from gui import theme
+from engine.core.arrays import Floats
+from engine.core.files import replacing
+from engine.core.findings import UserError
 from gui.charts.axes import Axis
 from gui.charts.legend import Key, legend_height, paint_legend
+from gui.core import theme
 from gui.widgets.buttons import icon_button
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.text import plain_tip

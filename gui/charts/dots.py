@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 from gui.charts.figure import Ink, axis_title, value_text
 from gui.charts.legend import Key
 from gui.charts.named_rows import ROW_HEIGHT, RowsChart, RowsFigure

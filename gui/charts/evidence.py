@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
-from engine.findings import Evidence
-from engine.lengths import DAY
+from engine.core.findings import Evidence
+from engine.core.lengths import DAY
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.figure import FigureChart
 from gui.charts.xy import Series, XYChart, XYFigure

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from engine.number_text import format_number, share_text
+from engine.core.number_text import format_number, share_text
 from gui.charts.base import Chart
 
 Ink = int | str

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from engine.arrays import Floats
+from engine.core.arrays import Floats
 from gui.charts.legend import Key
 from gui.charts.named_rows import RowsChart, RowsFigure
 

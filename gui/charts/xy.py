@@ -7,8 +7,8 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from engine.arrays import Floats
-from engine.lengths import DAY, SECOND, time_text
+from engine.core.arrays import Floats
+from engine.core.lengths import DAY, SECOND, time_text
 from gui.charts.base import FEW_POINTS
 from gui.charts.figure import Figure, FigureChart, Ink, axis_title, value_text
 from gui.charts.legend import Key

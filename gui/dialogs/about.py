@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.files import home
+from engine.core.files import home
 from engine.run.keys import installed_version
-from gui.dialogs.base import Dialog
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.icon_label import IconLabel
 from gui.widgets.text import Label
 

@@ -14,10 +14,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engine.files import home
-from engine.findings import UserError
-from gui.dialogs.base import Dialog
+from engine.core.files import home
+from engine.core.findings import UserError
 from gui.widgets.buttons import button
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.text import Label
 
 _LOG_BYTES = 1_000_000

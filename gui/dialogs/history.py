@@ -3,34 +3,31 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 import pandas as pd
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.findings import Fix, counted
-from engine.number_text import format_percent
-from engine.records.history import PastRun, past_runs, variant_count
+from engine.core.findings import Fix, counted
+from engine.core.number_text import format_percent
+from engine.ledger.history import PastRun, past_runs, variant_count
 from engine.scoring.verdict_words import TITLES
-from engine.storage.comparison import differences
-from engine.study import Study
-from gui.dialogs.base import Dialog
-from gui.tables.model import Column
+from engine.study.differences import differences
+from engine.study.study import Study
+from gui.core.tasks import Task
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.buttons import button
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 
-if TYPE_CHECKING:
-    from gui.window import Window
-
 
 class HistoryDialog(Dialog):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window, "History")
-        self._document = document = window.document
+        self._document = document
         self._runs: list[PastRun] = []
         self._chosen = 0
         self._loading = Task(self)
@@ -98,7 +95,7 @@ class HistoryDialog(Dialog):
             for at, run in enumerate(self._runs)
         ]
         frame = pd.DataFrame(rows, columns=["Run", "Started", "Target", "Split", "Models", "Best skill", "Verdict"])
-        skill = Column(
+        skill = ColumnStyle(
             tip="The share of the best baseline's loss that the best model saves.", best="high", format=_skill
         )
         self.runs.set_frame(frame.astype({"Best skill": float}), {"Best skill": skill})

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, Qt, QUrl
 from PySide6.QtGui import (
@@ -18,13 +18,10 @@ from PySide6.QtGui import (
     QTextFrameFormat,
     QTextTable,
 )
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QListWidget, QTextBrowser, QVBoxLayout, QWidget
 
-from gui import theme
-from gui.dialogs.base import Dialog
-
-if TYPE_CHECKING:
-    from gui.window import Window
+from gui.core import theme
+from gui.widgets.dialog_window import Dialog
 
 DOCS = theme.RESOURCES.parent / "docs"
 _READING_ORDER = (
@@ -49,9 +46,10 @@ class _Browser(QTextBrowser):
 
 
 class ManualDialog(Dialog):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: QWidget, step: Callable[[], str]) -> None:
+        """`step` gives the step on show, at whose page the manual opens."""
         super().__init__(window, "Foldwise manual")
-        self._window = window
+        self._step = step
         self._texts = {path: path.read_text(encoding="utf-8") for path in sorted(DOCS.glob("*.md"), key=_place)}
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.contents = QListWidget()
@@ -78,7 +76,7 @@ class ManualDialog(Dialog):
         self.contents.setCurrentRow(0)
 
     def present(self) -> None:
-        self._follow(QUrl(f"{_PAGE_OF_STEP.get(self._window.step, self._window.step)}.md"))
+        self._follow(QUrl(f"{_PAGE_OF_STEP.get(self._step(), self._step())}.md"))
         super().present()
 
     def _show_page(self) -> None:

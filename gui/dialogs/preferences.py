@@ -6,15 +6,15 @@ from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from engine.number_text import format_number
+from engine.core.number_text import format_number
+from engine.core.progress import Progress
 from engine.run.store import Store
-from engine.watch import Watch
-from gui import preferences, theme
-from gui.dialogs.base import Dialog
-from gui.tasks import Task
+from gui.core import preferences, theme
+from gui.core.tasks import Task
+from gui.forms.form import FormRow
 from gui.widgets.buttons import button
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, TextEditor
-from gui.widgets.form import FormRow
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 
@@ -67,7 +67,7 @@ class PreferencesDialog(Dialog):
         self._change_store(lambda store: setattr(store, "limit", round(gigabytes * _GIGABYTE)))
 
     def _change_store(self, change: Callable[[Store], None]) -> None:
-        def work(_: Watch) -> tuple[int, int]:
+        def work(_: Progress) -> tuple[int, int]:
             store = Store()
             try:
                 # A newer start replaces one that still waits, whose change must not be lost.

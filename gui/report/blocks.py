@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gui.charts.base import Chart
+from gui.core.theme import LIGHT
 from gui.report.styles import BODY, Style
-from gui.theme import LIGHT
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     """Its header repeats on each page. Columns that do not fit follow below, each time with the first one."""
 
     header: Sequence[str]
@@ -80,4 +80,4 @@ class PageBreak:
     pass
 
 
-Block = Heading | Paragraph | Callout | Facts | Table | Figures | Listing | PageBreak
+Block = Heading | Paragraph | Callout | Facts | TableBlock | Figures | Listing | PageBreak

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from engine.export.settings import Section
-from engine.watch import Watch
+from engine.core.progress import Progress
+from engine.study.report import Section
 from gui.report.blocks import Block, Heading, PageBreak
 from gui.report.pages import Report, lay_out
 from gui.report.sections import charts, data, findings, folds, holdout, method, reproduce, summary, timeline, trading
@@ -22,15 +22,15 @@ SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
 }
 
 
-def compose(subject: Subject, watch: Watch) -> Report:
+def compose(subject: Subject, progress: Progress) -> Report:
     settings = subject.study.report
     blocks, number = [*summary.blocks(subject), PageBreak()], 0
     for position, (name, (title, make)) in enumerate(SECTIONS.items()):
-        watch.report(position / len(SECTIONS), "Preparing the report")
+        progress.report(position / len(SECTIONS), "Preparing the report")
         if name not in settings.omit and (own := list(make(subject))):
             number += 1
             blocks += [Heading(f"{number}. {title}", is_section=True), *own]
     alert = "Leaky run: these scores cannot be trusted" if subject.results.leaky else ""
     return lay_out(
-        blocks, subject.title, alert or "Unfinished run" * (not subject.results.complete), settings.paper, watch
+        blocks, subject.title, alert or "Unfinished run" * (not subject.results.complete), settings.paper, progress
     )

@@ -7,21 +7,21 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from engine.files import replacing
-from engine.findings import counted
-from engine.watch import Watch
-from gui import theme
-from gui.dialogs.base import Dialog
-from gui.document import Document
+from engine.core.files import replacing
+from engine.core.findings import counted
+from engine.core.progress import Progress
+from gui.core import theme
+from gui.core.stepper import Stepper
+from gui.core.tasks import Task
 from gui.report.contents import compose
 from gui.report.options import Options
 from gui.report.pages import Report
 from gui.report.pdf import paint_pdf
-from gui.report.preview import Preview
+from gui.report.preview import ReportPreview
 from gui.report.subject import Subject
-from gui.stepper import Stepper
-from gui.tasks import Task
+from gui.state.document import Document
 from gui.widgets.buttons import button
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.progress import ProgressBar, TaskBar
 from gui.widgets.text import Label
@@ -37,7 +37,7 @@ class ReportDialog(Dialog):
         super().__init__(window, "PDF report")
         self._document, self._subject = document, subject
         self.task, self.drawing = Task(self), Stepper(self)
-        self.options, self.preview = Options(subject), Preview()
+        self.options, self.preview = Options(subject), ReportPreview()
         self.options.setFixedWidth(310)
         self._pages, self._progress = Label(kind="muted", wrap=False), ProgressBar()
         self._progress.hide()
@@ -84,7 +84,7 @@ class ReportDialog(Dialog):
             yield
 
     def _write(self, path: Path, content: bytearray) -> None:
-        def write(_: Watch) -> Path:
+        def write(_: Progress) -> Path:
             with replacing(path) as draft:
                 draft.write_bytes(content)
             return path

@@ -6,17 +6,17 @@ import pandas as pd
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.export.final import FINAL_FILES, describe_forecasts, final_recipe, write_final
-from engine.watch import Watch
-from gui.dialogs.base import Dialog
-from gui.document import Document
+from engine.core.progress import Progress
+from engine.export.final import FINAL_FILES, describe_forecasts, final_spec, write_final
+from gui.core.tasks import Task
+from gui.forms.form import FormRow
 from gui.report.places import choose_export_folder, open_place
 from gui.report.subject import Subject
+from gui.state.document import Document
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.buttons import button
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.editors import ChoiceEditor
-from gui.widgets.form import FormRow
 from gui.widgets.notices import Notice
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
@@ -31,8 +31,8 @@ _ABOUT = (
 class FinalDialog(Dialog):
     def __init__(self, window: QWidget, document: Document, subject: Subject) -> None:
         super().__init__(window, "Fit final model")
-        assert document.setup
-        self._document, self._setup, self._outcome = document, document.setup, subject.outcome
+        assert document.prepared
+        self._document, self._prepared, self._evaluation = document, document.prepared, subject.evaluation
         self._saved: Notice | None = None
         self.task = Task(self)
         self.pick = ChoiceEditor([(model.name, model.name) for model in subject.study.models])
@@ -52,30 +52,37 @@ class FinalDialog(Dialog):
         self.task.changed.connect(self._refresh)
         self.finished.connect(self.task.cancel)
         # A refusal shows at once, before a folder is asked for.
-        check = partial(final_recipe, self._setup, str(self.pick.value()), document.run_options())
+        check = partial(final_spec, self._prepared, str(self.pick.value()), document.run_options())
         self.task.start(lambda _: check())
 
     def _start(self) -> None:
         if not (folder := choose_export_folder(self, "Save the final model in", lambda _: FINAL_FILES)):
             return
-        setup, outcome, pick, options = self._setup, self._outcome, str(self.pick.value()), self._document.run_options()
+        prepared, evaluation, pick, options = (
+            self._prepared,
+            self._evaluation,
+            str(self.pick.value()),
+            self._document.run_options(),
+        )
 
-        def fit(watch: Watch) -> tuple[pd.DataFrame, str]:
-            forecasts = write_final(setup, outcome.results, final_recipe(setup, pick, options), folder, options, watch)
-            return forecasts, describe_forecasts(outcome, pick, forecasts)
+        def fit(progress: Progress) -> tuple[pd.DataFrame, str]:
+            forecasts = write_final(
+                prepared, evaluation.results, final_spec(prepared, pick, options), folder, options, progress
+            )
+            return forecasts, describe_forecasts(evaluation, pick, forecasts)
 
         def show(fitted: tuple[pd.DataFrame, str]) -> None:
             forecasts, description = fitted
             if self._saved:
                 self._saved.deleteLater()
-            sound = outcome.verdict is not None and outcome.verdict.models[pick].verdict == "beats_baseline"
+            sound = evaluation.verdict is not None and evaluation.verdict.models[pick].verdict == "beats_baseline"
             self._saved = Notice(
                 "good" if sound else "warning", description, [("Show the folder", partial(open_place, folder))]
             )
             self.body.insertWidget(self.body.indexOf(self.forecasts), self._saved)
             self._saved.show()
             unused = ["model", *(name for name in ("symbol", "horizon", "note") if (forecasts[name] == "").all())]
-            self.forecasts.set_frame(forecasts.drop(columns=unused + ["time"] * (not setup.plan.timed)))
+            self.forecasts.set_frame(forecasts.drop(columns=unused + ["time"] * (not prepared.plan.timed)))
             self.forecasts.setVisible(len(forecasts) > 0)
             grown = QRect(self.pos(), self.size().expandedTo(_SIZE_WITH_FORECASTS))
             grown.moveCenter(self.geometry().center())

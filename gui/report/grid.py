@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from gui.core.theme import LIGHT
 from gui.report import styles
-from gui.report.blocks import Cell, Table
+from gui.report.blocks import Cell, TableBlock
 from gui.report.marks import Fill, Mark, Strip, Words
 from gui.report.styles import Ruler, Style
-from gui.theme import LIGHT
 
 _SIDE = 7
 _ABOVE = 2.5
@@ -15,7 +15,7 @@ _MOST_SLACK = 44
 _MOST_LINES = 30
 
 
-def table_strips(table: Table, ruler: Ruler, width: float) -> list[Strip]:
+def table_strips(table: TableBlock, ruler: Ruler, width: float) -> list[Strip]:
     rows = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in table.rows]
     header = [Cell(text, LIGHT.muted, bold=True) for text in table.header]
     ranges = [

@@ -4,22 +4,24 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from engine.pipeline import Outcome
-from engine.results import Results
-from engine.setup import Setup
-from engine.watch import Watch
+from engine.core.progress import Progress
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
+from engine.splits.prepared import PreparedStudy
 
 
-def write_pdf(setup: Setup, outcome: Outcome, holdout: Results | None, watch: Watch, path: Path) -> None:
+def write_pdf(
+    prepared: PreparedStudy, evaluation: Evaluation, holdout: Results | None, progress: Progress, path: Path
+) -> None:
     if not QApplication.instance():
         QApplication(["foldwise", "-platform", "offscreen"])
-    from gui import theme
+    from gui.core import theme
     from gui.report.contents import compose
     from gui.report.pdf import paint_pdf
     from gui.report.subject import Subject
 
     theme.load_font()
-    report, content = compose(Subject.today(outcome, holdout, setup.table), watch), bytearray()
+    report, content = compose(Subject.today(evaluation, holdout, prepared.table), progress), bytearray()
     for share_done in paint_pdf(report, content):
-        watch.report(share_done, "Drawing the report")
+        progress.report(share_done, "Drawing the report")
     path.write_bytes(content)

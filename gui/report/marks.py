@@ -59,7 +59,7 @@ class Strip:
     only_if_room: bool = False
 
 
-Page = list[tuple[float, float, Strip]]
+ReportPage = list[tuple[float, float, Strip]]
 """Strips, each with its place."""
 
 

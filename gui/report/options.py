@@ -3,8 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
-from engine.export.settings import LONGEST_TITLE, MOST_SYMBOLS_LISTED, ReportSettings
-from gui import theme
+from engine.study.report import LONGEST_TITLE, MOST_SYMBOLS_LISTED, ReportSettings
+from gui.core import theme
 from gui.report.contents import SECTIONS
 from gui.report.subject import Subject
 from gui.widgets.editors import ChoiceEditor

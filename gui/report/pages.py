@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from PySide6.QtGui import QPageSize
 
-from engine.watch import Watch
+from engine.core.progress import Progress
+from gui.core.theme import LIGHT
 from gui.report import styles
 from gui.report.blocks import Block, Callout
-from gui.report.marks import Fill, Page, Strip, Words
+from gui.report.marks import Fill, ReportPage, Strip, Words
 from gui.report.strips import strips_of
 from gui.report.styles import Ruler
-from gui.theme import LIGHT
 
 RESOLUTION = 96
 PAPERS = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
@@ -26,19 +26,19 @@ _SIDE, _TOP, _BOTTOM = 64, 58, 74
 class Report:
     title: str
     paper: QPageSize.PageSizeId
-    pages: list[Page]
+    pages: list[ReportPage]
 
     @property
     def size(self) -> tuple[int, int]:
         return _size(self.paper)
 
 
-def lay_out(blocks: Iterable[Block], title: str, alert: str, paper: str, watch: Watch) -> Report:
+def lay_out(blocks: Iterable[Block], title: str, alert: str, paper: str, progress: Progress) -> Report:
     """`alert` stands on every page, so that no page can be passed on without it."""
     width, height = _size(PAPERS[paper])
     ruler, strips = Ruler(), []
     for block in blocks:
-        watch.check()
+        progress.check()
         strips += strips_of(block, ruler, width - 2 * _SIDE)
     if ruler.lacks_letters("".join(mark.text for strip in strips for mark in strip.marks if isinstance(mark, Words))):
         strips += strips_of(Callout("Missing letters", _NO_FONT, LIGHT.warning), ruler, width - 2 * _SIDE)
@@ -54,11 +54,11 @@ def _size(paper: QPageSize.PageSizeId) -> tuple[int, int]:
     return size.width(), size.height()
 
 
-def _paginate(strips: list[Strip], bottom: float) -> Iterator[Page]:
+def _paginate(strips: list[Strip], bottom: float) -> Iterator[ReportPage]:
     needs = [0.0] * (len(strips) + 1)
     for at in reversed(range(len(strips))):
         needs[at] = strips[at].space_above + strips[at].height + needs[at + 1] * strips[at].keep_with_next
-    page: Page = []
+    page: ReportPage = []
     y: float = _TOP
     for at, strip in enumerate(strips):
         bound = at > 0 and strips[at - 1].keep_with_next

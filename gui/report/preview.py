@@ -6,15 +6,15 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from gui import theme
+from gui.core import theme
+from gui.core.stepper import Stepper
 from gui.report.marks import paint_page
 from gui.report.pages import Report
-from gui.stepper import Stepper
 
 _PAGES_KEPT = 8
 
 
-class Preview(QAbstractScrollArea):
+class ReportPreview(QAbstractScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.report: Report | None = None

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from gui.core.theme import LIGHT
 from gui.report import styles
-from gui.report.blocks import Block, Callout, Facts, Figures, Heading, Listing, PageBreak, Paragraph, Table
+from gui.report.blocks import Block, Callout, Facts, Figures, Heading, Listing, PageBreak, Paragraph, TableBlock
 from gui.report.grid import table_strips
 from gui.report.marks import Drawing, Fill, Strip, Words, lines_of
 from gui.report.styles import Ruler
-from gui.theme import LIGHT
 
 _GAP = 10
 _PADDING = 12
@@ -34,7 +34,7 @@ def strips_of(block: Block, ruler: Ruler, width: float) -> list[Strip]:
             for strip in strips[:-1][:_LINES_KEPT_TOGETHER]:
                 strip.keep_with_next = True
             return _spaced(strips, _GAP)
-        case Table():
+        case TableBlock():
             return table_strips(block, ruler, width)
         case Figures():
             return _spaced([_figures(block, ruler, width)], _GAP)

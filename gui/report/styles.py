@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QTextLayout, QTextOption
 
-from gui.theme import FONT, LIGHT
+from gui.core.theme import FONT, LIGHT
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f\u2028\u2029]")
 

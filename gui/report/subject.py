@@ -8,47 +8,48 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.core.arrays import Ints
+from engine.core.findings import Finding
+from engine.data.content_hash import content_hash
 from engine.data.table import Table
-from engine.export.settings import MOST_SYMBOLS_LISTED, ReportSettings
 from engine.export.tables import all_findings
-from engine.findings import Finding
-from engine.fingerprint import fingerprint
-from engine.pipeline import Outcome, up_to_date
-from engine.records.ledger import Standing, standing
-from engine.results import Results
+from engine.ledger.openings import HoldoutStatus, holdout_status
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Skip
-from engine.study import Study
+from engine.study.report import MOST_SYMBOLS_LISTED, ReportSettings
+from engine.study.study import Study
+from engine.workflow.pipeline import up_to_date
 
 SAMPLED_SYMBOLS = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    outcome: Outcome
+    evaluation: Evaluation
     holdout: Results | None
     table: Table | None
     """None where the data that the results came from is not at hand."""
 
     @staticmethod
-    def today(outcome: Outcome, holdout: Results | None, table: Table | None) -> Subject:
+    def today(evaluation: Evaluation, holdout: Results | None, table: Table | None) -> Subject:
         """With what the ledger says now. Not for the UI thread."""
-        is_its_own = table is not None and fingerprint(table) == outcome.results.about.data_hash
-        return Subject(up_to_date(outcome, table, holdout), holdout, table if is_its_own else None)
+        is_its_own = table is not None and content_hash(table) == evaluation.results.info.data_hash
+        return Subject(up_to_date(evaluation, table, holdout), holdout, table if is_its_own else None)
 
     def with_settings(self, settings: ReportSettings) -> Subject:
         results = replace(self.results, study=self.study.model_copy(update={"report": settings}))
-        return replace(self, outcome=replace(self.outcome, results=results))
+        return replace(self, evaluation=replace(self.evaluation, results=results))
 
     @property
     def results(self) -> Results:
-        return self.outcome.results
+        return self.evaluation.results
 
     @property
     def scores(self) -> Scores:
-        return self.outcome.scores
+        return self.evaluation.scores
 
     @property
     def study(self) -> Study:
@@ -76,14 +77,14 @@ class Subject:
 
     @cached_property
     def opened(self) -> HoldoutSummary | None:
-        return holdout_summary(self.outcome, self.holdout) if self.holdout else None
+        return holdout_summary(self.evaluation, self.holdout) if self.holdout else None
 
     @cached_property
-    def standing(self) -> Standing:
+    def holdout_status(self) -> HoldoutStatus:
         if self.table is not None:
-            return standing(self.table, self.study, self.plan)
+            return holdout_status(self.table, self.study, self.plan)
         detail = "The data behind these results is not at hand, so the record of looks at it could not be checked."
-        return Standing("damaged", "Holdout: unknown", detail)
+        return HoldoutStatus("damaged", "Holdout: unknown", detail)
 
     @cached_property
     def findings(self) -> list[Finding]:
@@ -92,9 +93,9 @@ class Subject:
     @property
     def featured(self) -> str | None:
         """The model whose predictions are drawn: the holdout's pick, or else the best."""
-        if self.holdout and self.holdout.about.pick in self.scores.names:
-            return self.holdout.about.pick
-        best = self.outcome.verdict.best if self.outcome.verdict else None
+        if self.holdout and self.holdout.info.pick in self.scores.names:
+            return self.holdout.info.pick
+        best = self.evaluation.verdict.best if self.evaluation.verdict else None
         return best or next((name for name in self.scores.order("skill") if name in self.scores.ranked), None)
 
     @property

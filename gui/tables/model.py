@@ -10,9 +10,9 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
-from engine.arrays import Floats, Ints
-from engine.number_text import UNDEFINED, format_number
-from gui import theme
+from engine.core.arrays import Floats, Ints
+from engine.core.number_text import UNDEFINED, format_number
+from gui.core import theme
 from gui.widgets.text import plain_tip
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _ROLES = frozenset(int(role) for role in (_DISPLAY, _TIP, _ALIGN, _FRONT, _BACK)
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class ColumnStyle:
     """How to show one column. Arrays and functions of a row go by position in the frame."""
 
     title: str = ""
@@ -53,16 +53,16 @@ class FrameModel(QAbstractTableModel):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.frame: pd.DataFrame | None = None
-        self.columns: list[Column] = []
+        self.columns: list[ColumnStyle] = []
         self.order: Ints = np.arange(0)
         """The frame's position of each row on show."""
         self._values: list[Any] = []
         self._numeric: list[bool] = []
 
-    def load(self, frame: pd.DataFrame, columns: Mapping[str, Column], order: Ints) -> None:
+    def load(self, frame: pd.DataFrame, columns: Mapping[str, ColumnStyle], order: Ints) -> None:
         self.beginResetModel()
         self.frame, self.order = frame, order
-        self.columns = [columns.get(name, Column()) for name in frame.columns]
+        self.columns = [columns.get(name, ColumnStyle()) for name in frame.columns]
         self._values = [values.array for _, values in frame.items()]
         self._numeric = [dtype.kind in "iuf" for dtype in frame.dtypes]
         self.endResetModel()

@@ -11,12 +11,12 @@ from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
 from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLineEdit, QMenu, QTableView, QVBoxLayout, QWidget
 
-from engine.arrays import Ints, expand
-from engine.findings import counted
-from gui import theme
-from gui.tables.model import Column, FrameModel, arranged
+from engine.core.arrays import Ints, expand
+from engine.core.findings import counted
+from gui.core import theme
+from gui.core.tasks import Task
+from gui.tables.model import ColumnStyle, FrameModel, arranged
 from gui.tables.writing import clipboard_text, write_table
-from gui.tasks import Task
 from gui.widgets import dialogs
 from gui.widgets.buttons import icon_button
 from gui.widgets.progress import TaskBar
@@ -46,7 +46,7 @@ class DataTable(QWidget):
         """The row above the table. A page may insert its own controls at the start."""
         self._count = Label(kind="muted", wrap=False)
         self._frame: pd.DataFrame | None = None
-        self._columns: Mapping[str, Column] = {}
+        self._columns: Mapping[str, ColumnStyle] = {}
         self._sort: tuple[str, bool] | None = None
         self._chosen: dict[str, bool] = {}
         self._selected: int | None = None
@@ -62,7 +62,7 @@ class DataTable(QWidget):
         column.addWidget(TaskBar(self._writing))
         column.addWidget(self.view, 1)
 
-    def set_frame(self, frame: pd.DataFrame, columns: Mapping[str, Column] | None = None) -> None:
+    def set_frame(self, frame: pd.DataFrame, columns: Mapping[str, ColumnStyle] | None = None) -> None:
         """Keeps the user's sorting, filter and choice of columns."""
         self._frame, self._columns = frame, columns or {}
         self._arrange()
@@ -70,7 +70,7 @@ class DataTable(QWidget):
     def sort_by(self, column: str, descending: bool | None = None) -> None:
         """By default, best first."""
         if descending is None:
-            descending = self._columns.get(column, Column()).best == "high"
+            descending = self._columns.get(column, ColumnStyle()).best == "high"
         self._sort = column, descending
         self._arrange()
 
@@ -183,7 +183,7 @@ class DataTable(QWidget):
         else:
             self._arranging.start(lambda _: arranged(frame, words, sort), show)
 
-    def _show(self, frame: pd.DataFrame, columns: Mapping[str, Column], order: Ints) -> None:
+    def _show(self, frame: pd.DataFrame, columns: Mapping[str, ColumnStyle], order: Ints) -> None:
         earlier, names = self.model.frame, list(frame.columns)
         same_columns = earlier is not None and list(earlier.columns) == names
         widths = [self.view.columnWidth(at) if same_columns else 0 for at in range(len(names))]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.files import replacing
-from engine.watch import Watch
+from engine.core.files import replacing
+from engine.core.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,10 +18,10 @@ def clipboard_text(frame: pd.DataFrame) -> str:
     return str(_inert(frame).to_csv(sep="\t", index=False, lineterminator="\n"))
 
 
-def write_table(frame: pd.DataFrame, path: Path, watch: Watch) -> None:
+def write_table(frame: pd.DataFrame, path: Path, progress: Progress) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         for start in range(0, max(1, len(frame)), _ROWS_AT_A_TIME):
-            watch.report(start / max(1, len(frame)), "Exporting")
+            progress.report(start / max(1, len(frame)), "Exporting")
             _inert(frame.iloc[start : start + _ROWS_AT_A_TIME]).to_csv(file, index=False, header=not start)
 
 

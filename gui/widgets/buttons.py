@@ -5,7 +5,7 @@ from typing import Literal
 
 from PySide6.QtWidgets import QPushButton, QToolButton
 
-from gui import theme
+from gui.core import theme
 from gui.widgets.text import plain_tip, without_mnemonic
 
 

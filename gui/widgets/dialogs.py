@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QLabel, QMessageBox, QWidget
 
-from gui import preferences
+from gui.core import preferences
 from gui.widgets.text import without_mnemonic
 
 CANCEL = "Cancel"

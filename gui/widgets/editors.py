@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.lengths import UNIT_WORDS, Length
+from engine.core.lengths import UNIT_WORDS, Length
 from gui.widgets.text import Label, plain_tip, without_mnemonic
 
 

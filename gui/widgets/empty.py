@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from gui import theme
+from gui.core import theme
 from gui.widgets.buttons import button
 from gui.widgets.icon_label import IconLabel
 from gui.widgets.text import Label, without_mnemonic

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSplitter, QToolButton, QVBoxLayout, QWidget
 
-from gui import theme
+from gui.core import theme
 from gui.widgets.text import Label, without_mnemonic
 
 _SETTINGS_WIDTH = 360

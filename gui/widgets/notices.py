@@ -7,8 +7,8 @@ from functools import partial
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.findings import Finding, Fix, UserError
-from gui import theme
+from engine.core.findings import Finding, Fix, UserError
+from gui.core import theme
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.flow import FlowLayout
 from gui.widgets.icon_label import IconLabel

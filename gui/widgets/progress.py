@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QHBoxLayout, QProgressBar, QVBoxLayout, QWidget
 
-from gui.tasks import Task
+from gui.core.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label

@@ -6,11 +6,11 @@ from typing import Literal
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QLayout
 
-Kind = Literal["body", "muted", "heading", "lead", "title", "hero"]
+TextStyle = Literal["body", "muted", "heading", "lead", "title", "hero"]
 
 
 class Label(QLabel):
-    def __init__(self, text: str = "", kind: Kind = "body", wrap: bool = True) -> None:
+    def __init__(self, text: str = "", kind: TextStyle = "body", wrap: bool = True) -> None:
         super().__init__()
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("kind", kind)

@@ -17,11 +17,12 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from engine.pipeline import evaluate, outcome_of
 from engine.run import pool
 from engine.run.runner import RunOptions, run_study
-from engine.trading.view import trading_view
-from tests.building import setup_of
+from engine.scoring.evaluation import evaluation_of
+from engine.workflow.pipeline import evaluate
+from engine.workflow.trading import record_backtest
+from tests.building import prepared_of
 
 ONE_WORKER = RunOptions(jobs=1)
 PAST = {
@@ -81,17 +82,17 @@ def timed_table(draws):
     return table(draws, 2000, rare=0.05).assign(time=pd.date_range("2020-01-01", periods=2000, freq="h"))
 
 
-def wins(setup):
+def wins(prepared):
     """Without the audit, whose `leaky` could only hide a false win."""
-    return outcome_of(run_study(setup, ONE_WORKER)).verdict.verdict == "beats_baseline"
+    return evaluation_of(run_study(prepared, ONE_WORKER)).verdict.verdict == "beats_baseline"
 
 
-def wins_after_audit(setup):
-    return evaluate(setup, ONE_WORKER).verdict.verdict == "beats_baseline"
+def wins_after_audit(prepared):
+    return evaluate(prepared, ONE_WORKER).verdict.verdict == "beats_baseline"
 
 
-def looks_profitable(setup):
-    return trading_view(evaluate(setup, ONE_WORKER).results).deflated > 0.95
+def looks_profitable(prepared):
+    return record_backtest(evaluate(prepared, ONE_WORKER).results).deflated > 0.95
 
 
 @dataclass(frozen=True)
@@ -169,9 +170,9 @@ def count_wins(scenario, studies):
     count = 0
     for seed in range(studies):
         frame = scenario.data(np.random.default_rng([zlib.crc32(scenario.name.encode()), seed]))
-        setup = setup_of(frame, holdout="15%", seed=seed, **{"features": PAST, "models": THREE} | scenario.study)
+        prepared = prepared_of(frame, holdout="15%", seed=seed, **{"features": PAST, "models": THREE} | scenario.study)
         with tempfile.TemporaryDirectory() as os.environ["FOLDWISE_HOME"]:
-            count += scenario.counts(setup)
+            count += scenario.counts(prepared)
     return count
 
 

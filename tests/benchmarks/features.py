@@ -5,23 +5,23 @@ import time
 from functools import partial
 
 from engine.audit.experiments import no_signal_control, price_of_the_leak
+from engine.core.progress import Progress
 from engine.data.health.checks import health_findings
 from engine.explain.importance import importance
 from engine.explain.learning import learning_curve
 from engine.export.files import write_results
-from engine.export.final import final_recipe, write_final
+from engine.export.final import final_spec, write_final
 from engine.export.script import write_script
 from engine.export.workbook import write_workbook
-from engine.opening import open_holdout
-from engine.pipeline import evaluate, prepare
 from engine.run import pool
 from engine.run.runner import RunOptions
 from engine.scoring import verdict_details
 from engine.storage.bundle import load_bundle, save_bundle
-from engine.storage.saved import Work, load_work, save_work
-from engine.study import Study
-from engine.trading.view import trading_view
-from engine.watch import Watch
+from engine.storage.saved import SavedStudy, load_work, save_work
+from engine.study.study import Study
+from engine.workflow.holdout import open_holdout
+from engine.workflow.pipeline import evaluate, prepare
+from engine.workflow.trading import record_backtest
 from resources.simulated import coin_panel
 
 SIZES = ((12, 1470), (500, 2000))
@@ -40,41 +40,41 @@ def steps(folder, coins, hours):
             "trading": {},
         }
     )
-    options, watch = RunOptions(), Watch()
+    options, progress = RunOptions(), Progress()
     pool.warm_up()
     yield None
-    setup = prepare(study)
+    prepared = prepare(study)
     yield "Read, build features and plan"
-    health_findings(setup.table, setup.plan.visible(len(setup.table)), study.data, ["close", "volume"])
+    health_findings(prepared.table, prepared.plan.visible(len(prepared.table)), study.data, ["close", "volume"])
     yield "Data health"
-    outcome = evaluate(setup)
-    results, scores = outcome.results, outcome.scores
+    evaluation = evaluate(prepared)
+    results, scores = evaluation.results, evaluation.scores
     yield "Run, audit, record and judge"
-    view = trading_view(results)
+    view = record_backtest(results)
     view.table()
     yield "Trading"
-    work = Work(study, results)
+    work = SavedStudy(study, results)
     for name, step in {
         "Models tied for best": partial(verdict_details.tied_for_best, scores),
         "Pairs of models": partial(verdict_details.pairwise, scores),
         "Verdicts by symbol": partial(verdict_details.symbol_verdicts, scores),
-        "Permutation importance": partial(importance, setup, scores, "ridge", None, options, watch),
-        "Learning curve": partial(learning_curve, setup, scores, "ridge", None, options, watch),
-        "The price of the leak": partial(price_of_the_leak, setup),
-        "No-signal control": partial(no_signal_control, setup),
+        "Permutation importance": partial(importance, prepared, scores, "ridge", None, options, progress),
+        "Learning curve": partial(learning_curve, prepared, scores, "ridge", None, options, progress),
+        "The price of the leak": partial(price_of_the_leak, prepared),
+        "No-signal control": partial(no_signal_control, prepared),
         "Save with results": partial(save_work, work, folder / "saved.toml"),
         "Reopen": partial(load_work, folder / "saved.toml"),
-        "Save a bundle": partial(save_bundle, work, setup.table, folder / "bundle.foldwise", watch),
-        "Open a bundle": partial(load_bundle, folder / "bundle.foldwise", watch),
-        "CSV files": partial(write_results, outcome, folder / "csv"),
-        "PDF": partial(write_pdf, setup, outcome, None, watch, folder / "report.pdf"),
-        "Excel workbook": partial(write_workbook, outcome, folder / "book.xlsx"),
-        "Python script": partial(write_script, setup, folder / "script"),
-        "Open the holdout": partial(open_holdout, setup, outcome, "ridge", False, options, watch),
+        "Save a bundle": partial(save_bundle, work, prepared.table, folder / "bundle.foldwise", progress),
+        "Open a bundle": partial(load_bundle, folder / "bundle.foldwise", progress),
+        "CSV files": partial(write_results, evaluation, folder / "csv"),
+        "PDF": partial(write_pdf, prepared, evaluation, None, progress, folder / "report.pdf"),
+        "Excel workbook": partial(write_workbook, evaluation, folder / "book.xlsx"),
+        "Python script": partial(write_script, prepared, folder / "script"),
+        "Open the holdout": partial(open_holdout, prepared, evaluation, "ridge", False, options, progress),
     }.items():
         step()
         yield name
-    write_final(setup, results, final_recipe(setup, "ridge", options), folder / "final", options, watch)
+    write_final(prepared, results, final_spec(prepared, "ridge", options), folder / "final", options, progress)
     yield "Fit the final model"
 
 

@@ -13,13 +13,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from engine.pipeline import evaluate, prepare
 from engine.run import pool
 from engine.run.runner import RunOptions
 from engine.run.store import Store
 from engine.splits.plan import Role
-from engine.study import Study
-from engine.study_file import save_study
+from engine.study.study import Study
+from engine.study.toml import save_study
+from engine.workflow.pipeline import evaluate, prepare
 from resources.simulated import coin_panel
 from tests.benchmarks import peers
 from tests.building import rows_in
@@ -63,8 +63,8 @@ def agreement(ours, theirs):
     return float(np.mean([np.isclose(ours[name], theirs[name], rtol=1e-6, atol=0).mean() for name in theirs]))
 
 
-def predictions_of(outcome):
-    return {model.name: model.predicted for model in outcome.results.models}
+def predictions_of(evaluation):
+    return {model.name: model.predicted for model in evaluation.results.models}
 
 
 @cache
@@ -111,10 +111,12 @@ class Bench:
         return float(saved.pop("seconds", seconds)), saved
 
     def warm(self, study, repeats=REPEATS, before=None):
-        setup = prepare(study)
+        prepared = prepare(study)
         pool.warm_up(peers.JOBS)
-        seconds, outcome = timed(lambda: evaluate(setup, RunOptions(peers.JOBS)), repeats, before or Store().clear)
-        return seconds, predictions_of(outcome)
+        seconds, evaluation = timed(
+            lambda: evaluate(prepared, RunOptions(peers.JOBS)), repeats, before or Store().clear
+        )
+        return seconds, predictions_of(evaluation)
 
     def warm_peer(self, *arguments):
         Parallel(peers.JOBS)(delayed(peers.standardised)("ridge") for _ in range(4 * peers.JOBS))
@@ -129,7 +131,7 @@ class Bench:
         settle(document)
         pool.warm_up(peers.JOBS)
         seconds, _ = timed(lambda: click_run(window()), 2 * REPEATS + 1, Store().clear)
-        return seconds, predictions_of(document.outcome)
+        return seconds, predictions_of(document.evaluation)
 
 
 def many_refits(folder):
@@ -186,18 +188,20 @@ def pooled_trees(folder):
     target = {"column": "close", "kind": "future_return", "horizon": "24h"}
     returns = {f"return_{lag}": f"pct_change(close, '{lag}h')" for lag in peers.LAGS[1:]}
     study = bench.study(models, {"folds": 6}, target=target, features=returns)
-    setup, theirs, expected = prepare(study), 0.0, {kind: {} for kind in params}
-    problem = setup.problem
-    for fold in range(setup.plan.folds):
-        train, test = (np.array(rows_in(setup.plan, role, fold)) for role in (Role.TRAIN, Role.TEST))
-        train, test = train[problem.usable[train]], test[problem.usable[test]]
+    prepared, theirs, expected = prepare(study), 0.0, {kind: {} for kind in params}
+    labelled = prepared.labelled
+    for fold in range(prepared.plan.folds):
+        train, test = (np.array(rows_in(prepared.plan, role, fold)) for role in (Role.TRAIN, Role.TEST))
+        train, test = train[labelled.usable[train]], test[labelled.usable[test]]
         for kind, own in params.items():
             estimator = peers.clone(peers.ESTIMATORS[kind]).set_params(**own)
             if kind == "boosting":
                 estimator.set_params(early_stopping=False)
             with threadpool_limits(1):
-                theirs += timed(partial(estimator.fit, problem.features[train], problem.labels[train]))[0] / peers.JOBS
-            expected[kind].update(zip(test, estimator.predict(problem.features[test]), strict=True))
+                theirs += (
+                    timed(partial(estimator.fit, labelled.features[train], labelled.labels[train]))[0] / peers.JOBS
+                )
+            expected[kind].update(zip(test, estimator.predict(labelled.features[test]), strict=True))
     ours, found = bench.warm(study, 1)
     same = agreement(found, {kind: [own[row] for row in sorted(own)] for kind, own in expected.items()})
     yield Race("Pooled forest and boosting, 141,000 rows", "The bare fits' time ÷ cores", theirs, ours, same)

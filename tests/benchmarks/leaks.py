@@ -11,15 +11,16 @@ import numpy as np
 
 from engine.data.build import build_table
 from engine.data.reader import read
-from engine.data.settings import DataSettings
-from engine.defaults import default_features, default_study
-from engine.features.columns import is_positive
+from engine.data.roles import is_positive
+from engine.features.defaults import default_features
 from engine.features.sets import READY_SETS, other_columns
-from engine.pipeline import evaluate
+from engine.study.data import DataSettings
+from engine.workflow.defaults import default_study
+from engine.workflow.pipeline import evaluate
 from tests.building import table_of
 from tests.conftest import SHARED
 from tests.leaks import among_unrelated_series, honest_lookalikes, planted_leaks, with_honest_signal
-from tests.targets import setup_for, study_for, with_columns
+from tests.targets import prepared_for, study_for, with_columns
 
 KINDS = ("future_value", "future_return", "direction")
 HORIZONS = (1, 5, 24)
@@ -33,7 +34,7 @@ def real_tables(folder):
 
 
 def leaks_found(table, *target, features):
-    findings = evaluate(setup_for(table, *target, features=features)).results.findings
+    findings = evaluate(prepared_for(table, *target, features=features)).results.findings
     return [finding for finding in findings if finding.severity == "leak"]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine.data.build import build_table
 from engine.data.reader import read
-from engine.data.settings import DataSettings
+from engine.study.data import DataSettings
 from tests.reading import assert_same
 
 ROWS = 1_000_000

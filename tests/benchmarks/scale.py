@@ -22,8 +22,8 @@ _SECONDS_TO_COOL = 12
 
 
 def write_study(folder, rows):
-    from engine.study import Study
-    from engine.study_file import save_study
+    from engine.study.study import Study
+    from engine.study.toml import save_study
 
     draws, bars = np.random.default_rng(0), rows // SYMBOLS
     columns = {
@@ -50,15 +50,15 @@ def through_the_engine(path):
     from engine.data.build import build_table
     from engine.data.reader import read
     from engine.export.files import write_results
-    from engine.features.build import build_problem
-    from engine.pipeline import outcome_of
+    from engine.features.build import build_labelled
     from engine.run import pool
     from engine.run.runner import run_study
+    from engine.scoring.evaluation import evaluation_of
     from engine.scoring.scores import score
     from engine.scoring.tables import fit_table
-    from engine.setup import Setup
     from engine.splits.planner import make_plan
-    from engine.study_file import load_study
+    from engine.splits.prepared import PreparedStudy
+    from engine.study.toml import load_study
 
     seconds, study = {}, load_study(path)
     pool.warm_up(estimators=False)
@@ -70,13 +70,13 @@ def through_the_engine(path):
         return result
 
     table = step("load", lambda: build_table(read(study.data)))
-    problem = step("features", build_problem, table, study)
-    setup = Setup(study, problem, step("plan", make_plan, problem, study))
-    results = step("fit", run_study, setup)
-    step("audit", audit, setup, results, score(results))
-    outcome = step("verdict", outcome_of, results)
-    step("tables", fit_table, outcome.scores, outcome.scores.metrics)
-    step("export", write_results, outcome, path.with_suffix(""), None)
+    labelled = step("features", build_labelled, table, study)
+    prepared = PreparedStudy(study, labelled, step("plan", make_plan, labelled, study))
+    results = step("fit", run_study, prepared)
+    step("audit", audit, prepared, results, score(results))
+    evaluation = step("verdict", evaluation_of, results)
+    step("tables", fit_table, evaluation.scores, evaluation.scores.metrics)
+    step("export", write_results, evaluation, path.with_suffix(""), None)
     return seconds
 
 

@@ -15,14 +15,14 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.opening import open_holdout
-from engine.pipeline import evaluate
-from engine.records.history import past_runs
-from engine.records.ledger import standing
+from engine.ledger.history import past_runs
+from engine.ledger.openings import holdout_status
 from engine.run import pool
 from engine.run.runner import RunOptions
-from engine.storage.saved import Work, load_work, save_work
-from tests.building import setup_of, walks
+from engine.storage.saved import SavedStudy, load_work, save_work
+from engine.workflow.holdout import open_holdout
+from engine.workflow.pipeline import evaluate
+from tests.building import prepared_of, walks
 
 ACTS = ("run", "save", "open")
 ONE_WORKER = RunOptions(jobs=1)
@@ -31,19 +31,19 @@ ROOT = Path(__file__).parents[2]
 
 def variant(number):
     """Each has fits of its own to store, and is a new look at the same holdout."""
-    return setup_of(walks(3, 300), holdout="15%", models=[{"kind": "ridge", "params": {"alpha": number + 1}}])
+    return prepared_of(walks(3, 300), holdout="15%", models=[{"kind": "ridge", "params": {"alpha": number + 1}}])
 
 
 def keep_doing(act, first, folder):
     """In the child: prints each number once its work is finished, until killed."""
-    outcome = evaluate(variant(0), ONE_WORKER)
+    evaluation = evaluate(variant(0), ONE_WORKER)
     for number in itertools.count(first):
         if act == "run":
             evaluate(variant(number), ONE_WORKER)
         elif act == "save":
-            save_work(Work(variant(number).study, outcome.results), folder / "study.toml")
+            save_work(SavedStudy(variant(number).study, evaluation.results), folder / "study.toml")
         else:
-            open_holdout(variant(number), outcome, "ridge", again=True, options=ONE_WORKER)
+            open_holdout(variant(number), evaluation, "ridge", again=True, options=ONE_WORKER)
         print(number, flush=True)
 
 
@@ -65,13 +65,13 @@ def kill_at_work(children, delay):
 
 
 def check(finished, folder):
-    setup = variant(0)
-    assert standing(setup.table, setup.study, setup.plan).state != "damaged"
-    recorded = {run.study.models[0].params["alpha"] - 1 for run in past_runs(setup.table) if run.leaderboard}
+    prepared = variant(0)
+    assert holdout_status(prepared.table, prepared.study, prepared.plan).state != "damaged"
+    recorded = {run.study.models[0].params["alpha"] - 1 for run in past_runs(prepared.table) if run.leaderboard}
     assert recorded >= set(finished["run"]), "a finished run is missing from the history"
     for number in finished["open"][-3:]:
-        assert standing(setup.table, variant(number).study, setup.plan).free_picks, "an opening is missing"
-    assert len(standing(setup.table, setup.study, setup.plan).looks) >= len(finished["open"])
+        assert holdout_status(prepared.table, variant(number).study, prepared.plan).free_picks, "an opening is missing"
+    assert len(holdout_status(prepared.table, prepared.study, prepared.plan).looks) >= len(finished["open"])
     if finished["save"]:
         work = load_work(folder / "study.toml")
         assert work.results is not None, work.trouble

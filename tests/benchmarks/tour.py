@@ -18,7 +18,8 @@ def through_the_window(path):
     from PySide6.QtGui import QAction
     from PySide6.QtWidgets import QDialog, QFileDialog, QTabBar
 
-    from gui import app, theme
+    from gui import app
+    from gui.core import theme
     from tests.gui.driving import click, find_button, settle, wait_until
 
     window, measured, beats = app.start(), {}, []
@@ -64,7 +65,7 @@ def through_the_window(path):
     stage("open", [partial(window.opener.open, [path])])
     stage("visit the set-up's pages", visit("data", "target", "split", "models"))
     stage("run and show the results", [partial(click, window.toolbar.run)])
-    assert document.outcome.results.complete
+    assert document.evaluation.results.complete
     stage("visit every view of them", visit("results", "audit", "holdout", "trading"))
     stage("save and export", [*menu("Save as…", "CSV files…", "PDF report…"), save_the_report])
     assert len(list(out.glob("*.pdf"))) == 1

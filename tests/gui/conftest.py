@@ -4,10 +4,10 @@ import sys
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent
 
-from gui import tasks, theme
-from gui.document import Document
+from gui.core import tasks, theme
+from gui.shell.window import Window
+from gui.state.document import Document
 from gui.widgets import dialogs
-from gui.window import Window
 from tests.gui.driving import Answers
 
 

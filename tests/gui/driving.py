@@ -7,8 +7,8 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
-from gui import tasks
-from gui.stepper import Stepper
+from gui.core import tasks
+from gui.core.stepper import Stepper
 
 
 class Answers:

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollArea
 
-from gui.chrome.steps import STEPS
+from gui.shell.steps import STEPS
 from tests.gui.driving import find, find_button, settle
 
 

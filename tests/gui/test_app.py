@@ -13,7 +13,8 @@ from tests.gui.driving import click, find_button, settle, wait_until
 APP = """
 import os, sys
 from PySide6.QtCore import QTimer
-from gui import app, window
+from gui import app
+from gui.shell import window
 
 show = window.Window.show
 
@@ -31,7 +32,7 @@ sys.exit(app.main(sys.argv[1] if sys.argv[1:] else None))
 """
 DURING_A_LONG_RUN = """
 def act(window, document):
-    if document.setup and not document.run_state.active:
+    if document.prepared and not document.run_state.active:
         document.change({"models": [{"kind": "forest", "params": {"n_estimators": 50000}}]})
         document.run()
     elif document.runner.task.doing not in ("", "Starting"):
@@ -73,7 +74,7 @@ def ended(process):
 def test_nothing_heavy_is_imported_before_a_file_is_opened(start):
     process = start("def act(window, _):\n    print(*sys.modules)\n    return window.close()")
     modules = set(process.communicate()[0].split())
-    assert "gui.window" in modules
+    assert "gui.shell.window" in modules
     assert not modules & {"pandas", "pyarrow", "scipy", "sklearn", "joblib", "pyqtgraph"}
     assert process.returncode == 0
 

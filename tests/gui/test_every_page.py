@@ -6,7 +6,7 @@ import weakref
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
-from gui.chrome.steps import STEPS
+from gui.shell.steps import STEPS
 from gui.widgets.frame import PageFrame
 from tests.gui.driving import click, click_run, find_button, open_file, settle
 
@@ -57,9 +57,9 @@ def test_a_button_that_goes_hands_the_focus_to_no_other_button(visited):
 
 def test_no_page_holds_on_to_the_earlier_file(visited, answers, tmp_path):
     document = visited.document
-    names = ("reading", "table", "problem", "setup", "outcome", "holdout")
+    names = ("reading", "table", "labelled", "prepared", "evaluation", "holdout")
     earlier = {name: weakref.ref(getattr(document, name)) for name in names}
-    earlier |= {"plan": weakref.ref(document.setup.plan), "results": weakref.ref(document.outcome.results)}
+    earlier |= {"plan": weakref.ref(document.prepared.plan), "results": weakref.ref(document.evaluation.results)}
 
     (other := tmp_path / "other.csv").write_text("x,y\n" + "".join(f"{x},{x * x % 7}\n" for x in range(60)))
     answers.give("Discard")

@@ -17,7 +17,7 @@ PICTURES = re.findall(r"\]\(images/(\w+)\.png\)", PAGE)
 def test_from_a_sample_to_a_report_and_on_to_a_leak(window, answers, tmp_path):
     mouse, document = Mouse(window), window.document
     pictures = list(first_study(mouse))
-    assert (document.outcome.verdict.best, document.outcome.verdict.verdict) == ("ridge", "beats_baseline")
+    assert (document.evaluation.verdict.best, document.evaluation.verdict.verdict) == ("ridge", "beats_baseline")
     mouse.go_to("audit")
     assert "No leak found" in visible_text(mouse.page)
     mouse.go_to("holdout")
@@ -31,14 +31,14 @@ def test_from_a_sample_to_a_report_and_on_to_a_leak(window, answers, tmp_path):
 
     window.menus.new.trigger()
     assert pictures + list(hidden_leak(mouse)) == PICTURES
-    assert document.outcome.results.leaky
+    assert document.evaluation.results.leaky
     mouse.press("Remove sentiment")
     mouse.press("Run", window.toolbar)
-    assert document.outcome.verdict.verdict in ("no_evidence", "worse_than_baseline")
+    assert document.evaluation.verdict.verdict in ("no_evidence", "worse_than_baseline")
 
 
 def test_help_opens_on_it_and_shows_its_pictures(window):
-    manual = ManualDialog(window)
+    manual = ManualDialog(window, lambda: window.step)
     manual.present()
     assert manual.contents.currentItem().text() == "A first study"
     for name in PICTURES:

@@ -30,10 +30,10 @@ def use_preset(mouse, title):
 
 def run(mouse):
     mouse.press("Run", mouse.window.toolbar)
-    outcome = mouse.window.document.outcome
-    assert outcome.results.complete and not outcome.results.leaky
-    assert outcome.verdict.headline.startswith(visible_text(mouse.page).splitlines()[0])
-    return outcome
+    evaluation = mouse.window.document.evaluation
+    assert evaluation.results.complete and not evaluation.results.leaky
+    assert evaluation.verdict.headline.startswith(visible_text(mouse.page).splitlines()[0])
+    return evaluation
 
 
 def test_five_blocks_per_coin(start):
@@ -79,10 +79,10 @@ def test_cubist_against_linear_on_mtcars(start):
     mouse.press("Add Cubist")
     for _ in range(3):
         mouse.press("Remove", mouse.page)
-    outcome = run(mouse)
-    assert outcome.results.plan.folds == 10
-    assert set(outcome.verdict.models) == {"cubist", "linear"}
-    assert min(map(outcome.scores.skill, outcome.verdict.models)) > 0.5
+    evaluation = run(mouse)
+    assert evaluation.results.plan.folds == 10
+    assert set(evaluation.verdict.models) == {"cubist", "linear"}
+    assert min(map(evaluation.scores.skill, evaluation.verdict.models)) > 0.5
 
 
 def test_70_15_15_with_one_opening_of_the_holdout_and_a_pdf(start, answers, tmp_path):
@@ -101,7 +101,7 @@ def test_70_15_15_with_one_opening_of_the_holdout_and_a_pdf(start, answers, tmp_
 def test_the_tabs_of_the_results_suit_each_new_study(window, prices_csv):
     mouse, document = Mouse(window), window.document
     window.opener.open([prices_csv])
-    wait_until(lambda: document.setup)
+    wait_until(lambda: document.prepared)
     document.change({"models": [{"kind": "ridge"}]})
     run(mouse)
     document.change({"target.kind": "direction", "models": [{"kind": "logistic"}]})

@@ -18,7 +18,9 @@ APP = """
 import json, os, signal, sys
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QAbstractButton, QApplication
-from gui import app, tasks, window
+from gui import app
+from gui.core import tasks
+from gui.shell import window
 from tests.gui.driving import visible_text
 
 def report(window):

@@ -1,24 +1,24 @@
 import numpy as np
 import pytest
 
-from engine.pipeline import evaluate, prepare
-from engine.watch import Watch
+from engine.core.progress import Progress
+from engine.workflow.pipeline import evaluate, prepare
 from resources.samples import DATA_SETS, LESSONS
 from resources.simulated import SIGNAL_COINS, coin_panel
 
 
 @pytest.mark.parametrize("sample", LESSONS + DATA_SETS, ids=lambda sample: sample.name)
 def test_every_sample_is_ready_to_run(sample):
-    setup = prepare(sample.study(Watch()))
-    assert len(setup.plan.scored_folds) == 5
-    assert setup.study.models
+    prepared = prepare(sample.study(Progress()))
+    assert len(prepared.plan.scored_folds) == 5
+    assert prepared.study.models
 
 
 @pytest.mark.parametrize(
     ("lesson", "verdicts"), [(0, {"beats_baseline"}), (1, {"no_evidence", "worse_than_baseline"}), (2, {"leaky"})]
 )
 def test_each_lesson_teaches_what_it_promises(lesson, verdicts):
-    study = LESSONS[lesson].study(Watch())
+    study = LESSONS[lesson].study(Progress())
     assert evaluate(prepare(study.changed({"models": study.models[:1]}))).verdict.verdict in verdicts
 
 

@@ -7,23 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Ints
+from engine.core.arrays import Bools, Ints
+from engine.core.findings import UserError, counted
 from engine.data import words
 from engine.data.cells import Cells, flags, matches
-from engine.data.files.header import Layout, tell_skipped
+from engine.data.files.header import TableLayout, tell_skipped
 from engine.data.files.layout import Row
 from engine.data.limits import check_size
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
 from engine.data.values.kinds import VALUES, kind_of
 from engine.data.values.shapes import shapes_of
-from engine.findings import UserError, counted
 
 _FOOT_ROWS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class Chunk:
     """Some consecutive rows."""
 
     columns: list[pa.Array]
@@ -34,18 +34,18 @@ class Piece:
     """Rows with more cells than there are columns, by line."""
 
     @staticmethod
-    def of(rows: list[Row], layout: Layout) -> "Piece":
+    def of(rows: list[Row], layout: TableLayout) -> "Chunk":
         width = len(layout.names)
         columns = [pa.array([row.cell(column) or None for row in rows], pa.string()) for column in range(width)]
         lines, cells = np.array([(row.line, len(row.cells)) for row in rows], np.int64).reshape(-1, 2).T
         long = {row.line: row for row in rows if "".join(row.cells[width:]).strip(",;")}
-        return Piece(columns, lines, lines[cells < layout.cells_needed], long)
+        return Chunk(columns, lines, lines[cells < layout.cells_needed], long)
 
-    def moved(self, lines: int) -> "Piece":
+    def moved(self, lines: int) -> "Chunk":
         """For a piece without long rows."""
-        return Piece(self.columns, self.lines + lines, self.short + lines)
+        return Chunk(self.columns, self.lines + lines, self.short + lines)
 
-    def kept(self, keep: Bools) -> "Piece":
+    def kept(self, keep: Bools) -> "Chunk":
         if keep.all():
             return self
         return replace(self, columns=[column.filter(keep) for column in self.columns], lines=self.lines[keep])
@@ -56,10 +56,10 @@ class Piece:
         return [self.long.get(line) or Row(line, [cell.strip() for cell in cells]) for line, cells in found]
 
 
-def gather(pieces: Iterable[Piece], layout: Layout, notes: Notes) -> tuple[list[Cells], Ints]:
+def gather(pieces: Iterable[Chunk], layout: TableLayout, notes: Notes) -> tuple[list[Cells], Ints]:
     """The table's columns, and the line of each row."""
     sifter = _Sifter(layout, notes)
-    kept: list[Piece] = []
+    kept: list[Chunk] = []
     rows = 0
     for piece in pieces:
         if len((piece := sifter.sift(piece)).lines):
@@ -88,7 +88,7 @@ def _lines(lines: Ints | list[int]) -> str:
 class _Sifter:
     """Looks closely only at rows that have no value in the one column that should always have one."""
 
-    def __init__(self, layout: Layout, notes: Notes) -> None:
+    def __init__(self, layout: TableLayout, notes: Notes) -> None:
         self.ended = False
         self.repeats: list[int] = []
         self.asides: list[int] = []
@@ -101,7 +101,7 @@ class _Sifter:
         fullest = max(typed, key=lambda column: sum(bool(row.cell(column)) for row in layout.data), default=0)
         self._probe = pattern.date_column if pattern.date_column in typed else fullest
 
-    def sift(self, piece: Piece) -> Piece:
+    def sift(self, piece: Chunk) -> Chunk:
         last_line = self._notes.settings.last_line
         if last_line and len(piece.lines) and piece.lines[-1] >= last_line:
             piece, self.ended = piece.kept(piece.lines <= last_line), True
@@ -159,7 +159,7 @@ def _filled(cells: pa.Array) -> Bools:
     return flags(pc.is_valid(cells)) if cells.null_count else np.ones(len(cells), bool)
 
 
-def _without_foot(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Piece]:
+def _without_foot(pieces: list[Chunk], layout: TableLayout, notes: Notes) -> list[Chunk]:
     foot: list[Row] = []
     while pieces and len(foot) < _FOOT_ROWS:
         size = len(pieces[-1].lines)
@@ -174,7 +174,7 @@ def _without_foot(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Pie
     return pieces
 
 
-def _is_foot(row: Row, after_gap: bool, layout: Layout) -> bool:
+def _is_foot(row: Row, after_gap: bool, layout: TableLayout) -> bool:
     pattern = layout.pattern
     fits, labels = pattern.tally(row)
     if not pattern.typed or not row.filled or (pattern.date_column is not None and pattern.role(row) == "data"):
@@ -184,7 +184,7 @@ def _is_foot(row: Row, after_gap: bool, layout: Layout) -> bool:
     return not fits and (after_gap or len(row.filled) == 1 or (labels > 0 and len(row.filled) != len(pattern.used)))
 
 
-def _without_long_rows(pieces: list[Piece], layout: Layout, notes: Notes) -> list[Piece]:
+def _without_long_rows(pieces: list[Chunk], layout: TableLayout, notes: Notes) -> list[Chunk]:
     width = len(layout.names)
     long = [
         row
@@ -196,14 +196,14 @@ def _without_long_rows(pieces: list[Piece], layout: Layout, notes: Notes) -> lis
     if not long:
         return pieces
     where = _lines([row.line for row in long])
-    problem = (
+    labelled = (
         f"There are more cells than the table's {counted(width, 'column')} at {where}: "
         f"{quoted(', '.join(long[0].cells), 70)}. A number or a text may hold the separator without quotes."
     )
     if len(long) == sum(len(piece.lines) for piece in pieces):
         advice = "If instead the header lacks a name, add it or read the file without a header."
-        raise ask(f"{problem} {advice}", "header_line", {"Read it without a header": 0})
+        raise ask(f"{labelled} {advice}", "header_line", {"Read it without a header": 0})
     if notes.settings.bad_lines == "stop":
-        raise ask(problem, "bad_lines", {"Leave those lines out": "skip"})
+        raise ask(labelled, "bad_lines", {"Leave those lines out": "skip"})
     notes.warn("dropped_rows", f"Left out {counted(len(long), 'row')} with too many cells: {where}.")
     return [piece.kept(~np.isin(piece.lines, [row.line for row in long])) for piece in pieces]

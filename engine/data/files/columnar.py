@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import feather, parquet
 
+from engine.core.findings import UserError
 from engine.data import words
 from engine.data.cells import Cells
 from engine.data.files.grid import Grid, make_grid
@@ -15,14 +16,13 @@ from engine.data.files.sources import Format
 from engine.data.limits import check_size
 from engine.data.notes import GLIMPSE_LINES, Notes, listed
 from engine.data.places import Places
-from engine.findings import UserError
 
 _CELLS_A_BATCH = 4_000_000
 
 
-def read_columnar(data: IO[bytes], format: Format, notes: Notes, progress: Callable[[float], None]) -> Grid:
+def read_columnar(data: IO[bytes], format: Format, notes: Notes, report_share: Callable[[float], None]) -> Grid:
     try:
-        table = _parquet(data, progress) if format == "parquet" else feather.read_table(data)
+        table = _parquet(data, report_share) if format == "parquet" else feather.read_table(data)
         check_size(len(table), table.num_columns, "The table")
         if not len(table):
             raise UserError("The file has no data rows.")
@@ -41,14 +41,14 @@ def read_columnar(data: IO[bytes], format: Format, notes: Notes, progress: Calla
     return make_grid(names, columns, Places(np.arange(1, len(table) + 1), noun="row"), series, notes)
 
 
-def _parquet(data: IO[bytes], progress: Callable[[float], None]) -> pa.Table:
+def _parquet(data: IO[bytes], report_share: Callable[[float], None]) -> pa.Table:
     file = parquet.ParquetFile(data, pre_buffer=False)
     rows, width = file.metadata.num_rows, file.metadata.num_columns
     check_size(rows, width, "The table")
     batches, done = [], 0
     for batch in file.iter_batches(_CELLS_A_BATCH // max(width, 1), use_threads=False):
         batches.append(batch)
-        progress((done := done + len(batch)) / rows)
+        report_share((done := done + len(batch)) / rows)
     return pa.Table.from_batches(batches, file.schema_arrow)
 
 

@@ -10,6 +10,8 @@ from itertools import chain, islice
 
 import pyarrow as pa
 
+from engine.core.findings import counted
+from engine.core.threads import in_parallel
 from engine.data.files.body import gather
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.header import find_layout
@@ -30,9 +32,7 @@ from engine.data.files.text import (
 from engine.data.limits import check_size
 from engine.data.notes import GLIMPSE_LINES, Notes, ask, quoted
 from engine.data.places import Places
-from engine.data.settings import SEPARATOR_NAMES
-from engine.findings import counted
-from engine.threads import in_parallel
+from engine.study.data import SEPARATOR_NAMES
 
 _SNIFFED_LINES = 80
 _SNIFFED_BYTES = 2**17
@@ -42,11 +42,11 @@ _WRAPPED = re.compile(rb'^"((?:[^"\n]|"")*+)";*(?=\r?$)', re.MULTILINE)
 _CONVINCING = 1.25
 
 
-def read_delimited(stream: Stream, notes: Notes, progress: Callable[[float], None]) -> Grid:
+def read_delimited(stream: Stream, notes: Notes, report_share: Callable[[float], None]) -> Grid:
     encoding = notes.guesses["encoding"] = notes.settings.encoding or detect_encoding(stream.data)
     try:
         with pa.transcoding_input_stream(pa.PythonFile(stream.data, "r"), encoding, "utf-8") as text:
-            return _read_blocks(blocks_of(text, lambda: progress(stream.share_read())), stream, notes)
+            return _read_blocks(blocks_of(text, lambda: report_share(stream.share_read())), stream, notes)
     except UnicodeError as error:
         others = {f"{ENCODINGS[name]} ({name})": name for name in ("utf-8", "cp1252", "utf-16") if name != encoding}
         raise ask(f"The file is not all {encoding} text.", "encoding", others) from error
@@ -80,11 +80,11 @@ def _spaced_names(header: str, line: int, width: int) -> list[str]:
     """For a header with more words than there are columns: there, only a wider gap ends a name."""
     names = re.split(r"\s{2,}|\t", header.strip("# \t\n"))
     if len(names) != width:
-        problem = (
+        labelled = (
             f"The header at line {line}, {quoted(header.strip())}, has more words than the table's "
             f"{counted(width, 'column')}. Put any name that holds a space in quotes, or read the file without a header."
         )
-        raise ask(problem, "header_line", {"Read it without a header": 0})
+        raise ask(labelled, "header_line", {"Read it without a header": 0})
     return names
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from engine.arrays import Bools
+from engine.core.arrays import Bools
 from engine.data.cells import Cells, matches
-from engine.data.files.header import Series
+from engine.data.files.header import SeriesHeader
 from engine.data.names import unused_name
 from engine.data.notes import Notes, listed
 from engine.data.places import Places
@@ -17,7 +17,7 @@ class Grid:
     columns: dict[str, Cells]
     places: Places
     unnamed: set[str] = field(default_factory=set)
-    series: Series = field(default_factory=dict)
+    series: SeriesHeader = field(default_factory=dict)
     made_symbol: str | None = None
     """A column that is not in the file: the names of the files, or of the columns that were stacked."""
     made_time: str | None = None

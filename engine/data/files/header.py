@@ -3,19 +3,19 @@
 import re
 from dataclasses import dataclass
 
+from engine.core.findings import UserError, counted
 from engine.data import limits, words
-from engine.data.files.layout import Pattern, Role, Row, find_roles, table_start
+from engine.data.files.layout import Pattern, Row, RowKind, find_roles, table_start
 from engine.data.limits import check_limit
 from engine.data.notes import Notes, ask, listed, quoted
 from engine.data.words import has_word, names_time, only_words
-from engine.findings import UserError, counted
 
-Series = dict[str, tuple[str, str]]
+SeriesHeader = dict[str, tuple[str, str]]
 """For columns that each hold one field of one symbol: the symbol and the field, by column name."""
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class TableLayout:
     pattern: Pattern
     names: list[str]
     """One for each column; empty where it has none."""
@@ -30,7 +30,7 @@ class Layout:
         return max((column + 1 for column in self.pattern.used if column < len(self.names)), default=0)
 
 
-def find_layout(sample: list[Row], notes: Notes) -> Layout:
+def find_layout(sample: list[Row], notes: Notes) -> TableLayout:
     """`sample` starts at the header line, where the settings give one."""
     given = notes.settings.header_line
     if not sample:
@@ -59,14 +59,14 @@ def find_layout(sample: list[Row], notes: Notes) -> Layout:
     tell_skipped(spare if header else [], "between the header and the data", notes)
     if header and len(header[-1].cells) <= max(pattern.used, default=-1):
         names = _fit_short_header(names, header[-1], data, pattern, notes)
-    return Layout(pattern, names, header[-1] if header else None, series, data)
+    return TableLayout(pattern, names, header[-1] if header else None, series, data)
 
 
 def _just_above(sample: list[Row], index: int) -> bool:
     return index > 0 and sample[index - 1].line == sample[index].line - 1 and len(sample[index - 1].filled) > 1
 
 
-def _best_header(sample: list[Row], roles: list[Role], pattern: Pattern) -> int | None:
+def _best_header(sample: list[Row], roles: list[RowKind], pattern: Pattern) -> int | None:
     if not pattern.typed:
         return next((index for index, row in enumerate(sample) if 2 * len(row.filled) > len(pattern.used)), 0)
     above = range(table_start(sample, roles, pattern))
@@ -105,7 +105,7 @@ def _header_score(row: Row, pattern: Pattern) -> float | None:
     )
 
 
-def _extent(sample: list[Row], roles: list[Role], pattern: Pattern, best: int, rows: int | None) -> tuple[int, int]:
+def _extent(sample: list[Row], roles: list[RowKind], pattern: Pattern, best: int, rows: int | None) -> tuple[int, int]:
     """The header's first row and how many it has."""
     if rows:
         return best, rows
@@ -119,7 +119,7 @@ def _extent(sample: list[Row], roles: list[Role], pattern: Pattern, best: int, r
     return (best - 1, 2) if repeats and spans and any(sample[best - 1].cells[1:]) else (best, 1)
 
 
-def _data_start(roles: list[Role], after: int) -> int:
+def _data_start(roles: list[RowKind], after: int) -> int:
     if "data" not in roles[after:]:
         return after
     first = roles.index("data", after)

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 
 from engine.data.values.calendar import take_apart
-from engine.data.values.kinds import VALUES, Kind, kind_of, usual_kind
+from engine.data.values.kinds import VALUES, CellKind, kind_of, usual_kind
 
-Role = Literal["data", "heading", "other"]
+RowKind = Literal["data", "heading", "other"]
 
 _MOST_ROWS = 3000
 _VALUE_ROWS = 150
@@ -26,7 +26,7 @@ class Row:
     """Trimmed."""
 
     @cached_property
-    def kinds(self) -> list[Kind]:
+    def kinds(self) -> list[CellKind]:
         return ["text"] * len(self.cells) if self.is_comment else [kind_of(cell) for cell in self.cells]
 
     @property
@@ -63,7 +63,7 @@ def first_rows(rows: Iterable[Row]) -> list[Row]:
 class Pattern:
     """What a data row looks like."""
 
-    kinds: list[Kind]
+    kinds: list[CellKind]
     used: list[int]
     """The columns that hold anything."""
 
@@ -96,7 +96,7 @@ class Pattern:
         labels = sum(found == "text" or (usual, found) == ("number", "date") for usual, found in pairs)
         return sum(found != "missing" for _, found in pairs) - labels, labels
 
-    def role(self, row: Row) -> Role:
+    def role(self, row: Row) -> RowKind:
         fits, labels = self.tally(row)
         if self.date_column is not None:
             if kind_of(row.cell(self.date_column)) == "date":
@@ -109,7 +109,7 @@ class Pattern:
         return self.role(row) == "heading" and 2 * self.tally(row)[1] > len(self.typed)
 
 
-def find_roles(sample: list[Row], pattern: Pattern) -> list[Role]:
+def find_roles(sample: list[Row], pattern: Pattern) -> list[RowKind]:
     # A row of mere dashes under the header is a rule, or says that there are no units.
     roles = [pattern.role(row) if "".join(row.cells).strip("-–—=") else "heading" for row in sample]
     for index in [index for index, role in enumerate(roles) if role == "data"][:_SURELY_A_TABLE]:
@@ -139,7 +139,7 @@ def _counts_periods(row: Row, least: int) -> bool:
     return in_order and bool(np.median(np.abs(steps)) in (1, 3, 12) or (len(steps) > 2 and np.ptp(steps) == 0))
 
 
-def table_start(sample: list[Row], roles: list[Role], pattern: Pattern) -> int:
+def table_start(sample: list[Row], roles: list[RowKind], pattern: Pattern) -> int:
     """The first data row of the first table that is more than a few lines of details above the real one."""
     runs: list[list[int]] = [[]]
     for index, (row, role) in enumerate(zip(sample, roles, strict=True)):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.core.findings import UserError, counted
 from engine.data import words
 from engine.data.cells import Cells
 from engine.data.files.delimited import read_delimited
@@ -16,12 +17,11 @@ from engine.data.limits import check_size
 from engine.data.names import find_name, folded, unused_name
 from engine.data.notes import Notes, listed
 from engine.data.places import LINES_A_FILE, Places
-from engine.findings import UserError, counted
 
 _FINDINGS_OF_A_KIND = 3
 
 
-def load_grid(notes: Notes, progress: Callable[[float], None]) -> Grid:
+def load_grid(notes: Notes, report_share: Callable[[float], None]) -> Grid:
     with ExitStack() as archives:
         sources = find_sources(notes.settings.paths, archives)
         if len(sources) > 1:
@@ -29,26 +29,30 @@ def load_grid(notes: Notes, progress: Callable[[float], None]) -> Grid:
         if notes.settings.member is not None:
             member = find_name(notes.settings.member, (source.name for source in sources), "data.member", "file")
             sources = [source for source in sources if source.name == member]
-        return _load_one(sources[0], notes, progress) if len(sources) == 1 else _load_many(sources, notes, progress)
+        return (
+            _load_one(sources[0], notes, report_share)
+            if len(sources) == 1
+            else _load_many(sources, notes, report_share)
+        )
 
 
-def _load_one(source: Source, notes: Notes, progress: Callable[[float], None]) -> Grid:
+def _load_one(source: Source, notes: Notes, report_share: Callable[[float], None]) -> Grid:
     with source.open() as stream:
         try:
             if stream.format == "text":
-                return read_delimited(stream, notes, progress)
+                return read_delimited(stream, notes, report_share)
             if stream.format == "workbook":
                 from engine.data.files.workbook import read_workbook
 
-                return read_workbook(seekable(stream), notes, progress)
+                return read_workbook(seekable(stream), notes, report_share)
             from engine.data.files.columnar import read_columnar
 
-            return read_columnar(seekable(stream), stream.format, notes, progress)
+            return read_columnar(seekable(stream), stream.format, notes, report_share)
         except UserError as error:
             raise UserError(f"{source.name}: {error}", error.key, error.fixes) from error
 
 
-def _load_many(sources: list[Source], notes: Notes, progress: Callable[[float], None]) -> Grid:
+def _load_many(sources: list[Source], notes: Notes, report_share: Callable[[float], None]) -> Grid:
     total, done = sum(source.size for source in sources) or 1, 0
     loaded: list[tuple[Source, Grid, Notes]] = []
     refusals: list[UserError] = []
@@ -56,7 +60,7 @@ def _load_many(sources: list[Source], notes: Notes, progress: Callable[[float], 
         own = Notes(notes.settings)
 
         def report(share: float, before: int = done, size: int = source.size) -> None:
-            progress((before + share * size) / total)
+            report_share((before + share * size) / total)
 
         try:
             loaded.append((source, _load_one(source, own, report), own))

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.core.arrays import Ints
 
 _SPACE, _CR, _LF, _QUOTE = b' \r\n"'
 

@@ -8,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from engine.core.findings import UserError
+from engine.core.threads import in_parallel
 from engine.data import words
-from engine.data.files.body import Piece
-from engine.data.files.header import Layout
+from engine.data.files.body import Chunk
+from engine.data.files.header import TableLayout
 from engine.data.files.layout import Row
 from engine.data.files.mending import padded, single_spaced
 from engine.data.files.text import count, lines_of, rows_of
 from engine.data.names import folded
-from engine.data.settings import DataSettings
 from engine.data.values.numbers import MISSING, is_plain, marks_of
-from engine.findings import UserError
-from engine.threads import in_parallel
+from engine.study.data import DataSettings
 
 _SMALL_BLOCK = 2**14
 _ROWS_JUDGED = 40
@@ -27,7 +27,7 @@ _ISO_TYPES = {r"\d{4}-\d\d-\d\d": pa.date32(), r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d
 
 
 class Parser:
-    def __init__(self, layout: Layout, separator: str, settings: DataSettings) -> None:
+    def __init__(self, layout: TableLayout, separator: str, settings: DataSettings) -> None:
         self._layout, self._separator, self._settings = layout, separator, settings
         texts = [name for name, kind in settings.types.items() if kind == "text"]
         self._labels = {folded(name) for name in (settings.symbol or "symbol", *(settings.symbol_parts or ()), *texts)}
@@ -48,12 +48,12 @@ class Parser:
         counts = all(map(str.isdigit, cells)) and words.has_word(name, words.FIELDS)
         return pa.int64() if counts else pa.string()
 
-    def pieces(self, blocks: Iterable[bytes], line: int) -> Iterator[Piece]:
+    def pieces(self, blocks: Iterable[bytes], line: int) -> Iterator[Chunk]:
         for block, piece in in_parallel(self._at_once, blocks):
             yield from self._parse(block, piece, line)
             line += count(block, "\n") if piece is None else len(piece.lines)
 
-    def _parse(self, block: bytes, piece: Piece | None, line: int) -> Iterator[Piece]:
+    def _parse(self, block: bytes, piece: Chunk | None, line: int) -> Iterator[Chunk]:
         if piece:
             yield piece.moved(line)
         elif cut := _middle(block):
@@ -64,9 +64,9 @@ class Parser:
             rows = [row for row in rows_of(lines_of(block), line, self._separator) if row.cells]
             if b'"' in block:
                 self._check_quotes(rows)
-            yield Piece.of(rows, self._layout)
+            yield Chunk.of(rows, self._layout)
 
-    def _at_once(self, block: bytes) -> Piece | None:
+    def _at_once(self, block: bytes) -> Chunk | None:
         """With lines counted from 0. None unless every line is one row, with nothing beyond the table's columns."""
         width, quoted = len(self._layout.names), b'"' in block
         if width < len(self._types) or (quoted and f'{self._separator} "'.encode() in block):
@@ -88,7 +88,7 @@ class Parser:
         if not columns or any(column.null_count < len(column) for column in columns[width:]):
             return None
         rows = len(columns[0])
-        return Piece(columns[:width] + [pa.nulls(rows, pa.string())] * (width - len(columns)), np.arange(rows), short)
+        return Chunk(columns[:width] + [pa.nulls(rows, pa.string())] * (width - len(columns)), np.arange(rows), short)
 
     def _columns(self, block: bytes, types: dict[str, pa.DataType]) -> list[pa.Array]:
         """Empty unless every line is one row, with a cell of each type."""
@@ -112,8 +112,8 @@ class Parser:
             inside = [line for cell in row.cells for line in cell.split("\n")[1:4]]
             hidden = rows_of(inside, row.line, self._separator) if inside else ()
             if any(pattern.role(inner) == "data" and len(inner.cells) >= max(len(pattern.used), 2) for inner in hidden):
-                problem = f"Line {row.line} opens a quotation mark that it does not close, which hides later rows."
-                raise UserError(f"{problem} Mend that line.", "data.path")
+                labelled = f"Line {row.line} opens a quotation mark that it does not close, which hides later rows."
+                raise UserError(f"{labelled} Mend that line.", "data.path")
 
 
 def _one_chunk(column: pa.ChunkedArray) -> pa.Array:

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
 
+from engine.core.files import BUNDLE_SUFFIX, RESULTS_SUFFIX
+from engine.core.findings import UserError
 from engine.data import limits
 from engine.data.limits import check_limit
-from engine.files import BUNDLE_SUFFIX, RESULTS_SUFFIX
-from engine.findings import UserError
 
 Format = Literal["text", "workbook", "parquet", "feather"]
 

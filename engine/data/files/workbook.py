@@ -8,39 +8,39 @@ from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
+from engine.core.findings import UserError
 from engine.data import limits
-from engine.data.files.body import Piece, gather
+from engine.data.files.body import Chunk, gather
 from engine.data.files.grid import Grid, make_grid
-from engine.data.files.header import Layout, find_layout
+from engine.data.files.header import TableLayout, find_layout
 from engine.data.files.layout import Row, first_rows
 from engine.data.limits import check_limit
 from engine.data.names import find_name
 from engine.data.notes import GLIMPSE_LINES, Notes, listed
 from engine.data.places import Places
-from engine.findings import UserError
 
 _CELLS_A_PIECE = 50_000
 
 
-def read_workbook(data: IO[bytes], notes: Notes, progress: Callable[[float], None]) -> Grid:
+def read_workbook(data: IO[bytes], notes: Notes, report_share: Callable[[float], None]) -> Grid:
     if zipfile.is_zipfile(data):
         with zipfile.ZipFile(data) as parts:
             unpacked = sum(part.file_size for part in parts.infolist())
         check_limit(unpacked, limits.WORKBOOK_BYTES, "Unpacked, the workbook", "bytes")
     data.seek(0)
     try:
-        sheet = _choose_sheet(CalamineWorkbook.from_filelike(data), notes, progress)
+        sheet = _choose_sheet(CalamineWorkbook.from_filelike(data), notes, report_share)
     except PasswordError as error:
         raise UserError("The workbook has a password. Save a copy without one.", "data.path") from error
     except CalamineError as error:
         raise UserError(f"This is not a workbook that can be read: {error}.") from error
     notes.glimpse.lines = ["\t".join(row.cells)[:1000] for row in islice(_rows(sheet, 1), GLIMPSE_LINES)]
     layout = find_layout(first_rows(_rows(sheet, notes.settings.header_line or 1)), notes)
-    columns, lines = gather(_pieces(sheet, layout, progress), layout, notes)
+    columns, lines = gather(_pieces(sheet, layout, report_share), layout, notes)
     return make_grid(layout.names, columns, Places(lines, noun="row"), layout.series, notes)
 
 
-def _choose_sheet(book: CalamineWorkbook, notes: Notes, progress: Callable[[float], None]) -> CalamineSheet:
+def _choose_sheet(book: CalamineWorkbook, notes: Notes, report_share: Callable[[float], None]) -> CalamineSheet:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     notes.glimpse.sheets = [sheet.name for sheet in sheets]
     if notes.settings.sheet is not None:
@@ -51,7 +51,7 @@ def _choose_sheet(book: CalamineWorkbook, notes: Notes, progress: Callable[[floa
         raise UserError("The workbook has no sheet of cells.")
 
     def values_in(sheet: CalamineSheet) -> float:
-        progress(0)
+        report_share(0)
         sample = first_rows(_rows(sheet, 1))
         return sum(row.values + 0.01 for row in sample) * sheet.total_height / sample[-1].line if sample else 0
 
@@ -81,8 +81,8 @@ def _text(cell: object) -> str:
     return str(cell).strip()
 
 
-def _pieces(sheet: CalamineSheet, layout: Layout, progress: Callable[[float], None]) -> Iterator[Piece]:
+def _pieces(sheet: CalamineSheet, layout: TableLayout, report_share: Callable[[float], None]) -> Iterator[Chunk]:
     rows = _rows(sheet, layout.data[0].line)
     while some := list(islice(rows, _CELLS_A_PIECE // len(layout.names) + 1)):
-        progress(some[-1].line / (sheet.total_height + 1))
-        yield Piece.of(some, layout)
+        report_share(some[-1].line / (sheet.total_height + 1))
+        yield Chunk.of(some, layout)

@@ -8,16 +8,16 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Ints, group_sums, reduce_groups
+from engine.core.arrays import Bools, Ints, group_sums, reduce_groups
+from engine.core.findings import Finding, Fix, counted
+from engine.core.lengths import duration_words, time_text
 from engine.data.health.codes import Code, find_codes
 from engine.data.health.gaps import rows_after_gaps, steps_before, usual_steps
 from engine.data.health.jumps import Jump, find_jumps, jump_finding, traded_price
 from engine.data.notes import fix, listed
-from engine.data.settings import DataSettings
+from engine.data.roles import price_column
 from engine.data.table import Table
-from engine.features.columns import price_column
-from engine.findings import Finding, Fix, counted
-from engine.lengths import duration_words, time_text
+from engine.study.data import DataSettings
 
 _MOST_OF_A_KIND = 50
 _SPARSE = 0.2

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.findings import Finding, counted
 from engine.data.notes import fix, listed
-from engine.data.settings import DataSettings
-from engine.findings import Finding, counted
+from engine.study.data import DataSettings
 
 _VALUES_JUDGED = 20_000
 _FEW_LEVELS = 5

@@ -5,9 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Ints, lower_median
+from engine.core.arrays import Floats, Ints, lower_median
+from engine.core.lengths import DAY, MINUTE, WEEK
 from engine.data.table import Table
-from engine.lengths import DAY, MINUTE, WEEK
 
 _LONG = 1.5
 _LONGEST_CLOSURE = 4.5 * DAY

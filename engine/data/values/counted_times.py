@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
+from engine.core.findings import UserError
+from engine.core.lengths import DAY, SECOND, YEAR
 from engine.data.cells import Cells, spread
 from engine.data.notes import AS_PLAIN_TABLE, GLIMPSE_LINES, Notes
-from engine.data.settings import TimeNumbers
 from engine.data.values.dates import NO_TIME
 from engine.data.values.numbers import parse_numbers, settled_mark
 from engine.data.values.times import parse_times
-from engine.findings import UserError
-from engine.lengths import DAY, SECOND, YEAR
+from engine.study.data import TimeNumbers
 
 _PER_SECOND: dict[TimeNumbers, int] = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _RECENT_SECONDS = (3e8, 4.2e9)

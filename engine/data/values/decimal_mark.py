@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Ints
+from engine.core.arrays import Ints
 from engine.data.cells import Cells, matches
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
-from engine.data.settings import Mark
 from engine.data.values.numbers import OTHER_MARK, Numbers, marks_of, settled_mark
 from engine.data.values.shapes import shapes_of
+from engine.study.data import DecimalMark
 
 _NAMES = {".": "point", ",": "comma"}
 _MARKED = re.compile(r"\d[.,]|[.,]\d")
@@ -23,13 +23,13 @@ _FAR_LARGER = 30
 
 
 class _Evidence(NamedTuple):
-    mark: Mark | None = None
+    mark: DecimalMark | None = None
     """What the cells that can be read only one way say."""
     doubtful_row: int | None = None
     """A cell that can be read both ways, unless `mark` rests on enough others to decide it."""
 
 
-def choose_marks(columns: dict[str, Cells], places: Places, notes: Notes) -> dict[str, Mark]:
+def choose_marks(columns: dict[str, Cells], places: Places, notes: Notes) -> dict[str, DecimalMark]:
     """A column's own cells decide where they can; then the settings; then the rest of the file."""
     evidence = {name: _evidence(cells) for name, cells in columns.items()}
     own = {name: mark for name, (mark, row) in evidence.items() if mark and row is None}
@@ -55,7 +55,7 @@ def _evidence(cells: Cells) -> _Evidence:
 
 
 def _count_marks(cells: Cells) -> _Evidence:
-    votes: Counter[Mark] = Counter()
+    votes: Counter[DecimalMark] = Counter()
     telling, doubtful, row, start = "", 0, None, 0
     for chunk in cells.text().chunks:
         codes, shapes = shapes_of(chunk)
@@ -80,11 +80,11 @@ def _count_marks(cells: Cells) -> _Evidence:
     return _Evidence(mark if _mark_in(cells.at(row)) in telling else None, row)
 
 
-def _mark_in(cell: str) -> Mark:
+def _mark_in(cell: str) -> DecimalMark:
     return "." if re.search(r"\d\.\d", cell) else ","
 
 
-def lone_thousands(cells: Cells, parsed: Numbers, mark: Mark) -> Ints:
+def lone_thousands(cells: Cells, parsed: Numbers, mark: DecimalMark) -> Ints:
     """The rows of cells such as 1.105 among 1,08 and 1,11, which count as thousands but hardly are."""
     grouped = rf"^\D*\d{{1,3}}\{OTHER_MARK[mark]}\d{{3}}\D*$"
     if not any(re.match(grouped, shape) for shape in parsed.shapes):
@@ -97,7 +97,7 @@ def lone_thousands(cells: Cells, parsed: Numbers, mark: Mark) -> Ints:
     return np.flatnonzero(large)[matches(cells.kept(large).text(), grouped)]
 
 
-def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, notes: Notes) -> Mark:
+def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, notes: Notes) -> DecimalMark:
     name, row = next(iter(doubtful.items()))
     example = columns[name].at(row)
     seen = _mark_in(example)

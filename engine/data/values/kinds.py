@@ -10,21 +10,21 @@ from engine.data.values.numbers import MISSING_SHAPES, marks_of
 from engine.data.values.shapes import shape_of
 from engine.data.values.times import looks_like_time
 
-Kind = Literal["missing", "number", "date", "clock", "text"]
-VALUES: tuple[Kind, ...] = ("number", "date", "clock")
+CellKind = Literal["missing", "number", "date", "clock", "text"]
+VALUES: tuple[CellKind, ...] = ("number", "date", "clock")
 
 _CLOCK = r"11?[:h]11(?::11(?:[.,]1+)?)?(?:\s?[A-Za-z.]{1,4})?(?: ?[-+–] ?11:?11(?::11)?)?"
 _LONGEST = 80
 
 
 @lru_cache(maxsize=8192)
-def kind_of(cell: str) -> Kind:
+def kind_of(cell: str) -> CellKind:
     """For a trimmed cell."""
     return "text" if len(cell) > _LONGEST else _kind_of_shape(shape_of(cell))
 
 
 @lru_cache(maxsize=8192)
-def _kind_of_shape(shape: str) -> Kind:
+def _kind_of_shape(shape: str) -> CellKind:
     if shape.lower() in MISSING_SHAPES:
         return "missing"
     if marks_of(shape):
@@ -36,10 +36,10 @@ def _kind_of_shape(shape: str) -> Kind:
     return "date" if looks_like_time(shape) else "text"
 
 
-def usual_kind(kinds: Iterable[Kind]) -> Kind:
+def usual_kind(kinds: Iterable[CellKind]) -> CellKind:
     counts = Counter(kind for kind in kinds if kind != "missing")
     return counts.most_common(1)[0][0] if counts else "missing"
 
 
-def kind_of_sample(sample: Iterable[str]) -> Kind:
+def kind_of_sample(sample: Iterable[str]) -> CellKind:
     return usual_kind(map(kind_of, sample))

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Bools, Floats, Ints, offsets
+from engine.core.arrays import Bools, Floats, Ints, offsets
+from engine.core.threads import in_parallel
 from engine.data.cells import Cells, flags
-from engine.data.settings import Mark
 from engine.data.values.shapes import Packed, shape_of
 from engine.data.words import CURRENCIES
-from engine.threads import in_parallel
+from engine.study.data import DecimalMark
 
 _SPELLINGS_OF_MISSING = (
     r"na n/a n.a. n.a n/d n.d. nd nc n/e k.a. s/d н/д nan -nan nat null none missing <na> \n (na) (null) . .. ... … - "
@@ -59,22 +59,22 @@ def _grammar(mark: str, grouped: str) -> re.Pattern[str]:
     return re.compile(rf"{before}(?:{digits}{size}|(?P<infinite>(?i:inf|infinity|∞))){after}")
 
 
-_GRAMMARS: dict[Mark, re.Pattern[str]] = {
+_GRAMMARS: dict[DecimalMark, re.Pattern[str]] = {
     ".": _grammar(r"\.", r"(?:,[0-9]{2})*(?:,[0-9]{3})+"),
     ",": _grammar(",", r"(?:\.[0-9]{3})+"),
 }
-OTHER_MARK: dict[Mark, Mark] = {".": ",", ",": "."}
+OTHER_MARK: dict[DecimalMark, DecimalMark] = {".": ",", ",": "."}
 _MISSING_SET = pa.array(sorted(MISSING))
 
 
-def _match(cell: str, mark: Mark) -> re.Match[str] | None:
+def _match(cell: str, mark: DecimalMark) -> re.Match[str] | None:
     cell = cell.strip().removeprefix("'")
     if len(cell) > _LONGEST:
         return None
     return _GRAMMARS[mark].fullmatch(cell if cell.isascii() else cell.translate(_WIDE_DIGITS))
 
 
-def marks_of(cell: str) -> list[Mark]:
+def marks_of(cell: str) -> list[DecimalMark]:
     """The decimal marks under which a cell is a number."""
     return [mark for mark in _GRAMMARS if _match(cell, mark)]
 
@@ -83,7 +83,7 @@ def is_plain(cell: str) -> bool:
     return bool(re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell))
 
 
-def settled_mark(cells: Iterable[str]) -> Mark | None:
+def settled_mark(cells: Iterable[str]) -> DecimalMark | None:
     """The mark that most of the cells which can be read only one way have."""
     votes = [marks[0] for cell in cells if ("." in cell or "," in cell) and len(marks := marks_of(cell)) == 1]
     return max(_GRAMMARS, key=votes.count) if votes else None
@@ -105,7 +105,7 @@ class Numbers:
     """The rows that were read with the other decimal mark."""
 
 
-def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
+def parse_numbers(cells: Cells, mark: DecimalMark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
     swap = _SWAPPED_MARKS if mark == "," else None
     plain = all(is_plain(cell.encode().translate(swap).decode()) for cell in cells.sample)
@@ -124,7 +124,7 @@ def parse_numbers(cells: Cells, mark: Mark) -> Numbers:
     return Numbers(values, strays, shapes, np.concatenate(other_mark))
 
 
-def _parse_chunk(chunk: pa.Array, mark: Mark, plain: bool) -> Numbers:
+def _parse_chunk(chunk: pa.Array, mark: DecimalMark, plain: bool) -> Numbers:
     if plain or pa.types.is_floating(chunk.type) or pa.types.is_integer(chunk.type):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             commas = mark == "," and chunk.type == pa.string()
@@ -165,7 +165,7 @@ def _sign_and_power(found: re.Match[str]) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=8192)
-def _recipe(shape: str, mark: Mark) -> _Recipe:
+def _recipe(shape: str, mark: DecimalMark) -> _Recipe:
     digits, found = shape.count("1"), _match(shape, mark)
     if not found or found["exponent"] or found["infinite"] or shape != shape.translate(_WIDE_DIGITS):
         missing = re.sub(r"^: [a-z]+$", ":", shape.strip().lower()) in MISSING_SHAPES
@@ -174,7 +174,7 @@ def _recipe(shape: str, mark: Mark) -> _Recipe:
     return _Recipe(digits, *_sign_and_power(found), least)
 
 
-def _read_one(cell: str, mark: Mark) -> float:
+def _read_one(cell: str, mark: DecimalMark) -> float:
     if not (found := _match(cell, mark)):
         return np.nan
     sign, power = _sign_and_power(found)
@@ -182,7 +182,7 @@ def _read_one(cell: str, mark: Mark) -> float:
     return sign * float("inf" if found["infinite"] else f"{digits}e{power}")
 
 
-def _parse_written(texts: pa.Array, mark: Mark) -> Numbers:
+def _parse_written(texts: pa.Array, mark: DecimalMark) -> Numbers:
     packed = Packed.of(texts)
     codes, shapes = packed.shapes()
     recipes = np.array([_recipe(shape, mark) for shape in shapes], np.int64).reshape(-1, len(_Recipe._fields))

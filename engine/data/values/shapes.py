@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Ints
+from engine.core.arrays import Ints
 
 _ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Ints
+from engine.core.arrays import Ints
+from engine.core.lengths import DAY, HOUR, MINUTE, SECOND
+from engine.core.threads import in_parallel
 from engine.data.cells import Cells, flags, matches
 from engine.data.notes import Notes, ask, fix
 from engine.data.values.calendar import take_apart
 from engine.data.values.dates import FIRST_BUDDHIST_YEAR, NO_TIME, parse_dates
 from engine.data.values.shapes import Packed
-from engine.lengths import DAY, HOUR, MINUTE, SECOND
-from engine.threads import in_parallel
 
 _CLOCK = (
     r"(?i)^(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,: ](?P<fraction>\d+))?)?)?"

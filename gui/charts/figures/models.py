@@ -4,14 +4,14 @@ import numpy as np
 
 from engine.explain.importance import Importance
 from engine.explain.learning import LearningCurve
-from engine.scoring.choices import Choices
 from engine.scoring.scores import Scores
+from engine.scoring.tuning import TuningChoices
 from gui.charts.dots import DotFigure
 from gui.charts.figures.wording import ink_of, titled
 from gui.charts.xy import Series, XYFigure
 
 
-def validation_figure(scores: Scores, choices: Choices, parameter: str, symbol: int | None = None) -> XYFigure:
+def validation_figure(scores: Scores, choices: TuningChoices, parameter: str, symbol: int | None = None) -> XYFigure:
     curve, name = choices.curve(parameter), choices.model.name
     places = np.arange(len(curve.values), dtype=np.float64)
     return XYFigure(

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, ratio
-from engine.results import Results, Status
+from engine.core.arrays import Floats, Ints, ratio
+from engine.results.results import Results, Status
 from engine.scoring import curves
 from engine.scoring.scores import Scores
 from engine.scoring.tables import trouble

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.pipeline import Outcome
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.gains import CHANCE, gain_title, gains, goodness, reach
 from engine.scoring.scores import Scores
 from engine.scoring.tables import shown_folds, symbol_table, trouble
@@ -12,16 +12,16 @@ from gui.charts.heat_map import HeatFigure
 from gui.charts.timeline.painting import CellScores
 
 
-def skill_figure(outcome: Outcome, selected: str | None = None) -> DotFigure:
-    title = titled(outcome.results, "Skill, and how sure it is")
-    if outcome.verdict is None:
+def skill_figure(evaluation: Evaluation, selected: str | None = None) -> DotFigure:
+    title = titled(evaluation.results, "Skill, and how sure it is")
+    if evaluation.verdict is None:
         return DotFigure(title=title, message="Intervals need a finished run.")
-    models = outcome.verdict.models
+    models = evaluation.verdict.models
     return DotFigure(
         title=title,
         rows=tuple(models),
         selected_row=position(tuple(models), selected),
-        inks=tuple(ink_of(outcome.scores, name) for name in models),
+        inks=tuple(ink_of(evaluation.scores, name) for name in models),
         values=np.array([model.skill for model in models.values()]),
         value_title="Skill",
         spans=np.array([(model.low, model.high) for model in models.values()]),

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from engine.number_text import format_number, share_text
-from engine.results import Results
+from engine.core.number_text import format_number, share_text
+from engine.results.results import Results
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
 from gui.charts.figure import Ink

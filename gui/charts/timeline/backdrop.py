@@ -9,25 +9,25 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 from engine.splits.plan import Plan, Role
 from gui.charts.legend import Key
 from gui.charts.timeline.frame import Frame, fill_boxes
 from gui.charts.timeline.lanes import Lanes
-from gui.theme import Colours
+from gui.core.theme import Colours
 
 if TYPE_CHECKING:
-    from engine.features.problem import Problem
+    from engine.features.labelled import LabelledData
 
 STRIP_HEIGHT = 18
 _STRIP_BIN = 5
 
 
 class Backdrop:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, labelled: LabelledData) -> None:
         """For time data."""
-        self.problem, self._table = problem, problem.table
-        table, column = problem.table, problem.target_column
+        self.labelled, self._table = labelled, labelled.table
+        table, column = labelled.table, labelled.target_column
         self.column = column if table.frame[column].dtype == np.float64 else ""
         self._starts, self._ends = table.times[table.bounds[:-1]], table.times[table.bounds[1:] - 1]
         self._late = self._starts > self._starts.min()
@@ -65,9 +65,9 @@ class Backdrop:
         first = np.searchsorted(regions.symbol, symbol)
         if first < len(regions) and regions.symbol[first] == symbol and regions.role[first] == Role.HOLDOUT:
             stop = regions.start[first]
-            if self.problem.present is None:
+            if self.labelled.present is None:
                 # The column is the label, whose last values before the holdout tell what happened inside it.
-                stop = start + np.searchsorted(self.problem.known_at[start:stop], regions.first[first])
+                stop = start + np.searchsorted(self.labelled.label_end[start:stop], regions.first[first])
         return self._table.times[start:stop], self._table.frame[self.column].to_numpy()[start:stop]
 
     def paint_behind(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from engine.arrays import Bools, Codes, Floats, Ints
+from engine.core.arrays import Bools, Codes, Floats, Ints
 from engine.splits.plan import Role
 from gui.charts.timeline.frame import Frame
 from gui.charts.timeline.lanes import Lanes, is_skipped

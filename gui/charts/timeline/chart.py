@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from engine.lengths import DAY
+from engine.core.lengths import DAY
 from engine.splits.plan import NO_FOLD, Role
 from gui.charts.base import Chart
 from gui.charts.row_scroll import RowScrollBar

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter
 
-from engine.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints
 
 LEAST_LANE_HEIGHT = 16
 """Thinner lanes make moiré that looks like data, so the timeline scrolls instead."""

@@ -10,7 +10,7 @@ from PySide6.QtGui import QFontMetrics, QMouseEvent, QNativeGestureEvent, QWheel
 from PySide6.QtWidgets import QApplication
 
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
-from gui.charts.timeline.markers import Marker, Part, marker_at
+from gui.charts.timeline.markers import Handle, Marker, marker_at
 
 if TYPE_CHECKING:
     from gui.charts.timeline.chart import Timeline
@@ -25,7 +25,7 @@ class _Press:
     point: QPointF
     frame: Frame
     scrolled: int
-    grip: tuple[int, Part] | None
+    grip: tuple[int, Handle] | None
     markers: list[Marker]
     moved: bool = False
 
@@ -53,7 +53,7 @@ class Gestures:
             self._begin(event.position()) if event.type() == QEvent.Type.MouseButtonPress else self._end()
         return True
 
-    def _grip_at(self, point: QPointF) -> tuple[int, Part] | None:
+    def _grip_at(self, point: QPointF) -> tuple[int, Handle] | None:
         timeline = self._timeline
         return marker_at(timeline.markers, timeline.frame, QFontMetrics(timeline.text_font), point)
 

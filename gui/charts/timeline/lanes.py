@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Bools, Floats, Ints
-from engine.findings import counted
-from engine.lengths import DAY, time_text
+from engine.core.arrays import Bools, Floats, Ints
+from engine.core.findings import counted
+from engine.core.lengths import DAY, time_text
 from engine.splits.plan import NO_FOLD, Plan, Role, Skip
 
 ROLE_NAMES = {role: role.name.capitalize() for role in Role}

@@ -8,13 +8,13 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from gui.charts.timeline.frame import Frame
-from gui.theme import Colours
+from gui.core.theme import Colours
 
 HEADROOM = 22
 _GRIP = 5
 _LEAST_TAB = 16
 
-Part = Literal["start", "end", "whole"]
+Handle = Literal["start", "end", "whole"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Marker:
     end: int | None = None
     """None for a single boundary."""
 
-    def dragged(self, part: Part, by: int, extent: tuple[int, int]) -> "Marker":
+    def dragged(self, part: Handle, by: int, extent: tuple[int, int]) -> "Marker":
         """It stays within reach of the data, and its ends do not cross."""
         low, high = extent
         if self.end is None:
@@ -48,13 +48,15 @@ def _tab(marker: Marker, frame: Frame, metrics: QFontMetrics) -> QRectF:
     )
 
 
-def marker_at(markers: Sequence[Marker], frame: Frame, metrics: QFontMetrics, at: QPointF) -> tuple[int, Part] | None:
+def marker_at(markers: Sequence[Marker], frame: Frame, metrics: QFontMetrics, at: QPointF) -> tuple[int, Handle] | None:
     if not frame.area.adjusted(0, -HEADROOM, 0, 0).contains(at):
         return None
     if at.y() < frame.area.top():
         tabs = [index for index, marker in enumerate(markers) if _tab(marker, frame, metrics).contains(at)]
         return (tabs[-1], "whole") if tabs else None
-    edges: list[tuple[float, int, Part]] = [(abs(frame.x(m.start) - at.x()), i, "start") for i, m in enumerate(markers)]
+    edges: list[tuple[float, int, Handle]] = [
+        (abs(frame.x(m.start) - at.x()), i, "start") for i, m in enumerate(markers)
+    ]
     edges += [(abs(frame.x(m.end) - at.x()), i, "end") for i, m in enumerate(markers) if m.end is not None]
     return min(edges)[1:] if edges and min(edges)[0] <= _GRIP else None
 

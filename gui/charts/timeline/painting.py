@@ -7,15 +7,15 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter
 
-from engine.arrays import Floats
-from engine.number_text import share_text
+from engine.core.arrays import Floats
+from engine.core.number_text import share_text
 from engine.scoring.gains import goodness, reach
 from engine.splits.plan import NO_FOLD, Plan, Role, Skip
 from gui.charts.legend import Key
 from gui.charts.timeline.bars import Bars
 from gui.charts.timeline.frame import Frame, fill_boxes
 from gui.charts.timeline.lanes import ROLE_NAMES, Lanes, cells_of
-from gui.theme import Colours
+from gui.core.theme import Colours
 
 _TRAIN_HEIGHT = 0.6
 _THREAD_HEIGHT = 0.1

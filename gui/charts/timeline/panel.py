@@ -9,18 +9,18 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
 from engine.splits.plan import NO_FOLD, Plan
-from gui import theme
 from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.lanes import Lanes, fold_name, is_scattered
 from gui.charts.timeline.painting import CellScores
-from gui.selection import Selection
+from gui.core import theme
+from gui.core.selection import Selection
 from gui.widgets.buttons import icon_button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import plain_tip
 
 if TYPE_CHECKING:
-    from engine.features.problem import Problem
+    from engine.features.labelled import LabelledData
 
 _PLAY_MILLISECONDS = 600
 _ZOOM_STEP = 2
@@ -74,7 +74,9 @@ class TimelinePanel(QWidget):
         column.addWidget(self.timeline, 1)
         selection.changed.connect(self._follow_selection)
 
-    def set_plan(self, plan: Plan | None, problem: Problem | None = None, scores: CellScores | None = None) -> None:
+    def set_plan(
+        self, plan: Plan | None, labelled: LabelledData | None = None, scores: CellScores | None = None
+    ) -> None:
         """With the problem that the plan was made for, it shows gaps, late starts and the series too."""
         if plan and self.plan and plan.symbols != self.plan.symbols:
             self._symbol, self._fold = 0, NO_FOLD
@@ -84,10 +86,10 @@ class TimelinePanel(QWidget):
             # A combinatorial split tests every row several times, so its folds hide each other when overlaid.
             self._fold = 0 if plan.paths > 1 else NO_FOLD
         self.plan, self._scores = plan, scores
-        if problem is None or problem.table.time is None:
+        if labelled is None or labelled.table.time is None:
             self._backdrop = None
-        elif self._backdrop is None or self._backdrop.problem is not problem:
-            self._backdrop = Backdrop(problem)
+        elif self._backdrop is None or self._backdrop.labelled is not labelled:
+            self._backdrop = Backdrop(labelled)
         for widget in (self.back, self.chooser, self.forward, self.play):
             widget.setEnabled(plan is not None and len(plan.skip) > 1)
         many_symbols = plan is not None and len(plan.symbols) > 1

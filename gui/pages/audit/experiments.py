@@ -6,12 +6,12 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 
 from engine.audit.experiments import Experiment
+from engine.core.progress import Progress
 from engine.run.runner import RunOptions
-from engine.setup import Setup
-from engine.watch import Watch
+from engine.splits.prepared import PreparedStudy
 from gui.charts.dots import DotFigure
-from gui.document import Document
-from gui.tasks import Task
+from gui.core.tasks import Task
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import Card
 from gui.widgets.progress import TaskBar
@@ -27,7 +27,7 @@ class ExperimentCard(Card):
         title: str,
         purpose: str,
         action: str,
-        experiment: Callable[[Setup, RunOptions, Watch], Experiment],
+        experiment: Callable[[PreparedStudy, RunOptions, Progress], Experiment],
         needs_time: bool = False,
     ) -> None:
         super().__init__(title)
@@ -40,14 +40,16 @@ class ExperimentCard(Card):
 
     def suit(self, others_busy: bool) -> None:
         """The workers take one job at a time."""
-        setup = self._document.setup
-        self.setVisible(not (self._needs_time and setup and setup.table.time is None))
-        self.button.setEnabled(bool(setup) and not (others_busy or self._document.untrusted))
+        prepared = self._document.prepared
+        self.setVisible(not (self._needs_time and prepared and prepared.table.time is None))
+        self.button.setEnabled(bool(prepared) and not (others_busy or self._document.untrusted))
 
     def _start(self) -> None:
-        if setup := self._document.setup:
+        if prepared := self._document.prepared:
             options = self._document.run_options()
-            self.task.start(lambda watch: self._experiment(setup, options, watch), self.finished.emit, "Starting")
+            self.task.start(
+                lambda progress: self._experiment(prepared, options, progress), self.finished.emit, "Starting"
+            )
 
 
 def experiment_figure(experiment: Experiment) -> DotFigure:

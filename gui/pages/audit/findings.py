@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
-from engine.findings import Evidence, Finding, Fix
-from gui import theme
+from engine.core.findings import Evidence, Finding, Fix
 from gui.charts.evidence import EvidenceChart, evidence_figure
+from gui.core import theme
 from gui.widgets.buttons import button
 from gui.widgets.notices import Notice, gravest_first
 from gui.widgets.text import clear_layout

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.audit.audit import audit_summary
 from engine.audit.experiments import Experiment, no_signal_control, price_of_the_leak
-from engine.audit.fixes import rebased
-from engine.findings import Fix
-from gui import theme
+from engine.core.findings import Fix
+from engine.study.fixes import rebased
 from gui.charts.dots import DotChart
-from gui.document import Document
+from gui.core import theme
 from gui.pages.audit.experiments import ExperimentCard, experiment_figure
 from gui.pages.audit.findings import FindingList
+from gui.state.document import Document
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Card, PageFrame, scrolling
 from gui.widgets.notices import Notice, Notices
@@ -86,9 +86,9 @@ class AuditPage(PageFrame):
         self._suit_experiments()
         if not self.isVisible():
             return
-        outcome = document.outcome
-        audited = outcome is not None and outcome.results.complete and outcome.verdict is not None
-        findings = outcome.results.findings if outcome and audited else ()
+        evaluation = document.evaluation
+        audited = evaluation is not None and evaluation.results.complete and evaluation.verdict is not None
+        findings = evaluation.results.findings if evaluation and audited else ()
         self.headline.setText(audit_summary(findings))
         self.headline.setVisible(audited)
         self.findings.show_findings(findings)
@@ -106,8 +106,8 @@ class AuditPage(PageFrame):
 
     def _suit_experiments(self) -> None:
         document = self._document
-        if self._experimented_on is not document.setup or document.run_state.active:
-            self._experimented_on = document.setup
+        if self._experimented_on is not document.prepared or document.run_state.active:
+            self._experimented_on = document.prepared
             clear_layout(self._results)
             for card in self.experiments:
                 if card.task.busy or card.task.error:
@@ -131,6 +131,6 @@ class AuditPage(PageFrame):
         self._refresh()
 
     def _apply(self, fix: Fix) -> None:
-        outcome, study = self._document.outcome, self._document.study
-        if outcome and study:
-            self._document.apply(Fix(fix.label, rebased(fix, outcome.results.study, study)))
+        evaluation, study = self._document.evaluation, self._document.study
+        if evaluation and study:
+            self._document.apply(Fix(fix.label, rebased(fix, evaluation.results.study, study)))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from engine.data.notes import Glimpse
 from engine.data.reading import ReadingError
-from engine.data.settings import DataSettings
-from gui.document import Document
+from engine.study.data import DataSettings
+from gui.state.document import Document
 
 _OF_TIME = ("time_parts", "date_order", "century_start", "time_numbers", "offsets")
 _OF_SYMBOL = ("symbol_parts", "rename_symbols", "drop_symbols", "stock_splits")

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.data.files.text import ENCODINGS
 from engine.data.notes import Glimpse
-from engine.data.settings import SEPARATOR_NAMES, DataSettings
-from gui import theme
-from gui.document import Document
+from engine.study.data import SEPARATOR_NAMES, DataSettings
+from gui.core import theme
+from gui.forms.form import FormRow
 from gui.pages.data.changes import change
+from gui.state.document import Document
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, OptionalEditor, TextEditor
-from gui.widgets.form import FormRow
 from gui.widgets.text import plain_tip
 
 _CHOICES: dict[str, Mapping[str, str]] = {
@@ -48,7 +48,7 @@ DETAILS = (
 )  # fmt: skip
 
 
-class Choices(QWidget):
+class ReadingChoices(QWidget):
     """Each shows the value in force, whether it was guessed or chosen, and only where it applies."""
 
     def __init__(self, document: Document) -> None:

@@ -4,12 +4,12 @@ import pandas as pd
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.data.reading import Reading
-from engine.data.settings import DataSettings
-from gui.document import Document
+from engine.study.data import DataSettings
+from gui.core.tasks import Task
 from gui.pages.data.changes import change
-from gui.tables.model import Column
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.editors import ChoiceEditor, TextEditor
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
@@ -19,10 +19,10 @@ _USES = {
     "time_parts": "Part of the time", "symbol": "Symbol", "symbol_parts": "Part of the symbol",
 }  # fmt: skip
 _TITLES = {
-    "name": Column("Column"),
-    "use": Column("Read as"),
-    "missing": Column("Missing", "Rows that a feature made from this column cannot use", best="high"),
-    "examples": Column("First values"),
+    "name": ColumnStyle("Column"),
+    "use": ColumnStyle("Read as"),
+    "missing": ColumnStyle("Missing", "Rows that a feature made from this column cannot use", best="high"),
+    "examples": ColumnStyle("First values"),
 }
 
 

@@ -8,35 +8,35 @@ import pandas as pd
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from engine.core.findings import Finding, UserError
+from engine.core.lengths import duration_words
 from engine.data.health.checks import Health
+from engine.data.roles import price_column
 from engine.data.table import Table
-from engine.features.columns import price_column
-from engine.findings import Finding, UserError
-from engine.lengths import duration_words
 from engine.splits.holdout import holdout_rows
-from engine.study import Study
-from gui.document import Document
-from gui.pages.data.series_chart import Series, SeriesChart
-from gui.tables.model import Column
+from engine.study.study import Study
+from gui.core.tasks import Task
+from gui.pages.data.series_chart import ColumnSeries, SeriesChart
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
 _DAY = "{:%Y-%m-%d}".format
 _TITLES = {
-    "symbol": Column("Symbol", format=lambda symbol: symbol or "All rows"),
-    "rows": Column("Rows"),
-    "first": Column("First", format=_DAY),
-    "last": Column("Last", format=_DAY),
-    "frequency": Column("Every", "The usual time from one row to the next", format=duration_words),
-    "gaps": Column("Gaps", "Stretches without rows, besides nights, weekends and holidays", "high"),
-    "repeated": Column("Repeats", "Rows that had the time of another, and were merged", "high"),
-    "jumps": Column("Splits", "Jumps that look like unadjusted stock splits", "high"),
-    "missing": Column("Missing", "Missing cells", "high"),
-    "infinite": Column("Infinite", "Infinite values", "high"),
-    "constant": Column("Constant", "Columns that never change", "high"),
-    "codes": Column("Codes", "Numbers such as -999 that probably mean missing", "high"),
+    "symbol": ColumnStyle("Symbol", format=lambda symbol: symbol or "All rows"),
+    "rows": ColumnStyle("Rows"),
+    "first": ColumnStyle("First", format=_DAY),
+    "last": ColumnStyle("Last", format=_DAY),
+    "frequency": ColumnStyle("Every", "The usual time from one row to the next", format=duration_words),
+    "gaps": ColumnStyle("Gaps", "Stretches without rows, besides nights, weekends and holidays", "high"),
+    "repeated": ColumnStyle("Repeats", "Rows that had the time of another, and were merged", "high"),
+    "jumps": ColumnStyle("Splits", "Jumps that look like unadjusted stock splits", "high"),
+    "missing": ColumnStyle("Missing", "Missing cells", "high"),
+    "infinite": ColumnStyle("Infinite", "Infinite values", "high"),
+    "constant": ColumnStyle("Constant", "Columns that never change", "high"),
+    "codes": ColumnStyle("Codes", "Numbers such as -999 that probably mean missing", "high"),
 }
 
 
@@ -108,7 +108,7 @@ class HealthTab(QSplitter):
     def _chart(self) -> None:
         report, symbol, column = self._report, self._symbol, self._column.value()
         if report and column:
-            self._charting.start(lambda _: Series.of(report.health, symbol, column), self.chart.show_series)
+            self._charting.start(lambda _: ColumnSeries.of(report.health, symbol, column), self.chart.show_series)
         else:
             self._charting.cancel()
             self.chart.show_series(None)

@@ -10,20 +10,20 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
+from engine.core.findings import Fix, UserError, counted
+from engine.core.lengths import time_text
 from engine.data.table import Table
-from engine.defaults import retargeted
-from engine.findings import Fix, UserError, counted
-from engine.lengths import time_text
-from gui.document import Document
+from engine.workflow.defaults import retargeted
+from gui.core.tasks import Task
+from gui.forms.form import FormRow
 from gui.pages.data.changes import change, guess_again, known
-from gui.pages.data.choices import DETAILS, ROLES, Choices
+from gui.pages.data.choices import DETAILS, ROLES, ReadingChoices
 from gui.pages.data.columns import ColumnsTab
 from gui.pages.data.health import HealthTab
 from gui.pages.data.preview import PreviewTab
-from gui.tasks import Task
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
-from gui.widgets.form import FormRow
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
@@ -41,7 +41,7 @@ class DataPage(PageFrame):
         self._file, self._summary = Label(kind="heading"), Label(kind="muted")
         self._file.setMinimumWidth(80)
         self._problem, self._findings = Notices(self._apply), Notices(self._apply, most=3)
-        self._choices = [Choices(document) for _ in range(3)]
+        self._choices = [ReadingChoices(document) for _ in range(3)]
         for choices, names in zip(self._choices, (ROLES, ["duplicates"], DETAILS), strict=True):
             for name in names:
                 choices.add(name)

@@ -4,14 +4,14 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
+from engine.core.lengths import time_text, time_unit
 from engine.data.places import LINES_A_FILE
 from engine.data.reading import Reading
-from engine.lengths import time_text, time_unit
-from engine.settings import to_micros
-from gui.document import Document
+from engine.study.fields import to_micros
 from gui.pages.data.changes import known
 from gui.pages.data.raw_lines import RawLines
-from gui.tables.model import Column
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.buttons import button
 from gui.widgets.text import Label
@@ -73,7 +73,7 @@ def _titled(content: QWidget, title: Label, *links: QWidget) -> QWidget:
     return whole
 
 
-def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, Column]]:
+def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, ColumnStyle]]:
     # No column of a file has a name that starts with a space.
     keys = {" line": reading.places.lines % LINES_A_FILE}
     if reading.time is not None:
@@ -81,11 +81,11 @@ def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, Column]]:
     if reading.symbol is not None:
         keys[" symbol"] = reading.symbol
     values = reading.frame.iloc[:, :_COLUMNS]
-    columns = {name: Column(format="{:.10g}".format) for name in values.select_dtypes(float)}
+    columns = {name: ColumnStyle(format="{:.10g}".format) for name in values.select_dtypes(float)}
     unit = "" if reading.time is None else time_unit(reading.time)
     columns |= {
-        " line": Column(reading.places.noun.capitalize(), format="{}\u2003".format),
-        " time": Column("Time", format=lambda moment: time_text(to_micros(moment), unit)),
-        " symbol": Column("Symbol"),
+        " line": ColumnStyle(reading.places.noun.capitalize(), format="{}\u2003".format),
+        " time": ColumnStyle("Time", format=lambda moment: time_text(to_micros(moment), unit)),
+        " symbol": ColumnStyle("Symbol"),
     }
     return pd.concat([pd.DataFrame(keys), values], axis=1), columns

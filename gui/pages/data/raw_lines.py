@@ -4,8 +4,8 @@ from PySide6.QtGui import QColor, QFontDatabase, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
 from engine.data.notes import Glimpse
-from engine.data.settings import DataSettings
-from gui import theme
+from engine.study.data import DataSettings
+from gui.core import theme
 
 
 class RawLines(QPlainTextEdit):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, extremes
+from engine.core.arrays import Floats, Ints, extremes
 from engine.data.health.checks import Health
 from gui.charts.axes import days
 from gui.charts.base import Chart
@@ -15,14 +15,14 @@ _MOST_SMOOTHED = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class ColumnSeries:
     title: str
     timed: bool
     line: tuple[Floats, Floats]
     marks: dict[str, tuple[Floats, Floats]]
 
     @staticmethod
-    def of(health: Health, symbol: int, column: str) -> "Series":
+    def of(health: Health, symbol: int, column: str) -> "ColumnSeries":
         table = health.table
         start, stop = table.bounds[symbol : symbol + 2]
         values = table.frame[column].to_numpy()
@@ -45,16 +45,16 @@ class Series:
         sealed = ", without the holdout" * (not health.visible[start:stop].all())
         x, y = points(rows)
         kept = extremes(y, _MOST_POINTS)
-        return Series(title + sealed, table.time is not None, (x[kept], y[kept]), marks)
+        return ColumnSeries(title + sealed, table.time is not None, (x[kept], y[kept]), marks)
 
 
 class SeriesChart(Chart):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Series")
-        self.series: Series | None = None
+        self.series: ColumnSeries | None = None
 
-    def show_series(self, series: Series | None) -> None:
+    def show_series(self, series: ColumnSeries | None) -> None:
         self.series, self.title = series, series.title if series else ""
         self.redraw()
 

@@ -2,12 +2,12 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.number_text import share_text
+from engine.core.number_text import share_text
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import METRICS
-from gui import theme
-from gui.pages.holdout.charts import AgeingChart, ExpectationChart
-from gui.tables.model import Column
+from gui.charts.holdout import AgeingChart, ExpectationChart
+from gui.core import theme
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
 
@@ -38,10 +38,12 @@ class OpenedView(QWidget):
             chart.show_summary(summary)
         tip = METRICS["skill"].explanation
         columns = {
-            "model": Column("Model"),
-            "role": Column("Role", HINDSIGHT, format=str.capitalize),
-            "validation": Column("Skill in validation", tip, "high", format=share_text),
-            "holdout": Column("Skill on the holdout", f"Refitted on all other rows. {tip}", "high", format=share_text),
-            "score": Column(summary.metric, "On the holdout."),
+            "model": ColumnStyle("Model"),
+            "role": ColumnStyle("Role", HINDSIGHT, format=str.capitalize),
+            "validation": ColumnStyle("Skill in validation", tip, "high", format=share_text),
+            "holdout": ColumnStyle(
+                "Skill on the holdout", f"Refitted on all other rows. {tip}", "high", format=share_text
+            ),
+            "score": ColumnStyle(summary.metric, "On the holdout."),
         }
         self.table.set_frame(summary.table, columns)

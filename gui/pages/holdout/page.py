@@ -6,23 +6,23 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.opening import open_holdout
-from engine.pipeline import Outcome
-from engine.records.ledger import Standing, standing
-from engine.results import Results
+from engine.ledger.openings import HoldoutStatus, holdout_status
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.verdict_words import TITLES, skill_text
-from engine.setup import Setup
 from engine.splits.describe import describe_holdout
-from gui.document import Document
+from engine.splits.prepared import PreparedStudy
+from engine.workflow.holdout import open_holdout
+from engine.workflow.staleness import own_holdout
+from gui.core.tasks import Task
+from gui.forms.form import FormRow
 from gui.pages.holdout.opened import OpenedView
-from gui.staleness import own_holdout
-from gui.tasks import Task
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.dialogs import CANCEL, ask
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.empty import EmptyState
-from gui.widgets.form import FormRow
 from gui.widgets.frame import Card, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.progress import TaskBar
@@ -39,7 +39,7 @@ class HoldoutPage(PageFrame):
     def __init__(self, document: Document) -> None:
         super().__init__("Holdout", "One final test, on rows that were kept back.")
         self._document = document
-        self._standing: Standing | None = None
+        self._status: HoldoutStatus | None = None
         self._summarised: tuple[object, ...] = ()
         self._picked_for: object = None
         self._asking, self._summarising, self.opening = Task(self), Task(self), Task(self)
@@ -61,8 +61,8 @@ class HoldoutPage(PageFrame):
         self.opening.failed.connect(lambda _: document.holdout_changed.emit())
         document.opened.connect(self._forget)
         for signal in (
-            document.setup_changed,
-            document.outcome_changed,
+            document.prepared_changed,
+            document.evaluation_changed,
             document.holdout_changed,
             document.run_changed,
         ):
@@ -91,41 +91,43 @@ class HoldoutPage(PageFrame):
         self._refresh()
 
     @property
-    def _ready(self) -> tuple[Setup, Outcome] | None:
+    def _ready(self) -> tuple[PreparedStudy, Evaluation] | None:
         """The set-up and its complete validation."""
         document = self._document
-        setup, outcome = document.setup, document.outcome
+        prepared, evaluation = document.prepared, document.evaluation
         current = not (document.stale or document.busy or document.run_state.active)
-        return (setup, outcome) if current and setup and outcome and outcome.verdict else None
+        return (prepared, evaluation) if current and prepared and evaluation and evaluation.verdict else None
 
     @property
     def _holdout(self) -> Results | None:
-        return own_holdout(self._document.outcome, self._document.holdout)
+        return own_holdout(self._document.evaluation, self._document.holdout)
 
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        setup, outcome, holdout = self._document.setup, self._document.outcome, self._holdout
-        self._standing = None
-        self._card.setVisible(setup is not None)
-        if setup:
-            self._extent.setText(describe_holdout(setup.plan))
+        prepared, evaluation, holdout = self._document.prepared, self._document.evaluation, self._holdout
+        self._status = None
+        self._card.setVisible(prepared is not None)
+        if prepared:
+            self._extent.setText(describe_holdout(prepared.plan))
             self._extent.setVisible(bool(self._extent.text()))
-            self._asking.start(lambda _: standing(setup.table, setup.study, setup.plan), self._show_standing)
+            self._asking.start(
+                lambda _: holdout_status(prepared.table, prepared.study, prepared.plan), self._show_standing
+            )
         else:
             self._asking.cancel()
             self.notices.show_all()
-        if not (outcome and holdout):
+        if not (evaluation and holdout):
             self._summarised = ()
             self._summarising.cancel()
             self._stack.setCurrentWidget(self.empty)
-        elif self._summarised != (outcome, holdout):
-            self._summarised = outcome, holdout
-            self._summarising.start(lambda _: holdout_summary(outcome, holdout), self._show_summary, "Scoring")
+        elif self._summarised != (evaluation, holdout):
+            self._summarised = evaluation, holdout
+            self._summarising.start(lambda _: holdout_summary(evaluation, holdout), self._show_summary, "Scoring")
         self._show_choice()
 
-    def _show_standing(self, known: Standing) -> None:
-        self._standing = known
+    def _show_standing(self, known: HoldoutStatus) -> None:
+        self._status = known
         self.state.setText(known.title)
         self.notices.show_all(known.findings)
         self._show_choice()
@@ -135,7 +137,7 @@ class HoldoutPage(PageFrame):
         self._stack.setCurrentWidget(self.opened)
 
     def _show_choice(self) -> None:
-        ready, known, holdout = self._ready, self._standing, self._holdout
+        ready, known, holdout = self._ready, self._status, self._holdout
         choosing = bool(ready and ready[1].scores.ranked and describe_holdout(ready[0].plan))
         for widget in (self._pick_row, self._expected, self.open_button):
             widget.setVisible(choosing)
@@ -146,18 +148,18 @@ class HoldoutPage(PageFrame):
         if known and self._picked_for is not scores:
             self._picked_for = scores
             self.pick.set_choices([(name, name) for name in verdict.models if name in scores.ranked])
-            self.pick.set_value(holdout.about.pick if holdout else (*known.free_picks, verdict.best)[0])
+            self.pick.set_value(holdout.info.pick if holdout else (*known.free_picks, verdict.best)[0])
         if model := verdict.models.get(self.pick.value()):
             self._expected.setText(f"In validation: {TITLES[model.verdict].lower()}, skill {skill_text(model)}.")
         if known:
             self.open_button.setText(self._action(known) + "…" * (self._action(known) != _SHOW))
         self.open_button.setEnabled(known is not None and not self.opening.busy)
-        self.open_button.setVisible(not (holdout and holdout.about.pick == self.pick.value()))
+        self.open_button.setVisible(not (holdout and holdout.info.pick == self.pick.value()))
         self.pick.setEnabled(not self.opening.busy)
 
     def _explain(self) -> None:
-        document, known = self._document, self._standing
-        if document.setup and not describe_holdout(document.setup.plan):
+        document, known = self._document, self._status
+        if document.prepared and not describe_holdout(document.prepared.plan):
             text = "No rows are kept back, so there is no final test. A holdout is set with the split."
             self.empty.say("This study has no holdout", text, "Go to Split", partial(document.go_to, "split"))
         elif document.run_state.active:
@@ -169,32 +171,32 @@ class HoldoutPage(PageFrame):
         elif known:
             self.empty.say("Name your pick, then open it once", _WHY)
 
-    def _action(self, known: Standing) -> str:
+    def _action(self, known: HoldoutStatus) -> str:
         if self.pick.value() in known.free_picks:
             return _SHOW
         return _AGAIN if known.looks else _OPEN
 
     def _open(self) -> None:
-        ready, known, pick = self._ready, self._standing, self.pick.value()
+        ready, known, pick = self._ready, self._status, self.pick.value()
         if not (ready and known):
             return
         if self._document.untrusted:
             self._document.consent_needed.emit()
             return
-        action, (setup, outcome) = self._action(known), ready
+        action, (prepared, evaluation) = self._action(known), ready
         again = action == _AGAIN or known.state == "damaged"
         if action != _SHOW:
             question = f"{action}, with {pick} as your pick?"
-            if ask(self, question, _consequences(known, outcome), [action], CANCEL) == CANCEL:
+            if ask(self, question, _consequences(known, evaluation), [action], CANCEL) == CANCEL:
                 return
-        work = partial(open_holdout, setup, outcome, pick, again, self._document.run_options())
+        work = partial(open_holdout, prepared, evaluation, pick, again, self._document.run_options())
         self.opening.start(work, self._document.set_holdout, "Opening")
 
 
-def _consequences(known: Standing, outcome: Outcome) -> str:
+def _consequences(known: HoldoutStatus, evaluation: Evaluation) -> str:
     if known.state == "damaged":
         return f"{known.detail} If you go on, a new ledger is started, and later reports will say so."
     if known.looks:
         return f"{known.detail} A further look is no clean test, and every later report will state it."
-    leak = " This study has a leak: mend it first, or the holdout is spent for nothing." * outcome.results.leaky
+    leak = " This study has a leak: mend it first, or the holdout is spent for nothing." * evaluation.results.leaky
     return f"This cannot be undone. Your pick is recorded with the data, before any score is shown.{leak}"

@@ -4,15 +4,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.findings import UserError
-from engine.models.catalogue import KINDS
-from engine.models.settings import ModelSettings
-from gui import theme
-from gui.document import Document
+from engine.core.findings import UserError
+from engine.study.catalogue import KINDS
+from engine.study.models import ModelSettings
+from gui.core import theme
+from gui.forms.form import SettingsForm
 from gui.pages.models.parameters import Parameters
 from gui.pages.models.values import value_text
+from gui.state.document import Document
 from gui.widgets.buttons import icon_button
-from gui.widgets.form import SettingsForm
 from gui.widgets.frame import Card
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
@@ -51,10 +51,10 @@ class ModelForm(QWidget):
 
     def show_model(self, model: ModelSettings) -> None:
         self.parameters.show_model(model)
-        problem, rows = self._document.problem, self._fitting.rows
-        if problem and rows:
-            rows["scope"].setVisible(len(problem.table.symbols) > 1)
-            rows["balance"].setVisible(bool(problem.classes))
+        labelled, rows = self._document.labelled, self._fitting.rows
+        if labelled and rows:
+            rows["scope"].setVisible(len(labelled.table.symbols) > 1)
+            rows["balance"].setVisible(bool(labelled.classes))
 
     def shows_error(self) -> bool:
         return self._naming.shows_error() or self._fitting.shows_error()

@@ -5,13 +5,13 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.models.catalogue import KINDS, Kind
+from engine.study.catalogue import KINDS, ModelKind
 from gui.widgets.buttons import button
 from gui.widgets.text import Label
 
 
 class _Entry(QWidget):
-    def __init__(self, kind: Kind, add: QWidget) -> None:
+    def __init__(self, kind: ModelKind, add: QWidget) -> None:
         super().__init__()
         self._kind, self._add, self._installed = kind, add, kind.installed
         self._obstacle = Label(kind="muted")

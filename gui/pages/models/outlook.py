@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from engine.findings import UserError, counted
-from engine.models.catalogue import KINDS
-from engine.models.known import dataset_for
-from engine.models.recipe import BadSettings
-from engine.models.recipes import recipes_for
-from engine.number_text import format_duration
+from engine.core.findings import UserError, counted
+from engine.core.number_text import format_duration
+from engine.models.baseline_inputs import dataset_for
+from engine.models.build import specs_for
+from engine.models.spec import BadSettings
 from engine.run.estimate import estimate_seconds
-from engine.setup import Setup
 from engine.splits.describe import count_fits
+from engine.splits.prepared import PreparedStudy
+from engine.study.catalogue import KINDS
 
 
 @dataclass(frozen=True)
@@ -21,25 +21,25 @@ class Outlook:
     """Why the models cannot run."""
 
 
-def outlook_for(setup: Setup, jobs: int | None) -> Outlook:
-    study = setup.study
+def outlook_for(prepared: PreparedStudy, jobs: int | None) -> Outlook:
+    study = prepared.study
     without_models = study.model_copy(update={"models": ()})
-    baselines = tuple(dataset_for(without_models, setup.problem, setup.visible, forecasts=False)[1])
-    size = f"{counted(len(study.models), 'model')}, {counted(count_fits(study, setup.plan), 'fit')}"
+    baselines = tuple(dataset_for(without_models, prepared.labelled, prepared.visible, forecasts=False)[1])
+    size = f"{counted(len(study.models), 'model')}, {counted(count_fits(study, prepared.plan), 'fit')}"
     try:
-        _check_parameter_names(setup)
-        return Outlook(f"{size}: about {format_duration(estimate_seconds(setup, jobs))}", baselines)
+        _check_parameter_names(prepared)
+        return Outlook(f"{size}: about {format_duration(estimate_seconds(prepared, jobs))}", baselines)
     except UserError as error:
         return Outlook(size, baselines, error)
 
 
-def _check_parameter_names(setup: Setup) -> None:
+def _check_parameter_names(prepared: PreparedStudy) -> None:
     """A custom class is left alone: only a run, with the user's consent, imports one."""
-    for position, recipe in enumerate(recipes_for(setup.study, setup.problem)):
-        model, kind = setup.study.models[position], KINDS[recipe.kind]
+    for position, spec in enumerate(specs_for(prepared.study, prepared.labelled)):
+        model, kind = prepared.study.models[position], KINDS[spec.kind]
         if kind.regressor or kind.classifier:
             try:
                 if {*model.params, *model.tune} - {param.name for param in kind.params}:
-                    recipe.build(recipe.candidates[0] if recipe.candidates else {}, rows=1)
+                    spec.build(spec.candidates[0] if spec.candidates else {}, rows=1)
             except BadSettings as error:
                 raise UserError(f"{error}.", f"models.{position}.params") from error

@@ -8,16 +8,16 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.findings import counted
-from engine.models.baselines import BASELINES
-from engine.models.sets import quick_set, thorough_set
-from engine.models.settings import ModelSettings
-from gui import preferences, theme
-from gui.document import Document
+from engine.core.findings import counted
+from engine.study.catalogue import BASELINES
+from engine.study.models import ModelSettings
+from engine.workflow.model_sets import quick_set, thorough_set
+from gui.core import preferences, theme
+from gui.core.tasks import Task
 from gui.pages.models.card import ModelCard
 from gui.pages.models.catalogue import Catalogue
 from gui.pages.models.outlook import Outlook, outlook_for
-from gui.tasks import Task
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import PageFrame, scrolling
 from gui.widgets.notices import Notices
@@ -74,8 +74,8 @@ class ModelsPage(PageFrame):
         yield
         document.opened.connect(partial(self._unfold, None))
         document.study_changed.connect(self._refresh)
-        document.problem_changed.connect(self._refresh)
-        document.setup_changed.connect(self._look_ahead)
+        document.labelled_changed.connect(self._refresh)
+        document.prepared_changed.connect(self._look_ahead)
         document.error_changed.connect(self._show_outlook)
         self._refresh()
         self._look_ahead()
@@ -86,7 +86,7 @@ class ModelsPage(PageFrame):
 
     @property
     def _classify(self) -> bool:
-        return bool(self._document.problem and self._document.problem.classes)
+        return bool(self._document.labelled and self._document.labelled.classes)
 
     def _refresh(self) -> None:
         models = self._models
@@ -146,9 +146,9 @@ class ModelsPage(PageFrame):
     def _look_ahead(self) -> None:
         """Only while the page shows: on a large table it would slow every other step's preview."""
         self._outdated = not self.isVisible()
-        if (setup := self._document.setup) and not self._outdated:
+        if (prepared := self._document.prepared) and not self._outdated:
             jobs = preferences.number("workers") or None
-            self._task.start(lambda _: outlook_for(setup, jobs), self._show_outlook)
+            self._task.start(lambda _: outlook_for(prepared, jobs), self._show_outlook)
         else:
             self._task.cancel()
             self._show_outlook(Outlook())

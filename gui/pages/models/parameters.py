@@ -7,14 +7,14 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from engine.findings import UserError, counted
-from engine.models.catalogue import KINDS, Param
-from engine.models.settings import ModelSettings
-from gui import theme
+from engine.core.findings import UserError, counted
+from engine.study.catalogue import KINDS, Param
+from engine.study.models import ModelSettings
+from gui.core import theme
+from gui.forms.form import FormRow
 from gui.pages.models.values import NONE, is_typed, is_whole, parse_value, parse_values, value_text, values_text
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, OptionalEditor, SwitchEditor, TextEditor
-from gui.widgets.form import FormRow
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, clear_layout, plain_tip
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from engine.models.catalogue import Param
+from engine.study.catalogue import Param
 
 NONE = "none"
 """How a study, being TOML, writes None."""

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSplitter
 
-from engine.findings import Finding
-from engine.results import Results
+from engine.core.findings import Finding
+from engine.results.results import Results
 from engine.scoring import verdict_details
 from engine.scoring.scores import Scores
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.figures.scores import spread_figure, symbol_figure, train_test_figure
 from gui.charts.heat_map import HeatFigure, HeatMap
-from gui.document import Document
+from gui.core.selection import Selection
 from gui.pages.results.score_table import ScoreTable, Sheet
 from gui.pages.results.sheets import P_VALUE, fit_sheet, score_column, verdict_column
 from gui.pages.results.view import Focus, View
-from gui.selection import Selection
-from gui.tables.model import Column
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
@@ -59,18 +59,18 @@ class SymbolsView(View[_Symbols]):
         return len(results.plan.symbols) > 1
 
     def prepare(self, focus: Focus) -> _Symbols:
-        verdicts = focus.later(_verdict_sheet, focus.scores) if focus.outcome.verdict else None
+        verdicts = focus.later(_verdict_sheet, focus.scores) if focus.evaluation.verdict else None
         return _Symbols(symbol_figure(focus.scores, focus.metric, focus.symbol, focus.model), verdicts)
 
-    def display(self, focus: Focus, prepared: _Symbols) -> None:
-        self.heat_map.show_figure(prepared.figure)
-        self.verdicts.setVisible(focus.outcome.verdict is not None)
+    def display(self, focus: Focus, content: _Symbols) -> None:
+        self.heat_map.show_figure(content.figure)
+        self.verdicts.setVisible(focus.evaluation.verdict is not None)
         self.note.setText(_LUCK)
-        if prepared.verdicts is None:
+        if content.verdicts is None:
             self.verdicts.clear()
         else:
-            self.verdicts.show_sheet(prepared.verdicts, focus)
-            frame = prepared.verdicts.frame
+            self.verdicts.show_sheet(content.verdicts, focus)
+            frame = content.verdicts.frame
             winners = frame.loc[frame["verdict"] == "beats_baseline", "symbol"].nunique()
             self.note.setText(
                 f"A model beats the baselines on {winners:,} of {len(focus.results.plan.symbols):,} symbols. "
@@ -88,8 +88,8 @@ def _verdict_sheet(scores: Scores) -> Sheet:
     frame = verdict_details.symbol_verdicts(scores)
     frame = frame.sort_values(["p_value", "skill"], ascending=[True, False], ignore_index=True)
     columns = {
-        "symbol": Column("Symbol"),
-        "model": Column("Model"),
+        "symbol": ColumnStyle("Symbol"),
+        "model": ColumnStyle("Model"),
         "skill": score_column("skill"),
         "p_value": P_VALUE,
         "verdict": verdict_column(frame),
@@ -122,10 +122,10 @@ class SpreadView(View[tuple[DotFigure, DotFigure, list[Finding]]]):
         overfit = [finding for finding in focus.results.findings if finding.code == "overfit"]
         return spread_figure(*shown), train_test_figure(*shown), overfit
 
-    def display(self, focus: Focus, prepared: tuple[DotFigure, DotFigure, list[Finding]]) -> None:
-        self.spread.show_figure(prepared[0])
-        self.train_test.show_figure(prepared[1])
-        self.overfitting.show_all(prepared[2])
+    def display(self, focus: Focus, content: tuple[DotFigure, DotFigure, list[Finding]]) -> None:
+        self.spread.show_figure(content[0])
+        self.train_test.show_figure(content[1])
+        self.overfitting.show_all(content[2])
 
 
 class FitsView(View[Sheet]):
@@ -150,5 +150,5 @@ class FitsView(View[Sheet]):
     def prepare(self, focus: Focus) -> Sheet:
         return focus.once(fit_sheet, focus.scores, focus.metric, self._only_trouble)
 
-    def display(self, focus: Focus, prepared: Sheet) -> None:
-        self.table.show_sheet(prepared, focus)
+    def display(self, focus: Focus, content: Sheet) -> None:
+        self.table.show_sheet(content, focus)

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
-from engine.number_text import format_p
+from engine.core.number_text import format_p
 from engine.scoring import verdict_details
 from engine.scoring.scores import Scores
 from engine.scoring.verdict_details import EXPLANATIONS
 from engine.scoring.verdict_words import p_text
 from gui.charts.dots import DotFigure
 from gui.charts.figures.scores import skill_figure
-from gui.document import Document
 from gui.pages.results.comparing import model_chart
 from gui.pages.results.score_table import ScoreTable, Sheet
 from gui.pages.results.sheets import score_column
 from gui.pages.results.view import Focus, View
-from gui.tables.model import Column
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.widgets.frame import Card, scrolling
 from gui.widgets.text import Label, clear_layout
 
@@ -24,13 +24,13 @@ _MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
-class _Prepared:
+class _Content:
     figure: DotFigure
     paragraphs: dict[str, str]
     pairs: Sheet | None
 
 
-class EvidenceView(View[_Prepared]):
+class EvidenceView(View[_Content]):
     title = "Evidence"
     summary = "How sure the verdict is, and which models differ"
 
@@ -51,24 +51,24 @@ class EvidenceView(View[_Prepared]):
         row.addWidget(scrolling(self.card), 2)
         self.column.addLayout(row)
 
-    def prepare(self, focus: Focus) -> _Prepared:
-        figure = skill_figure(focus.outcome, focus.model)
-        if focus.outcome.verdict is None:
-            return _Prepared(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
-        return _Prepared(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.scores))
+    def prepare(self, focus: Focus) -> _Content:
+        figure = skill_figure(focus.evaluation, focus.model)
+        if focus.evaluation.verdict is None:
+            return _Content(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
+        return _Content(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.scores))
 
-    def display(self, focus: Focus, prepared: _Prepared) -> None:
-        self.chart.show_figure(prepared.figure)
+    def display(self, focus: Focus, content: _Content) -> None:
+        self.chart.show_figure(content.figure)
         for widget in (self.pairs, self._note):
-            widget.setVisible(len(prepared.pairs.frame) > 0 if prepared.pairs else focus.outcome.verdict is not None)
-        if prepared.pairs:
-            self.pairs.show_sheet(prepared.pairs, focus)
+            widget.setVisible(len(content.pairs.frame) > 0 if content.pairs else focus.evaluation.verdict is not None)
+        if content.pairs:
+            self.pairs.show_sheet(content.pairs, focus)
         else:
             self.pairs.clear()
-        if prepared.paragraphs != self._paragraphs:
-            self._paragraphs = prepared.paragraphs
+        if content.paragraphs != self._paragraphs:
+            self._paragraphs = content.paragraphs
             clear_layout(self.card.body)
-            for heading, text in prepared.paragraphs.items():
+            for heading, text in content.paragraphs.items():
                 self.card.body.addWidget(Label(heading, "heading"))
                 self.card.body.addWidget(Label(text))
                 self.card.body.addSpacing(10)
@@ -76,7 +76,7 @@ class EvidenceView(View[_Prepared]):
 
 
 def _paragraphs(focus: Focus) -> dict[str, str]:
-    verdict = focus.outcome.verdict
+    verdict = focus.evaluation.verdict
     assert verdict is not None
     tied = focus.later(verdict_details.tied_for_best, focus.scores)
     paragraphs = {
@@ -108,12 +108,14 @@ def _direction_in_words(scores: Scores) -> str:
 
 def _pair_sheet(scores: Scores) -> Sheet:
     columns = {
-        "ahead": Column("Model"),
-        "other": Column("Ahead of"),
-        "differs": Column("Beyond luck", "Whether p is below 0.05.", "high"),
+        "ahead": ColumnStyle("Model"),
+        "other": ColumnStyle("Ahead of"),
+        "differs": ColumnStyle("Beyond luck", "Whether p is below 0.05.", "high"),
         "gain": score_column("skill", "By", "The share of the other’s loss that the model removes."),
-        "p_value": Column("p", "How likely luck alone would give a difference this large.", "low", format=format_p),
-        "diebold_mariano": Column("Diebold–Mariano p", EXPLANATIONS["pairwise"], "low", format=format_p),
+        "p_value": ColumnStyle(
+            "p", "How likely luck alone would give a difference this large.", "low", format=format_p
+        ),
+        "diebold_mariano": ColumnStyle("Diebold–Mariano p", EXPLANATIONS["pairwise"], "low", format=format_p),
     }
     frame = verdict_details.pairwise(scores).rename(columns={"model": "ahead"})
     return Sheet(frame[[name for name in columns if name in frame]], columns)

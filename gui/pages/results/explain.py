@@ -6,18 +6,18 @@ from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from engine.core.progress import Progress
 from engine.explain.importance import importance
 from engine.explain.learning import learning_curve
-from engine.results import Results
+from engine.results.results import Results
 from engine.scoring.scores import Scores
-from engine.watch import Watch
 from gui.charts.dots import DotChart
 from gui.charts.figure import Figure, FigureChart
 from gui.charts.figures.models import importance_figure, learning_figure
 from gui.charts.xy import XYChart
-from gui.document import Document
+from gui.core.tasks import Task
 from gui.pages.results.view import Focus, View
-from gui.tasks import Task
+from gui.state.document import Document
 from gui.widgets.empty import EmptyState
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
@@ -87,18 +87,20 @@ class Request(QWidget):
             self.prompt.say(question, "This needs results that match the settings.", "Run again", document.run)
         elif document.untrusted:
             self.prompt.say(question, "This study’s custom models need your consent first.", "Run again", document.run)
-        elif document.setup is None:
+        elif document.prepared is None:
             self.prompt.say(question, "This needs the data file, which has not been read.")
         else:
             self.prompt.say(question, method, action, self._start)
         self.prompt.button.setEnabled(not self.task.busy)
 
     def _start(self) -> None:
-        setup, scores, (model, symbol) = self._document.setup, self._scores, self._subject
+        prepared, scores, (model, symbol) = self._document.prepared, self._scores, self._subject
         options = self._document.run_options()
 
-        def work(watch: Watch) -> Figure:
-            return self._figure(scores, model, self._compute(setup, scores, model, symbol, options, watch), symbol)
+        def work(progress: Progress) -> Figure:
+            return self._figure(
+                scores, model, self._compute(prepared, scores, model, symbol, options, progress), symbol
+            )
 
         self.task.start(work, partial(self._answers.__setitem__, self._subject), "Starting")
 
@@ -130,6 +132,6 @@ class ExplainView(View[None]):
     def prepare(self, focus: Focus) -> None:
         return None
 
-    def display(self, focus: Focus, prepared: None) -> None:
+    def display(self, focus: Focus, content: None) -> None:
         self.importance.show_focus(focus)
         self.learning.show_focus(focus)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.findings import counted
-from engine.pipeline import Outcome
-from gui.document import Document
+from engine.core.findings import counted
+from engine.scoring.evaluation import Evaluation
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.notices import Notice
 from gui.widgets.text import Label, clear_layout
@@ -38,38 +38,38 @@ class Header(QWidget):
         column.addWidget(self.detail)
         column.addLayout(self._strip_column)
 
-    def show_outcome(self, outcome: Outcome) -> None:
-        sentence, detail = self._words(outcome)
+    def show_evaluation(self, evaluation: Evaluation) -> None:
+        sentence, detail = self._words(evaluation)
         self.sentence.setText(sentence)
         self.detail.setText(detail)
         self.detail.setVisible(bool(detail))
-        warnings = sum(finding.severity == "warning" for finding in outcome.results.findings)
+        warnings = sum(finding.severity == "warning" for finding in evaluation.results.findings)
         self._warnings.setText(counted(warnings, "warning"))
         self._warnings.setVisible(warnings > 0)
-        if (strips := self._strips_for(outcome)) != self._strips:
+        if (strips := self._strips_for(evaluation)) != self._strips:
             self._strips = strips
             clear_layout(self._strip_column)
             for strip in strips:
                 self._strip_column.addWidget(_one_line_notice(*strip))
 
-    def _words(self, outcome: Outcome) -> tuple[str, str]:
-        if outcome.verdict:
-            first, stop, rest = outcome.verdict.headline.partition(". ")
-            return first + stop.strip(), "" if outcome.results.leaky else rest
+    def _words(self, evaluation: Evaluation) -> tuple[str, str]:
+        if evaluation.verdict:
+            first, stop, rest = evaluation.verdict.headline.partition(". ")
+            return first + stop.strip(), "" if evaluation.results.leaky else rest
         partial = "These scores rest on the fits made so far, which differ between models."
         if self._document.run_state.active:
             return "Running…", f"{partial} The verdict comes at the end."
         return "The run was stopped, so there is no verdict.", partial
 
-    def _strips_for(self, outcome: Outcome) -> list[_Strip]:
-        document, findings = self._document, outcome.results.findings
+    def _strips_for(self, evaluation: Evaluation) -> list[_Strip]:
+        document, findings = self._document, evaluation.results.findings
         running, strips = document.run_state.active, list[_Strip]()
-        if running and outcome.verdict:
+        if running and evaluation.verdict:
             strips.append(("info", "These are the earlier results. A new run is under way.", "", document.run))
         elif document.stale:
             action = "" if running else "Run again"
             strips.append(("warning", "Stale: the settings have changed since this run.", action, document.run))
-        elif not running and not outcome.verdict:
+        elif not running and not evaluation.verdict:
             strips.append(("info", "The fits that finished are kept.", "Finish the run", document.run))
         if leaks := [finding for finding in findings if finding.severity == "leak"]:
             more = f" There {'is' if len(leaks) == 2 else 'are'} {counted(len(leaks) - 1, 'more leak')}." * (

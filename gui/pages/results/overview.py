@@ -12,10 +12,10 @@ from engine.scoring.tables import table_notes
 from gui.charts.figures.scores import timeline_scores
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
+from gui.core.stepper import Stepper
 from gui.pages.results.score_table import ScoreTable, Sheet
 from gui.pages.results.sheets import fold_sheet, leaderboard_sheet, symbol_sheet
 from gui.pages.results.view import Focus, View
-from gui.stepper import Stepper
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
@@ -26,14 +26,14 @@ _PIVOTS = {"fold": "By fold", "symbol": "By symbol", "both": "By symbol and fold
 
 
 @dataclass(frozen=True)
-class _Prepared:
+class _Content:
     leaderboard: Sheet
     folds: Sheet
     colours: CellScores
     notes: str
 
 
-class Overview(View[_Prepared]):
+class Overview(View[_Content]):
     title = "Overview"
     summary = "The leaderboard, each fold’s scores and the timeline"
     pickers = ("metric", "symbol")
@@ -97,12 +97,12 @@ class Overview(View[_Prepared]):
         self._pivot = pivot
         self.outdated.emit()
 
-    def prepare(self, focus: Focus) -> _Prepared:
+    def prepare(self, focus: Focus) -> _Content:
         scores, metric = focus.scores, focus.metric
         pivot = self._pivot if scores.is_panel else "fold"
         symbol = focus.symbol if pivot == "fold" else None
-        return _Prepared(
-            focus.once(leaderboard_sheet, focus.outcome, metric),
+        return _Content(
+            focus.once(leaderboard_sheet, focus.evaluation, metric),
             focus.once(symbol_sheet, scores, metric)
             if pivot == "symbol"
             else focus.once(fold_sheet, scores, metric, symbol, pivot == "both"),
@@ -110,21 +110,21 @@ class Overview(View[_Prepared]):
             focus.once(table_notes, scores, metric),
         )
 
-    def display(self, focus: Focus, prepared: _Prepared) -> None:
-        plan, setup = focus.results.plan, self.document.setup
+    def display(self, focus: Focus, content: _Content) -> None:
+        plan, prepared = focus.results.plan, self.document.prepared
         whose = "" if focus.symbol is None else f": {plan.symbols[focus.symbol]}"
         self.pivot.set_choices((key, text + whose * (key == "fold")) for key, text in _PIVOTS.items())
         self.pivot.set_value(self._pivot)
         self.pivot.setVisible(focus.scores.is_panel)
         self._heading.setVisible(not focus.scores.is_panel)
-        self.leaderboard.show_sheet(prepared.leaderboard, focus)
-        self.folds.show_sheet(prepared.folds, focus)
-        self.leaderboard.filter.setVisible(len(prepared.leaderboard.frame) > _ROWS_TAKEN_IN_AT_A_GLANCE)
-        self.notes.setText(f"{prepared.notes} Point at a heading or a baseline for its meaning.")
+        self.leaderboard.show_sheet(content.leaderboard, focus)
+        self.folds.show_sheet(content.folds, focus)
+        self.leaderboard.filter.setVisible(len(content.leaderboard.frame) > _ROWS_TAKEN_IN_AT_A_GLANCE)
+        self.notes.setText(f"{content.notes} Point at a heading or a baseline for its meaning.")
         # Behind short lanes, only a price is calm enough to draw.
-        drawn = setup and setup.plan is plan and (focus.scores.is_panel or setup.problem.present is not None)
+        drawn = prepared and prepared.plan is plan and (focus.scores.is_panel or prepared.labelled.present is not None)
         self._share_room()
         # The tables are painted first: with the timeline, that is too much to do at one go beside a run.
         self._later.soon(
-            partial(self.timeline.set_plan, plan, setup.problem if setup and drawn else None, prepared.colours)
+            partial(self.timeline.set_plan, plan, prepared.labelled if prepared and drawn else None, content.colours)
         )

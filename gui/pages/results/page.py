@@ -7,8 +7,8 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from gui import theme
-from gui.document import Document
+from gui.core import theme
+from gui.core.stepper import finish
 from gui.pages.results.comparing import FitsView, SpreadView, SymbolsView
 from gui.pages.results.evidence import EvidenceView
 from gui.pages.results.explain import ExplainView
@@ -20,7 +20,7 @@ from gui.pages.results.predictions import ClassesView, ForecastsView
 from gui.pages.results.tab import Tab
 from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import Focus, View
-from gui.stepper import finish
+from gui.state.document import Document
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Page
 
@@ -54,9 +54,9 @@ class ResultsPage(Page):
         yield
         self.tabs.currentChanged.connect(self._show_tab)
         document.opened.connect(self._forget)
-        document.outcome_changed.connect(self._follow_outcome)
+        document.evaluation_changed.connect(self._follow_evaluation)
         document.run_changed.connect(self._follow_run)
-        self._follow_outcome()
+        self._follow_evaluation()
 
     @property
     def view(self) -> View[Any]:
@@ -111,24 +111,24 @@ class ResultsPage(Page):
             self.tabs.setCurrentIndex(0)
         self._follow_run()
 
-    def _follow_outcome(self) -> None:
-        if outcome := self._document.outcome:
-            if not VIEWS[self.tabs.currentIndex()].applies(outcome.results):
+    def _follow_evaluation(self) -> None:
+        if evaluation := self._document.evaluation:
+            if not VIEWS[self.tabs.currentIndex()].applies(evaluation.results):
                 self.tabs.setCurrentIndex(0)
             for at, view in enumerate(VIEWS):
                 # A call that changes nothing makes Qt forget to lay out the earlier changes.
-                if self.tabs.isTabVisible(at) != (applies := view.applies(outcome.results)):
+                if self.tabs.isTabVisible(at) != (applies := view.applies(evaluation.results)):
                     self.tabs.setTabVisible(at, applies)
         self._follow_run()
 
     def _follow_run(self) -> None:
         document = self._document
-        if document.outcome or document.run_state.active:
+        if document.evaluation or document.run_state.active:
             self._show_tab()
-        self.empty.setVisible(document.outcome is None)
-        self._content.setVisible(document.outcome is not None)
-        if document.outcome:
-            self.header.show_outcome(document.outcome)
+        self.empty.setVisible(document.evaluation is None)
+        self._content.setVisible(document.evaluation is not None)
+        if document.evaluation:
+            self.header.show_evaluation(document.evaluation)
         elif document.run_state.active:
             self.empty.say("Running…", "Scores appear here as the first fits finish.")
         else:

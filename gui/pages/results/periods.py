@@ -5,12 +5,12 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout
 
-from engine.findings import counted
-from engine.results import Results
+from engine.core.findings import counted
+from engine.results.results import Results
 from engine.scoring.periods import PeriodCard, period_cards
 from gui.charts.figures.wording import metric_title, score_format
-from gui.document import Document
 from gui.pages.results.view import Focus, View
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import Card
 from gui.widgets.text import Label, clear_layout
@@ -38,9 +38,9 @@ class PeriodsView(View[list[PeriodCard]]):
     def prepare(self, focus: Focus) -> list[PeriodCard]:
         return period_cards(focus.scores, focus.metric, focus.symbol)
 
-    def display(self, focus: Focus, prepared: list[PeriodCard]) -> None:
+    def display(self, focus: Focus, content: list[PeriodCard]) -> None:
         clear_layout(self._grid)
-        for at, period in enumerate(prepared):
+        for at, period in enumerate(content):
             self._grid.addWidget(self._card(focus, period), *divmod(at, _CARDS_IN_A_ROW))
 
     def _card(self, focus: Focus, period: PeriodCard) -> Card:

@@ -9,8 +9,8 @@ from engine.scoring.metrics import METRICS
 from engine.scoring.tables import shown_folds
 from engine.splits.plan import Plan
 from gui.charts.timeline.lanes import fold_name
-from gui.document import Document
 from gui.pages.results.view import Focus, Picker
+from gui.state.document import Document
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import plain_tip
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QHBoxLayout
 
-from engine.results import Results
+from engine.results.results import Results
 from engine.scoring.curves import chosen_cells, confusion_in_words
 from gui.charts.figures.predictions import confusion_figure, forecast_figures, gain_figure, probability_figures
 from gui.charts.heat_map import HeatFigure, HeatMap
 from gui.charts.xy import XYChart, XYFigure
-from gui.document import Document
 from gui.pages.results.view import Focus, View
+from gui.state.document import Document
 from gui.widgets.frame import Card, scrolling
 from gui.widgets.text import Label
 
@@ -48,8 +48,8 @@ class ForecastsView(View[tuple[XYFigure, ...]]):
         shown = focus.scores, focus.model, focus.symbol, focus.fold
         return *forecast_figures(*shown), gain_figure(*shown)
 
-    def display(self, focus: Focus, prepared: tuple[XYFigure, ...]) -> None:
-        for chart, figure in zip(self.charts, prepared, strict=True):
+    def display(self, focus: Focus, content: tuple[XYFigure, ...]) -> None:
+        for chart, figure in zip(self.charts, content, strict=True):
             chart.show_figure(figure)
 
 
@@ -95,8 +95,8 @@ class ClassesView(View[_Classes]):
         words = confusion_in_words(counts, focus.results.classes)
         return _Classes(confusion_figure(*shown), words, (*probability_figures(*shown), gain_figure(*shown)))
 
-    def display(self, focus: Focus, prepared: _Classes) -> None:
-        self.confusion.show_figure(prepared.confusion)
-        self.words.setText("\n\n".join(prepared.words))
-        for chart, figure in zip(self.charts, prepared.curves, strict=True):
+    def display(self, focus: Focus, content: _Classes) -> None:
+        self.confusion.show_figure(content.confusion)
+        self.words.setText("\n\n".join(content.words))
+        for chart, figure in zip(self.charts, content.curves, strict=True):
             chart.show_figure(figure)

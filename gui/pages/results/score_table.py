@@ -8,9 +8,9 @@ import pandas as pd
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize
 from PySide6.QtWidgets import QTableView, QWidget
 
+from gui.core.selection import Selection
 from gui.pages.results.view import Focus
-from gui.selection import Selection
-from gui.tables.model import Column
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
 
@@ -22,13 +22,13 @@ class Sheet:
     """Columns named `model`, `symbol` and `fold` (from 1) say what each row stands for."""
 
     frame: pd.DataFrame
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ColumnStyle]
     folds: Mapping[str, int] = field(default_factory=dict)
     models: Mapping[str, str] = field(default_factory=dict)
     """The columns that stand for a fold, or for a model."""
 
     @property
-    def marked_as_leaky(self) -> Mapping[str, Column]:
+    def marked_as_leaky(self) -> Mapping[str, ColumnStyle]:
         """The mark stands in the first heading, so that it goes along when the table is copied or exported."""
         first = self.frame.columns[0]
         return {**self.columns, first: replace(self.columns[first], title=f"{self.columns[first].title} (leaky run)")}

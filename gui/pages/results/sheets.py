@@ -8,19 +8,19 @@ from textwrap import fill
 import numpy as np
 import pandas as pd
 
-from engine.models.baselines import BASELINES
-from engine.number_text import format_p
-from engine.pipeline import Outcome
-from engine.results import Status
+from engine.core.number_text import format_p
+from engine.results.results import Status
 from engine.scoring import tables, verdict_words
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
+from engine.study.catalogue import BASELINES
 from gui.charts.figures.wording import metric_title, score_format
 from gui.pages.results.score_table import Sheet
-from gui.tables.model import Column
+from gui.tables.model import ColumnStyle
 
-P_VALUE = Column(
+P_VALUE = ColumnStyle(
     "p",
     "How likely luck alone would give a gain this large, corrected for the number of tries. Below 0.05 counts.",
     "low",
@@ -37,9 +37,9 @@ _VERDICT_SHADES = {"beats_baseline": 0.7, "leaky": -0.7}
 _MEAN = "The mean over folds ± their sample deviation."
 
 
-def score_column(metric: str, title: str = "", tip: str = "") -> Column:
+def score_column(metric: str, title: str = "", tip: str = "") -> ColumnStyle:
     own = METRICS[metric]
-    return Column(
+    return ColumnStyle(
         title or own.title,
         tip or own.explanation,
         "high" if own.higher_is_better else "low",
@@ -47,9 +47,9 @@ def score_column(metric: str, title: str = "", tip: str = "") -> Column:
     )
 
 
-def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda row: "") -> Column:
+def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda row: "") -> ColumnStyle:
     calls = frame["verdict"].array
-    return Column(
+    return ColumnStyle(
         "Verdict",
         "Whether the model beats every baseline by more than luck would explain.",
         shade=frame["verdict"].map(_VERDICT_SHADES).to_numpy(dtype=np.float64),
@@ -58,13 +58,13 @@ def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda
     )
 
 
-def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
-    scores, board = outcome.scores, tables.leaderboard(outcome, metric)
+def leaderboard_sheet(evaluation: Evaluation, metric: str) -> Sheet:
+    scores, board = evaluation.scores, tables.leaderboard(evaluation, metric)
     board.loc[board["model"].isin(scores.apart), "verdict"] = ""
     write, best_baseline = score_format("skill"), scores.best_baseline
     low, high, names = board["skill_low"].array, board["skill_high"].array, board["model"].array
 
-    def standing(row: int) -> str:
+    def holdout_status(row: int) -> str:
         if names[row] in BASELINES:
             return "Best baseline" if names[row] == best_baseline else "Baseline"
         return "Failed" if names[row] in scores.apart else "Not finished"
@@ -72,17 +72,17 @@ def leaderboard_sheet(outcome: Outcome, metric: str) -> Sheet:
     columns = {
         "model": _model_column(board),
         "mean": _mean_column(board, metric, metric_title(scores, metric), hidden=metric == "skill"),
-        "sd": Column("Deviation", _MEAN, "low", hidden=True),
+        "sd": ColumnStyle("Deviation", _MEAN, "low", hidden=True),
         "skill": score_column("skill", tip=f"{METRICS['skill'].explanation} {_POOLED}"),
-        "skill_low": Column(
+        "skill_low": ColumnStyle(
             "90% interval",
             "The range of skills that the data supports. If it includes 0, the model may have none.",
             "high",
             cell_text=lambda row: "" if np.isnan(low[row]) else f"{write(low[row])} to {write(high[row])}",
         ),
-        "skill_high": Column("Interval’s top", best="high", format=write, hidden=True),
+        "skill_high": ColumnStyle("Interval’s top", best="high", format=write, hidden=True),
         "p_value": P_VALUE,
-        "verdict": verdict_column(board, standing),
+        "verdict": verdict_column(board, holdout_status),
     }
     order = ["model", "verdict", "mean", "sd", "skill", "skill_low", "skill_high", "p_value"]
     return Sheet(board[order], columns)
@@ -107,17 +107,20 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
         return write(values[row, at]) if np.isfinite(values[row, at]) else trouble(fold, row)[0] or "undefined"
 
     columns = {
-        "symbol": Column("Symbol"),
+        "symbol": ColumnStyle("Symbol"),
         "model": _model_column(frame),
         "mean": _mean_column(frame, metric, "Mean"),
-        "sd": Column("Deviation", _MEAN, "low", hidden=True),
+        "sd": ColumnStyle("Deviation", _MEAN, "low", hidden=True),
         "worst": score_column(metric, "Worst", "The score in the model’s worst fold."),
-        **{name: Column(name.capitalize(), tip, "low", hidden=not frame[name].any()) for name, tip in _COUNTS.items()},
+        **{
+            name: ColumnStyle(name.capitalize(), tip, "low", hidden=not frame[name].any())
+            for name, tip in _COUNTS.items()
+        },
     }
     named = results.study.split.strategy == "periods"
     for at, (name, fold) in enumerate(folds.items()):
         later = bool(plan.trains_on_later_rows[fold])
-        columns[name] = Column(
+        columns[name] = ColumnStyle(
             (
                 fill(plan.fold_labels[fold], _LETTERS_IN_A_LINE, max_lines=2, placeholder="…")
                 if named
@@ -145,7 +148,7 @@ def symbol_sheet(scores: Scores, metric: str) -> Sheet:
         key: replace(score_column(metric, name), shade=shades[:, at]) for at, (key, name) in enumerate(models.items())
     }
     frame = table.set_axis(list(models), axis=1).reset_index()
-    return Sheet(frame, {"symbol": Column("Symbol"), **columns}, models=models)
+    return Sheet(frame, {"symbol": ColumnStyle("Symbol"), **columns}, models=models)
 
 
 def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
@@ -156,25 +159,25 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
     if only_trouble:
         frame = frame[troubled].reset_index(drop=True)
     columns = {
-        **{name: Column(name.capitalize().replace("_", " ")) for name in frame.columns},
+        **{name: ColumnStyle(name.capitalize().replace("_", " ")) for name in frame.columns},
         "model": _model_column(frame),
-        "reason": Column("Reason", hidden=not troubled.any()),
+        "reason": ColumnStyle("Reason", hidden=not troubled.any()),
         **{name: score_column(name) for name in metrics},
     }
     order = ["model", *["symbol"] * scores.is_panel, "fold", "status", "reason", *metrics, "train_rows", "test_rows"]
     return Sheet(frame[order], columns)
 
 
-def _model_column(frame: pd.DataFrame) -> Column:
+def _model_column(frame: pd.DataFrame) -> ColumnStyle:
     names = frame["model"].array
-    return Column(
+    return ColumnStyle(
         "Model",
         "Your models, and the baselines: simple rules that a useful model must beat.",
         cell_tip=lambda row: f"Baseline. {BASELINES[names[row]]}" if names[row] in BASELINES else "",
     )
 
 
-def _mean_column(frame: pd.DataFrame, metric: str, title: str, hidden: bool = False) -> Column:
+def _mean_column(frame: pd.DataFrame, metric: str, title: str, hidden: bool = False) -> ColumnStyle:
     mean, deviation, write = frame["mean"].array, frame["sd"].array, score_format(metric)
     return replace(
         score_column(metric, f"{title} ± sd", f"{METRICS[metric].explanation} {_MEAN}"),

@@ -6,12 +6,12 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
-from engine.pipeline import Outcome
+from engine.core.progress import Progress
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import Scores
-from engine.watch import Watch
-from gui.document import Document
+from gui.core.tasks import Task
 from gui.pages.results.view import Focus, Memory, View
-from gui.tasks import Task
+from gui.state.document import Document
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import scrolling
 from gui.widgets.progress import ProgressBar
@@ -47,7 +47,12 @@ class Tab(QWidget):
         for task in (self._task, self._slow_task):
             task.changed.connect(self._catch_up)
             task.failed.connect(self._show_failure)
-        for signal in (view.outdated, document.selection.changed, document.setup_changed, document.outcome_changed):
+        for signal in (
+            view.outdated,
+            document.selection.changed,
+            document.prepared_changed,
+            document.evaluation_changed,
+        ):
             signal.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -55,9 +60,9 @@ class Tab(QWidget):
 
     def _refresh(self) -> None:
         """Work under way is left to land, or a run's stream of results would never show."""
-        outcome = self._document.outcome
-        if outcome is None or outcome.scores is not self._scores:
-            self._scores, self._memory = outcome.scores if outcome else None, {}
+        evaluation = self._document.evaluation
+        if evaluation is None or evaluation.scores is not self._scores:
+            self._scores, self._memory = evaluation.scores if evaluation else None, {}
             if not self.isVisible():
                 self._task.cancel()
                 self._stack.setCurrentWidget(self._blank)
@@ -65,35 +70,35 @@ class Tab(QWidget):
         self._catch_up()
 
     def _catch_up(self) -> None:
-        outcome = self._document.outcome
+        evaluation = self._document.evaluation
         if self._task.busy:
             return
-        if self._behind and outcome and self.isVisible() and self.view.applies(outcome.results):
+        if self._behind and evaluation and self.isVisible() and self.view.applies(evaluation.results):
             self._behind = False
-            self._start(outcome)
+            self._start(evaluation)
             self._delay.start()
         elif not self._slow_task.busy:
             self._delay.stop()
             self._bar.hide()
 
-    def _start(self, outcome: Outcome) -> None:
-        selection, plan, memory = self._document.selection, outcome.results.plan, self._memory
-        models, model = self.view.models(outcome.results), selection.model
+    def _start(self, evaluation: Evaluation) -> None:
+        selection, plan, memory = self._document.selection, evaluation.results.plan, self._memory
+        models, model = self.view.models(evaluation.results), selection.model
         symbol, fold = selection.within(plan)
 
-        def prepare(_: Watch) -> tuple[Focus, object]:
-            scores = outcome.scores
-            metric = scores.metric_or_skill(outcome.results.study.metric)
+        def prepare(_: Progress) -> tuple[Focus, object]:
+            scores = evaluation.scores
+            metric = scores.metric_or_skill(evaluation.results.study.metric)
             own = (name for name in scores.order("skill") if name in models and name not in scores.baselines)
-            focus = Focus(outcome, metric, model if model and model in models else next(own), symbol, fold, memory)
+            focus = Focus(evaluation, metric, model if model and model in models else next(own), symbol, fold, memory)
             return focus, self.view.prepare(focus)
 
         self._task.start(prepare, self._display)
 
-    def _display(self, prepared: tuple[Focus, object]) -> None:
+    def _display(self, content: tuple[Focus, object]) -> None:
         self._stack.setCurrentWidget(self._area)
-        self.view.display(*prepared)
-        self.displayed.emit(focus := prepared[0])
+        self.view.display(*content)
+        self.displayed.emit(focus := content[0])
         if focus.put_off and not self._slow_task.busy:
             self._slow_task.start(lambda _: focus.put_off[0](), lambda _: self._refresh())
 

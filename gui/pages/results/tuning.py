@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
-from engine.results import Results
-from engine.scoring.choices import Choices, value_text
+from engine.results.results import Results
 from engine.scoring.scores import Scores
+from engine.scoring.tuning import TuningChoices, value_text
 from gui.charts.figures.models import validation_figure
 from gui.charts.xy import XYChart, XYFigure
-from gui.document import Document
 from gui.pages.results.score_table import ScoreTable, Sheet
 from gui.pages.results.view import Focus, View
-from gui.tables.model import Column
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
@@ -23,13 +23,13 @@ _NOTE = (
 
 
 @dataclass(frozen=True)
-class _Prepared:
+class _Content:
     words: str
     sheet: Sheet
     figures: dict[str, XYFigure]
 
 
-class TuningView(View[_Prepared]):
+class TuningView(View[_Content]):
     title = "Tuning"
     summary = "What each fold chose, and how much it matters"
     pickers = ("model", "symbol")
@@ -59,28 +59,28 @@ class TuningView(View[_Prepared]):
     def models(results: Results) -> list[str]:
         return [model.name for model in results.models if model.candidates]
 
-    def prepare(self, focus: Focus) -> _Prepared:
+    def prepare(self, focus: Focus) -> _Content:
         return focus.once(_prepare, focus.scores, focus.model, focus.symbol)
 
-    def display(self, focus: Focus, prepared: _Prepared) -> None:
-        self.words.setText(prepared.words)
-        self.table.show_sheet(prepared.sheet, focus)
-        self._figures = prepared.figures
-        self.parameter.set_choices((name, name) for name in prepared.figures)
-        self.parameter.setVisible(len(prepared.figures) > 1)
+    def display(self, focus: Focus, content: _Content) -> None:
+        self.words.setText(content.words)
+        self.table.show_sheet(content.sheet, focus)
+        self._figures = content.figures
+        self.parameter.set_choices((name, name) for name in content.figures)
+        self.parameter.setVisible(len(content.figures) > 1)
         self._show_curve(self.parameter.value())
 
     def _show_curve(self, parameter: str) -> None:
         self.chart.show_figure(self._figures[parameter])
 
 
-def _prepare(scores: Scores, model: str, symbol: int | None) -> _Prepared:
-    choices = Choices.of(scores.results, model, symbol)
+def _prepare(scores: Scores, model: str, symbol: int | None) -> _Content:
+    choices = TuningChoices.of(scores.results, model, symbol)
     columns = {
-        "symbol": Column("Symbol"),
-        "fold": Column("Fold"),
-        **{f"chosen.{name}": Column(name, format=value_text) for name in choices.parameters},
-        "inner_loss": Column("Inner loss", "The chosen values’ mean loss in the inner split.", "low"),
+        "symbol": ColumnStyle("Symbol"),
+        "fold": ColumnStyle("Fold"),
+        **{f"chosen.{name}": ColumnStyle(name, format=value_text) for name in choices.parameters},
+        "inner_loss": ColumnStyle("Inner loss", "The chosen values’ mean loss in the inner split.", "low"),
     }
     figures = {name: validation_figure(scores, choices, name, symbol) for name in choices.parameters}
-    return _Prepared(choices.in_words(), Sheet(choices.table(), columns), figures)
+    return _Content(choices.in_words(), Sheet(choices.table(), columns), figures)

@@ -8,11 +8,11 @@ from typing import Any, Generic, Literal, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from engine.pipeline import Outcome
-from engine.results import Results
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import Scores
-from gui import theme
-from gui.document import Document
+from gui.core import theme
+from gui.state.document import Document
 
 T = TypeVar("T")
 Picker = Literal["metric", "model", "symbol", "fold"]
@@ -23,7 +23,7 @@ Memory = dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]]
 class Focus:
     """The selection, as it applies to one outcome. A symbol or fold of None means all of them."""
 
-    outcome: Outcome
+    evaluation: Evaluation
     metric: str
     model: str
     symbol: int | None
@@ -33,11 +33,11 @@ class Focus:
 
     @property
     def results(self) -> Results:
-        return self.outcome.results
+        return self.evaluation.results
 
     @property
     def scores(self) -> Scores:
-        return self.outcome.scores
+        return self.evaluation.scores
 
     def once(self, make: Callable[..., T], *arguments: Hashable) -> T:
         """`make(*arguments)`, kept while the arguments stay the same, so that a click does not repeat slow work."""
@@ -93,5 +93,5 @@ class View(QWidget, Generic[T]):
         """Runs on another thread, so it must touch no widget."""
         raise NotImplementedError
 
-    def display(self, focus: Focus, prepared: T) -> None:
+    def display(self, focus: Focus, content: T) -> None:
         raise NotImplementedError

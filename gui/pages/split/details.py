@@ -6,12 +6,12 @@ import pandas as pd
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.findings import Finding
-from engine.setup import Setup
+from engine.core.findings import Finding
+from engine.splits.prepared import PreparedStudy
+from gui.core.selection import Selection
+from gui.core.tasks import Task
 from gui.pages.split.rows import region_table
-from gui.selection import Selection
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.buttons import icon_button
 from gui.widgets.text import Label
 
@@ -43,9 +43,9 @@ class Details(QWidget):
     def lists_skipped(self) -> bool:
         return bool(self._listed)
 
-    def show_region(self, setup: Setup, region: int) -> None:
+    def show_region(self, prepared: PreparedStudy, region: int) -> None:
         self._listed = ()
-        self.task.start(lambda _: region_table(setup, region), lambda found: self._show(*found))
+        self.task.start(lambda _: region_table(prepared, region), lambda found: self._show(*found))
 
     def show_skipped(self, findings: Sequence[Finding]) -> None:
         self.task.cancel()

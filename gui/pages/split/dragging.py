@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject
 
+from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, time_text
 from engine.data.table import Table
-from engine.lengths import DAY, HOUR, MINUTE, SECOND, time_text
-from engine.settings import to_moment
+from engine.study.fields import to_moment
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.markers import Marker
-from gui.document import Document
 from gui.pages.split.holdout import holdout_start, starting_at
 from gui.pages.split.periods import KEY, periods_of
+from gui.state.document import Document
 
 _PIXELS_PER_GRAIN = 8
 

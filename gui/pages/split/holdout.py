@@ -4,17 +4,17 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from engine.core.lengths import DAY, UNIT_WORDS
 from engine.data.table import Table
-from engine.lengths import DAY, UNIT_WORDS
-from engine.settings import to_micros, to_moment
 from engine.splits.holdout import cut_clock
-from engine.splits.settings import HoldoutSettings
-from engine.study import Study
-from gui import theme
-from gui.document import Document
+from engine.study.fields import to_micros, to_moment
+from engine.study.holdout import HoldoutSettings
+from engine.study.study import Study
+from gui.core import theme
+from gui.forms.form import FormRow
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.editors import LengthEditor, MomentEditor, OptionalEditor
-from gui.widgets.form import FormRow
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, clear_layout
 

@@ -7,18 +7,18 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
-from engine.findings import Finding, counted
+from engine.core.findings import Finding, counted
 from engine.splits.describe import describe_plan
 from gui.charts.timeline.panel import TimelinePanel
-from gui.document import Document
+from gui.core.selection import Selection
+from gui.forms.form import SettingsForm
 from gui.pages.split.details import Details
 from gui.pages.split.dragging import Dragging
 from gui.pages.split.holdout import HoldoutControl
 from gui.pages.split.periods import KEY, PeriodList
 from gui.pages.split.strategy import StrategyPicker
-from gui.selection import Selection
+from gui.state.document import Document
 from gui.widgets.buttons import button
-from gui.widgets.form import SettingsForm
 from gui.widgets.frame import PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
@@ -84,7 +84,7 @@ class SplitPage(PageFrame):
         self.details.closed.connect(partial(self.panel.timeline.outline, None))
         document.study_changed.connect(self._show_what_applies)
         document.table_changed.connect(self._forget_plan)
-        document.setup_changed.connect(self._show_plan)
+        document.prepared_changed.connect(self._show_plan)
         document.error_changed.connect(self._show_notices)
         self._show_what_applies()
         self._show_plan()
@@ -99,18 +99,18 @@ class SplitPage(PageFrame):
         self._selection.set(symbol=None, fold=None)
 
     def _show_plan(self) -> None:
-        setup = self._document.setup
-        self.sentence.setText(describe_plan(setup.study, setup.plan) if setup else "")
-        self.sentence.setVisible(setup is not None)
-        self.panel.timeline.veil("" if setup else "These settings give no plan. This is the last one that worked.")
-        if setup is None:
+        prepared = self._document.prepared
+        self.sentence.setText(describe_plan(prepared.study, prepared.plan) if prepared else "")
+        self.sentence.setVisible(prepared is not None)
+        self.panel.timeline.veil("" if prepared else "These settings give no plan. This is the last one that worked.")
+        if prepared is None:
             self.details.dismiss()
-            if self._document.problem is None:
+            if self._document.labelled is None:
                 self.panel.set_plan(None)
-        elif setup.plan is not self.panel.plan:
-            self.panel.set_plan(setup.plan, setup.problem)
-            if setup.study.split.strategy != self._strategy_drawn:
-                self._strategy_drawn = setup.study.split.strategy
+        elif prepared.plan is not self.panel.plan:
+            self.panel.set_plan(prepared.plan, prepared.labelled)
+            if prepared.study.split.strategy != self._strategy_drawn:
+                self._strategy_drawn = prepared.study.split.strategy
                 self._selection.set(fold=None)
                 self.panel.timeline.reset_view()
             if self.details.lists_skipped and self._skipped_symbols:
@@ -120,12 +120,12 @@ class SplitPage(PageFrame):
         symbols = len({finding.symbol for finding in self._skipped_symbols})
         self.skipped.setText(f"{counted(symbols, 'symbol is', 'symbols are')} skipped in some folds")
         self.skipped.setVisible(bool(symbols))
-        self._hint.setVisible(setup is not None)
+        self._hint.setVisible(prepared is not None)
         self._show_notices()
 
     @property
     def _findings(self) -> tuple[Finding, ...]:
-        return self._document.setup.plan.findings if self._document.setup else ()
+        return self._document.prepared.plan.findings if self._document.prepared else ()
 
     @property
     def _skipped_symbols(self) -> list[Finding]:
@@ -135,7 +135,7 @@ class SplitPage(PageFrame):
         document = self._document
         beside_a_control = self.form.shows_error() or document.error_under("holdout", "split.strategy", "seed", KEY)
         # With no plan the reason is given here too, since the control at fault may be scrolled out of sight.
-        shows_error = document.setup is None or (document.error_under("split") and not beside_a_control)
+        shows_error = document.prepared is None or (document.error_under("split") and not beside_a_control)
         findings = [
             replace(finding, message=f"Leaky. {finding.message}") if finding.severity == "leak" else finding
             for finding in self._findings
@@ -148,6 +148,6 @@ class SplitPage(PageFrame):
         self.details.show_skipped(self._skipped_symbols)
 
     def _list_rows(self, region: int | None) -> None:
-        if region is not None and (setup := self._document.setup):
+        if region is not None and (prepared := self._document.prepared):
             self.panel.timeline.outline(region)
-            self.details.show_region(setup, region)
+            self.details.show_region(prepared, region)

@@ -7,16 +7,16 @@ from itertools import count
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
+from engine.core.findings import UserError
+from engine.core.lengths import DAY
 from engine.data.table import Table
-from engine.findings import UserError
-from engine.lengths import DAY
-from engine.settings import to_moment
 from engine.splits.holdout import cut_clock
 from engine.splits.presets import ready_periods
-from engine.splits.strategies.periods import READY_PERIODS, Period
-from engine.study import Study
-from gui import theme
-from gui.document import Document
+from engine.study.fields import to_moment
+from engine.study.strategies.periods import READY_PERIODS, Period
+from engine.study.study import Study
+from gui.core import theme
+from gui.state.document import Document
 from gui.widgets.buttons import icon_button
 from gui.widgets.editors import MomentEditor, TextEditor
 from gui.widgets.frame import Card

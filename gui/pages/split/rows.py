@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from engine.arrays import Floats, Ints, expand
-from engine.features.problem import settled
-from engine.setup import Setup
+from engine.core.arrays import Floats, Ints, expand
+from engine.features.labelled import settled
 from engine.splits.plan import Plan, Role
+from engine.splits.prepared import PreparedStudy
 from gui.charts.timeline.lanes import ROLE_NAMES, describe_region, is_scattered
 
 MOST_ROWS = 200_000
@@ -23,8 +23,8 @@ def rows_of(plan: Plan, region: int) -> tuple[Ints, str]:
     return rows, f"{owner} · all {len(rows):,} {ROLE_NAMES[Role(regions.role[region])].lower()} rows"
 
 
-def region_table(setup: Setup, region: int) -> tuple[pd.DataFrame, str]:
-    table, problem, plan = setup.table, setup.problem, setup.plan
+def region_table(prepared: PreparedStudy, region: int) -> tuple[pd.DataFrame, str]:
+    table, labelled, plan = prepared.table, prepared.labelled, prepared.plan
     rows, caption = rows_of(plan, region)
     if len(rows) > MOST_ROWS:
         rows = np.r_[rows[: MOST_ROWS // 2], rows[-MOST_ROWS // 2 :]]
@@ -34,19 +34,19 @@ def region_table(setup: Setup, region: int) -> tuple[pd.DataFrame, str]:
         return pd.DataFrame(keys), f"{caption}. Its values are not shown here."
 
     # An outcome that becomes known inside the holdout tells what happened there.
-    shown = settled(table, problem.known_at, plan.visible(len(table)))[rows]
-    labels = np.where(shown, problem.labels[rows], np.nan)
+    shown = settled(table, labelled.label_end, plan.visible(len(table)))[rows]
+    labels = np.where(shown, labelled.labels[rows], np.nan)
     columns: list[tuple[str, object]] = [
         *keys.items(),
-        ("Usable", pd.Categorical.from_codes(problem.usable[rows].astype(int), ["no", "yes"])),
-        ("Target", _named(labels, problem.classes)),
+        ("Usable", pd.Categorical.from_codes(labelled.usable[rows].astype(int), ["no", "yes"])),
+        ("Target", _named(labels, labelled.classes)),
         *(
-            (name, _named(problem.features[rows, at], problem.categories.get(at, ())))
-            for at, name in enumerate(problem.feature_names)
+            (name, _named(labelled.features[rows, at], labelled.categories.get(at, ())))
+            for at, name in enumerate(labelled.feature_names)
         ),
     ]
-    if problem.present is not None and problem.target_column not in problem.feature_names:
-        columns.insert(2, (problem.target_column, problem.present[rows]))
+    if labelled.present is not None and labelled.target_column not in labelled.feature_names:
+        columns.insert(2, (labelled.target_column, labelled.present[rows]))
     named: dict[str, object] = {}
     for name, values in columns:
         # A feature may itself be called Target.

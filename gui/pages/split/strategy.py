@@ -5,19 +5,19 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
+from engine.core.findings import Fix, UserError
 from engine.data.table import Table
-from engine.findings import Fix, UserError
 from engine.splits.presets import PRESETS, Preset
-from engine.splits.strategies import STRATEGIES
-from engine.splits.strategies.base import Strategy
-from engine.study import Study
-from gui import theme
-from gui.document import Document
+from engine.study.strategies import STRATEGIES
+from engine.study.strategies.base import Strategy
+from engine.study.study import Study
+from gui.core import theme
+from gui.forms.form import FormRow
 from gui.pages.split.periods import fitting_periods, own_period
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.flow import FlowLayout
-from gui.widgets.form import FormRow
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
 

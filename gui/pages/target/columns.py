@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from engine.data.names import unused_name
 from engine.features.formula import column_text
-from gui.dialogs.base import Dialog
-from gui.document import Document
+from gui.state.document import Document
+from gui.widgets.dialog_window import Dialog
 from gui.widgets.text import Label
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.features.sets import usual_length
-from gui.document import Document
+from gui.state.document import Document
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.editors import ChoiceEditor, LengthEditor
 from gui.widgets.text import Label, clear_layout

@@ -4,14 +4,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit
 
+from engine.core.findings import UserError
 from engine.data.names import unused_name
 from engine.features.formula import column_text
 from engine.features.parser import parse
-from engine.findings import UserError
-from gui import theme
-from gui.document import Document
+from gui.core import theme
 from gui.pages.target.builder import Builder, functions_for
 from gui.pages.target.formula_box import FormulaBox
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import Card
 from gui.widgets.notices import Notices

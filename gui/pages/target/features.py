@@ -18,14 +18,14 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.names import unused_name
-from engine.defaults import default_features
-from engine.features.preview import Costs
+from engine.features.defaults import default_features
 from engine.features.sets import READY_SETS, ReadySet
-from gui.document import Document
+from engine.workflow.previews import FeatureCosts
+from gui.core.tasks import Task
 from gui.pages.target.columns import ColumnPicker
-from gui.tables.model import Column
+from gui.state.document import Document
+from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.text import Label, plain_tip
 
@@ -76,7 +76,7 @@ class FeatureList(QWidget):
     def _features(self) -> dict[str, str]:
         return self._document.study.features if self._document.study else {}
 
-    def show_features(self, costs: Costs | None) -> None:
+    def show_features(self, costs: FeatureCosts | None) -> None:
         features = self._features
         self._names = list(features)
         missing, alone = (costs.missing, costs.missing_alone) if costs else ([np.nan] * len(features),) * 2
@@ -88,10 +88,10 @@ class FeatureList(QWidget):
         frame = pd.DataFrame({"name": self._names, "formula": features.values(), "missing": missing, "alone": alone})
         shade = -np.array(missing, dtype=float) / rows
         columns = {
-            "name": Column("Feature"),
-            "missing": Column("Rows lost", "Rows with an outcome in which it is unknown.", "low", shade, lost),
-            "alone": Column("By it alone", "The rows that removing it would bring back.", "low", format=lost),
-            "formula": Column("Formula", cell_tip=lambda position: str(frame["formula"][position])),
+            "name": ColumnStyle("Feature"),
+            "missing": ColumnStyle("Rows lost", "Rows with an outcome in which it is unknown.", "low", shade, lost),
+            "alone": ColumnStyle("By it alone", "The rows that removing it would bring back.", "low", format=lost),
+            "formula": ColumnStyle("Formula", cell_tip=lambda position: str(frame["formula"][position])),
         }
         self.table.set_frame(frame, columns)
         self.table.view.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)

@@ -6,17 +6,17 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from engine.features.preview import Costs, feature_costs
-from engine.findings import counted
-from gui import theme
-from gui.document import Document
+from engine.core.findings import counted
+from engine.workflow.previews import FeatureCosts, feature_costs
+from gui.core import theme
+from gui.core.tasks import Task
+from gui.forms.form import SettingsForm
 from gui.pages.target.delays import Delays
 from gui.pages.target.editor import FeatureEditor
 from gui.pages.target.features import FeatureList
 from gui.pages.target.preview import PreviewPanel
 from gui.pages.target.target import TargetForm
-from gui.tasks import Task
-from gui.widgets.form import SettingsForm
+from gui.state.document import Document
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
@@ -27,7 +27,7 @@ class TargetPage(PageFrame):
         super().__init__("Target", "Choose what to predict, and the features to predict it from.")
         self._document = document
         self._costing = Task(self)
-        self._costs: Costs | None = None
+        self._costs: FeatureCosts | None = None
         self._costed: object = None
         self._listed: object = None
         self._sets_for: object = None
@@ -49,7 +49,7 @@ class TargetPage(PageFrame):
         self.editor.closed.connect(self._close_editor)
         self.preview.target_wanted.connect(partial(self.features.select, None))
         document.table_changed.connect(self._forget_table)
-        for signal in (document.study_changed, document.problem_changed, document.error_changed):
+        for signal in (document.study_changed, document.labelled_changed, document.error_changed):
             signal.connect(self._refresh)
 
     def _lay_out(self) -> None:
@@ -77,7 +77,7 @@ class TargetPage(PageFrame):
     def _refresh(self) -> None:
         """Only while the page shows: on a large table it would slow every other step's preview."""
         document = self._document
-        study, table, problem = document.study, document.table, document.problem
+        study, table, labelled = document.study, document.table, document.labelled
         self.setEnabled(bool(study and table))
         if not (self.isVisible() and study and table):
             return
@@ -89,7 +89,7 @@ class TargetPage(PageFrame):
             self._sets_for = table, study.target
             self.features.find_sets()
         # Until the stages catch up, the problem is that of an earlier study.
-        current = problem if problem and problem.feature_names == tuple(study.features) else None
+        current = labelled if labelled and labelled.feature_names == tuple(study.features) else None
         if self._costed != (current, study.split, study.holdout):
             self._costed, self._costs = (current, study.split, study.holdout), None
             self._costing.cancel()
@@ -97,7 +97,7 @@ class TargetPage(PageFrame):
                 self._costing.start(lambda _: feature_costs(current, study), self._show_costs)
         self._show_costs(self._costs)
 
-    def _show_costs(self, costs: Costs | None) -> None:
+    def _show_costs(self, costs: FeatureCosts | None) -> None:
         study, self._costs = self._document.study, costs
         features = list(study.features.items()) if study else []
         if self._listed != (features, costs):

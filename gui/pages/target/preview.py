@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.features.preview import Preview, preview_formula, preview_target
-from engine.findings import UserError
+from engine.core.findings import UserError
+from engine.workflow.previews import FormulaPreview, preview_formula, preview_target
 from gui.charts.evidence import EvidenceChart, evidence_figure
-from gui.document import Document
-from gui.tasks import Task
+from gui.core.tasks import Task
+from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
@@ -63,15 +63,15 @@ class PreviewPanel(QWidget):
         if inputs != self._shown:
             self._shown = inputs
             self._task.start(
-                lambda watch: (
+                lambda progress: (
                     preview_target(table, study, symbol)
                     if formula is None
-                    else preview_formula(table, study, formula, symbol, watch)
+                    else preview_formula(table, study, formula, symbol, progress)
                 ),
                 partial(self._show, title),
             )
 
-    def _show(self, title: str, preview: Preview) -> None:
+    def _show(self, title: str, preview: FormulaPreview) -> None:
         self.summary.setText(preview.summary)
         self.chart.show_figure(evidence_figure(preview.chart, title, dates=True))
 

@@ -6,14 +6,14 @@ from functools import partial
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.audit.horizon import horizon_advice
-from engine.defaults import retargeted
-from engine.features.preview import describe_target, visible_rows
-from engine.findings import Finding, Fix, UserError
-from gui import theme
-from gui.document import Document
-from gui.tasks import Task
+from engine.core.findings import Finding, Fix, UserError
+from engine.workflow.defaults import retargeted
+from engine.workflow.previews import describe_target, visible_rows
+from gui.core import theme
+from gui.core.tasks import Task
+from gui.forms.form import FormRow
+from gui.state.document import Document
 from gui.widgets.editors import ChoiceEditor, Editor, LengthEditor
-from gui.widgets.form import FormRow
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 

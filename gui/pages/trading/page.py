@@ -11,23 +11,24 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QVBoxLayout, QWidget
 
-from engine.findings import Finding
-from engine.results import Results
+from engine.core.findings import Finding
+from engine.core.progress import Progress
+from engine.results.results import Results
+from engine.study.trading import TradingSettings
 from engine.trading.curves import Curves
-from engine.trading.settings import TradingSettings
 from engine.trading.trades import unavailable
-from engine.trading.view import TradingView, trading_view
-from engine.watch import Watch
-from gui import theme
-from gui.document import Document
-from gui.pages.trading.charts import DrawdownChart, EquityChart
-from gui.pages.trading.figures import table_columns
+from engine.trading.view import TradingView
+from engine.workflow.trading import record_backtest
+from gui.charts.trading import DrawdownChart, EquityChart
+from gui.core import theme
+from gui.core.tasks import Task
+from gui.forms.form import SettingsForm
+from gui.state.document import Document
+from gui.tables.trading import table_columns
 from gui.tables.view import DataTable
-from gui.tasks import Task
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.empty import EmptyState
-from gui.widgets.form import SettingsForm
 from gui.widgets.frame import PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.progress import TaskBar
@@ -89,7 +90,7 @@ class TradingPage(PageFrame):
         self.model.edited.connect(lambda model: selection.set(model=model))
         self.symbol.edited.connect(lambda symbol: selection.set(symbol=symbol))
         self.table.row_selected.connect(self._select)
-        for signal in (self.listing.edited, selection.changed, document.outcome_changed, document.run_changed):
+        for signal in (self.listing.edited, selection.changed, document.evaluation_changed, document.run_changed):
             signal.connect(self._refresh)
 
     def _settings_side(self) -> QWidget:
@@ -130,24 +131,24 @@ class TradingPage(PageFrame):
         self._refresh()
 
     def _refresh(self) -> None:
-        document, outcome = self._document, self._document.outcome
-        if self._sheet and not (outcome and outcome.results.tested is self._sheet.view.results.tested):
+        document, evaluation = self._document, self._document.evaluation
+        if self._sheet and not (evaluation and evaluation.results.tested is self._sheet.view.results.tested):
             self._sheet = None
         if not self.isVisible():
             return
         if document.run_state.active:
             self._say("The study is running", "Trading follows once every prediction is in.")
-        elif outcome is None:
+        elif evaluation is None:
             self._say("Would it have made money?", "Run the study first.", "Run", document.run)
-        elif reason := unavailable(outcome.results):
+        elif reason := unavailable(evaluation.results):
             self._say("Trading is not available", reason)
-        elif outcome.results.study.trading is None:
+        elif evaluation.results.study.trading is None:
             switch_on = partial(document.change, {"trading": TradingSettings()})
             self._say("Would it have made money?", _WHAT, "Show trading", switch_on)
         else:
             selection, earlier = document.selection, self._sheet.view if self._sheet else None
             by_symbol = self.listing.value() == "symbol"
-            work = partial(_sheet, outcome.results, earlier, selection.model, selection.symbol, by_symbol)
+            work = partial(_sheet, evaluation.results, earlier, selection.model, selection.symbol, by_symbol)
             self._task.start(work, self._show, "Trading")
 
     def _say(self, title: str, text: str, action: str = "", on_action: Callable[[], object] | None = None) -> None:
@@ -201,10 +202,15 @@ class TradingPage(PageFrame):
 
 
 def _sheet(
-    results: Results, earlier: TradingView | None, model: str | None, symbol: str | None, by_symbol: bool, watch: Watch
+    results: Results,
+    earlier: TradingView | None,
+    model: str | None,
+    symbol: str | None,
+    by_symbol: bool,
+    progress: Progress,
 ) -> _Sheet:
-    view = earlier if earlier and earlier.results is results else trading_view(results, earlier)
-    watch.check()
+    view = earlier if earlier and earlier.results is results else record_backtest(results, earlier)
+    progress.check()
     symbols = results.plan.symbols if len(results.plan.symbols) > 1 else ()
     model, at = model if model in view.models else view.best, symbols.index(symbol) if symbol in symbols else None
     table = view.symbol_table(model) if by_symbol and symbols else view.table(at)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from engine.findings import counted
-from engine.lengths import time_text
-from gui.report.blocks import Block, Facts, Heading, Paragraph, Table
+from engine.core.findings import counted
+from engine.core.lengths import time_text
+from gui.report.blocks import Block, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.findings import findings_table
 from gui.report.subject import Subject
 
@@ -14,14 +14,14 @@ _MOST_NAMED = 12
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
-    study, plan, about, table = subject.study, subject.plan, subject.results.about, subject.table
-    left_out = about.rows - about.usable_rows
+    study, plan, info, table = subject.study, subject.plan, subject.results.info, subject.table
+    left_out = info.rows - info.usable_rows
     ends = (plan.regions.first.min(), plan.regions.last.max()) if table is None else table.clock[[0, -1]]
     delays = study.preparation.delays
     yield Facts(
         [
             ("File", _some([Path(path).name for path in study.data.paths])),
-            ("Rows", f"{about.rows:,} after reading, of which {about.usable_rows:,} are usable."),
+            ("Rows", f"{info.rows:,} after reading, of which {info.usable_rows:,} are usable."),
             ("Left out", f"{counted(left_out, 'row')} with no known outcome or a missing feature." * bool(left_out)),
             (
                 "Times",
@@ -44,7 +44,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         if all(name == formula for name, formula in study.features.items()):
             yield Paragraph(f"These columns, as they stand: {', '.join(study.features)}.")
         else:
-            yield Table(["Name", "Formula"], [list(pair) for pair in study.features.items()], words=(0, 1))
+            yield TableBlock(["Name", "Formula"], [list(pair) for pair in study.features.items()], words=(0, 1))
 
 
 def _some(names: list[str]) -> str:

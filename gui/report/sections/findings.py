@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from engine.findings import Finding
+from engine.core.findings import Finding
 from gui.charts.evidence import evidence_figure
-from gui.report.blocks import Block, Cell, Paragraph, Table
+from gui.core.theme import LIGHT
+from gui.report.blocks import Block, Cell, Paragraph, TableBlock
 from gui.report.sections.parts import SEVERITIES, figures
 from gui.report.subject import Subject
-from gui.theme import LIGHT
 
 _MOST_OF_A_KIND = 12
 _MOST_CHARTS = 3
@@ -29,7 +29,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         yield from figures(evidence_figure(evidence, "Evidence of a leak"), caption=finding.message)
 
 
-def findings_table(findings: list[Finding]) -> Table:
+def findings_table(findings: list[Finding]) -> TableBlock:
     totals, seen = Counter((each.severity, each.code) for each in findings), Counter[tuple[str, str]]()
     rows: list[list[str | Cell]] = []
     for finding in findings:
@@ -40,4 +40,4 @@ def findings_table(findings: list[Finding]) -> Table:
             text = f"And {totals[kind] - _MOST_OF_A_KIND:,} more of this kind, which findings.csv lists."
         if seen[kind] <= _MOST_OF_A_KIND + 1:
             rows.append([SEVERITIES[finding.severity], Cell(finding.code, LIGHT.muted), text])
-    return Table(["Kind", "Code", "Finding"], rows, words=(0, 1, 2))
+    return TableBlock(["Kind", "Code", "Finding"], rows, words=(0, 1, 2))

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
-from engine.findings import counted
-from engine.scoring.choices import Choices
+from engine.core.arrays import Floats, Ints
+from engine.core.findings import counted
 from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.metrics import METRICS
 from engine.scoring.periods import period_cards
 from engine.scoring.tables import symbol_table
+from engine.scoring.tuning import TuningChoices
 from engine.splits.plan import Skip
 from gui.charts.figures.wording import compared, metric_title, score_format
 from gui.report import styles
-from gui.report.blocks import Block, Cell, Facts, Heading, Paragraph, Table
+from gui.report.blocks import Block, Cell, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell, shaded
 from gui.report.subject import SAMPLED_SYMBOLS, Subject
 
@@ -33,7 +33,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         yield from _by_symbol(subject)
     if tuned := [model.name for model in subject.results.models if model.tuning_loss is not None]:
         yield Heading("What tuning chose")
-        yield Facts([(name, Choices.of(subject.results, name).in_words()) for name in tuned])
+        yield Facts([(name, TuningChoices.of(subject.results, name).in_words()) for name in tuned])
 
 
 def _by_fold(subject: Subject) -> Iterator[Block]:
@@ -51,7 +51,7 @@ def _by_fold(subject: Subject) -> Iterator[Block]:
     latest = f"These are the last {len(folds)} folds; scores.csv has all {len(plan.scored_folds):,}. "
     yield Heading(f"{metric_title(scores, metric)} by fold")
     yield Paragraph(latest * (len(folds) < len(plan.scored_folds)) + _SHADING, styles.SMALL, introduces=True)
-    yield Table(["Fold", "", "Training rows", "Test rows", *names], rows, words=(0, 1))
+    yield TableBlock(["Fold", "", "Training rows", "Test rows", *names], rows, words=(0, 1))
 
 
 def _by_metric(subject: Subject) -> Iterator[Block]:
@@ -66,7 +66,7 @@ def _by_metric(subject: Subject) -> Iterator[Block]:
             better = "higher" if METRICS[metric].higher_is_better else "lower"
             rows.append([metric_title(scores, metric), better, *map(score_format(metric), values)])
     yield Heading("Every metric, as a mean over folds")
-    yield Table(["Metric", "Better is", *names], rows, words=(0, 1))
+    yield TableBlock(["Metric", "Better is", *names], rows, words=(0, 1))
 
 
 def _stress_periods(subject: Subject) -> Iterator[Block]:
@@ -85,7 +85,7 @@ def _stress_periods(subject: Subject) -> Iterator[Block]:
                 ]
                 for name, skill, value in card.scores
             ]
-            yield Table(["Model", "Skill", metric_title(subject.scores, metric)], rows)
+            yield TableBlock(["Model", "Skill", metric_title(subject.scores, metric)], rows)
 
 
 def _by_symbol(subject: Subject) -> Iterator[Block]:
@@ -94,8 +94,8 @@ def _by_symbol(subject: Subject) -> Iterator[Block]:
     values = symbol_table(scores, metric, relative=True)[list(names)].to_numpy()
     cells, title = _score_cells(subject, names, values), f"{metric_title(scores, metric)} by symbol"
 
-    def table(chosen: Ints) -> Table:
-        return Table(["Symbol", *names], [[symbols[at], *cells[at]] for at in chosen])
+    def table(chosen: Ints) -> TableBlock:
+        return TableBlock(["Symbol", *names], [[symbols[at], *cells[at]] for at in chosen])
 
     yield Heading(title)
     if (model := subject.featured) is None:

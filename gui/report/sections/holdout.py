@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from engine.number_text import format_number
+from engine.core.number_text import format_number
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from gui.charts.base import Chart
 from gui.charts.figures.wording import score_format
-from gui.pages.holdout.charts import AgeingChart, ExpectationChart
+from gui.charts.holdout import AgeingChart, ExpectationChart
 from gui.report import styles
-from gui.report.blocks import Block, Figures, Heading, Paragraph, Table
+from gui.report.blocks import Block, Figures, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
 
@@ -19,7 +19,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         return
     as_skill = score_format("skill")
     yield Paragraph(f"{summary.headline} {summary.expectation}")
-    yield Paragraph(subject.standing.detail)
+    yield Paragraph(subject.holdout_status.detail)
     yield Figures([partial(_chart, ExpectationChart, summary)], 175)
     yield Heading("Each model, refitted on everything before the holdout")
     yield Paragraph(HINDSIGHT, styles.SMALL, introduces=True)
@@ -33,7 +33,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
         ]
         for line in summary.table.itertuples()
     ]
-    yield Table(["Model", "Role", "Skill in validation", "Skill on the holdout", summary.metric], rows, words=(0, 1))
+    yield TableBlock(
+        ["Model", "Role", "Skill in validation", "Skill on the holdout", summary.metric], rows, words=(0, 1)
+    )
     yield Figures([partial(_chart, AgeingChart, summary)])
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from engine.models.baselines import BASELINES
-from engine.models.catalogue import KINDS
-from engine.models.settings import ModelSettings
 from engine.models.tuning import INNER_FOLDS
-from engine.scoring.choices import value_text
+from engine.scoring.tuning import value_text
 from engine.splits.describe import describe_plan
 from engine.splits.plan import Role
-from gui.report.blocks import Block, Facts, Heading, Table
+from engine.study.catalogue import BASELINES, KINDS
+from engine.study.models import ModelSettings
+from gui.report.blocks import Block, Facts, Heading, TableBlock
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
 
@@ -17,7 +16,7 @@ _SKILL = "Skill is 1 − a model’s loss ÷ the best baseline’s, on the same 
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
-    study, verdict, is_panel = subject.study, subject.outcome.verdict, subject.scores.is_panel
+    study, verdict, is_panel = subject.study, subject.evaluation.verdict, subject.scores.is_panel
     loss = "the Brier score, the squared error of the probabilities" if subject.results.classes else "the squared error"
     scaled = " So that no symbol outweighs the rest, each one’s losses are divided by its baseline’s training loss."
     yield Facts(
@@ -34,10 +33,10 @@ def blocks(subject: Subject) -> Iterator[Block]:
     rows = [
         (name_cell(model.name, False), KINDS[model.kind].title, _settings(model, is_panel)) for model in study.models
     ]
-    yield Table(["Name", "Kind", "Settings"], rows, words=(0, 1, 2))
+    yield TableBlock(["Name", "Kind", "Settings"], rows, words=(0, 1, 2))
     yield Heading("Baselines")
     baselines = [(name_cell(name, False), BASELINES[name]) for name in subject.scores.baselines]
-    yield Table(["Name", "What it predicts"], baselines, words=(0, 1))
+    yield TableBlock(["Name", "What it predicts"], baselines, words=(0, 1))
 
 
 def _overlap(subject: Subject) -> str:

@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from engine.findings import Severity
+from engine.core.findings import Severity
 from gui.charts.base import Chart
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.figure import Figure
 from gui.charts.heat_map import HeatFigure, HeatMap
 from gui.charts.named_rows import ROW_HEIGHT, RowsFigure
 from gui.charts.xy import XYChart, XYFigure
+from gui.core.theme import LIGHT
 from gui.report.blocks import Cell, Figures
 from gui.report.marks import CHART_SCALE
-from gui.theme import LIGHT
 
 MOST_CHART_ROWS = 40
 VERDICT_COLOURS = {

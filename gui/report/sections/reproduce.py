@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from engine.export.settings import ReportSettings
-from engine.study_file import study_text
+from engine.study.report import ReportSettings
+from engine.study.toml import study_text
 from gui.report.blocks import Block, Facts, Heading, Listing, Paragraph
 from gui.report.subject import Subject
 
@@ -16,16 +16,16 @@ _EMPTY = re.compile(r"^\[\w+\.\w+\]\n\n|^\[audit\]\n\w+ = \[\]\n\n|^\w+ = \[\]\n
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
-    about, study = subject.results.about, subject.study
+    info, study = subject.results.info, subject.study
     yield Facts(
         [
             (
                 "Data hash",
-                f"{about.data_hash}\nOf the table’s values, so it does not depend on how the file was saved.",
+                f"{info.data_hash}\nOf the table’s values, so it does not depend on how the file was saved.",
             ),
             ("Seed", str(study.seed)),
-            ("Versions", ", ".join(f"{name} {version}" for name, version in sorted(about.versions.items()))),
-            ("Run at", about.started.replace("T", " ")),
+            ("Versions", ", ".join(f"{name} {version}" for name, version in sorted(info.versions.items()))),
+            ("Run at", info.started.replace("T", " ")),
         ]
     )
     yield Heading("The study")

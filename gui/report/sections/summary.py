@@ -5,19 +5,19 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from engine.findings import counted
-from engine.lengths import Length
-from engine.number_text import UNDEFINED, format_p
+from engine.core.findings import counted
+from engine.core.lengths import Length
+from engine.core.number_text import UNDEFINED, format_p
 from engine.scoring.tables import leaderboard
 from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
 from gui.charts.figures.scores import skill_figure
 from gui.charts.figures.wording import metric_title, score_format
+from gui.core.theme import LIGHT
 from gui.report import styles
-from gui.report.blocks import Block, Callout, Cell, Facts, Heading, Paragraph, Table
+from gui.report.blocks import Block, Callout, Cell, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import VERDICT_COLOURS, figures, name_cell, shortened
 from gui.report.subject import Subject
-from gui.theme import LIGHT
 
 _MOST_NAMED = 3
 _LONGEST_FINDING = 320
@@ -30,8 +30,8 @@ _SKILL = (
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
-    study, verdict = subject.study, subject.outcome.verdict
-    started = datetime.fromisoformat(subject.results.about.started)
+    study, verdict = subject.study, subject.evaluation.verdict
+    started = datetime.fromisoformat(subject.results.info.started)
     yield Paragraph(subject.title, styles.TITLE if len(subject.title) < 60 else styles.SECTION)
     yield Paragraph(f"{Path(study.data.path).name} · run on {started:%Y-%m-%d at %H:%M} · Foldwise", styles.MUTED)
     yield Paragraph(_question(subject), styles.QUESTION)
@@ -54,11 +54,11 @@ def blocks(subject: Subject) -> Iterator[Block]:
     if len(notes := study.report.notes.strip()) > _SHORT_NOTES:
         yield from (Heading("Notes"), Paragraph(notes))
     if subject.featured:
-        yield from figures(skill_figure(subject.outcome), only_if_room=True)
+        yield from figures(skill_figure(subject.evaluation), only_if_room=True)
 
 
 def _facts(subject: Subject) -> Facts:
-    verdict, notes = subject.outcome.verdict, subject.study.report.notes.strip()
+    verdict, notes = subject.evaluation.verdict, subject.study.report.notes.strip()
     trusted = [finding.message for finding in subject.findings if finding.code == "known_in_advance"]
     return Facts(
         [
@@ -90,14 +90,14 @@ def _question(subject: Subject) -> str:
 
 
 def _leaks(subject: Subject) -> Iterator[Block]:
-    headline = subject.outcome.verdict.headline if subject.outcome.verdict else ""
+    headline = subject.evaluation.verdict.headline if subject.evaluation.verdict else ""
     leaks = [each.message for each in subject.findings if each.severity == "leak" and each.message not in headline]
     if leaks:
         yield Callout(counted(len(leaks), "more leak" if headline else "leak"), _first_few(leaks), LIGHT.bad)
 
 
 def _holdout(subject: Subject) -> Callout:
-    held = subject.standing
+    held = subject.holdout_status
     doubtful = held.state == "damaged" or any(finding.severity != "info" for finding in held.findings)
     colour = LIGHT.warning if doubtful else LIGHT.muted if held.state == "none" else LIGHT.roles[-1]
     lines = [held.detail, *(each.message for each in held.findings if each.message not in held.detail)]
@@ -106,10 +106,10 @@ def _holdout(subject: Subject) -> Callout:
     return Callout(held.title, " ".join(lines), colour)
 
 
-def _leaderboard(subject: Subject) -> Table:
+def _leaderboard(subject: Subject) -> TableBlock:
     metric, as_skill = subject.metric, score_format("skill")
     write, rows = score_format(metric), []
-    for line in leaderboard(subject.outcome, metric).itertuples():
+    for line in leaderboard(subject.evaluation, metric).itertuples():
         interval = (
             UNDEFINED if math.isnan(line.skill_low) else f"{as_skill(line.skill_low)} to {as_skill(line.skill_high)}"
         )
@@ -124,11 +124,11 @@ def _leaderboard(subject: Subject) -> Table:
             ]
         )
     mean = "Fold mean" if metric == "skill" else f"{metric_title(subject.scores, metric)}, fold mean"
-    return Table(["Model", "Skill", "90% interval", mean, "Sample SD", "p", "Verdict"], rows, words=(0, 6))
+    return TableBlock(["Model", "Skill", "90% interval", mean, "Sample SD", "p", "Verdict"], rows, words=(0, 6))
 
 
 def _warnings(subject: Subject) -> str:
-    told = {finding.message for finding in subject.standing.findings}
+    told = {finding.message for finding in subject.holdout_status.findings}
     return _first_few(
         [each.message for each in subject.findings if each.severity == "warning" and each.message not in told]
     )

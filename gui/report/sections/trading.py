@@ -5,14 +5,15 @@ from functools import partial
 
 from engine.trading.curves import Curves
 from engine.trading.trades import unavailable
-from engine.trading.view import COLUMNS, HOLD, trading_view
+from engine.trading.view import COLUMNS, HOLD
+from engine.workflow.trading import record_backtest
 from gui.charts.base import Chart
-from gui.pages.trading.charts import DrawdownChart, EquityChart
-from gui.pages.trading.figures import figure_format, sharpe_text
+from gui.charts.trading import DrawdownChart, EquityChart
 from gui.report import styles
-from gui.report.blocks import Block, Cell, Facts, Figures, Paragraph, Table
+from gui.report.blocks import Block, Cell, Facts, Figures, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
+from gui.tables.trading import figure_format, sharpe_text
 
 _SHOWN = [name for name in COLUMNS if not name.startswith("sharpe_")]
 
@@ -23,7 +24,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     if reason := unavailable(subject.results):
         yield Paragraph(reason)
         return
-    view = trading_view(subject.results)
+    view = record_backtest(subject.results)
     table = view.table()
     yield Paragraph(view.headline, styles.HEADING, introduces=True)
     yield Facts([("Rule", view.settings_text), ("Assumptions", view.assumptions), ("Luck", " ".join(view.luck))])
@@ -34,7 +35,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         ]
         for at, model in enumerate(table["model"])
     ]
-    yield Table(["Model", *(COLUMNS[name].title for name in _SHOWN)], rows)
+    yield TableBlock(["Model", *(COLUMNS[name].title for name in _SHOWN)], rows)
     yield Paragraph("± is the Sharpe ratio’s 95% interval. The break-even cost is in basis points.", styles.SMALL)
     curves = view.curves(view.best)
     yield Figures([partial(_chart, EquityChart, curves)], 260, keep_with_next=True)

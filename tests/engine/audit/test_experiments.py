@@ -6,7 +6,7 @@ from engine.run.runner import run_study
 from engine.scoring.scores import score
 from tests.building import plain, table_of, walks
 from tests.leaks import planted_leaks, with_honest_signal
-from tests.targets import setup_for, with_columns
+from tests.targets import prepared_for, with_columns
 
 TABLE = table_of(walks(2, 800))
 LAGS = {f"lag_{bars}": f"lag(price, {bars})" for bars in (0, 3, 6, 12, 24)}
@@ -14,7 +14,7 @@ SHUFFLED = {"strategy": "kfold", "shuffle": True}
 
 
 def neighbours(table=TABLE, **options):
-    return setup_for(table, "price", "direction", "24h", LAGS, models=[{"kind": "knn"}], **options)
+    return prepared_for(table, "price", "direction", "24h", LAGS, models=[{"kind": "knn"}], **options)
 
 
 @pytest.mark.parametrize("split", [{}, SHUFFLED, {"strategy": "blocks", "blocks": 2, "train": "70%"}])
@@ -25,31 +25,31 @@ def test_shuffling_flatters_neighbours_on_a_random_walk(split):
 
 
 def test_the_honest_skill_is_the_studys_own():
-    setup = neighbours()
-    assert price_of_the_leak(setup).skills["Honest"]["knn"] == score(run_study(setup)).skill("knn")
+    prepared = neighbours()
+    assert price_of_the_leak(prepared).skills["Honest"]["knn"] == score(run_study(prepared)).skill("knn")
 
 
 def test_the_control_destroys_a_real_signal():
     table = table_of(with_honest_signal(0.2, 0, rows=500))
-    labelled = with_columns(table, y=planted_leaks(table, "price", 1)["the later return"])
-    for setup in (
-        setup_for(table, features=["signal"]),
-        setup_for(labelled, "y", "as_is", features=["signal"]),
-        setup_for(table_of(plain(500)), "kind", features=["a", "b"]),
+    has_label = with_columns(table, y=planted_leaks(table, "price", 1)["the later return"])
+    for prepared in (
+        prepared_for(table, features=["signal"]),
+        prepared_for(has_label, "y", "as_is", features=["signal"]),
+        prepared_for(table_of(plain(500)), "kind", features=["a", "b"]),
     ):
-        experiment = no_signal_control(setup)
+        experiment = no_signal_control(prepared)
         assert experiment.skills["Your data"]["ridge"] > 0.1 > 0.01 > experiment.skills["No signal"]["ridge"]
         assert "no model beats" in experiment.conclusion
 
 
 def test_the_control_keeps_the_overlap_that_fools_a_shuffled_split():
     assert no_signal_control(neighbours(split=SHUFFLED)).skills["No signal"]["knn"] > 0.1
-    labels = without_signal(setup_for(TABLE, "price", "future_return", "24h")).problem.labels[:600]
+    labels = without_signal(prepared_for(TABLE, "price", "future_return", "24h")).labelled.labels[:600]
     assert np.corrcoef(labels[1:], labels[:-1])[0, 1] > 0.9
 
 
 @pytest.mark.parametrize("experiment", [price_of_the_leak, no_signal_control])
 def test_the_holdouts_values_change_no_experiment(experiment):
-    setup = neighbours()
-    changed = with_columns(TABLE, price=TABLE.frame["price"].where(setup.plan.visible(len(TABLE)), -5.0))
-    assert experiment(neighbours(changed)) == experiment(setup)
+    prepared = neighbours()
+    changed = with_columns(TABLE, price=TABLE.frame["price"].where(prepared.plan.visible(len(TABLE)), -5.0))
+    assert experiment(neighbours(changed)) == experiment(prepared)

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.core.findings import UserError
+from engine.core.progress import Progress, Stopped
 from engine.data.build import build_table, in_file_order
-from engine.findings import UserError
-from engine.watch import Stopped, Watch
 from tests.reading import mended, messages_of, reading_of, refusal_of, rows_of, table_of
 
 REPEATED = "time,symbol,x\n2020-01-14,B,1\n2020-01-13,B,2\n2020-01-13,A,3\n2020-01-14,B,5\n2020-01-13,A,3\n"
@@ -61,11 +61,11 @@ def test_columns_are_found_whatever_their_case_and_spacing():
 
 def test_building_reports_progress_and_stops():
     reading, shares = reading_of(REPEATED, duplicates="last"), []
-    build_table(reading, Watch(lambda share, _: shares.append(share)))
+    build_table(reading, Progress(lambda share, _: shares.append(share)))
     assert 0 == shares[0] < shares[1] < shares[-1] < 1
-    watch = Watch(lambda *_: watch.stop())
+    progress = Progress(lambda *_: progress.stop())
     with pytest.raises(Stopped):
-        build_table(reading, watch)
+        build_table(reading, progress)
 
 
 @given(st.permutations(range(12)), st.booleans(), st.booleans())

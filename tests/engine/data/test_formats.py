@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from engine.core.progress import Progress, Stopped
 from engine.data import limits
 from engine.data.files import sources
 from engine.data.reader import read
-from engine.data.settings import DataSettings
-from engine.watch import Stopped, Watch
+from engine.study.data import DataSettings
 from tests.reading import assert_same, messages_of, reading_of, refusal_of, rows_of, saved, table_of
 
 FRAME = pd.DataFrame(
@@ -155,12 +155,12 @@ def test_limits(monkeypatch, limit, value, kind):
 def test_progress_rises_and_stop_ends_the_reading():
     settings = DataSettings(path=str(saved("a,b\n" + "1.5,2.5\n" * 1_200_000)))
     shares = []
-    read(settings, Watch(lambda share, _: shares.append(share)))
+    read(settings, Progress(lambda share, _: shares.append(share)))
     assert shares == sorted(shares)
     assert 0 < shares[0] < 0.5
-    watch = Watch(lambda *_: watch.stop())
+    progress = Progress(lambda *_: progress.stop())
     with pytest.raises(Stopped):
-        read(settings, watch)
+        read(settings, progress)
 
 
 @pytest.mark.parametrize("last", [b"caf\xe9,1.5\n", b"cafe,1.5\xe9\n"])

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.core.findings import UserError
 from engine.data.files.parser import Parser
-from engine.findings import UserError
 from tests.reading import messages_of, reading_of, rows_of
 
 FLAWS = ["none"] * 6 + ["short", "blank", "note", "trailing", "remark", "word", "header", "long"]
@@ -57,7 +57,7 @@ def test_uneven_lines_read_as_they_do_one_by_one(flaws, separator, quote, end, a
 @pytest.mark.parametrize("separator", [",", " "])
 def test_short_and_aligned_lines_need_no_reading_one_by_one(separator):
     content = written(["short", "remark", "blank", "word"], separator, False, "\r\n", aligned=True)
-    with patch("engine.data.files.body.Piece.of", side_effect=AssertionError):
+    with patch("engine.data.files.body.Chunk.of", side_effect=AssertionError):
         rows, _, messages = understood(content, separator)
     assert rows[60][-3:] == (60.5, None, None)
     assert rows[61][-3:] == (61.5, 62.25, "split")

@@ -7,21 +7,21 @@ from sklearn.inspection import permutation_importance
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import mean_squared_error
 
+from engine.core.findings import UserError
+from engine.core.progress import Progress, Stopped
 from engine.explain.importance import importance
 from engine.explain.learning import learning_curve
-from engine.findings import UserError
 from engine.run.runner import RunOptions
 from engine.scoring.scores import score
 from engine.splits.plan import Role
-from engine.watch import Stopped, Watch
-from tests.building import plain, rows_in, run, setup_of, walks
+from tests.building import plain, prepared_of, rows_in, run, walks
 from tests.estimators import MOODY, moody, wait_until
 
 SINGLE = {"strategy": "single", "train": "60%"}
 
 
-def ask(question, setup, symbol=None):
-    return question(setup, score(run(setup)), setup.study.models[0].name, symbol, RunOptions(), Watch())
+def ask(question, prepared, symbol=None):
+    return question(prepared, score(run(prepared)), prepared.study.models[0].name, symbol, RunOptions(), Progress())
 
 
 def with_signal(symbols, rows):
@@ -31,11 +31,11 @@ def with_signal(symbols, rows):
 
 
 def test_importance_agrees_with_scikit_learn():
-    setup = setup_of(
+    prepared = prepared_of(
         plain(5000).assign(c=plain(5000, 1)["a"]), split=SINGLE, features=dict(zip("cba", "cba", strict=True))
     )
-    found, (features, labels) = ask(importance, setup), (setup.problem.features, setup.problem.labels)
-    train, test = (rows_in(setup.plan, role) for role in (Role.TRAIN, Role.TEST))
+    found, (features, labels) = ask(importance, prepared), (prepared.labelled.features, prepared.labelled.labels)
+    train, test = (rows_in(prepared.plan, role) for role in (Role.TRAIN, Role.TEST))
     model = LinearRegression().fit(features[train], labels[train])
     theirs = permutation_importance(
         model, features[test], labels[test], scoring="neg_mean_squared_error", random_state=0
@@ -46,19 +46,19 @@ def test_importance_agrees_with_scikit_learn():
 
 
 def test_the_learning_curve_equals_a_plain_loop_on_the_latest_rows():
-    setup = setup_of(with_signal(1, 600), split=SINGLE, models=[{"kind": "linear"}])
-    scores, problem, curve = score(run(setup)), setup.problem, ask(learning_curve, setup)
+    prepared = prepared_of(with_signal(1, 600), split=SINGLE, models=[{"kind": "linear"}])
+    scores, labelled, curve = score(run(prepared)), prepared.labelled, ask(learning_curve, prepared)
     train, test = (
-        [row for row in rows_in(setup.plan, role) if problem.usable[row]] for role in (Role.TRAIN, Role.TEST)
+        [row for row in rows_in(prepared.plan, role) if labelled.usable[row]] for role in (Role.TRAIN, Role.TEST)
     )
     assert len(curve.skill) == 6 and curve.train_rows[-1] == len(train)
     for rows, skill in zip(curve.train_rows, curve.skill, strict=True):
         latest = train[-int(rows) :]
         predicted = (
-            LinearRegression().fit(problem.features[latest], problem.labels[latest]).predict(problem.features[test])
+            LinearRegression().fit(labelled.features[latest], labelled.labels[latest]).predict(labelled.features[test])
         )
         best = scores.cells(scores.best_baseline, "loss")[0]
-        assert skill == pytest.approx(1 - mean_squared_error(problem.labels[test], predicted) / best)
+        assert skill == pytest.approx(1 - mean_squared_error(labelled.labels[test], predicted) / best)
 
 
 @pytest.mark.parametrize(
@@ -70,50 +70,50 @@ def test_the_learning_curve_equals_a_plain_loop_on_the_latest_rows():
     ],
 )
 def test_the_learning_curve_ends_at_the_skill_of_the_run(kind, model):
-    setup = setup_of(with_signal(3, 300), kind=kind, models=[model])
-    scores = score(run(setup))
-    assert ask(learning_curve, setup).skill[-1] == pytest.approx(scores.skill(model["kind"]))
-    assert ask(learning_curve, setup, 1).skill[-1] == pytest.approx(scores.by_symbol(model["kind"], "skill")[1])
+    prepared = prepared_of(with_signal(3, 300), kind=kind, models=[model])
+    scores = score(run(prepared))
+    assert ask(learning_curve, prepared).skill[-1] == pytest.approx(scores.skill(model["kind"]))
+    assert ask(learning_curve, prepared, 1).skill[-1] == pytest.approx(scores.by_symbol(model["kind"], "skill")[1])
 
 
 def test_values_in_the_holdout_change_no_answer():
     frame, answers = with_signal(8, 300), []
     for factor in (1, 50):
         frame.loc[frame.time >= frame.time[255], ["price", "x"]] *= factor
-        setup = setup_of(frame, holdout="15%", features={"noise": "noise", "x": "x"})
-        found = ask(importance, setup)
-        answers.append([*found.growth, *ask(learning_curve, setup).skill])
+        prepared = prepared_of(frame, holdout="15%", features={"noise": "noise", "x": "x"})
+        found = ask(importance, prepared)
+        answers.append([*found.growth, *ask(learning_curve, prepared).skill])
     assert answers[0] == answers[1]
     assert (found.features, found.basis) == (("x", "noise"), "a sample of 30 of 40 fits")
 
 
 def test_it_refuses_other_data_a_baseline_and_a_class_without_consent():
-    setup = setup_of(plain(), models=[moody("0")])
-    scores = score(run(setup, trusted={MOODY}))
+    prepared = prepared_of(plain(), models=[moody("0")])
+    scores = score(run(prepared, trusted={MOODY}))
     for own, model, words in (
-        (setup, "moody", "would import"),
-        (setup, "train_mean", "nothing to explain"),
-        (setup_of(plain(seed=1)), "moody", "have changed"),
-        (setup_of(plain(), features={"a": "b", "b": "a"}), "moody", "have changed"),
+        (prepared, "moody", "would import"),
+        (prepared, "train_mean", "nothing to explain"),
+        (prepared_of(plain(seed=1)), "moody", "have changed"),
+        (prepared_of(plain(), features={"a": "b", "b": "a"}), "moody", "have changed"),
     ):
         with pytest.raises(UserError, match=words):
-            importance(own, scores, model, None, RunOptions(), Watch())
+            importance(own, scores, model, None, RunOptions(), Progress())
 
 
 def test_stop_ends_a_fit_under_way(tmp_path):
-    rows = int(setup_of(plain(), split=SINGLE).plan.train_rows[0])
-    setup, watch = setup_of(plain(), split=SINGLE, models=[moody("600", rows // 2, tmp_path)]), Watch()
-    scores = score(run(setup, trusted={MOODY}))
+    rows = int(prepared_of(plain(), split=SINGLE).plan.train_rows[0])
+    prepared, progress = prepared_of(plain(), split=SINGLE, models=[moody("600", rows // 2, tmp_path)]), Progress()
+    scores = score(run(prepared, trusted={MOODY}))
     for marker in tmp_path.iterdir():
         marker.unlink()
-    threading.Thread(target=lambda: (wait_until(lambda: any(tmp_path.iterdir())), watch.stop())).start()
+    threading.Thread(target=lambda: (wait_until(lambda: any(tmp_path.iterdir())), progress.stop())).start()
     with pytest.raises(Stopped):
-        learning_curve(setup, scores, "moody", None, RunOptions(trusted={MOODY}), watch)
+        learning_curve(prepared, scores, "moody", None, RunOptions(trusted={MOODY}), progress)
 
 
 @pytest.mark.parametrize(("act", "words"), [("raise", "fitted again: no luck today"), ("die", "'moody' crashed")])
 def test_a_model_that_fails_when_fitted_again_gets_a_sentence(act, words):
-    setup, failing = (setup_of(plain(), split=SINGLE, models=[moody(each)]) for each in ("0", act))
-    scores = score(replace(run(setup, trusted={MOODY}), study=failing.study))
+    prepared, failing = (prepared_of(plain(), split=SINGLE, models=[moody(each)]) for each in ("0", act))
+    scores = score(replace(run(prepared, trusted={MOODY}), study=failing.study))
     with pytest.raises(UserError, match=words):
-        importance(failing, scores, "moody", None, RunOptions(trusted={MOODY}), Watch())
+        importance(failing, scores, "moody", None, RunOptions(trusted={MOODY}), Progress())

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from engine.pipeline import evaluate, prepare
 from engine.run.runner import RunOptions
-from engine.study import Study
+from engine.study.study import Study
+from engine.workflow.pipeline import evaluate, prepare
 
 OPTIONS = RunOptions(jobs=2, trusted={"sklearn.svm.LinearSVC"})
 RETURNS = {"last": "pct_change(price, '1 bar')", "mood": "mood"}
@@ -66,8 +66,8 @@ def plain_study(data, target, **changes):
 
 
 def run(study):
-    setup = prepare(study)
-    return setup, evaluate(setup, OPTIONS)
+    prepared = prepare(study)
+    return prepared, evaluate(prepared, OPTIONS)
 
 
 def read(path):

@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, log_loss, mean_squared_error
 
 import main
+from engine.core.findings import UserError
+from engine.core.progress import Progress, Stopped
 from engine.export import tables, workbook
 from engine.export.cells import inert, numbers, texts
 from engine.export.csv_writer import write_pieces
 from engine.export.files import write_results
-from engine.findings import UserError
-from engine.opening import open_holdout
-from engine.study_file import save_study
-from engine.watch import Stopped, Watch
+from engine.study.toml import save_study
+from engine.workflow.holdout import open_holdout
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, read, run, timed_study
 
 
@@ -35,7 +35,7 @@ def rows_of(path):
 
 
 @pytest.fixture
-def outcome(tmp_path):
+def evaluation(tmp_path):
     return run(timed_study(panel(tmp_path)))[1]
 
 
@@ -58,8 +58,8 @@ def test_the_command_writes_the_named_columns_and_prints_the_verdict(tmp_path, c
     assert all(text in printed for text in ("Verdict: ", line["verdict"], f"{line['skill']:+.2%}"))
 
 
-def test_scores_can_be_recomputed_from_the_predictions(outcome, tmp_path):
-    write_results(outcome, tmp_path)
+def test_scores_can_be_recomputed_from_the_predictions(evaluation, tmp_path):
+    write_results(evaluation, tmp_path)
     scores = read(tmp_path / "scores.csv").set_index(["part", "model", "symbol", "fold"])
     groups = read(tmp_path / "predictions.csv").groupby(["part", "model", "symbol", "fold"])
     assert 2 * len(groups) == len(scores)
@@ -80,9 +80,11 @@ def test_classes_go_by_name_and_a_plain_table_has_no_time_or_symbol(tmp_path):
 
 
 def test_the_holdout_adds_its_rows_and_changes_none(tmp_path):
-    setup, outcome = run(timed_study(panel(tmp_path)))
-    write_results(outcome, tmp_path / "sealed")
-    write_results(outcome, tmp_path / "opened", open_holdout(setup, outcome, "ridge", False, OPTIONS, Watch()))
+    prepared, evaluation = run(timed_study(panel(tmp_path)))
+    write_results(evaluation, tmp_path / "sealed")
+    write_results(
+        evaluation, tmp_path / "opened", open_holdout(prepared, evaluation, "ridge", False, OPTIONS, Progress())
+    )
     sealed, both = (read(tmp_path / name / "predictions.csv") for name in ("sealed", "opened"))
     start = read(tmp_path / "sealed" / "regions.csv").query("role == 'holdout'")["start"].min()
     assert both.query("part == 'test'").reset_index(drop=True).equals(sealed)
@@ -92,10 +94,10 @@ def test_the_holdout_adds_its_rows_and_changes_none(tmp_path):
     assert sorted(lines.query("part == 'holdout'")["fold"]) == ["1", "2", "final"]
 
 
-def test_small_pieces_give_the_same_files(outcome, tmp_path, monkeypatch):
-    write_results(outcome, tmp_path / "whole")
+def test_small_pieces_give_the_same_files(evaluation, tmp_path, monkeypatch):
+    write_results(evaluation, tmp_path / "whole")
     monkeypatch.setattr(tables, "PIECE_ROWS", 7)
-    write_results(outcome, tmp_path / "pieces")
+    write_results(evaluation, tmp_path / "pieces")
     assert contents(tmp_path / "whole") == contents(tmp_path / "pieces")
 
 
@@ -112,19 +114,19 @@ def test_formulas_stay_text_and_numbers_stay_numbers():
     assert [inert(text) for text in ("-1", "-2.5e-3", "a=b", "")] == ["-1", "-2.5e-3", "a=b", ""]
 
 
-def test_an_earlier_runs_extra_files_go_and_other_peoples_stay(outcome, tmp_path):
+def test_an_earlier_runs_extra_files_go_and_other_peoples_stay(evaluation, tmp_path):
     out = tmp_path / "out"
     write_results(run(timed_study(panel(tmp_path), trading={}))[1], out)
     (out / "report.pdf").write_bytes(b"%PDF somebody else's")
-    written = write_results(outcome, out)
+    written = write_results(evaluation, out)
     assert set(contents(out)) == {*written, "report.pdf"}
     assert "trading.csv" not in written
 
 
 @pytest.mark.parametrize("fault", ["disk", "locked", "folder", "stop"])
-def test_a_failed_write_changes_nothing(outcome, tmp_path, monkeypatch, fault):
-    out, watch, rename = tmp_path / "out", Watch(), Path.rename
-    for name in write_results(outcome, out):
+def test_a_failed_write_changes_nothing(evaluation, tmp_path, monkeypatch, fault):
+    out, progress, rename = tmp_path / "out", Progress(), Path.rename
+    for name in write_results(evaluation, out):
         (out / name).write_text("earlier")
 
     def fail(path, target=None):
@@ -138,10 +140,10 @@ def test_a_failed_write_changes_nothing(outcome, tmp_path, monkeypatch, fault):
         (out / "scores.csv").unlink()
         (out / "scores.csv").mkdir()
     elif fault == "stop":
-        watch.stop()
+        progress.stop()
     before = contents(out)
     with pytest.raises(Stopped if fault == "stop" else UserError):
-        write_results(outcome, out, None, watch, fail if fault == "disk" else None)
+        write_results(evaluation, out, None, progress, fail if fault == "disk" else None)
     assert contents(out) == before
 
 
@@ -157,27 +159,27 @@ def test_nothing_is_written_into_a_folder_that_is_the_studys_data(tmp_path):
     (folder := tmp_path / "prices").mkdir()
     data = panel(folder)
     Path(data["path"]).rename(folder / "scores.csv")
-    outcome, before = run(timed_study(data | {"path": str(folder)}))[1], contents(folder)
+    evaluation, before = run(timed_study(data | {"path": str(folder)}))[1], contents(folder)
     with pytest.raises(UserError, match="the study’s data"):
-        write_results(outcome, folder)
+        write_results(evaluation, folder)
     with pytest.raises(UserError, match="the study’s data"):
-        workbook.write_workbook(outcome, folder / "book.xlsx")
+        workbook.write_workbook(evaluation, folder / "book.xlsx")
     assert contents(folder) == before
-    assert "scores.csv" in write_results(outcome, folder / "results")
+    assert "scores.csv" in write_results(evaluation, folder / "results")
 
 
-def test_the_workbook_never_replaces_the_studys_data(outcome):
-    source = Path(outcome.results.study.data.path)
+def test_the_workbook_never_replaces_the_studys_data(evaluation):
+    source = Path(evaluation.results.study.data.path)
     with pytest.raises(UserError, match="the study’s data"):
-        workbook.write_workbook(outcome, source)
+        workbook.write_workbook(evaluation, source)
     assert source.read_text().startswith("date,ticker")
 
 
 def test_the_workbook_has_real_dates_and_numbers_and_no_formulas(tmp_path):
     symbols = ["0700", "<r><t>x</t></r>", "=1+1", "東京"]
-    outcome = run(timed_study(panel(tmp_path, symbols)))[1]
-    assert workbook.write_workbook(outcome, tmp_path / "book.xlsx") == []
-    write_results(outcome, tmp_path)
+    evaluation = run(timed_study(panel(tmp_path, symbols)))[1]
+    assert workbook.write_workbook(evaluation, tmp_path / "book.xlsx") == []
+    write_results(evaluation, tmp_path)
     columns, expected = sheets(tmp_path / "book.xlsx")["Predictions"], read(tmp_path / "predictions.csv")
     assert sorted(set(columns["symbol"])) == symbols
     assert list(columns["time"].dt.strftime("%Y-%m-%d")) == list(expected["time"])
@@ -185,9 +187,9 @@ def test_the_workbook_has_real_dates_and_numbers_and_no_formulas(tmp_path):
     np.testing.assert_allclose(columns["predicted"], expected["predicted"], rtol=1e-12)
 
 
-def test_a_table_past_the_row_limit_is_left_out_and_named(outcome, tmp_path, monkeypatch):
+def test_a_table_past_the_row_limit_is_left_out_and_named(evaluation, tmp_path, monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 200)
-    (caveat,) = workbook.write_workbook(outcome, tmp_path / "book.xlsx")
+    (caveat,) = workbook.write_workbook(evaluation, tmp_path / "book.xlsx")
     book = sheets(tmp_path / "book.xlsx")
     assert "Predictions" in caveat
     assert "Predictions" not in book

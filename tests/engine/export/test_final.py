@@ -10,19 +10,19 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import main
-from engine.export.final import final_recipe, write_final
-from engine.study_file import save_study
-from engine.watch import Watch
+from engine.core.progress import Progress
+from engine.export.final import final_spec, write_final
+from engine.study.toml import save_study
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, read, run, timed_study
 
 NO_HOLDOUT = {"size": "none"}
 
 
 def fit_final(study, folder):
-    setup, outcome = run(study)
-    recipe = final_recipe(setup, study.models[0].name, OPTIONS)
-    write_final(setup, outcome.results, recipe, folder, OPTIONS, Watch())
-    return read(folder / "forecast.csv"), outcome
+    prepared, evaluation = run(study)
+    spec = final_spec(prepared, study.models[0].name, OPTIONS)
+    write_final(prepared, evaluation.results, spec, folder, OPTIONS, Progress())
+    return read(folder / "forecast.csv"), evaluation
 
 
 def test_it_is_refused_until_the_holdout_is_opened(tmp_path, capsys):
@@ -38,14 +38,14 @@ def test_it_is_refused_until_the_holdout_is_opened(tmp_path, capsys):
 
 def test_forecasts_are_those_of_a_plain_fit_with_the_tails_of_its_errors(tmp_path):
     data = panel(tmp_path, ["AAA"])
-    forecast, outcome = fit_final(timed_study(data, holdout=NO_HOLDOUT), tmp_path)
+    forecast, evaluation = fit_final(timed_study(data, holdout=NO_HOLDOUT), tmp_path)
     frame = pd.read_csv(data["path"])
     features = pd.DataFrame({"last": frame["price"].pct_change(), "mood": frame["mood"]})
     model = make_pipeline(StandardScaler(), Ridge()).fit(features[1:-1], features["last"][2:])
     (line,) = forecast.itertuples()
     assert line.time == frame["date"].iloc[-1]
     assert line.predicted == pytest.approx(model.predict(features[-1:])[0])
-    errors = outcome.results.tested.actual - outcome.results.model("ridge").predicted
+    errors = evaluation.results.tested.actual - evaluation.results.model("ridge").predicted
     inside = (line.lower - 1e-12 <= line.predicted + errors) & (line.predicted + errors <= line.upper + 1e-12)
     assert 0.9 <= inside.mean() < 0.94
 

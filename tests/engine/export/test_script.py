@@ -10,11 +10,11 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import main
+from engine.core.findings import UserError
 from engine.export.files import write_results
 from engine.export.script import write_script
-from engine.findings import UserError
-from engine.pipeline import prepare
-from engine.study_file import load_study, save_study
+from engine.study.toml import load_study, save_study
+from engine.workflow.pipeline import prepare
 from tests.engine.export.studies import OPTIONS, RETURNS, panel, plain, plain_study, read, run, timed_study
 
 FOREST = {"kind": "forest", "params": {"n_estimators": 5}}
@@ -22,13 +22,13 @@ EXAMPLES = ["aapl_published", "aapl_stress", "crypto_blocks", "dow_pooled", "mac
 
 
 def assert_reproduced(study, folder):
-    setup, outcome = run(study)
-    write_results(outcome, folder / "own")
-    write_script(setup, folder / "script", OPTIONS.trusted)
+    prepared, evaluation = run(study)
+    write_results(evaluation, folder / "own")
+    write_script(prepared, folder / "script", OPTIONS.trusted)
     with chdir(folder / "script"), warnings.catch_warnings(), threadpool_limits(1):
         runpy.run_path("reproduce.py")
     own, theirs = (read(folder / name / "predictions.csv") for name in ("own", "script"))
-    own = own[~own["model"].isin(outcome.scores.baselines)].reset_index(drop=True)
+    own = own[~own["model"].isin(evaluation.scores.baselines)].reset_index(drop=True)
     assert own["model"].nunique() == len(study.models)
     pd.testing.assert_frame_equal(own, theirs, check_dtype=False, rtol=1e-6, atol=1e-9)
 

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.features.build import build_problem
-from engine.features.checks import problem_findings
-from engine.features.preview import feature_costs, preview_formula, preview_target
-from engine.findings import UserError
-from engine.lengths import HOUR
+from engine.core.findings import UserError
+from engine.core.lengths import HOUR
+from engine.features.build import build_labelled
+from engine.features.checks import label_findings
+from engine.workflow.previews import feature_costs, preview_formula, preview_target
 from tests.building import plain, table_of, walks
 from tests.targets import study_for
 
@@ -19,8 +19,8 @@ def series(*prices):
 
 def built(table, *target, **options):
     study = study_for(table, *target, **options)
-    problem = build_problem(table, study)
-    return problem, {found.code: found for found in problem_findings(problem, study, np.ones(len(table), dtype=bool))}
+    labelled = build_labelled(table, study)
+    return labelled, {found.code: found for found in label_findings(labelled, study, np.ones(len(table), dtype=bool))}
 
 
 @pytest.mark.parametrize("horizon", ["2 bars", "2h"])
@@ -29,24 +29,24 @@ def test_labels_equal_pandas_and_the_last_rows_have_none(horizon):
     table, later = table_of(frame), frame.groupby("symbol")["price"].shift(-2)
     up = (later > frame["price"]).astype(float).where(later.notna())
     for kind, expected in {"future_value": later, "future_return": later / frame["price"] - 1, "direction": up}.items():
-        problem, _ = built(table, "PRICE", kind, horizon)
-        np.testing.assert_allclose(problem.labels, expected)
-        np.testing.assert_array_equal(problem.usable, later.notna())
-        np.testing.assert_array_equal(problem.known_at, table.time + 2 * HOUR)
+        labelled, _ = built(table, "PRICE", kind, horizon)
+        np.testing.assert_allclose(labelled.labels, expected)
+        np.testing.assert_array_equal(labelled.usable, later.notna())
+        np.testing.assert_array_equal(labelled.label_end, table.time + 2 * HOUR)
 
 
 def test_a_horizon_in_bars_waits_across_a_gap_and_a_duration_does_not():
     table = table_of(walks(rows=4).drop(index=2))
     in_bars, in_time = (built(table, "price", "future_value", horizon) for horizon in ("1 bar", "1h"))
-    assert ((in_bars[0].known_at - table.time) // HOUR).tolist() == [1, 2, 1]
+    assert ((in_bars[0].label_end - table.time) // HOUR).tolist() == [1, 2, 1]
     assert in_time[0].usable.tolist() == [True, False, False]
     assert "exactly 1h later" in in_time[1]["missing_outcomes"].message
 
 
 def test_flat_moves_are_down_and_counted():
-    problem, findings = built(series(1, 2, 2, 1), "price", "direction")
-    assert problem.classes == ("down", "up")
-    np.testing.assert_array_equal(problem.labels, [1, 0, 0, NAN])
+    labelled, findings = built(series(1, 2, 2, 1), "price", "direction")
+    assert labelled.classes == ("down", "up")
+    np.testing.assert_array_equal(labelled.labels, [1, 0, 0, NAN])
     assert findings["flat_moves"].message.startswith("1 of 3 moves")
 
 
@@ -55,32 +55,32 @@ def test_flat_moves_are_down_and_counted():
     [("log(price)", [0, 1, 3, 5, 6]), ("pct_change(price)", [1, 6]), ("1 / price", [0, 1, 3, 4, 5, 6])],
 )
 def test_zero_and_negative_prices_are_unusable_and_reported(formula, usable):
-    problem, findings = built(series(1, 2, 0, 3, -4, 5, 6, 7), "price", "future_value", features={"f": formula})
-    assert problem.usable.nonzero()[0].tolist() == usable
-    assert not np.isinf(problem.features).any()
+    labelled, findings = built(series(1, 2, 0, 3, -4, 5, 6, 7), "price", "future_value", features={"f": formula})
+    assert labelled.usable.nonzero()[0].tolist() == usable
+    assert not np.isinf(labelled.features).any()
     assert "first for S00 at 2020-01-01 02:00" in findings["undefined_values"].message
 
 
 def test_a_fall_to_zero_is_an_outcome_but_no_return_starts_there():
-    problem, findings = built(series(2, 0, 1, np.inf, 2))
-    np.testing.assert_array_equal(problem.labels, [-1, NAN, NAN, NAN, NAN])
+    labelled, findings = built(series(2, 0, 1, np.inf, 2))
+    np.testing.assert_array_equal(labelled.labels, [-1, NAN, NAN, NAN, NAN])
     assert "zero or negative in 1 row" in findings["undefined_values"].message
 
 
 def test_classes_and_categories_are_named():
     table = table_of(plain(40).assign(code=[10, 2, 0.5, 2] * 10))
-    problem, _ = built(table, "code", task="classification", features=["a", "kind"])
-    assert problem.classes == ("0.5", "2", "10")
-    assert problem.labels[:4].tolist() == [2, 1, 0, 1]
-    assert problem.categories == {1: ("high", "low")}
+    labelled, _ = built(table, "code", task="classification", features=["a", "kind"])
+    assert labelled.classes == ("0.5", "2", "10")
+    assert labelled.labels[:4].tolist() == [2, 1, 0, 1]
+    assert labelled.categories == {1: ("high", "low")}
 
 
 def test_a_publication_delay_holds_back_features_and_the_label():
     table = series(1, 2, 3, 4, 5)
-    problem, _ = built(table, "price", "future_value", features=["price"], preparation={"delays": {"Price": "90min"}})
-    np.testing.assert_array_equal(problem.features[:, 0], [NAN, NAN, 1, 2, 3])
-    np.testing.assert_array_equal(problem.present, problem.features[:, 0])
-    np.testing.assert_array_equal(problem.known_at, table.time + 2.5 * HOUR)
+    labelled, _ = built(table, "price", "future_value", features=["price"], preparation={"delays": {"Price": "90min"}})
+    np.testing.assert_array_equal(labelled.features[:, 0], [NAN, NAN, 1, 2, 3])
+    np.testing.assert_array_equal(labelled.present, labelled.features[:, 0])
+    np.testing.assert_array_equal(labelled.label_end, table.time + 2.5 * HOUR)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_errors_name_their_key_and_their_fix_changes_the_study(frame, changes, k
     table = table_of(frame)
     study = study_for(table).changed(changes)
     with pytest.raises(UserError) as raised:
-        build_problem(table, study)
+        build_labelled(table, study)
     assert raised.value.key == key
     assert all(study.changed(fix.changes) != study for fix in raised.value.fixes)
 
@@ -114,11 +114,11 @@ def test_each_features_cost_in_rows_is_counted_and_can_be_won_back():
     frame = walks(rows=101)
     table = table_of(frame.assign(sparse=frame["x"].where(frame.index % 2 == 1)))
     study = study_for(table, features={"lag": "lag(price, 4)", "sparse": "sparse"}, holdout={"size": "none"})
-    costs = feature_costs(build_problem(table, study), study)
+    costs = feature_costs(build_labelled(table, study), study)
     assert (costs.rows, costs.usable, costs.missing, costs.missing_alone) == (100, 48, (4, 50), (2, 48))
     (finding,) = costs.findings
     assert (finding.code, finding.severity, finding.column) == ("rows_lost", "warning", "sparse")
-    assert [build_problem(table, study.changed(fix.changes)).usable.sum() for fix in finding.fixes] == [96, 100]
+    assert [build_labelled(table, study.changed(fix.changes)).usable.sum() for fix in finding.fixes] == [96, 100]
 
 
 def test_previews_costs_and_findings_show_nothing_of_the_holdout():
@@ -128,7 +128,7 @@ def test_previews_costs_and_findings_show_nothing_of_the_holdout():
         table = table_of(frame)
         study = study_for(table, "price", "future_return", "5 bars", {"f": "log(price)"}, holdout={"size": "20 bars"})
         previews = preview_target(table, study, 1), preview_formula(table, study, "log(price)", 1)
-        return repr((previews, feature_costs(build_problem(table, study), study)))
+        return repr((previews, feature_costs(build_labelled(table, study), study)))
 
     sealed = frame["time"] >= pd.Timestamp("2020-01-01") + pd.Timedelta(hours=80)
     assert shown(frame.assign(price=frame["price"].mask(sealed, -7.0))) == shown(frame)

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from engine.core.findings import UserError
+from engine.core.lengths import HOUR, Span
 from engine.features.formula import column_text, crosses_symbols, look_back
 from engine.features.functions import FUNCTIONS
 from engine.features.parser import MAX_CHARACTERS, MAX_DEPTH, parse
-from engine.findings import UserError
-from engine.lengths import HOUR, Span
 from tests.building import plain, table_of, walks
 
 AWKWARD = ["Adj Close", "class", "it's", "a-b", "2019", "µ", "Rate.GS10", 'say "x"', "收盘价", "log"]

@@ -3,15 +3,15 @@ import pandas as pd
 import pytest
 
 from engine.splits.plan import Role
-from tests.building import plain, rows_in, run, setup_of, walks
+from tests.building import plain, prepared_of, rows_in, run, walks
 
 SINGLE = {"strategy": "single"}
 
 
 def forecasts(frame, *arguments, **tables):
-    setup = setup_of(frame, *arguments, split=SINGLE, models=[{"kind": "tree"}], **tables)
-    results = run(setup)
-    train = rows_in(setup.plan, Role.TRAIN)
+    prepared = prepared_of(frame, *arguments, split=SINGLE, models=[{"kind": "tree"}], **tables)
+    results = run(prepared)
+    train = rows_in(prepared.plan, Role.TRAIN)
     return {model.name: model.predicted for model in results.models[1:]}, train, results.tested.row
 
 
@@ -62,6 +62,6 @@ def test_the_season_follows_from_the_frequency_unless_it_is_set(freq, season, ro
 
 def test_majority_gives_the_training_frequencies():
     frame = plain().assign(y=pd.Series(["a", "b", "b", "b"] * 50))
-    majority = run(setup_of(frame, split=SINGLE | {"shuffle": False})).model("majority")
+    majority = run(prepared_of(frame, split=SINGLE | {"shuffle": False})).model("majority")
     assert set(majority.predicted) == {1}
     np.testing.assert_allclose(majority.probabilities[0], [0.25, 0.75])

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import ensemble, linear_model, neighbors, svm, tree
 
-from engine.findings import UserError
-from engine.models.catalogue import KINDS
-from engine.pipeline import prepare
-from engine.results import Status
+from engine.core.findings import UserError
+from engine.results.results import Status
 from engine.scoring.scores import score
 from engine.splits.plan import Role
-from engine.study_file import load_study
-from tests.building import plain, plain_predictions, rows_in, run, setup_of, standardised, walks
+from engine.study.catalogue import KINDS
+from engine.study.toml import load_study
+from engine.workflow.pipeline import prepare
+from tests.building import plain, plain_predictions, prepared_of, rows_in, run, standardised, walks
 
 FITTED_KINDS = [name for name in KINDS if name not in ("custom", "column")]
 SINGLE = {"strategy": "single"}
@@ -50,11 +50,11 @@ def test_batched_least_squares_equals_the_plain_pipeline(seed, unit, twin_noise,
     scope = "pooled" if pooled else "per_symbol"
     models = [{"kind": "linear", "scope": scope}, {"kind": "ridge", "scope": scope, "params": {"alpha": 0.3}}]
     kind = "future_return" if pooled else "future_value"
-    setup = setup_of(frame, "2h", kind, features=features, split=split, models=models)
+    prepared = prepared_of(frame, "2h", kind, features=features, split=split, models=models)
     for model, oracle in zip(
-        run(setup).models, (linear_model.LinearRegression(), linear_model.Ridge(0.3)), strict=False
+        run(prepared).models, (linear_model.LinearRegression(), linear_model.Ridge(0.3)), strict=False
     ):
-        expected = plain_predictions(setup, lambda oracle=oracle: standardised(oracle), pooled)
+        expected = plain_predictions(prepared, lambda oracle=oracle: standardised(oracle), pooled)
         np.testing.assert_allclose(model.predicted, expected, rtol=0, atol=1e-6 * np.nanstd(expected))
 
 
@@ -88,7 +88,7 @@ def test_batched_least_squares_equals_the_plain_pipeline(seed, unit, twin_noise,
 def test_models_equal_the_plain_pipeline(kind, params, oracle, unit):
     classify = oracle.__sklearn_tags__().estimator_type == "classifier"
     frame = walks(2, 150).assign(flat=3.0)
-    setup = setup_of(
+    prepared = prepared_of(
         frame.assign(price=frame["price"] * unit),
         kind="direction" if classify else "future_value",
         seed=7,
@@ -96,15 +96,15 @@ def test_models_equal_the_plain_pipeline(kind, params, oracle, unit):
         split={"folds": 2},
         models=[{"kind": kind, "params": params}],
     )
-    expected = plain_predictions(setup, lambda: standardised(oracle, classify))
-    np.testing.assert_allclose(run(setup).models[0].predicted, expected, rtol=1e-6)
+    expected = plain_predictions(prepared, lambda: standardised(oracle, classify))
+    np.testing.assert_allclose(run(prepared).models[0].predicted, expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("kind", [name for name in FITTED_KINDS if KINDS[name].regressor])
 def test_every_regressor_learns_as_well_at_a_tiny_unit(kind):
     frame = plain(300).drop(columns="kind")
-    setups = (setup_of(frame * unit, split=SINGLE, models=[{"kind": kind}]) for unit in (1, 1e-8))
-    usual, tiny = (score(run(setup)).skill(kind) for setup in setups)
+    variants = (prepared_of(frame * unit, split=SINGLE, models=[{"kind": kind}]) for unit in (1, 1e-8))
+    usual, tiny = (score(run(prepared)).skill(kind) for prepared in variants)
     assert usual > 0.5
     assert tiny == pytest.approx(usual, abs=0.02)
 
@@ -114,7 +114,7 @@ def test_every_classifier_learns_classes(classes):
     frame = plain(300)
     frame["y"] = pd.qcut(frame["y"], classes, labels=list("cab")[:classes]).astype(str)
     kinds = [name for name in FITTED_KINDS if KINDS[name].classifier]
-    results = run(setup_of(frame, split=SINGLE, models=[{"kind": kind} for kind in kinds]))
+    results = run(prepared_of(frame, split=SINGLE, models=[{"kind": kind} for kind in kinds]))
     for kind in kinds:
         assert score(results).overall(kind, "accuracy") > 1 / classes + 0.2, kind
         np.testing.assert_allclose(results.model(kind).probabilities.sum(axis=1), 1, rtol=1e-6)
@@ -141,7 +141,7 @@ def test_every_model_runs_pooled_and_per_symbol_on_a_ragged_panel(split):
         for scope in ("per_symbol", "pooled")
         if KINDS[kind].regressor
     ]
-    results = run(setup_of(walks(2, 200).drop(range(200, 240)), kind="future_value", split=split, models=models))
+    results = run(prepared_of(walks(2, 200).drop(range(200, 240)), kind="future_value", split=split, models=models))
     for model in results.models:
         assert list(model.status == Status.OK) == list(results.plan.skip == 0), model.failures
 
@@ -151,7 +151,7 @@ def test_test_rows_teach_the_pipeline_nothing():
     huge = frame.copy()
     huge.loc[150:, "x"] *= 1e6
     models = [{"kind": "ridge"}, {"kind": "knn"}, {"kind": "lasso", "tune": {"alpha": [0.01, 0.1]}}]
-    usual, changed = (run(setup_of(data, split=SINGLE, models=models)) for data in (frame, huge))
+    usual, changed = (run(prepared_of(data, split=SINGLE, models=models)) for data in (frame, huge))
     for before, after in zip(usual.models, changed.models, strict=True):
         np.testing.assert_array_equal(before.predicted[:10], after.predicted[:10])
         assert before.train_scores["mse"] == after.train_scores["mse"]
@@ -159,7 +159,7 @@ def test_test_rows_teach_the_pipeline_nothing():
 
 def test_cubist_takes_any_feature_name():
     features = {"a:b": "a", "c,d": "b", "outcome": "a * b"}
-    results = run(setup_of(plain(), split=SINGLE, features=features, models=[{"kind": "cubist"}]))
+    results = run(prepared_of(plain(), split=SINGLE, features=features, models=[{"kind": "cubist"}]))
     assert score(results).skill("cubist") > 0.5
 
 
@@ -168,7 +168,7 @@ def test_a_class_and_a_category_seen_only_in_the_test_are_scored(kind):
     frame = plain().assign(colour=["red", "blue"] * 95 + ["green"] * 10)
     frame.loc[195:, "kind"] = "extreme"
     tables = {"target": {"column": "kind", "kind": "as_is"}, "features": {"a": "a", "b": "b", "colour": "colour"}}
-    results = run(setup_of(frame, split=SINGLE | {"shuffle": False}, models=[{"kind": kind}], **tables))
+    results = run(prepared_of(frame, split=SINGLE | {"shuffle": False}, models=[{"kind": kind}], **tables))
     confusion = score(results).confusion(kind)
     assert results.classes == ("extreme", "high", "low")
     assert (confusion[0].sum(), confusion[:, 0].sum()) == (5, 0)
@@ -181,12 +181,12 @@ def test_imputing_keeps_rows_and_learns_from_the_training_rows():
 
     frame = plain()
     frame.loc[::4, "a"] = np.nan
-    setup = setup_of(frame, preparation={"impute": True})
+    prepared = prepared_of(frame, preparation={"impute": True})
     expected = plain_predictions(
-        setup, lambda: make_pipeline(SimpleImputer(strategy="median"), standardised(linear_model.Ridge()))
+        prepared, lambda: make_pipeline(SimpleImputer(strategy="median"), standardised(linear_model.Ridge()))
     )
     assert len(expected) == 200
-    np.testing.assert_allclose(run(setup).models[0].predicted, expected)
+    np.testing.assert_allclose(run(prepared).models[0].predicted, expected)
 
 
 @pytest.mark.parametrize("kind", ["logistic", "knn"])
@@ -195,7 +195,7 @@ def test_class_weights_move_the_calls_but_not_the_probabilities(kind):
     frame["y"] = np.where(frame["y"] > 4, "rare", "usual")
     params = {"n_neighbors": 40} if kind == "knn" else {}
     models = [{"kind": kind, "params": params}, {"kind": kind, "params": params, "name": "balanced", "balance": True}]
-    results = run(setup_of(frame, models=models))
+    results = run(prepared_of(frame, models=models))
     scores = score(results)
     assert scores.overall("balanced", "balanced_accuracy") > scores.overall(kind, "balanced_accuracy") + 0.05
     assert results.model("balanced").probabilities[:, 0].mean() == pytest.approx(
@@ -207,17 +207,17 @@ def test_a_pooled_model_of_levels_scales_each_symbol_by_its_own_training_rows():
     frame = walks(3, 200)
     frame["price"] *= np.repeat([1e-6, 1, 1e6], 200)
     models = [{"kind": "ridge", "scope": "pooled"}]
-    setup = setup_of(frame, kind="future_value", features={"p": "price"}, split=SINGLE, models=models)
-    x, y = setup.problem.features[:, 0], setup.problem.labels
-    trains = [rows_in(setup.plan, Role.TRAIN, 0, symbol) for symbol in range(3)]
+    prepared = prepared_of(frame, kind="future_value", features={"p": "price"}, split=SINGLE, models=models)
+    x, y = prepared.labelled.features[:, 0], prepared.labelled.labels
+    trains = [rows_in(prepared.plan, Role.TRAIN, 0, symbol) for symbol in range(3)]
     scaled = [np.concatenate([(v[rows] - v[rows].mean()) / v[rows].std() for rows in trains]) for v in (x, y)]
     slope = linear_model.Ridge().fit(scaled[0][:, None], scaled[1]).coef_[0]
     expected = [
-        (x[rows_in(setup.plan, Role.TEST, 0, symbol)[:-1]] - x[rows].mean()) / x[rows].std() * slope * y[rows].std()
+        (x[rows_in(prepared.plan, Role.TEST, 0, symbol)[:-1]] - x[rows].mean()) / x[rows].std() * slope * y[rows].std()
         + y[rows].mean()
         for symbol, rows in enumerate(trains)
     ]
-    np.testing.assert_allclose(run(setup).models[0].predicted, np.concatenate(expected))
+    np.testing.assert_allclose(run(prepared).models[0].predicted, np.concatenate(expected))
 
 
 def test_a_column_of_class_names_or_probabilities_is_scored():
@@ -225,7 +225,7 @@ def test_a_column_of_class_names_or_probabilities_is_scored():
         named=lambda rows: rows["kind"].str.upper(), chance=lambda rows: np.where(rows["y"] > 0, 0.2, 0.8)
     )
     models = [{"kind": "column", "name": name, "column": name} for name in ("named", "chance")]
-    scores = score(run(setup_of(frame, target={"column": "kind", "kind": "as_is"}, models=models)))
+    scores = score(run(prepared_of(frame, target={"column": "kind", "kind": "as_is"}, models=models)))
     assert scores.overall("named", "accuracy") == scores.overall("chance", "accuracy") == 1
     assert scores.overall("chance", "brier") == pytest.approx(0.04)
 
@@ -234,9 +234,13 @@ def test_blanks_in_a_column_are_left_out_for_every_model():
     frame = walks(2, 120)
     frame.loc[[70, 71, 119, 200, *range(20, 35)], "x"] = np.nan
     models = [{"kind": "ridge"}, {"kind": "column", "column": "x"}]
-    setup = setup_of(frame, "0 bars", "as_is", features={"p": "2 * price"}, split={"min_train_rows": 5}, models=models)
-    results = run(setup)
-    assert list(results.tested.row) == [row for row in rows_in(setup.plan, Role.TEST) if row not in (70, 71, 119, 200)]
+    prepared = prepared_of(
+        frame, "0 bars", "as_is", features={"p": "2 * price"}, split={"min_train_rows": 5}, models=models
+    )
+    results = run(prepared)
+    assert list(results.tested.row) == [
+        row for row in rows_in(prepared.plan, Role.TEST) if row not in (70, 71, 119, 200)
+    ]
     assert list(results.model("column").status) == [Status.FAILED] + [Status.OK] * 9
     assert np.isfinite([score(results).skill("ridge"), score(results).skill("column")]).all()
     assert "4 test rows" in results.findings[0].message
@@ -244,11 +248,11 @@ def test_blanks_in_a_column_are_left_out_for_every_model():
 
 def test_a_custom_class_is_imported_only_with_consent():
     name = "sklearn.linear_model.HuberRegressor"
-    setup = setup_of(plain(), models=[{"kind": "custom", "estimator": name}])
+    prepared = prepared_of(plain(), models=[{"kind": "custom", "estimator": name}])
     with pytest.raises(UserError, match=f"--trust {name}"):
-        run(setup)
-    expected = plain_predictions(setup, lambda: standardised(linear_model.HuberRegressor()))
-    np.testing.assert_allclose(run(setup, trusted={name}).models[0].predicted, expected, rtol=1e-6)
+        run(prepared)
+    expected = plain_predictions(prepared, lambda: standardised(linear_model.HuberRegressor()))
+    np.testing.assert_allclose(run(prepared, trusted={name}).models[0].predicted, expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -265,5 +269,5 @@ def test_a_custom_class_is_imported_only_with_consent():
 )
 def test_settings_that_cannot_work_are_named(model, words):
     with pytest.raises(UserError, match=words) as refusal:
-        run(setup_of(walks(), models=[model]), trusted={"pathlib.Path"})
+        run(prepared_of(walks(), models=[model]), trusted={"pathlib.Path"})
     assert refusal.value.key.startswith("models.0")

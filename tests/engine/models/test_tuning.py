@@ -3,10 +3,10 @@ import pytest
 from sklearn import ensemble, linear_model, neighbors, tree
 from sklearn.model_selection import GridSearchCV, KFold, TimeSeriesSplit
 
-from engine.models.recipes import candidates_for
-from engine.models.settings import ModelSettings
+from engine.models.build import candidates_for
 from engine.splits.plan import Role
-from tests.building import plain, rows_in, run, setup_of, standardised, walks
+from engine.study.models import ModelSettings
+from tests.building import plain, prepared_of, rows_in, run, standardised, walks
 
 CASES = [
     ("ridge", {"alpha": [0.01, 1.0, 30.0, 1000.0]}, linear_model.Ridge()),
@@ -29,13 +29,15 @@ def test_tuning_equals_grid_search_on_the_same_inner_folds(kind, grid, estimator
     tables = {"split": {"strategy": "single"}, "models": [{"kind": kind, "tune": grid}]}
     if timed:
         features = {"x": "x", "now": "price"}
-        setup = setup_of(
+        prepared = prepared_of(
             walks(rows=300), "4 bars", "direction" if classify else "future_value", features=features, **tables
         )
     else:
         # Rounded features make neighbours tie.
-        setup = setup_of(plain().round(1), target={"column": "kind" if classify else "y", "kind": "as_is"}, **tables)
-    results, problem = run(setup), setup.problem
+        prepared = prepared_of(
+            plain().round(1), target={"column": "kind" if classify else "y", "kind": "as_is"}, **tables
+        )
+    results, labelled = run(prepared), prepared.labelled
     prefix = f"{'' if classify else 'regressor__'}{type(estimator).__name__.lower()}__"
     search = GridSearchCV(
         standardised(estimator, classify),
@@ -43,15 +45,15 @@ def test_tuning_equals_grid_search_on_the_same_inner_folds(kind, grid, estimator
         scoring="neg_brier_score" if classify else "neg_mean_squared_error",
         cv=TimeSeriesSplit(3, gap=4) if timed else KFold(3, shuffle=True, random_state=0),
     )
-    train = rows_in(setup.plan, Role.TRAIN)
-    search.fit(problem.features[train], problem.labels[train])
+    train = rows_in(prepared.plan, Role.TRAIN)
+    search.fit(labelled.features[train], labelled.labels[train])
     model = results.models[0]
     np.testing.assert_allclose(model.tuning_loss[0], -search.cv_results_["mean_test_score"], rtol=1e-6)
-    np.testing.assert_allclose(model.predicted, search.predict(problem.features[results.tested.row]), rtol=1e-6)
+    np.testing.assert_allclose(model.predicted, search.predict(labelled.features[results.tested.row]), rtol=1e-6)
 
 
 def test_a_candidate_that_cannot_be_fitted_is_passed_over():
-    results = run(setup_of(plain(), models=[{"kind": "knn", "tune": {"n_neighbors": [3, 5, 5000]}}]))
+    results = run(prepared_of(plain(), models=[{"kind": "knn", "tune": {"n_neighbors": [3, 5, 5000]}}]))
     assert np.isfinite(results.models[0].predicted).all()
     assert np.isnan(results.models[0].tuning_loss).all(axis=0).tolist() == [False, False, True]
 
@@ -67,7 +69,7 @@ def test_a_random_sample_is_seeded():
 def test_boosting_on_inner_folds_too_short_to_split_equals_grid_search(loss):
     grid, params = {"max_iter": [1, 4, 9]}, {"loss": loss}
     models = [{"kind": "boosting", "params": params, "tune": grid}]
-    setup = setup_of(
+    prepared = prepared_of(
         walks(rows=180),
         "4 bars",
         "future_value",
@@ -75,12 +77,14 @@ def test_boosting_on_inner_folds_too_short_to_split_equals_grid_search(loss):
         split={"strategy": "single"},
         models=models,
     )
-    train, inner = rows_in(setup.plan, Role.TRAIN), TimeSeriesSplit(3, gap=4)
+    train, inner = rows_in(prepared.plan, Role.TRAIN), TimeSeriesSplit(3, gap=4)
     assert len(next(inner.split(train))[0]) < 40
     search = GridSearchCV(
         standardised(ensemble.HistGradientBoostingRegressor(**params), False),
         {"regressor__histgradientboostingregressor__max_iter": grid["max_iter"]},
         scoring="neg_mean_squared_error",
         cv=inner,
-    ).fit(setup.problem.features[train], setup.problem.labels[train])
-    np.testing.assert_allclose(run(setup).models[0].tuning_loss[0], -search.cv_results_["mean_test_score"], rtol=1e-6)
+    ).fit(prepared.labelled.features[train], prepared.labelled.labels[train])
+    np.testing.assert_allclose(
+        run(prepared).models[0].tuning_loss[0], -search.cv_results_["mean_test_score"], rtol=1e-6
+    )

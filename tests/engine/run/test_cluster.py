@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.findings import UserError
-from engine.results import Status
+from engine.core.findings import UserError
+from engine.core.progress import Progress
+from engine.results.results import Status
 from engine.run.runner import RunOptions, run_study
 from engine.run.store import Store
-from engine.watch import Watch
 from tests import estimators
-from tests.building import run, setup_of, walks
+from tests.building import prepared_of, run, walks
 from tests.estimators import moody, wait_until
 
 MOODY = "estimators.Moody"
@@ -60,13 +60,13 @@ def slow_study(seconds, marker):
         {"kind": "ridge"},
         {"kind": "tree", "scope": "pooled"},
     ]
-    return setup_of(walks(8), models=models)
+    return prepared_of(walks(8), models=models)
 
 
 def test_the_numbers_are_a_local_runs_also_when_a_worker_is_killed(cluster, tmp_path):
     address, workers = cluster
-    setup = slow_study("0.05", tmp_path / "busy")
-    shares = []
+    prepared = slow_study("0.05", tmp_path / "busy")
+    batches = []
 
     def kill_one_midway():
         wait_until((tmp_path / "busy" / str(workers[0].pid)).exists)
@@ -74,23 +74,23 @@ def test_the_numbers_are_a_local_runs_also_when_a_worker_is_killed(cluster, tmp_
 
     threading.Thread(target=kill_one_midway, daemon=True).start()
     remote = run_study(
-        setup, RunOptions(cluster=address, trusted={MOODY}), Watch(lambda share, _: shares.append(share))
+        prepared, RunOptions(cluster=address, trusted={MOODY}), Progress(lambda batch, _: batches.append(batch))
     )
     assert workers[0].poll() is not None
-    assert len(set(shares)) > 3
+    assert len(set(batches)) > 3
     Store().clear()
-    local = run(setup_of(walks(8), models=[{"kind": "ridge", "name": "moody"}, *setup.study.models[1:]]))
+    local = run(prepared_of(walks(8), models=[{"kind": "ridge", "name": "moody"}, *prepared.study.models[1:]]))
     for there, here in zip(remote.models, local.models, strict=True):
         assert (there.status == Status.OK).all()
         np.testing.assert_allclose(there.predicted, here.predicted, rtol=1e-9)
 
 
 def test_stop_returns_while_the_cluster_is_busy(cluster, tmp_path):
-    setup, watch = slow_study("600", tmp_path / "busy"), Watch()
+    prepared, progress = slow_study("600", tmp_path / "busy"), Progress()
     threading.Thread(
-        target=lambda: (wait_until(lambda: any((tmp_path / "busy").iterdir())), watch.stop()), daemon=True
+        target=lambda: (wait_until(lambda: any((tmp_path / "busy").iterdir())), progress.stop()), daemon=True
     ).start()
-    assert not run_study(setup, RunOptions(cluster=cluster[0], trusted={MOODY}), watch).complete
+    assert not run_study(prepared, RunOptions(cluster=cluster[0], trusted={MOODY}), progress).complete
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
@@ -98,4 +98,4 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch):
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         with pytest.raises(UserError, match=r"Cannot reach a Dask scheduler at tcp://127\.0\.0\.1"):
-            run(setup_of(walks()), cluster=f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")
+            run(prepared_of(walks()), cluster=f"tcp://127.0.0.1:{unanswered.getsockname()[1]}")

@@ -8,7 +8,7 @@ from sklearn.metrics import confusion_matrix, precision_score, recall_score, roc
 
 from engine.scoring import curves
 from engine.scoring.scores import score
-from tests.building import plain, run, setup_of, walks
+from tests.building import plain, prepared_of, run, walks
 
 
 def rated(seed, rows, decimals=8, share=0.4):
@@ -48,7 +48,7 @@ def test_calibration_equals_scikit_learn(seed, rows, decimals):
 def test_the_running_gain_ends_at_the_skill(kind):
     frame = walks(3)
     frame["price"] *= np.repeat([1e-3, 1, 1e4], 200)
-    results = run(setup_of(frame, kind=kind))
+    results = run(prepared_of(frame, kind=kind))
     scores = score(results)
     gain = curves.running_gain(scores, "ridge", curves.chosen_cells(results))
     assert gain.gain[-1] == pytest.approx(scores.skill("ridge")) and gain.baseline == scores.best_baseline
@@ -58,7 +58,7 @@ def test_the_running_gain_ends_at_the_skill(kind):
 
 
 def test_a_row_that_several_folds_test_is_drawn_once_at_their_mean():
-    results = run(setup_of(plain(40), split={"strategy": "repeated_random", "repeats": 6}))
+    results = run(prepared_of(plain(40), split={"strategy": "repeated_random", "repeats": 6}))
     expected = pd.Series(results.model("ridge").predicted).groupby(results.tested.time).mean()
     found = curves.forecasts(results, "ridge", 0)
     assert list(found.time) == list(expected.index)
@@ -66,14 +66,14 @@ def test_a_row_that_several_folds_test_is_drawn_once_at_their_mean():
 
 
 def test_no_line_joins_the_tests_of_separate_blocks():
-    blocks = curves.forecasts(run(setup_of(walks(1, 500), split={"strategy": "blocks"}, holdout="15%")), "ridge", 0)
+    blocks = curves.forecasts(run(prepared_of(walks(1, 500), split={"strategy": "blocks"}, holdout="15%")), "ridge", 0)
     assert len(set(blocks.stretch)) == 4
-    assert set(curves.forecasts(run(setup_of(walks(1, 500))), "ridge", 0).stretch) == {0}
+    assert set(curves.forecasts(run(prepared_of(walks(1, 500))), "ridge", 0).stretch) == {0}
 
 
 def test_confusion_is_put_in_words_with_the_right_names():
     frame = plain().assign(kind=lambda rows: np.select([rows.y > 1, rows.y < -1], ["high", "low"], "middle"))
-    results = run(setup_of(frame, target={"column": "kind", "kind": "as_is"}))
+    results = run(prepared_of(frame, target={"column": "kind", "kind": "as_is"}))
     actual, predicted = results.tested.actual, results.model("ridge").predicted
     lines = curves.confusion_in_words(confusion_matrix(actual, predicted), results.classes)
     pairs = zip(*(metric(actual, predicted, average=None) for metric in (precision_score, recall_score)), strict=True)

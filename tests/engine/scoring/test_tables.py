@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import mean_absolute_error
 
-from engine.pipeline import outcome_of
 from engine.scoring import tables
-from engine.scoring.choices import Choices
+from engine.scoring.evaluation import evaluation_of
 from engine.scoring.gains import gains
 from engine.scoring.periods import period_cards
 from engine.scoring.scores import score
-from tests.building import plain, run, setup_of, walks
+from engine.scoring.tuning import TuningChoices
+from tests.building import plain, prepared_of, run, walks
 from tests.estimators import MOODY, moody
 
 
@@ -18,10 +18,10 @@ def troubled(tmp_path_factory):
     """S02 is listed late, and `moody` fails in the second fold of S00 and S01."""
     frame = walks(3, 300)
     frame = frame[(frame.symbol != "S02") | (frame.time >= frame.time[140])]
-    rows = int(setup_of(frame).plan.train_rows[1])
+    rows = int(prepared_of(frame).plan.train_rows[1])
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FOLDWISE_HOME", str(tmp_path_factory.mktemp("home")))
-        return outcome_of(run(setup_of(frame, models=[{"kind": "ridge"}, moody("raise", rows)]), trusted={MOODY}))
+        return evaluation_of(run(prepared_of(frame, models=[{"kind": "ridge"}, moody("raise", rows)]), trusted={MOODY}))
 
 
 def test_every_pivot_agrees_with_scikit_learn_and_pandas(troubled):
@@ -68,7 +68,7 @@ def test_the_leaderboard_is_best_first_and_carries_the_verdict(troubled):
 def test_undefined_scores_are_counted_and_never_zero():
     frame = plain(100)
     frame.loc[7, "y"] = 0
-    scores = score(run(setup_of(frame)))
+    scores = score(run(prepared_of(frame)))
     line = tables.fold_table(scores, "mape").set_index("model").loc["ridge"]
     folds = line.filter(like="fold_").astype(float)
     assert (line["undefined"], folds.isna().sum()) == (1, 1) and line["mean"] == pytest.approx(folds.mean())
@@ -76,7 +76,7 @@ def test_undefined_scores_are_counted_and_never_zero():
 
 
 def test_the_block_that_is_the_holdout_has_no_column():
-    scores = score(run(setup_of(walks(1, 500), split={"strategy": "blocks"}, holdout="15%")))
+    scores = score(run(prepared_of(walks(1, 500), split={"strategy": "blocks"}, holdout="15%")))
     table = tables.fold_table(scores, "skill")
     assert list(table.filter(like="fold_")) == ["fold_1", "fold_2", "fold_3", "fold_4"] and not table["skipped"].any()
 
@@ -90,8 +90,8 @@ def test_a_gain_is_positive_where_the_model_is_better(metric, value, baseline, g
 
 
 def test_tuning_says_what_each_fit_chose_and_when_to_look_further():
-    results = run(setup_of(plain(), models=[{"kind": "ridge", "tune": {"alpha": [1e4, 100.0, 1000.0]}}]))
-    choices, losses = Choices.of(results, "ridge"), results.model("ridge").tuning_loss
+    results = run(prepared_of(plain(), models=[{"kind": "ridge", "tune": {"alpha": [1e4, 100.0, 1000.0]}}]))
+    choices, losses = TuningChoices.of(results, "ridge"), results.model("ridge").tuning_loss
     assert list(choices.table()["chosen.alpha"]) == [100] * 5
     curve = choices.curve("alpha")
     assert (curve.values, list(curve.chosen)) == (["100", "1000", "10000"], [1, 0, 0])
@@ -104,7 +104,7 @@ def test_tuning_says_what_each_fit_chose_and_when_to_look_further():
 
 def test_a_pooled_model_makes_one_choice_in_each_fold():
     model = {"kind": "tree", "scope": "pooled", "tune": {"max_depth": [1, "none"], "min_samples_leaf": [5, 50]}}
-    choices = Choices.of(run(setup_of(walks(3), models=[model])), "tree")
+    choices = TuningChoices.of(run(prepared_of(walks(3), models=[model])), "tree")
     assert list(choices.table()["fold"]) == [1, 2, 3, 4, 5] and "symbol" not in choices.table()
     assert choices.curve("max_depth").values == ["1", "none"] and choices.curve("max_depth").chosen.sum() == 1
 
@@ -114,7 +114,7 @@ def test_each_stress_period_has_a_card_even_if_it_is_not_scored():
         {"name": "Too early", "start": "2020-01-06", "end": "2020-01-10"},
         {"name": "Spring", "start": "2020-04-01", "end": "2020-04-30"},
     ]
-    scores = score(run(setup_of(walks(1, 300, "D"), split={"strategy": "periods", "periods": periods})))
+    scores = score(run(prepared_of(walks(1, 300, "D"), split={"strategy": "periods", "periods": periods})))
     early, spring = period_cards(scores, "rmse")
     assert early.sentence.startswith("Not scored: 4 usable training rows") and early.rows == 0
     assert (spring.name, spring.dates, spring.rows) == ("Spring", "2020-04-01 to 2020-04-30", 30)

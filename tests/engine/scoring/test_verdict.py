@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from engine.findings import Finding
-from engine.pipeline import outcome_of
-from engine.results import Status
+from engine.core.findings import Finding
+from engine.results.results import Status
 from engine.scoring import verdict_details as details
+from engine.scoring.evaluation import evaluation_of
 from engine.scoring.significance import cosine_estimate, holm, paired_estimate, share_interval
-from tests.building import plain, run, setup_of, walks
+from tests.building import plain, prepared_of, run, walks
 
 
 def signalled(symbols=1, rows=600, strength=0.5, seed=0, only=None):
@@ -24,7 +24,7 @@ def signalled(symbols=1, rows=600, strength=0.5, seed=0, only=None):
 
 
 def judged(frame, **tables):
-    return outcome_of(run(setup_of(frame, **tables)))
+    return evaluation_of(run(prepared_of(frame, **tables)))
 
 
 def cosine_p(series, horizon):
@@ -34,9 +34,9 @@ def cosine_p(series, horizon):
     return stats.t.sf(series.mean() / np.sqrt(np.mean((basis @ series) ** 2) / ticks), waves)
 
 
-def losses(outcome):
-    results, tested = outcome.results, outcome.results.tested
-    scale = outcome.scores.scale[tested.cell]
+def losses(evaluation):
+    results, tested = evaluation.results, evaluation.results.tested
+    scale = evaluation.scores.scale[tested.cell]
     columns = {model.name: (model.predicted - tested.actual) ** 2 / scale for model in results.models}
     return pd.DataFrame(columns).assign(time=tested.time, row=tested.row, fold=tested.cell % results.plan.folds)
 
@@ -82,27 +82,27 @@ def test_the_interval_covers_the_true_skill():
 )
 def test_p_value_on_time_data_follows_the_definition(horizon, split):
     frame = signalled(3, strength=0.2).drop(index=range(1200, 1500))
-    outcome = judged(frame, horizon=f"{horizon} bars", split=split)
-    by_time = losses(outcome).dropna().groupby("row").mean().groupby("time").mean()
+    evaluation = judged(frame, horizon=f"{horizon} bars", split=split)
+    by_time = losses(evaluation).dropna().groupby("row").mean().groupby("time").mean()
     expected = max(
-        cosine_p((by_time[name] - by_time["ridge"]).to_numpy(), horizon) for name in outcome.scores.baselines
+        cosine_p((by_time[name] - by_time["ridge"]).to_numpy(), horizon) for name in evaluation.scores.baselines
     )
-    assert outcome.verdict.models["ridge"].p_value == pytest.approx(expected, rel=1e-6)
+    assert evaluation.verdict.models["ridge"].p_value == pytest.approx(expected, rel=1e-6)
 
 
 def test_plain_folds_allow_for_shared_training_rows():
-    outcome = judged(plain(200))
-    by_fold = losses(outcome).groupby("fold").mean()
+    evaluation = judged(plain(200))
+    by_fold = losses(evaluation).groupby("fold").mean()
     gains = by_fold["train_mean"] - by_fold["ridge"]
     expected = stats.t.sf(gains.mean() / np.sqrt((1 / 5 + 1 / 4) * gains.var()), 4)
-    assert outcome.verdict.models["ridge"].p_value == pytest.approx(expected)
+    assert evaluation.verdict.models["ridge"].p_value == pytest.approx(expected)
 
 
 def test_a_plain_single_split_is_a_paired_t_test_on_at_least_30_rows():
-    outcome = judged(plain(100), split={"strategy": "single"})
-    table = losses(outcome)
+    evaluation = judged(plain(100), split={"strategy": "single"})
+    table = losses(evaluation)
     expected = stats.ttest_rel(table["train_mean"], table["ridge"], alternative="greater").pvalue
-    assert outcome.verdict.models["ridge"].p_value == pytest.approx(expected)
+    assert evaluation.verdict.models["ridge"].p_value == pytest.approx(expected)
     assert judged(plain(96), split={"strategy": "single"}).verdict.verdict == "too_little_data"
 
 
@@ -134,8 +134,8 @@ def test_fewer_than_ten_horizons_is_too_little_data():
 def test_a_forecast_equal_to_the_baseline_to_rounding_is_no_evidence():
     frame = walks(rows=400).assign(price=lambda frame: frame["price"] + 3 * np.arange(400))
     models = [{"kind": "column", "name": name, "column": name} for name in ("nearly", "same")]
-    outcome = judged(frame.assign(nearly=1e-13, same=0.0), models=models)
-    pairs = details.pairwise(outcome.scores).set_index(["model", "other"])
+    evaluation = judged(frame.assign(nearly=1e-13, same=0.0), models=models)
+    pairs = details.pairwise(evaluation.scores).set_index(["model", "other"])
     twins = pairs.loc[[pair for pair in pairs.index if set(pair) <= {"nearly", "same", "no_change"}]]
     assert len(twins) == 3
     assert (twins[["p_value", "diebold_mariano"]] == 1).all(axis=None)
@@ -153,27 +153,27 @@ def test_pooling_alone_is_no_skill_but_a_pooled_signal_is(kind, model):
 
 
 def test_a_leak_overrules_a_win_and_a_stopped_run_has_no_verdict():
-    results = run(setup_of(signalled()))
-    verdict = outcome_of(replace(results, findings=(Finding("future_feature", "leak", "x is the future."),))).verdict
+    results = run(prepared_of(signalled()))
+    verdict = evaluation_of(replace(results, findings=(Finding("future_feature", "leak", "x is the future."),))).verdict
     assert (verdict.verdict, verdict.models["ridge"].verdict) == ("leaky", "leaky")
     assert verdict.headline.endswith("x is the future.")
     results.models[0].status[0] = Status.PENDING
-    assert outcome_of(results).verdict is None
+    assert evaluation_of(results).verdict is None
 
 
 def test_a_model_that_always_fails_gets_no_win():
-    results = run(setup_of(signalled()))
+    results = run(prepared_of(signalled()))
     results.models[0].status[:] = Status.FAILED
-    outcome = outcome_of(results)
-    assert (outcome.verdict.best, outcome.verdict.verdict) == (None, "too_little_data")
-    assert details.direction(outcome.scores).empty
-    assert details.symbol_verdicts(outcome.scores).empty
+    evaluation = evaluation_of(results)
+    assert (evaluation.verdict.best, evaluation.verdict.verdict) == (None, "too_little_data")
+    assert details.direction(evaluation.scores).empty
+    assert details.symbol_verdicts(evaluation.scores).empty
 
 
 def test_many_variants_can_undo_a_narrow_win():
-    results = run(setup_of(signalled(strength=0.4)))
+    results = run(prepared_of(signalled(strength=0.4)))
     for variants, words in ((1, "already allow"), (2, "still beats"), (10**6, "could be luck")):
-        verdict = outcome_of(replace(results, about=replace(results.about, variants=variants))).verdict
+        verdict = evaluation_of(replace(results, info=replace(results.info, variants=variants))).verdict
         assert words in verdict.variants_note
         assert ("could be luck" in verdict.headline) == (variants > 2)
 
@@ -185,8 +185,8 @@ def test_duplicate_models_tie_for_best_and_the_baselines_do_not():
 
 
 def test_only_the_symbol_with_a_signal_wins():
-    outcome = judged(signalled(6, strength=0.7, only="S02"))
-    table = details.symbol_verdicts(outcome.scores)
+    evaluation = judged(signalled(6, strength=0.7, only="S02"))
+    table = details.symbol_verdicts(evaluation.scores)
     assert table.loc[table["verdict"] == "beats_baseline", "symbol"].tolist() == ["S02"]
 
 

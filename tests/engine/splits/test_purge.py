@@ -4,10 +4,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from engine.findings import UserError
+from engine.core.findings import UserError
 from engine.splits.plan import Role
 from engine.splits.planner import holdout_plan
-from tests.building import rows_in, run, setup_of, walks
+from tests.building import prepared_of, rows_in, run, walks
 
 SPLITS = {
     "expanding": {"strategy": "walk_forward", "folds": 3},
@@ -47,29 +47,29 @@ def hours(first, last):
 @pytest.mark.parametrize(("embargo", "after"), [(False, 15), ("2 bars", 17), ("2h", 17), (True, 18)])
 def test_the_purge_and_embargo_around_one_test(embargo, after):
     split = {"strategy": "periods", "periods": [hours(8, 11)], "train_on": "all_other", "min_train_rows": 2}
-    plan = setup_of(walks(rows=20), "3 bars", "as_is", split=split | {"embargo": embargo}).plan
+    plan = prepared_of(walks(rows=20), "3 bars", "as_is", split=split | {"embargo": embargo}).plan
     assert rows_in(plan, Role.TRAIN) == [*range(5), *range(after, 20)]
     assert rows_in(plan, Role.PURGED) == [5, 6, 7, 12, 13, 14]
 
 
 def test_each_of_two_tests_has_its_own_purge():
     split = {"strategy": "combinatorial", "groups": 12, "embargo": False, "min_train_rows": 2}
-    plan = setup_of(walks(rows=12), "1 bar", "as_is", split=split).plan
+    plan = prepared_of(walks(rows=12), "1 bar", "as_is", split=split).plan
     fold = plan.fold_labels.index("Groups 3, 10")
     assert (rows_in(plan, Role.TEST, fold), rows_in(plan, Role.TRAIN, fold)) == ([2, 9], [0, 4, 5, 6, 7, 11])
 
 
 def test_the_default_embargo_is_the_longest_look_back():
     features = {"a": "lag(x, '2 bars')", "b": "lag(lag(x, '4 bars'), '3h')"}
-    plan = setup_of(walks(), features=features, split={"strategy": "kfold", "folds": 2}).plan
+    plan = prepared_of(walks(), features=features, split={"strategy": "kfold", "folds": 2}).plan
     assert rows_in(plan, Role.EMBARGO, 0) == list(range(101, 108))
 
 
 @pytest.mark.parametrize("symbols", [1, 8, 96])
 def test_the_same_hours_are_purged_for_any_number_of_symbols(symbols):
-    setup = setup_of(walks(symbols), "12h", split={"strategy": "single", "train": "50%"})
-    purged = setup.table.time[rows_in(setup.plan, Role.PURGED)]
-    assert sorted(purged) == sorted(np.repeat(setup.table.clock[88:100], symbols))
+    prepared = prepared_of(walks(symbols), "12h", split={"strategy": "single", "train": "50%"})
+    purged = prepared.table.time[rows_in(prepared.plan, Role.PURGED)]
+    assert sorted(purged) == sorted(np.repeat(prepared.table.clock[88:100], symbols))
 
 
 def known_times(frame, horizon):
@@ -84,10 +84,10 @@ def known_times(frame, horizon):
 def test_no_training_label_overlaps_a_test_or_the_holdout(name, frame, horizon, own_clock):
     split = SPLITS[name] | {"clock": "per_symbol" if own_clock else "shared", "min_train_rows": 2}
     try:
-        setup = setup_of(frame, horizon, holdout="15%", split=split)
+        prepared = prepared_of(frame, horizon, holdout="15%", split=split)
     except UserError:
         assume(False)
-    plan, decided, known = setup.plan, frame["time"].to_numpy(), known_times(frame, horizon)
+    plan, decided, known = prepared.plan, frame["time"].to_numpy(), known_times(frame, horizon)
     for symbol in range(len(plan.symbols)) if own_clock else [None]:
         held = rows_in(plan, Role.HOLDOUT, symbol=symbol)
         for fold in range(plan.folds):
@@ -95,18 +95,18 @@ def test_no_training_label_overlaps_a_test_or_the_holdout(name, frame, horizon, 
             assert not set(decided[train]) & set(decided[test])
             assert not set(held) & {*train, *test}
             assert not (known[train + test][:, None] >= decided[held]).any()
-            if not setup.study.split.shuffles(timed=True):
+            if not prepared.study.split.shuffles(timed=True):
                 assert not ((decided[train][:, None] <= known[test]) & (known[train][:, None] >= decided[test])).any()
 
 
 @given(frame=ragged_panels(), horizon=st.sampled_from(["3 bars", "5h"]))
 def test_no_model_that_meets_the_holdout_trains_on_a_label_inside_it(frame, horizon):
     try:
-        setup = setup_of(frame, horizon, holdout="20%", split={"folds": 2, "min_train_rows": 2})
-        plan = holdout_plan(setup.problem, setup.study, setup.plan)
+        prepared = prepared_of(frame, horizon, holdout="20%", split={"folds": 2, "min_train_rows": 2})
+        plan = holdout_plan(prepared.labelled, prepared.study, prepared.plan)
     except UserError:
         assume(False)
-    held, known = setup.plan.holdout_rows, known_times(frame, horizon)
+    held, known = prepared.plan.holdout_rows, known_times(frame, horizon)
     start = frame["time"].to_numpy()[held].min()
     assert all(rows_in(plan, Role.TEST, fold) == list(held) for fold in range(3))
     assert not (known[rows_in(plan, Role.TRAIN)] >= start).any()
@@ -124,7 +124,7 @@ def test_rewriting_later_data_changes_no_earlier_prediction(frame, cut, rolling)
         "models": [{"kind": "ridge"}, {"kind": "knn", "scope": "pooled", "tune": {"n_neighbors": [1, 2]}}],
     }
     try:
-        before, after = (run(setup_of(data, "3h", "future_value", **tables)) for data in (frame, rewritten))
+        before, after = (run(prepared_of(data, "3h", "future_value", **tables)) for data in (frame, rewritten))
     except UserError:
         assume(False)
     earlier = before.tested.time <= moment.value // 1000
@@ -136,7 +136,7 @@ def test_a_pooled_model_never_learns_from_a_twins_future():
     one = walks(1, 600)
     twins = pd.concat([one, one[:-96].assign(symbol="TWIN")])
     models = [{"kind": "knn", "scope": "pooled", "params": {"n_neighbors": 1}}]
-    results = run(setup_of(twins, "24h", features={"x": "x"}, models=models))
+    results = run(prepared_of(twins, "24h", features={"x": "x"}, models=models))
     errors = results.models[0].predicted - results.tested.actual
     assert np.abs(errors).min() > 0
     assert errors.std() > results.tested.actual.std()

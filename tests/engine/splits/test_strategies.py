@@ -3,13 +3,13 @@ import pandas as pd
 import pytest
 from sklearn import model_selection
 
-from engine.findings import UserError
-from engine.pipeline import prepare
+from engine.core.findings import UserError
 from engine.splits.describe import describe_plan
 from engine.splits.plan import Role, Skip
 from engine.splits.presets import PRESETS
-from engine.study_file import load_study
-from tests.building import plain, rows_in, setup_of, walks
+from engine.study.toml import load_study
+from engine.workflow.pipeline import prepare
+from tests.building import plain, prepared_of, rows_in, walks
 
 SAME_TIME = {"kind": "as_is", "horizon": "0 bars"}
 
@@ -27,7 +27,7 @@ def as_lists(splits):
 
 
 def test_blocks_end_in_the_holdout():
-    plan = setup_of(walks(rows=1493), **SAME_TIME, split={"strategy": "blocks"}).plan
+    plan = prepared_of(walks(rows=1493), **SAME_TIME, split={"strategy": "blocks"}).plan
     assert sizes(plan, Role.TRAIN) == [238] * 5
     assert sizes(plan, Role.TEST) == [60, 60, 60, 60, 0]
     assert len(plan.holdout_rows) == 63
@@ -47,24 +47,24 @@ def test_rolling_windows_on_the_macro_data(shared):
 @pytest.mark.parametrize("timed", [True, False])
 def test_single_split(rows, train, holdout, expected, timed):
     frame = walks(rows=rows) if timed else plain(rows)
-    plan = setup_of(frame, **SAME_TIME, holdout=holdout, split={"strategy": "single", "train": train}).plan
+    plan = prepared_of(frame, **SAME_TIME, holdout=holdout, split={"strategy": "single", "train": train}).plan
     assert (*sizes(plan, Role.TRAIN), *sizes(plan, Role.TEST), len(plan.holdout_rows)) == expected
 
 
 def test_percentages_are_exact():
     assert int(100 * 0.29) == 28
-    assert sizes(setup_of(plain(100), split={"strategy": "single", "train": "29%"}).plan, Role.TRAIN) == [29]
+    assert sizes(prepared_of(plain(100), split={"strategy": "single", "train": "29%"}).plan, Role.TRAIN) == [29]
 
 
 def test_kfold_on_time_data_is_contiguous_with_scikit_learns_sizes():
-    plan = setup_of(walks(rows=4775), **SAME_TIME, split={"strategy": "kfold", "folds": 4}).plan
+    plan = prepared_of(walks(rows=4775), **SAME_TIME, split={"strategy": "kfold", "folds": 4}).plan
     assert sizes(plan, Role.TEST) == [1194, 1194, 1194, 1193]
     assert folds_of(plan) == as_lists(model_selection.KFold(4).split(range(4775)))
     assert list(plan.trains_on_later_rows) == [True, True, True, False]
 
 
 def test_repeated_random_draws():
-    plan = setup_of(plain(32), split={"strategy": "repeated_random"}).plan
+    plan = prepared_of(plain(32), split={"strategy": "repeated_random"}).plan
     assert (sizes(plan, Role.TRAIN), sizes(plan, Role.TEST)) == ([22] * 10, [10] * 10)
     assert len({tuple(test) for _, test in folds_of(plan)}) == 10
 
@@ -82,7 +82,7 @@ def test_repeated_random_draws():
 @pytest.mark.filterwarnings("ignore:The groups parameter")
 def test_plain_kfold_equals_scikit_learns(column, split, splitter):
     frame = plain(103).assign(team=np.arange(103) % 17)
-    plan = setup_of(
+    plan = prepared_of(
         frame, seed=3, target={"column": column, "kind": "as_is"}, split={"strategy": "kfold", **split}
     ).plan
     assert folds_of(plan) == as_lists(splitter.split(frame, frame["kind"], frame["team"]))
@@ -90,7 +90,7 @@ def test_plain_kfold_equals_scikit_learns(column, split, splitter):
 
 @pytest.mark.parametrize("horizon", [0, 1, 7])
 def test_expanding_walk_forward_equals_time_series_split(horizon):
-    plan = setup_of(walks(rows=333), f"{horizon} bars", "as_is").plan
+    plan = prepared_of(walks(rows=333), f"{horizon} bars", "as_is").plan
     assert folds_of(plan) == as_lists(model_selection.TimeSeriesSplit(5, gap=horizon).split(range(333)))
 
 
@@ -98,14 +98,16 @@ def test_rolling_walk_forward_equals_skfolios():
     from skfolio.model_selection import WalkForward
 
     split = {"strategy": "walk_forward", "train": "53 bars", "test": "10 bars"}
-    plan = setup_of(walks(rows=203), "3 bars", "as_is", split=split).plan
+    plan = prepared_of(walks(rows=203), "3 bars", "as_is", split=split).plan
     assert folds_of(plan) == as_lists(WalkForward(test_size=10, train_size=50, purged_size=3).split(np.zeros((203, 1))))
 
 
 def test_combinatorial_equals_skfolios():
     from skfolio.model_selection import CombinatorialPurgedCV
 
-    plan = setup_of(walks(rows=240), "3 bars", "as_is", split={"strategy": "combinatorial", "embargo": "2 bars"}).plan
+    plan = prepared_of(
+        walks(rows=240), "3 bars", "as_is", split={"strategy": "combinatorial", "embargo": "2 bars"}
+    ).plan
     oracle = CombinatorialPurgedCV(6, 2, purged_size=3, embargo_size=2)
     assert (plan.folds, plan.paths) == (15, 5) == (oracle.n_splits, oracle.n_test_paths)
     assert folds_of(plan) == as_lists(
@@ -115,13 +117,13 @@ def test_combinatorial_equals_skfolios():
 
 def test_bars_ignore_weekends():
     split = {"strategy": "walk_forward", "min_train": "80 bars", "test": "10 bars"}
-    assert sizes(setup_of(walks(rows=100, freq="B"), split=split).plan, Role.TEST) == [10, 10]
+    assert sizes(prepared_of(walks(rows=100, freq="B"), split=split).plan, Role.TEST) == [10, 10]
 
 
 @pytest.mark.parametrize("freq", ["MS", "ME"])
 def test_calendar_lengths_equal_bars_on_monthly_data(freq):
     in_bars, in_months = (
-        setup_of(walks(rows=78, freq=freq), split={"strategy": "walk_forward", "train": train, "test": test}).plan
+        prepared_of(walks(rows=78, freq=freq), split={"strategy": "walk_forward", "train": train, "test": test}).plan
         for train, test in (("36 bars", "6 bars"), ("3y", "6mo"))
     )
     assert in_bars.folds == 7
@@ -129,22 +131,22 @@ def test_calendar_lengths_equal_bars_on_monthly_data(freq):
 
 
 def test_a_step_shorter_than_the_test_overlaps_and_ends_on_the_latest_row():
-    plan = setup_of(walks(rows=100), split={"strategy": "walk_forward", "test": "20h", "step": "15 bars"}).plan
+    plan = prepared_of(walks(rows=100), split={"strategy": "walk_forward", "test": "20h", "step": "15 bars"}).plan
     assert [(test[0], test[-1]) for _, test in folds_of(plan)] == [(50, 69), (65, 84), (80, 99)]
 
 
 @pytest.mark.parametrize(("train_on", "later"), [("before", False), ("all_other", True)])
 def test_periods_include_their_whole_last_day(train_on, later):
     periods = [{"name": "Storm", "start": "2020-01-04", "end": "2020-01-05"}]
-    plan = setup_of(walks(), split={"strategy": "periods", "periods": periods, "train_on": train_on}).plan
+    plan = prepared_of(walks(), split={"strategy": "periods", "periods": periods, "train_on": train_on}).plan
     assert rows_in(plan, Role.TEST) == list(range(72, 120))
     assert (plan.fold_labels, bool(plan.trains_on_later_rows[0])) == (("Storm",), later)
 
 
 def test_no_date_lies_on_both_sides():
-    setup = setup_of(walks(3, 10, "D"), **SAME_TIME, split={"strategy": "kfold", "folds": 3, "min_train_rows": 2})
-    for train, test in folds_of(setup.plan):
-        assert not set(setup.table.time[train]) & set(setup.table.time[test])
+    prepared = prepared_of(walks(3, 10, "D"), **SAME_TIME, split={"strategy": "kfold", "folds": 3, "min_train_rows": 2})
+    for train, test in folds_of(prepared.plan):
+        assert not set(prepared.table.time[train]) & set(prepared.table.time[test])
         assert len(train) + len(test) == 30
 
 
@@ -155,7 +157,7 @@ def test_ragged_symbols_take_part_where_they_can_and_change_no_other(clock):
     cut = {"S02": position < 190, "S03": position >= 140, "S04": position >= 10}
     ragged = whole[~np.any([(whole["symbol"] == name) & gone for name, gone in cut.items()], axis=0)]
     split = {"strategy": "walk_forward", "folds": 5, "clock": clock}
-    plan, alone = (setup_of(frame, split=split).plan for frame in (ragged, whole[:600]))
+    plan, alone = (prepared_of(frame, split=split).plan for frame in (ragged, whole[:600]))
     for role in Role:
         assert rows_in(plan, role, symbol=1) == rows_in(alone, role, symbol=1)
     skips = plan.skip.reshape(5, 5)
@@ -167,7 +169,7 @@ def test_ragged_symbols_take_part_where_they_can_and_change_no_other(clock):
 def test_thin_symbols_can_be_dropped_whole():
     frame = walks(2, 300).drop(range(300, 390))
     skipping, dropping = (
-        setup_of(frame, split={"thin_symbols": choice}).plan for choice in ("skip_fold", "drop_symbol")
+        prepared_of(frame, split={"thin_symbols": choice}).plan for choice in ("skip_fold", "drop_symbol")
     )
     assert list(skipping.skip[5:]) == [Skip.FEW_TRAIN_ROWS] * 2 + [Skip.NONE] * 3
     assert dropping.skip[5:].all()
@@ -179,7 +181,7 @@ def test_thin_symbols_can_be_dropped_whole():
 def test_a_constant_target_is_skipped_whatever_its_unit(level):
     frame = walks(2, 300)
     frame.loc[300:420, "price"] = 1.0
-    plan = setup_of(frame.assign(price=frame["price"] * level), kind="future_value").plan
+    plan = prepared_of(frame.assign(price=frame["price"] * level), kind="future_value").plan
     assert list(plan.skip) == [Skip.NONE] * 5 + [Skip.CONSTANT_TARGET] * 2 + [Skip.NONE] * 3
     assert [finding.symbol for finding in plan.findings if finding.code == "constant_target"] == ["S01"]
 
@@ -204,7 +206,7 @@ def test_a_constant_target_is_skipped_whatever_its_unit(level):
 )
 def test_settings_that_leave_no_fold_quote_the_numbers(split, holdout, words):
     with pytest.raises(UserError, match=words):
-        setup_of(walks(), split=split, holdout=holdout)
+        prepared_of(walks(), split=split, holdout=holdout)
 
 
 @pytest.mark.parametrize(
@@ -216,10 +218,10 @@ def test_settings_that_leave_no_fold_quote_the_numbers(split, holdout, words):
     ],
 )
 def test_leaky_splits_are_marked_and_their_fix_mends_them(split, code):
-    setup = setup_of(walks(), split=split)
-    (leak,) = (finding for finding in setup.plan.findings if finding.severity == "leak")
+    prepared = prepared_of(walks(), split=split)
+    (leak,) = (finding for finding in prepared.plan.findings if finding.severity == "leak")
     assert leak.code == code
-    mended = setup_of(walks(), split=setup.study.changed(leak.fixes[0].changes).split)
+    mended = prepared_of(walks(), split=prepared.study.changed(leak.fixes[0].changes).split)
     assert all(finding.severity != "leak" for finding in mended.plan.findings)
 
 
@@ -227,16 +229,16 @@ def test_the_per_symbol_clock_refuses_what_mixes_symbols():
     split = {"strategy": "blocks", "clock": "per_symbol"}
     for tables in ({"models": [{"kind": "ridge", "scope": "pooled"}]}, {"features": {"r": "rank_across_symbols(x)"}}):
         with pytest.raises(UserError, match="shared clock"):
-            setup_of(walks(2, 300), split=split, **tables)
+            prepared_of(walks(2, 300), split=split, **tables)
     early = pd.concat([walks(1, 300), walks(1, 900).assign(symbol="LONG")])
-    assert "test_in_other_holdout" in {finding.code for finding in setup_of(early, split=split).plan.findings}
+    assert "test_in_other_holdout" in {finding.code for finding in prepared_of(early, split=split).plan.findings}
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)
 def test_presets_give_a_plan_and_a_sentence(preset):
     frame = walks(2, 700, "W", start="2005-01-01")
-    start = setup_of(frame)
+    start = prepared_of(frame)
     study = start.study.changed(preset.changes(start.study, start.table))
-    plan = setup_of(frame, split=study.split, holdout=study.holdout).plan
+    plan = prepared_of(frame, split=study.split, holdout=study.holdout).plan
     assert bool(len(plan.holdout_rows)) == (preset.holdout != "none")
     assert f"{2 * len(plan.scored_folds)} fits" in describe_plan(study, plan)

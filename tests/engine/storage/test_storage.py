@@ -13,15 +13,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.findings import Evidence, Finding, Fix, UserError
-from engine.pipeline import evaluate, outcome_of, prepare
-from engine.records.ledger import standing
+from engine.core.findings import Evidence, Finding, Fix, UserError
+from engine.core.progress import Progress
+from engine.ledger.openings import holdout_status
 from engine.run.runner import RunOptions
+from engine.scoring.evaluation import evaluation_of
 from engine.storage.bundle import load_bundle, save_bundle
 from engine.storage.recovery import load_unsaved
-from engine.storage.saved import Work, load_work, results_path, save_work
-from engine.study import Study
-from engine.watch import Watch
+from engine.storage.saved import SavedStudy, load_work, results_path, save_work
+from engine.study.study import Study
+from engine.workflow.pipeline import evaluate, prepare
 from resources.simulated import coin_panel
 
 ROOT = Path(__file__).parents[3]
@@ -44,12 +45,14 @@ def ran(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FOLDWISE_HOME", str(folder / "home"))
-        setup = prepare(study)
-        results = evaluate(setup, RunOptions(jobs=1)).results
+        prepared = prepare(study)
+        results = evaluate(prepared, RunOptions(jobs=1)).results
     fix = Fix("Mend", {"models.0.tune": {"C": [1.0]}, "features.move": None})
     finding = Finding("a", "info", "Ä", fixes=(fix,), evidence=Evidence("line", "x", "y", (0.0,), (float("inf"),)))
     failed = replace(results.models[0], failures={3: "It raised."})
-    return setup, Work(study, replace(results, findings=(finding,), models=(failed, *results.models[1:])), results)
+    return prepared, SavedStudy(
+        study, replace(results, findings=(finding,), models=(failed, *results.models[1:])), results
+    )
 
 
 @pytest.fixture
@@ -97,9 +100,9 @@ def test_saved_work_comes_back_bit_for_bit(work, saved):
 
 
 def test_a_bundle_holds_the_data_and_no_path_of_this_machine(ran, tmp_path):
-    setup, work = ran
-    save_bundle(work, setup.table, tmp_path / "a.foldwise", Watch())
-    opened, source = load_bundle(tmp_path / "a.foldwise", Watch()), Path(work.study.data.path)
+    prepared, work = ran
+    save_bundle(work, prepared.table, tmp_path / "a.foldwise", Progress())
+    opened, source = load_bundle(tmp_path / "a.foldwise", Progress()), Path(work.study.data.path)
     assert Path(opened.study.data.path) != source
     assert Path(opened.study.data.path).read_bytes() == source.read_bytes()
     assert plain(opened.results.models) == plain(work.results.models)
@@ -116,45 +119,47 @@ def test_a_bundle_of_a_folder_takes_only_what_is_read_as_data(ran, tmp_path):
     work = in_a_folder(ran, tmp_path / "prices")
     (tmp_path / "prices" / "private notes.pdf").write_bytes(b"%PDF")
     save_work(work, tmp_path / "prices" / "coins.toml")
-    save_bundle(work, ran[0].table, tmp_path / "a.foldwise", Watch())
-    unpacked = Path(load_bundle(tmp_path / "a.foldwise", Watch()).study.data.path)
+    save_bundle(work, ran[0].table, tmp_path / "a.foldwise", Progress())
+    unpacked = Path(load_bundle(tmp_path / "a.foldwise", Progress()).study.data.path)
     assert [file.name for file in unpacked.iterdir()] == ["coins.csv"]
 
 
 def test_work_saved_in_a_folder_of_data_is_not_read_as_data(ran, tmp_path):
     work = in_a_folder(ran, tmp_path / "prices")
     save_work(work, tmp_path / "prices" / "coins.toml")
-    save_bundle(work, ran[0].table, tmp_path / "prices" / "a.foldwise", Watch())
+    save_bundle(work, ran[0].table, tmp_path / "prices" / "a.foldwise", Progress())
     table = prepare(work.study).table
     assert (len(table), table.findings) == (len(ran[0].table), ran[0].table.findings)
 
 
 def test_a_bundle_takes_a_hidden_data_file(ran, tmp_path):
     hidden = shutil.copy(ran[1].study.data.path, tmp_path / ".coins.csv")
-    save_bundle(Work(ran[1].study.with_paths(lambda _: str(hidden))), ran[0].table, tmp_path / "a.foldwise", Watch())
-    assert Path(load_bundle(tmp_path / "a.foldwise", Watch()).study.data.path).read_bytes() == hidden.read_bytes()
+    save_bundle(
+        SavedStudy(ran[1].study.with_paths(lambda _: str(hidden))), ran[0].table, tmp_path / "a.foldwise", Progress()
+    )
+    assert Path(load_bundle(tmp_path / "a.foldwise", Progress()).study.data.path).read_bytes() == hidden.read_bytes()
 
 
 def test_a_bundle_brings_the_record_of_its_opened_holdout():
-    setup = prepare(load_bundle(FIXTURES / "v1.foldwise", Watch()).study)
-    assert standing(setup.table, setup.study, setup.plan).state == "opened"
+    prepared = prepare(load_bundle(FIXTURES / "v1.foldwise", Progress()).study)
+    assert holdout_status(prepared.table, prepared.study, prepared.plan).state == "opened"
 
 
 def test_a_bundle_writes_nothing_outside_its_own_folder(ran, tmp_path, home):
-    save_bundle(ran[1], ran[0].table, tmp_path / "a.foldwise", Watch())
+    save_bundle(ran[1], ran[0].table, tmp_path / "a.foldwise", Progress())
     rewrite(tmp_path / "a.foldwise", lambda members: members.update({"data/../../../stray.txt": b"x"}))
     with pytest.raises(UserError, match="damaged"):
-        load_bundle(tmp_path / "a.foldwise", Watch())
+        load_bundle(tmp_path / "a.foldwise", Progress())
     assert not list(home.rglob("stray.txt"))
 
 
 def test_files_from_a_newer_release_are_refused(ran, saved, tmp_path):
     rewrite(results_path(saved), from_the_future)
     assert "newer Foldwise" in load_work(saved).trouble
-    save_bundle(ran[1], ran[0].table, tmp_path / "a.foldwise", Watch())
+    save_bundle(ran[1], ran[0].table, tmp_path / "a.foldwise", Progress())
     rewrite(tmp_path / "a.foldwise", from_the_future)
     with pytest.raises(UserError, match="newer Foldwise"):
-        load_bundle(tmp_path / "a.foldwise", Watch())
+        load_bundle(tmp_path / "a.foldwise", Progress())
 
 
 def test_a_pickled_array_is_never_loaded(saved):
@@ -175,13 +180,13 @@ def test_a_flipped_byte_never_gives_other_results(work, saved):
 
 
 def test_the_first_releases_files_still_open():
-    saved, bundled = load_work(FIXTURES / "v1.toml"), load_bundle(FIXTURES / "v1.foldwise", Watch())
+    saved, bundled = load_work(FIXTURES / "v1.toml"), load_bundle(FIXTURES / "v1.foldwise", Progress())
     assert load_unsaved(FIXTURES / "v1.recovery.zip").study.target == saved.study.target
     fresh = evaluate(prepare(bundled.study), RunOptions(jobs=1))
     for work in (saved, bundled):
-        assert work.holdout.about.pick == "ridge"
-        assert outcome_of(work.results).scores.skill("ridge") == pytest.approx(fresh.scores.skill("ridge"))
-        assert work.results.about.data_hash == fresh.results.about.data_hash
+        assert work.holdout.info.pick == "ridge"
+        assert evaluation_of(work.results).scores.skill("ridge") == pytest.approx(fresh.scores.skill("ridge"))
+        assert work.results.info.data_hash == fresh.results.info.data_hash
 
 
 def test_a_kill_during_a_save_leaves_whole_files(work, saved):

@@ -5,14 +5,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.findings import Finding
-from engine.lengths import DAY
-from engine.pipeline import evaluate
-from engine.records.history import variant_count
+from engine.core.findings import Finding
+from engine.core.lengths import DAY
+from engine.ledger.history import variant_count
 from engine.trading.stats import Returns, chance_above, expected_best, overfitting_probability
 from engine.trading.trades import trading_rows, unavailable
-from engine.trading.view import HOLD, trading_view
-from tests.building import plain, run, setup_of, walks
+from engine.trading.view import HOLD
+from engine.workflow.pipeline import evaluate
+from engine.workflow.trading import record_backtest
+from tests.building import plain, prepared_of, run, walks
 
 GUESS = [{"kind": "column", "name": "guess", "column": "x"}]
 
@@ -25,8 +26,8 @@ def traded_as(results, **trading):
     return replace(results, study=results.study.changed({"trading": trading}))
 
 
-def plain_loop(setup, results, model, bars, cost_bps, long_only=False, threshold=0.0):
-    table, tested, price = setup.table, results.tested, setup.table.frame["price"].to_numpy()
+def plain_loop(prepared, results, model, bars, cost_bps, long_only=False, threshold=0.0):
+    table, tested, price = prepared.table, results.tested, prepared.table.frame["price"].to_numpy()
     paths = {}
     for row, predicted in zip(tested.row, results.model(model).predicted, strict=True):
         paths.setdefault(row, []).append(predicted)
@@ -71,41 +72,41 @@ def with_gaps():
     ],
 )
 def test_returns_match_a_plain_loop(horizon, bars, kind, split):
-    setup = setup_of(with_gaps(), horizon, kind, "15%", split=split, trading={"cost_bps": 7})
-    results = run(setup)
-    lines, expected = lines_of(results), plain_loop(setup, results, "ridge", bars, 7)
+    prepared = prepared_of(with_gaps(), horizon, kind, "15%", split=split, trading={"cost_bps": 7})
+    results = run(prepared)
+    lines, expected = lines_of(results), plain_loop(prepared, results, "ridge", bars, 7)
     assert lines["symbol"].tolist() == expected["symbol"].tolist()
     assert lines["time"].tolist() == expected["time"].tolist()
     for column in ("position", "gross", "cost"):
         assert lines[column].to_numpy() == pytest.approx(expected[column].to_numpy(), abs=1e-14)
     assert (lines["net"] == lines["gross"] - lines["cost"]).all()
-    assert lines["time"].max() < setup.table.time[setup.plan.holdout_rows].min()
+    assert lines["time"].max() < prepared.table.time[prepared.plan.holdout_rows].min()
     assert ("path" in lines) == (split["strategy"] == "combinatorial")
-    assert np.isfinite(trading_view(results).table()["sharpe"]).all()
+    assert np.isfinite(record_backtest(results).table()["sharpe"]).all()
 
 
 def test_long_only_with_a_threshold():
     frame = with_gaps().assign(x=lambda frame: frame["x"] / 100)
-    setup = setup_of(frame, "5 bars", models=GUESS, trading={"side": "long_only", "threshold_bps": 50})
-    results = run(setup)
-    expected = plain_loop(setup, results, "guess", 5, 5, long_only=True, threshold=0.005)
+    prepared = prepared_of(frame, "5 bars", models=GUESS, trading={"side": "long_only", "threshold_bps": 50})
+    results = run(prepared)
+    expected = plain_loop(prepared, results, "guess", 5, 5, long_only=True, threshold=0.005)
     assert lines_of(results, "guess")["position"].to_numpy() == pytest.approx(expected["position"].to_numpy())
 
 
 def test_directions_trade_on_the_class_and_its_probability():
     frame = with_gaps().assign(chance=lambda frame: 1 / (1 + np.exp(-frame["x"].fillna(0))))
-    setup = setup_of(frame, kind="direction", models=[{"kind": "column", "column": "chance"}])
-    results = run(setup)
-    expected = plain_loop(setup, results, "column", 1, 5)
+    prepared = prepared_of(frame, kind="direction", models=[{"kind": "column", "column": "chance"}])
+    results = run(prepared)
+    expected = plain_loop(prepared, results, "column", 1, 5)
     assert lines_of(results, "column")["gross"].to_numpy() == pytest.approx(expected["gross"].to_numpy())
     sure = lines_of(traded_as(results, threshold_probability=70), "column")
     assert sure["position"].abs().sum() == (np.abs(results.models[0].probabilities[:, 1] - 0.5) >= 0.2).sum()
 
 
 def test_the_table_matches_plain_arithmetic():
-    results = run(setup_of(walks(1, 500, "D"), models=GUESS, trading={"cost_bps": 2}))
+    results = run(prepared_of(walks(1, 500, "D"), models=GUESS, trading={"cost_bps": 2}))
     results.models[0].predicted[:] += 20 * results.tested.actual
-    lines, table = lines_of(results, "guess"), trading_view(results).table().set_index("model")
+    lines, table = lines_of(results, "guess"), record_backtest(results).table().set_index("model")
     figures, net, equity = table.loc["guess"], lines["net"], (1 + lines["net"]).cumprod()
     buys = results.models[0].predicted > 0
     assert figures["net_return"] == pytest.approx(equity.iloc[-1] - 1)
@@ -123,7 +124,7 @@ def test_the_table_matches_plain_arithmetic():
 
 def test_portfolios_share_the_capital():
     frame = walks(10, 120)
-    results = run(setup_of(frame, models=GUESS, trading={"cost_bps": 0}))
+    results = run(prepared_of(frame, models=GUESS, trading={"cost_bps": 0}))
     tested = pd.DataFrame({"time": results.tested.time, "x": results.models[0].predicted, "y": results.tested.actual})
     rank = tested.groupby("time")["x"].rank()
     for trading, weight in (
@@ -132,14 +133,14 @@ def test_portfolios_share_the_capital():
         ({"portfolio": "top_bottom", "side": "long_only", "top_percent": 30}, (rank > 7) / 3),
     ):
         expected = (1 + (weight * tested["y"]).groupby(tested["time"]).sum()).prod() - 1
-        view = trading_view(traded_as(results, cost_bps=0, **trading))
+        view = record_backtest(traded_as(results, cost_bps=0, **trading))
         assert view.table()["net_return"][0] == pytest.approx(expected)
 
 
 def test_equal_predictions_rank_nothing():
-    results = run(setup_of(walks(5, 120).assign(x=0.01), models=GUESS, trading={"portfolio": "top_bottom"}))
+    results = run(prepared_of(walks(5, 120).assign(x=0.01), models=GUESS, trading={"portfolio": "top_bottom"}))
     assert not lines_of(results, "guess")["position"].any()
-    assert trading_view(results).headline.startswith("No model trades")
+    assert record_backtest(results).headline.startswith("No model trades")
 
 
 def test_curves_have_gaps_and_name_the_stress_periods():
@@ -147,7 +148,7 @@ def test_curves_have_gaps_and_name_the_stress_periods():
         {"name": "Crash", "start": "2020-04-01", "end": "2020-05-01"},
         {"name": "Rally", "start": "2020-08-01", "end": "2020-09-01"},
     ]
-    view = trading_view(run(setup_of(walks(2, 300, "D"), split={"strategy": "periods", "periods": periods})))
+    view = record_backtest(run(prepared_of(walks(2, 300, "D"), split={"strategy": "periods", "periods": periods})))
     curves = view.curves("ridge")
     [curve] = curves.paths
     assert [name for name, _, _ in curves.spans] == ["Crash", "Rally"]
@@ -184,30 +185,30 @@ def test_overfitting_matches_a_plain_loop_and_is_low_for_a_real_edge():
 
 
 def test_each_new_trading_setting_is_a_trial_of_each_model():
-    setup = setup_of(walks(1, 300), models=[{"kind": "ridge"}, *GUESS], trading={"cost_bps": 5})
-    results = evaluate(setup).results
-    first = trading_view(results)
-    dearer = trading_view(traded_as(results, cost_bps=6), first)
+    prepared = prepared_of(walks(1, 300), models=[{"kind": "ridge"}, *GUESS], trading={"cost_bps": 5})
+    results = evaluate(prepared).results
+    first = record_backtest(results)
+    dearer = record_backtest(traded_as(results, cost_bps=6), first)
     assert dearer.backtest is first.backtest
-    assert (first.trials, dearer.trials, trading_view(results).trials, variant_count(setup.table)) == (2, 4, 4, 4)
-    assert trading_view(results).deflated < first.deflated
+    assert (first.trials, dearer.trials, record_backtest(results).trials, variant_count(prepared.table)) == (2, 4, 4, 4)
+    assert record_backtest(results).deflated < first.deflated
 
 
 def test_a_leaky_run_keeps_its_mark():
-    results = run(setup_of(walks()))
-    view = trading_view(replace(results, findings=(Finding("future_feature", "leak", ""),)))
+    results = run(prepared_of(walks()))
+    view = record_backtest(replace(results, findings=(Finding("future_feature", "leak", ""),)))
     assert "leaky" in view.headline
     assert "leaky" in view.curves("ridge").subject
 
 
 def test_it_says_why_it_is_unavailable():
-    assert "plain table" in unavailable(run(setup_of(plain())))
-    assert "ready-made" in unavailable(run(setup_of(walks(), kind="as_is")))
-    below_zero = setup_of(walks().assign(price=lambda frame: frame["price"] - 100), kind="future_value", trading={})
+    assert "plain table" in unavailable(run(prepared_of(plain())))
+    assert "ready-made" in unavailable(run(prepared_of(walks(), kind="as_is")))
+    below_zero = prepared_of(walks().assign(price=lambda frame: frame["price"] - 100), kind="future_value", trading={})
     assert "above zero" in unavailable(evaluate(below_zero).results)
 
 
 def test_a_publication_delay_does_not_pay_a_position_for_a_move_that_is_already_past():
-    setup = setup_of(walks(), kind="future_value", preparation={"delays": {"price": "2 bars"}})
-    tested, price = run(setup).tested, setup.table.frame["price"].to_numpy()
+    prepared = prepared_of(walks(), kind="future_value", preparation={"delays": {"price": "2 bars"}})
+    tested, price = run(prepared).tested, prepared.table.frame["price"].to_numpy()
     np.testing.assert_allclose(tested.next_return, price[tested.row + 1] / price[tested.row] - 1)

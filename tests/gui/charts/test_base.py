@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter, QPdfWriter
 
-from engine.findings import UserError
-from engine.lengths import DAY, YEAR
-from gui import theme
+from engine.core.findings import UserError
+from engine.core.lengths import DAY, YEAR
 from gui.charts.axes import date_labels, date_ticks, days
 from gui.charts.base import Chart
+from gui.core import theme
 
 
 def micros(text):

@@ -8,9 +8,8 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from engine.lengths import DAY, HOUR
+from engine.core.lengths import DAY, HOUR
 from engine.splits.plan import NO_FOLD, Role
-from gui import theme
 from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.bars import Bars
 from gui.charts.timeline.chart import Timeline
@@ -18,8 +17,9 @@ from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
 from gui.charts.timeline.lanes import Lanes
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
-from gui.selection import Selection
-from tests.building import plain, rows_in, setup_of, walks
+from gui.core import theme
+from gui.core.selection import Selection
+from tests.building import plain, prepared_of, rows_in, walks
 from tests.gui.driving import click, wait_until
 from tests.gui.pointing import choose, click_at, drag, point_at
 
@@ -31,9 +31,9 @@ def selection():
 
 @pytest.fixture
 def show(qtbot, selection):
-    def show(setup, enriched=True):
+    def show(prepared, enriched=True):
         qtbot.addWidget(panel := TimelinePanel(selection))
-        panel.set_plan(setup.plan, setup.problem if enriched else None)
+        panel.set_plan(prepared.plan, prepared.labelled if enriched else None)
         panel.resize(800, 420)
         panel.show()
         QApplication.processEvents()
@@ -42,9 +42,9 @@ def show(qtbot, selection):
     return show
 
 
-def middle_time(setup, role, fold, symbol):
-    rows = rows_in(setup.plan, role, fold, symbol)
-    return setup.table.times[rows[len(rows) // 2]]
+def middle_time(prepared, role, fold, symbol):
+    rows = rows_in(prepared.plan, role, fold, symbol)
+    return prepared.table.times[rows[len(rows) // 2]]
 
 
 def colour_at(timeline, lane, time):
@@ -58,22 +58,22 @@ def bars_of(lanes, first=None, last=None, width=600):
 
 
 def test_a_plan_alone_is_drawn_on_its_dates_even_before_1970(show):
-    setup = setup_of(walks(rows=600, freq="MS", start="1930-01-01"), holdout="15%")
-    timeline = show(setup, enriched=False).timeline
+    prepared = prepared_of(walks(rows=600, freq="MS", start="1930-01-01"), holdout="15%")
+    timeline = show(prepared, enriched=False).timeline
     assert timeline.lanes.names[0].startswith("1 · 1930-01:") and len(timeline.lanes) == 5
     for role in (Role.TRAIN, Role.TEST):
-        assert colour_at(timeline, 2, middle_time(setup, role, 2, 0)) == theme.LIGHT.roles[role]
-    assert colour_at(timeline, 0, middle_time(setup, Role.TEST, 4, 0)) == theme.LIGHT.surface
+        assert colour_at(timeline, 2, middle_time(prepared, role, 2, 0)) == theme.LIGHT.roles[role]
+    assert colour_at(timeline, 0, middle_time(prepared, Role.TEST, 4, 0)) == theme.LIGHT.surface
     assert [key.label for key in timeline.keys] == ["Train", "Purged", "Test", "Holdout"]
 
 
 def test_roles_differ_by_more_than_colour(show):
-    keys = show(setup_of(walks(), holdout="15%", split={"strategy": "kfold"}), enriched=False).timeline.keys
+    keys = show(prepared_of(walks(), holdout="15%", split={"strategy": "kfold"}), enriched=False).timeline.keys
     assert len({(key.shape, key.hatch and key.hatch.style()) for key in keys}) == len(keys) == len(Role)
 
 
 def test_one_purged_row_in_twenty_thousand_is_seen_and_covers_no_test():
-    bars = bars_of(Lanes.of_symbol(setup_of(walks(rows=20_000), split={"strategy": "kfold"}).plan, 0)[2:3])
+    bars = bars_of(Lanes.of_symbol(prepared_of(walks(rows=20_000), split={"strategy": "kfold"}).plan, 0)[2:3])
     assert bars.role.tolist() == [Role.TRAIN, Role.PURGED, Role.TEST, Role.PURGED, Role.EMBARGO, Role.TRAIN]
     assert (bars.right - bars.left >= 3).all()
     assert (bars.right[1:4] <= bars.left[2:5]).all()
@@ -81,14 +81,14 @@ def test_one_purged_row_in_twenty_thousand_is_seen_and_covers_no_test():
 
 @given(st.sampled_from(["walk_forward", "kfold", "combinatorial", "blocks"]), st.floats(0, 0.8), st.floats(0.05, 1))
 def test_at_any_zoom_every_row_in_view_lies_under_a_bar_of_its_role(strategy, start, share):
-    setup = setup_of(walks(2, 300), "3 bars", holdout="15%", split={"strategy": strategy})
-    lanes, times = Lanes.of_symbol(setup.plan, 1), setup.table.times
+    prepared = prepared_of(walks(2, 300), "3 bars", holdout="15%", split={"strategy": strategy})
+    lanes, times = Lanes.of_symbol(prepared.plan, 1), prepared.table.times
     first = times[0] + start * 300 * HOUR
     length = share * 300 * HOUR
     bars = bars_of(lanes, first, first + length)
-    for fold in range(setup.plan.folds):
+    for fold in range(prepared.plan.folds):
         for role in Role:
-            rows = rows_in(setup.plan, role, NO_FOLD if role == Role.HOLDOUT else fold, 1)
+            rows = rows_in(prepared.plan, role, NO_FOLD if role == Role.HOLDOUT else fold, 1)
             x = (times[rows] + HOUR / 2 - first) / length * 600
             x = x[(x > 1) & (x < 599)][:, None]
             own = bars[(bars.lane == fold) & (bars.role == role)]
@@ -96,14 +96,14 @@ def test_at_any_zoom_every_row_in_view_lies_under_a_bar_of_its_role(strategy, st
 
 
 def test_shuffled_rows_are_sampled_fairly_at_a_cost_set_by_the_screen():
-    plan = setup_of(plain(50_000)).plan
+    plan = prepared_of(plain(50_000)).plan
     bars = bars_of(Lanes.of_symbol(plan, 0))
     assert len(bars) <= 5 * 600
     assert (bars.right - bars.left)[bars.role == Role.TEST].sum() / 3000 == pytest.approx(0.2, abs=0.03)
 
 
 def test_a_plain_table_is_drawn_by_row(show):
-    timeline = show(setup_of(plain(100), split={"strategy": "kfold", "shuffle": False})).timeline
+    timeline = show(prepared_of(plain(100), split={"strategy": "kfold", "shuffle": False})).timeline
     assert timeline.tip_at(30.5, 1) == "Test · fold 2\nrow 21 to row 40\n20 rows"
 
 
@@ -111,11 +111,11 @@ def test_late_listings_gaps_and_skipped_folds_show(show):
     frame = walks(3, 600)
     hour = frame.groupby("symbol").cumcount()
     frame = frame[~((frame.symbol == "S01") & (hour < 290)) & ~((frame.symbol == "S02") & hour.between(20, 70))]
-    setup = setup_of(frame)
-    panel = show(setup)
-    timeline, start = panel.timeline, setup.table.times[0]
+    prepared = prepared_of(frame)
+    panel = show(prepared)
+    timeline, start = panel.timeline, prepared.table.times[0]
     assert {"Starts late", "Gap", "Skipped"} <= {key.label for key in timeline.keys}
-    assert [(ends - start).tolist() for ends in Backdrop(setup.problem).gaps(2)] == [[20 * HOUR], [71 * HOUR]]
+    assert [(ends - start).tolist() for ends in Backdrop(prepared.labelled).gaps(2)] == [[20 * HOUR], [71 * HOUR]]
     picture = timeline.view.grab().toImage()
     above_the_line = [point_at(timeline, lane, start + 45 * HOUR) - QPoint(0, 5) for lane in range(3)]
     train, blank = theme.LIGHT.roles[Role.TRAIN], theme.LIGHT.surface
@@ -129,7 +129,7 @@ def test_one_symbols_picture_owes_nothing_to_the_holdout(show, kind):
     def picture(changed_from):
         frame = walks(rows=400)
         frame.loc[changed_from:, "price"] *= 50
-        return show(setup_of(frame, "5 bars", kind, "100 bars")).timeline.view.grab().toImage()
+        return show(prepared_of(frame, "5 bars", kind, "100 bars")).timeline.view.grab().toImage()
 
     # A ready-made label looks five bars ahead, so its last five values before the holdout lie inside it.
     first_hidden = 295 if kind == "as_is" else 300
@@ -137,11 +137,11 @@ def test_one_symbols_picture_owes_nothing_to_the_holdout(show, kind):
 
 
 def test_scores_colour_the_tests_and_show_on_hover(show):
-    setup = setup_of(walks(2, 600))
-    panel = show(setup)
+    prepared = prepared_of(walks(2, 600))
+    panel = show(prepared)
     gains = np.array([0.25, -0.25, 0, 0, 0, np.nan, 0, 0, 0, 0])
-    panel.set_plan(setup.plan, setup.problem, CellScores("Skill", gains))
-    good, bad = (middle_time(setup, Role.TEST, fold, 0) - 35 * HOUR for fold in (0, 1))
+    panel.set_plan(prepared.plan, prepared.labelled, CellScores("Skill", gains))
+    good, bad = (middle_time(prepared, Role.TEST, fold, 0) - 35 * HOUR for fold in (0, 1))
     assert colour_at(panel.timeline, 0, good) == theme.LIGHT.good
     assert QColor(colour_at(panel.timeline, 0, bad)).red() > 190
     assert panel.timeline.tip_at(bad / DAY, 0).splitlines()[::3] == ["S00 · Test · fold 2", "Skill -25.0%"]
@@ -149,9 +149,9 @@ def test_scores_colour_the_tests_and_show_on_hover(show):
 
 
 def test_the_selection_is_linked_both_ways(show, selection):
-    setup = setup_of(walks(80))
-    panel = show(setup)
-    click_at(panel.timeline, 3, middle_time(setup, Role.TEST, 2, 3))
+    prepared = prepared_of(walks(80))
+    panel = show(prepared)
+    click_at(panel.timeline, 3, middle_time(prepared, Role.TEST, 2, 3))
     assert (selection.symbol, selection.fold) == ("S03", 2)
     selection.set(symbol="S70")
     assert 70 in panel.timeline.frame.lanes_in_view(80)
@@ -165,7 +165,7 @@ def test_the_selection_is_linked_both_ways(show, selection):
 
 def test_search_step_and_play(show, monkeypatch):
     monkeypatch.setattr("gui.charts.timeline.panel._PLAY_MILLISECONDS", 20)
-    panel = show(setup_of(walks(12)))
+    panel = show(prepared_of(walks(12)))
     panel.search.setText(" s1")
     assert panel.timeline.lanes.names == ["S10", "S11"]
     click(panel.back)
@@ -179,8 +179,8 @@ def test_search_step_and_play(show, monkeypatch):
 
 
 def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(show):
-    setup = setup_of(walks(2, 1000))
-    panel = show(setup)
+    prepared = prepared_of(walks(2, 1000))
+    panel = show(prepared)
     timeline = panel.timeline
     whole, point = timeline.frame, QPointF(300, 100)
     nothing = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
@@ -190,7 +190,7 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(show):
     assert zoomed.time_at(300) == pytest.approx(whole.time_at(300), abs=HOUR)
     drag(timeline, QPoint(300, 100), QPoint(200, 100))
     assert timeline.frame.time_at(200) == pytest.approx(zoomed.time_at(300), abs=HOUR)
-    panel.set_plan(replace(setup.plan), setup.problem)
+    panel.set_plan(replace(prepared.plan), prepared.labelled)
     assert timeline.frame.time_per_pixel == pytest.approx(zoomed.time_per_pixel)
     timeline.reset_view()
     assert timeline.frame.first == pytest.approx(whole.first, abs=1000)
@@ -198,9 +198,9 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(show):
 
 @pytest.mark.parametrize("count", [1, 45])
 def test_a_range_of_lanes_paints_whole_onto_a_page(qtbot, count):
-    setup = setup_of(walks(60))
+    prepared = prepared_of(walks(60))
     qtbot.addWidget(timeline := Timeline("Timeline", light=True))
-    timeline.show_lanes(Lanes.overview(setup.plan)[10 : 10 + count])
+    timeline.show_lanes(Lanes.overview(prepared.plan)[10 : 10 + count])
     page = QImage(700, 112 + LEAST_LANE_HEIGHT * count, QImage.Format.Format_RGB32)
     with QPainter(page) as painter:
         timeline.paint_onto(painter, QRectF(page.rect()))

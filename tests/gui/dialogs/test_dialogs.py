@@ -5,7 +5,7 @@ from PySide6.QtCore import QTimer, QUrl
 from PySide6.QtGui import QGuiApplication
 
 from engine.run.store import Store
-from gui import theme
+from gui.core import theme
 from gui.dialogs import manual
 from gui.dialogs.crash import CrashDialog, log_path
 from gui.dialogs.preferences import PreferencesDialog
@@ -41,7 +41,7 @@ def test_an_unexpected_exception_is_logged_and_shown_and_the_work_survives(windo
     click(find_button(dialog, "Copy the details"))
     assert "ZeroDivisionError" in QGuiApplication.clipboard().text()
     assert "ZeroDivisionError" in log_path().read_text()
-    assert window.document.setup
+    assert window.document.prepared
 
 
 def test_the_manual_follows_links_and_searches(window, tmp_path, monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
 from gui.dialogs.history import HistoryDialog
-from gui.guard import KEEP
+from gui.state.guard import KEEP
 from tests.gui.driving import click, click_run, open_file, settle
 
 
@@ -26,7 +26,7 @@ def test_two_runs_are_compared_side_by_side(history, window):
             ["models.ridge", "", "kind = ridge"],
         ],
     }
-    skill = window.document.outcome.scores.skill("linear")
+    skill = window.document.evaluation.scores.skill("linear")
     assert history.scores.shown_frame().set_index("Model").loc["linear", "Run 2"].startswith(f"{skill:+.1%}")
 
 

@@ -10,10 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import main
-from engine.opening import open_holdout
-from engine.pipeline import outcome_of
-from engine.study_file import save_study, study_from_text
-from engine.watch import Watch
+from engine.core.progress import Progress
+from engine.scoring.evaluation import evaluation_of
+from engine.study.toml import save_study, study_from_text
+from engine.workflow.holdout import open_holdout
 from gui.report import blocks, styles
 from gui.report.headless import write_pdf
 from gui.report.marks import Words
@@ -34,20 +34,20 @@ def pages_of(path):
 
 
 def report(study, folder, picks=()):
-    setup, outcome = run(study)
-    opened = [open_holdout(setup, outcome, pick, True, OPTIONS) for pick in picks]
-    write_pdf(setup, outcome, opened[-1] if opened else None, Watch(), folder / "report.pdf")
-    return pages_of(folder / "report.pdf"), outcome
+    prepared, evaluation = run(study)
+    opened = [open_holdout(prepared, evaluation, pick, True, OPTIONS) for pick in picks]
+    write_pdf(prepared, evaluation, opened[-1] if opened else None, Progress(), folder / "report.pdf")
+    return pages_of(folder / "report.pdf"), evaluation
 
 
 def test_page_one_stands_alone_and_the_rest_is_numbered_vector_pages(tmp_path):
-    pages, outcome = report(timed_study(panel(tmp_path)), tmp_path)
-    for expected in ("predicting the return of price", outcome.verdict.headline, "Holdout: sealed", "no_change"):
+    pages, evaluation = report(timed_study(panel(tmp_path)), tmp_path)
+    for expected in ("predicting the return of price", evaluation.verdict.headline, "Holdout: sealed", "no_change"):
         assert expected in pages[0]
-    assert f"{outcome.scores.skill('ridge'):.1%}"[:-2] in pages[0]
+    assert f"{evaluation.scores.skill('ridge'):.1%}"[:-2] in pages[0]
     assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, 1))
     whole = " ".join(pages)
-    assert outcome.results.about.data_hash in whole
+    assert evaluation.results.info.data_hash in whole
     assert "1 variant" in whole
     assert str(tmp_path) not in whole
     assert "(A4)" in poppler("pdfinfo", tmp_path / "report.pdf")
@@ -57,8 +57,8 @@ def test_page_one_stands_alone_and_the_rest_is_numbered_vector_pages(tmp_path):
 def test_a_leak_is_on_page_one_and_marks_every_page_whatever_is_left_out(tmp_path):
     split = {"strategy": "kfold", "folds": 3, "purge": False}
     chosen = {"omit": ["findings", "charts", "timeline"], "paper": "letter"}
-    pages, outcome = report(timed_study(panel(tmp_path), split=split, report=chosen), tmp_path)
-    assert all(each.message in pages[0] for each in outcome.results.findings if each.severity == "leak")
+    pages, evaluation = report(timed_study(panel(tmp_path), split=split, report=chosen), tmp_path)
+    assert all(each.message in pages[0] for each in evaluation.results.findings if each.severity == "leak")
     assert all("Leaky run" in page for page in pages)
     assert "The timeline" not in " ".join(pages)
     assert "(letter)" in poppler("pdfinfo", tmp_path / "report.pdf")
@@ -76,12 +76,14 @@ def test_a_second_look_is_on_page_one_and_trading_and_stress_periods_follow(tmp_
 
 
 def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
-    setup, outcome = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
-    write_pdf(setup, outcome, None, Watch(), tmp_path / "failed.pdf")
+    prepared, evaluation = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
+    write_pdf(prepared, evaluation, None, Progress(), tmp_path / "failed.pdf")
     first_page = pages_of(tmp_path / "failed.pdf")[0]
     assert "knn failed in 6 of 6 fits" in first_page and re.search(r"knn (– )+Failed", first_page)
-    pending = tuple(replace(model, status=model.status * 0) for model in outcome.results.models)
-    write_pdf(setup, outcome_of(replace(outcome.results, models=pending)), None, Watch(), tmp_path / "stopped.pdf")
+    pending = tuple(replace(model, status=model.status * 0) for model in evaluation.results.models)
+    write_pdf(
+        prepared, evaluation_of(replace(evaluation.results, models=pending)), None, Progress(), tmp_path / "stopped.pdf"
+    )
     assert all("Unfinished run" in page for page in pages_of(tmp_path / "stopped.pdf"))
 
 
@@ -94,12 +96,16 @@ def test_names_and_notes_stay_text(tmp_path):
 
 def test_many_symbols_are_sampled_unless_all_are_asked_for(tmp_path):
     symbols = [f"S{number:03}" for number in range(110)]
-    setup, outcome = run(timed_study(panel(tmp_path, symbols, 80), report={"omit": ["charts"]}))
-    write_pdf(setup, outcome, None, Watch(), tmp_path / "some.pdf")
+    prepared, evaluation = run(timed_study(panel(tmp_path, symbols, 80), report={"omit": ["charts"]}))
+    write_pdf(prepared, evaluation, None, Progress(), tmp_path / "some.pdf")
     assert "40 of the 110 symbols" in " ".join(pages_of(tmp_path / "some.pdf"))
-    study = setup.study.changed({"report.every_symbol": True})
+    study = prepared.study.changed({"report.every_symbol": True})
     write_pdf(
-        setup, replace(outcome, results=replace(outcome.results, study=study)), None, Watch(), tmp_path / "all.pdf"
+        prepared,
+        replace(evaluation, results=replace(evaluation.results, study=study)),
+        None,
+        Progress(),
+        tmp_path / "all.pdf",
     )
     with_rows = [page for page in pages_of(tmp_path / "all.pdf") if re.search(r"S\d{3} -?[\d.]+%", page)]
     assert len(with_rows) > 1
@@ -108,10 +114,12 @@ def test_many_symbols_are_sampled_unless_all_are_asked_for(tmp_path):
 
 
 def test_the_printed_study_is_the_study(tmp_path):
-    setup, outcome = run(plain_study(plain(tmp_path), "worth", models=[{"kind": "ridge", "tune": {"alpha": [1, 9]}}]))
-    listing = list(reproduce.blocks(Subject(outcome, None, setup.table)))[-1]
+    prepared, evaluation = run(
+        plain_study(plain(tmp_path), "worth", models=[{"kind": "ridge", "tune": {"alpha": [1, 9]}}])
+    )
+    listing = list(reproduce.blocks(Subject(evaluation, None, prepared.table)))[-1]
     assert tomllib.loads(listing.text)["data"]["path"] == "plain.csv"
-    assert study_from_text(listing.text, tmp_path) == setup.study
+    assert study_from_text(listing.text, tmp_path) == prepared.study
 
 
 def test_the_command_needs_no_screen_and_its_report_goes_with_its_run(tmp_path, monkeypatch, request):
@@ -128,7 +136,7 @@ def test_the_command_needs_no_screen_and_its_report_goes_with_its_run(tmp_path, 
 words = st.text("ab W\n", max_size=400)
 tables = st.integers(1, 14).flatmap(
     lambda columns: st.builds(
-        blocks.Table,
+        blocks.TableBlock,
         st.lists(words, min_size=columns, max_size=columns),
         st.lists(st.tuples(words, *[st.just("-1,234.5")] * (columns - 1)), max_size=20),
     )
@@ -146,7 +154,7 @@ any_block = st.one_of(
 @settings(suppress_health_check=list(HealthCheck))
 @given(st.lists(any_block, max_size=12))
 def test_no_text_leaves_the_margins(some):
-    laid, ruler = lay_out(some, "Title", "", "a4", Watch()), styles.Ruler()
+    laid, ruler = lay_out(some, "Title", "", "a4", Progress()), styles.Ruler()
     width, height = laid.size
     for left, top, strip in (placed for page in laid.pages for placed in page[:-1]):
         for mark in (mark for mark in strip.marks if isinstance(mark, Words)):

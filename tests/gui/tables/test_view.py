@@ -9,8 +9,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from gui import tasks
-from gui.tables.model import Column, arranged
+from gui.core import tasks
+from gui.tables.model import ColumnStyle, arranged
 from gui.tables.view import DataTable
 from tests.gui.driving import wait_until
 
@@ -21,7 +21,7 @@ FRAME = pd.DataFrame({"name": ["=1+1", "<b>b", "c", "d"], "skill": [9.0, np.nan,
 def table(qtbot):
     table = DataTable("Scores")
     qtbot.addWidget(table)
-    table.set_frame(FRAME, {"skill": Column("Skill", best="high", shade=np.array([0.5, np.nan, 1, -1]))})
+    table.set_frame(FRAME, {"skill": ColumnStyle("Skill", best="high", shade=np.array([0.5, np.nan, 1, -1]))})
     table.show()
     return table
 

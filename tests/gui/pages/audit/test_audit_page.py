@@ -37,7 +37,7 @@ def test_experiments_show_until_the_study_changes(window, page):
         settle(window.document)
         wait_until(find(page, title).isVisible)
     assert "no model beats the baselines" in visible_text(page)
-    assert window.document.outcome is None
+    assert window.document.evaluation is None
     window.document.change({"features.x": None})
     settle(window.document)
     assert "no model beats the baselines" not in visible_text(page)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from engine.study_file import study_from_text, study_text
+from engine.study.toml import study_from_text, study_text
 from gui.charts.axes import days
 from tests.gui.driving import click, find, find_button, open_file, settle, visible_text
 from tests.reading import saved
@@ -59,7 +59,7 @@ def test_repeats_are_mended_in_one_click(window, opened):
     assert "`data." not in visible_text(page)
     press(page, window.document, "Keep the last of each")
     assert window.document.table.frame.Close[200] == 7.5
-    assert window.document.setup is not None
+    assert window.document.prepared is not None
 
 
 def test_an_open_question_is_asked_over_the_raw_lines(window, opened):
@@ -110,7 +110,7 @@ def test_health_offers_its_fix_and_hides_the_holdout(window, opened):
     find(page, "Health").view.selectRow(1)
     choose(page, document, "Charted column", "Heat")
     series = page.health.chart.series
-    sealed = document.table.time[document.setup.plan.holdout_rows]
+    sealed = document.table.time[document.prepared.plan.holdout_rows]
     assert series.title == "A Heat, without the holdout"
     assert series.line[0].max() < days(sealed.min())
     assert list(series.marks["Likely missing code"][1]) == [-999, -999]
@@ -147,9 +147,9 @@ def test_while_another_file_is_read_stop_works_and_run_does_not(opened, window, 
     opened(PRICES)
     table = window.document.table
 
-    def endless(settings, watch, guess_roles):
-        assert watch.stopping.wait(20)
-        watch.check()
+    def endless(settings, progress, guess_roles):
+        assert progress.stopping.wait(20)
+        progress.check()
 
     monkeypatch.setattr("engine.data.reader.read", endless)
     window.document.open_data(saved(PRICES, "other.csv"))

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.records.book import ledger_path
+from engine.ledger.database import ledger_path
 from tests.gui.driving import click, click_run, find_button, open_file, settle, visible_text
 
 

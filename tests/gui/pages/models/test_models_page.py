@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.models.catalogue import KINDS
-from engine.models.sets import quick_set, thorough_set
+from engine.study.catalogue import KINDS
+from engine.workflow.model_sets import quick_set, thorough_set
 from gui.pages.models.values import parse_value, parse_values, value_text
 from resources.simulated import coin_panel
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text
@@ -95,7 +95,9 @@ def test_a_tuned_pooled_model_with_another_parameter_is_set_up_and_run_by_clicks
     }
     assert "4 of the 12 combinations" in parameters.tuning.text()
     click_run(window)
-    assert window.document.outcome.results.complete and window.document.outcome.results.study.models == study.models
+    assert (
+        window.document.evaluation.results.complete and window.document.evaluation.results.study.models == study.models
+    )
 
 
 def test_bad_values_and_names_are_explained_before_a_run(window, page):
@@ -136,7 +138,7 @@ def test_the_picker_suits_the_target(window, page):
 
 
 def test_a_missing_extra_says_how_to_add_it(window, prices, monkeypatch):
-    monkeypatch.setattr("engine.models.catalogue.find_spec", lambda name: None)
+    monkeypatch.setattr("engine.study.catalogue.find_spec", lambda name: None)
     open_file(window, prices)
     page = window.show_step("models")
     assert not find(page, "add.lightgbm").isEnabled() and KINDS["lightgbm"].how_to_install in visible_text(page)
@@ -162,7 +164,7 @@ def test_pooling_on_the_per_symbol_clock_is_refused_with_its_remedy(window, page
     settle(window.document)
     click(find_button(page, "Use the shared clock"))
     settle(window.document)
-    assert window.document.setup.study.split.clock == "shared"
+    assert window.document.prepared.study.split.clock == "shared"
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,17 @@
 import numpy as np
 import pytest
 
-from engine.pipeline import evaluate, prepare
 from engine.scoring.tables import fold_table
-from engine.study_file import load_study
+from engine.study.toml import load_study
+from engine.workflow.pipeline import evaluate, prepare
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle
 from tests.gui.pages.results.reading_results import open_tab, tab_titles
 from tests.gui.pointing import choose, type_into
 
 
-def assert_shows(window, outcome):
-    shown, metric = open_tab(window, "Overview").folds.shown_frame(), outcome.results.study.metric
-    expected = fold_table(outcome.scores, metric)
+def assert_shows(window, evaluation):
+    shown, metric = open_tab(window, "Overview").folds.shown_frame(), evaluation.results.study.metric
+    expected = fold_table(evaluation.scores, metric)
     assert list(shown["Model"]) == list(expected["model"])
     np.testing.assert_allclose(shown.filter(like="Fold"), expected.filter(like="fold_"), atol=1e-9)
 
@@ -22,11 +22,11 @@ def test_an_example_study_runs_from_the_window(window, shared, name, folds):
         pytest.importorskip("cubist")
     open_file(window, path := shared / f"studies/{name}.toml")
     click_run(window)
-    outcome = evaluate(prepare(load_study(path)))
-    assert len(outcome.results.plan.scored_folds) == folds and not any(m.failures for m in outcome.results.models)
-    assert_shows(window, outcome)
+    evaluation = evaluate(prepare(load_study(path)))
+    assert len(evaluation.results.plan.scored_folds) == folds and not any(m.failures for m in evaluation.results.models)
+    assert_shows(window, evaluation)
     page = window.show_step("results")
-    assert outcome.verdict.headline.startswith(page.header.sentence.text())
+    assert evaluation.verdict.headline.startswith(page.header.sentence.text())
     assert ("Tuning" in tab_titles(page)) == (name != "mtcars_repeated")
 
 
@@ -74,7 +74,7 @@ def test_crypto_blocks_by_clicks_gives_the_numbers_of_its_study_file(window, sha
 
     monkeypatch.setenv("FOLDWISE_HOME", str(tmp_path))
     expected = evaluate(prepare(load_study(shared / "studies/crypto_blocks.toml")))
-    assert expected.results.about.reused == 0
+    assert expected.results.info.reused == 0
     for model in expected.results.models:
-        np.testing.assert_array_equal(document.outcome.results.model(model.name).predicted, model.predicted)
+        np.testing.assert_array_equal(document.evaluation.results.model(model.name).predicted, model.predicted)
     assert_shows(window, expected)

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
-from engine.pipeline import Outcome
-from engine.results import Status
+from engine.results.results import Status
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import score
 from engine.splits.plan import Role
 from gui.charts.base import Chart
@@ -29,7 +29,7 @@ def ran(window, tmp_path):
         assert window.document.change({"models": MODELS} | {key.replace("__", "."): v for key, v in changes.items()})
         settle(window.document)
         click_run(window)
-        assert window.step == "results" and window.document.outcome
+        assert window.step == "results" and window.document.evaluation
         return window.show_step("results")
 
     return ran
@@ -56,17 +56,17 @@ def test_before_a_run_it_offers_one_and_then_leads_with_the_verdict(window, pric
     assert "No results yet" in visible_text(page)
     click(find_button(page, "Run"))
     settle(window.document)
-    outcome = window.document.outcome
-    assert f"{page.header.sentence.text()} {page.header.detail.text()}".strip() == outcome.verdict.headline
+    evaluation = window.document.evaluation
+    assert f"{page.header.sentence.text()} {page.header.detail.text()}".strip() == evaluation.verdict.headline
     shown = page.view.leaderboard.shown_frame().set_index("Model")
-    assert list(shown.index) == outcome.scores.order("skill")
-    assert shown.loc["ridge", "p"] == outcome.verdict.models["ridge"].p_value
-    assert cell(page.view.leaderboard, outcome.verdict.baseline, "Verdict").data() == "Best baseline"
+    assert list(shown.index) == evaluation.scores.order("skill")
+    assert shown.loc["ridge", "p"] == evaluation.verdict.models["ridge"].p_value
+    assert cell(page.view.leaderboard, evaluation.verdict.baseline, "Verdict").data() == "Best baseline"
     assert "± is the sample deviation" in visible_text(page)
 
 
 def test_the_tables_and_the_timeline_follow_each_other(window, ran):
-    view, results = ran().view, window.document.outcome.results
+    view, results = ran().view, window.document.evaluation.results
     click_cell(window, view.folds, "<b>tree", "Fold 3")
     assert selected(window) == ("<b>tree", None, 2)
     assert view.leaderboard.view.currentIndex().data() == "<b>tree"
@@ -78,7 +78,7 @@ def test_the_tables_and_the_timeline_follow_each_other(window, ran):
     assert selected(window) == ("<b>tree", "S01", 3)
     assert view.folds.view.currentIndex() == cell(view.folds, "<b>tree", "Fold 4")
     shown = view.folds.shown_frame().set_index("Model").loc["<b>tree", "Fold 4"]
-    assert shown == window.document.outcome.scores.cells("<b>tree", "skill")[1 * 5 + 3]
+    assert shown == window.document.evaluation.scores.cells("<b>tree", "skill")[1 * 5 + 3]
     assert figures(open_tab(window, "Predictions"))[0].title == "<b>tree: predicted and actual · S01 · fold 4"
 
 
@@ -98,12 +98,12 @@ def test_the_fold_table_pivots_and_a_click_in_any_pivot_selects(window, ran):
 
 
 def test_every_metric_shows_without_a_new_fit(window, ran):
-    page, before = ran(), window.document.outcome.scores
+    page, before = ran(), window.document.evaluation.scores
     editor = page.pickers.editors["metric"]
     for at, metric in enumerate(before.metrics):
         pick(window, "metric", editor.combo.itemText(at))
         assert list(page.view.folds.shown_frame()["Model"]) == before.order(metric)
-    assert window.document.outcome.scores is before and not window.document.stale
+    assert window.document.evaluation.scores is before and not window.document.stale
 
 
 def test_stale_results_are_marked_and_run_again(window, ran):
@@ -150,13 +150,13 @@ def test_failed_and_skipped_fits_say_why_on_every_tab(window, ran):
 
 @pytest.mark.parametrize("waiting", [{"<b>tree"}, {"ridge", "<b>tree", "no_change", "train_mean", "seasonal"}])
 def test_every_tab_shows_an_unfinished_run(window, ran, waiting):
-    page, results = ran(), window.document.outcome.results
+    page, results = ran(), window.document.evaluation.results
 
     def unfitted(model):
         return replace(model, status=np.full_like(model.status, Status.PENDING), predicted=model.predicted * np.nan)
 
     partial = replace(results, models=tuple(unfitted(m) if m.name in waiting else m for m in results.models))
-    window.document.set_outcome(Outcome(partial, score(partial)))
+    window.document.set_evaluation(Evaluation(partial, score(partial)))
     settle(window.document)
     assert "no verdict" in page.header.sentence.text()
     assert cell(page.view.folds, "<b>tree", "Fold 1").data() == "waiting"
@@ -164,12 +164,12 @@ def test_every_tab_shows_an_unfinished_run(window, ran, waiting):
         open_tab(window, title)
     click(find_button(page, "Finish the run"))
     settle(window.document)
-    assert window.document.outcome.verdict.headline.startswith(page.header.sentence.text())
+    assert window.document.evaluation.verdict.headline.startswith(page.header.sentence.text())
 
 
 def test_evidence_overfitting_and_tuning_are_put_in_words(window, ran):
     ran()
-    verdict, view = window.document.outcome.verdict, open_tab(window, "Evidence")
+    verdict, view = window.document.evaluation.verdict, open_tab(window, "Evidence")
     assert all(words in visible_text(view) for words in ("Tied for best", verdict.method, verdict.variants_note))
     assert view.pairs.model.rowCount() == 10
     np.testing.assert_array_equal(
@@ -195,7 +195,7 @@ def test_classes_get_a_confusion_matrix_for_each_fold_and_summed(window, ran):
     for at in range(1, 6):
         pick(window, "fold", page.pickers.editors["fold"].combo.itemText(at))
         by_fold.append(counts())
-    assert (sum(by_fold) == summed).all() and summed.sum() == len(window.document.outcome.results.tested.row)
+    assert (sum(by_fold) == summed).all() and summed.sum() == len(window.document.evaluation.results.tested.row)
 
 
 def test_each_stress_period_has_a_card(window, ran):
@@ -214,7 +214,7 @@ def test_explanations_come_on_request_and_belong_to_their_model(window, ran):
     settle(window.document)
     importance, learning = figures(view)
     assert importance.rows == ("a", "b")
-    assert learning.series[0].y[-1] == pytest.approx(window.document.outcome.scores.skill("ridge"))
+    assert learning.series[0].y[-1] == pytest.approx(window.document.evaluation.scores.skill("ridge"))
     pick(window, "model", "<b>tree")
     assert not figures(view)
     pick(window, "model", "ridge")

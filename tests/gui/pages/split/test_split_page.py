@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QDate, QPoint
 
-from engine.findings import Fix
-from engine.lengths import DAY
-from engine.settings import to_micros
+from engine.core.findings import Fix
+from engine.core.lengths import DAY
 from engine.splits.holdout import pinned
 from engine.splits.plan import Role
 from engine.splits.presets import PRESETS
-from engine.splits.strategies import STRATEGIES
-from gui.guard import KEEP, RELEASE
+from engine.study.fields import to_micros
+from engine.study.strategies import STRATEGIES
+from gui.state.guard import KEEP, RELEASE
 from tests.building import plain, rows_in, walks
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text
 from tests.gui.pointing import choose, click_at, drag, point_at, type_into
@@ -40,14 +40,14 @@ def use_preset(window, page, title):
 
 
 def seal(document):
-    document.change({"holdout": pinned(document.study, document.problem).holdout})
+    document.change({"holdout": pinned(document.study, document.labelled).holdout})
     settle(document)
-    return set(document.setup.plan.holdout_rows)
+    return set(document.prepared.plan.holdout_rows)
 
 
 def held(document):
     settle(document)
-    return set(document.setup.plan.holdout_rows)
+    return set(document.prepared.plan.holdout_rows)
 
 
 EXPECTED = {
@@ -71,7 +71,7 @@ def test_each_preset_is_set_up_and_run_by_clicks(window, open_split, title):
     assert f"{folds} scored fold" in page.sentence.text()
     assert ("Leaky." in visible_text(page)) == (title == "Ten random 70/30")
     click_run(window)
-    results = document.outcome.results
+    results = document.evaluation.results
     assert results.complete and not document.stale
     assert (len(results.plan.scored_folds), len(results.plan.holdout_rows)) == (folds, 2 * holdout)
 
@@ -81,8 +81,8 @@ def test_every_strategy_starts_with_a_plan_and_its_own_form(window, open_split):
     for name, kind in reversed(STRATEGIES.items()):
         choose(page.picker.choice, kind.title)
         settle(window.document)
-        assert window.document.setup.study.split.strategy == name
-        assert page.panel.plan is window.document.setup.plan
+        assert window.document.prepared.study.split.strategy == name
+        assert page.panel.plan is window.document.prepared.plan
         assert set(page.form.rows) <= set(kind.model_fields) and "purge" in page.form.rows
 
 
@@ -131,7 +131,7 @@ def test_skipped_symbols_are_listed_with_their_reasons(window, open_split):
 
 def test_a_click_lists_a_regions_rows_but_no_value_of_the_holdout(window, open_split):
     page, document = open_split(), window.document
-    table, plan, timeline = document.table, document.setup.plan, page.panel.timeline
+    table, plan, timeline = document.table, document.prepared.plan, page.panel.timeline
 
     def listed(time):
         click_at(timeline, 1, time)
@@ -194,7 +194,7 @@ def test_periods_are_added_dragged_edited_and_removed(window, open_split):
     offered[0].trigger()
     type_into(page.periods.cards[2].editors["name"].line, "<b>Mine")
     settle(document)
-    assert document.setup.plan.fold_labels == ("Dot-com crash", before[2].name, "<b>Mine")
+    assert document.prepared.plan.fold_labels == ("Dot-com crash", before[2].name, "<b>Mine")
     page.periods.cards[2].editors["end"].field.setDate(QDate(1991, 1, 1))
     assert "before its start" in page.periods.notices.messages[0]
 
@@ -205,7 +205,7 @@ def test_data_without_a_known_crisis_is_offered_a_period_of_its_own(window, open
     assert "None of the ready stress periods" in page.picker.refusal.messages[0]
     click(find_button(page, "Add my own period"))
     settle(window.document)
-    assert window.document.setup.plan.fold_labels == ("Period 1",)
+    assert window.document.prepared.plan.fold_labels == ("Period 1",)
 
 
 @pytest.mark.parametrize("timed", [True, False])

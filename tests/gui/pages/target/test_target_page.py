@@ -46,7 +46,7 @@ def press(page, document, text):
 def test_a_new_kind_takes_the_models_along_and_undoes_in_one_step(page, document):
     before = document.study
     choose(page, document, "target.kind", "Its direction: up or down")
-    assert (document.problem.classes, document.study.models[0].kind) == (("down", "up"), "logistic")
+    assert (document.labelled.classes, document.study.models[0].kind) == (("down", "up"), "logistic")
     assert page.preview.chart.figure.rows == ("down", "up")
     document.undo()
     settle(document)
@@ -108,7 +108,7 @@ def test_features_are_renamed_moved_and_removed(page, document):
     assert list(document.study.features) == [second, "<b>a.b", *others]
     press(page, document, "Remove the selected features")
     assert list(document.study.features) == [second, *others]
-    assert first not in document.problem.feature_names
+    assert first not in document.labelled.feature_names
 
 
 def test_a_ready_set_is_added_or_replaces_all_and_its_cost_shows(page, document):
@@ -135,7 +135,7 @@ def test_a_faulty_horizon_is_explained_beside_its_control_and_mended(page, docum
     settle(document)
     assert "above zero" in page.target.rows["horizon"].notices.messages[0]
     press(page, document, "Use 1 bar")
-    assert document.setup
+    assert document.prepared
 
 
 def test_delays_imputing_and_the_season_reach_the_study(page, document):
@@ -169,4 +169,4 @@ def test_columns_are_ticked_in_and_out(open_page, document):
     for row, state in ((2, Qt.CheckState.Unchecked), (0, Qt.CheckState.Unchecked), (0, Qt.CheckState.Checked)):
         columns.item(row).setCheckState(state)
     settle(document)
-    assert document.problem.feature_names == ("b", "a")
+    assert document.labelled.feature_names == ("b", "a")

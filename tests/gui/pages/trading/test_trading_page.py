@@ -18,13 +18,13 @@ def test_a_higher_cost_lowers_returns_without_a_refit_and_counts_as_trials(windo
     page, document = ran(window, prices_csv), window.document
     click(find_button(page, "Show trading"))
     settle(document)
-    before, models = net_returns(page), document.outcome.results.models
+    before, models = net_returns(page), document.evaluation.results.models
     assert "best of 2 trials" in page.luck.text()
 
     find(page, "trading.cost_bps").edited.emit(20.0)
     settle(document)
     assert all(now < then for now, then in zip(net_returns(page), before, strict=True))
-    assert document.outcome.results.models is models
+    assert document.evaluation.results.models is models
     assert not document.stale
     assert "best of 4 trials" in page.luck.text()
 

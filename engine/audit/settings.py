@@ -1,8 +1,0 @@
-"""The study's `audit` table."""
-
-from engine.settings import Settings
-
-
-class AuditSettings(Settings):
-    known_in_advance: tuple[str, ...] = ()
-    """Columns that the user declares to be known at each row's time."""

@@ -1,0 +1,28 @@
+"""Progress out of long work, and Stop into it."""
+
+import threading
+from collections.abc import Callable
+
+
+class Stopped(Exception):
+    """The user pressed Stop."""
+
+
+class Progress:
+    """Long work calls `report` often. Any thread may call `stop`."""
+
+    def __init__(self, on_progress: Callable[[float, str], None] | None = None) -> None:
+        self._on_progress = on_progress
+        self.stopping = threading.Event()
+
+    def stop(self) -> None:
+        self.stopping.set()
+
+    def check(self) -> None:
+        if self.stopping.is_set():
+            raise Stopped
+
+    def report(self, share_done: float, doing: str) -> None:
+        self.check()
+        if self._on_progress:
+            self._on_progress(share_done, doing)

@@ -1,0 +1,214 @@
+"""The holdout ledger: which rows have been looked at, by which pick, and what that means for a holdout."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from math import isclose
+from typing import Literal
+
+import numpy as np
+
+from engine.core.arrays import Bools
+from engine.core.findings import Finding, Fix, UserError, counted
+from engine.core.lengths import time_text
+from engine.data.table import Table
+from engine.ledger.database import Damaged, Database, opened_database, start_again
+from engine.ledger.entries import Loss, Opening, Run, digest, now
+from engine.ledger.fingerprints import Match, footprint_of
+from engine.ledger.history import settings_text, variants_of
+from engine.splits.plan import Plan
+from engine.splits.prepared import PreparedStudy
+from engine.study.fields import to_micros, to_moment
+from engine.study.study import Study
+
+State = Literal["none", "sealed", "opened", "damaged"]
+CODES = ("holdout_reused", "holdout_opened", "ledger_damaged")
+_SAME_SIZE = 1e-3
+_LOOKS_NAMED = 5
+
+
+class NeedsAgain(UserError):
+    """Opening the holdout would be, or might be, a second look."""
+
+
+@dataclass(frozen=True)
+class HoldoutStatus:
+    state: State
+    title: str
+    detail: str
+    findings: tuple[Finding, ...] = ()
+    looks: tuple[Opening, ...] = ()
+    """The openings of this holdout's rows, oldest first."""
+    free_picks: tuple[str, ...] = ()
+    """The picks that were opened with this very study, so that showing them again is no new look."""
+
+
+def holdout_status(table: Table, study: Study, plan: Plan) -> HoldoutStatus:
+    """Never raises: a ledger that cannot be read gives the state `damaged`."""
+    try:
+        with opened_database() as database:
+            return _status(database, table, study, plan)
+    except UserError as error:
+        return unknown_status(error)
+
+
+def unknown_status(error: UserError) -> HoldoutStatus:
+    detail = f"{error} Foldwise cannot tell whether this holdout was opened before, or count the variants tried."
+    return HoldoutStatus("damaged", "Holdout: unknown", detail, (Finding("ledger_damaged", "warning", detail),))
+
+
+def check_opening(known: HoldoutStatus, pick: str) -> None:
+    if known.state == "damaged":
+        raise NeedsAgain(known.detail)
+    if known.looks and pick not in known.free_picks:
+        raise NeedsAgain(
+            f"This holdout was already opened: {_looks_text(known.looks)}. Another pick or a changed study is a second "
+            "look, and every later report will say so."
+        )
+
+
+def record_opening(prepared: PreparedStudy, pick: str, again: bool) -> None:
+    """Checks and records in one transaction, so that of two openings at once only one is the first."""
+    table, study, plan = prepared.table, prepared.study, prepared.plan
+    visible = prepared.visible
+    covered = ~visible if plan.timed else np.ones(len(table), dtype=bool)
+    footprint = footprint_of(table, prepared.labelled.target_column, covered, [visible, ~visible])
+    opening = Opening(
+        key=secrets.token_hex(12),
+        footprint=footprint.key,
+        opened=now(),
+        pick=pick,
+        choice=_choice(study, pick),
+        holdout=settings_text(study.holdout),
+        extent=_extent(table, visible),
+        sizes=_sizes(table, visible),
+    )
+    try:
+        with opened_database() as database:
+            database.matches(table)  # The slow part, done before others have to wait.
+    except Damaged as error:
+        if not again:
+            raise NeedsAgain(unknown_status(error).detail) from error
+        start_again()
+    with opened_database(to_write=True) as database:
+        known = _status(database, table, study, plan)
+        if not again:
+            check_opening(known, pick)
+        if pick not in known.free_picks:
+            database.write(footprint)
+            database.write(opening)
+
+
+def _status(database: Database, table: Table, study: Study, plan: Plan) -> HoldoutStatus:
+    matches, held = database.matches(table), ~plan.visible(len(table))
+    openings = sorted(database.read(Opening, matches), key=lambda opening: datetime.fromisoformat(opening.opened))
+    findings = [_loss_finding(loss) for loss in database.read(Loss, [""])[-1:] if _predates(table, held, loss)]
+    if not held.any():
+        findings += _earlier_looks(openings, fresh=False)
+        return HoldoutStatus("none", "No holdout", "This study keeps no rows back for a final look.", tuple(findings))
+    # The refit behind an opening uses every row of a plain table, so no part of one is fresh afterwards.
+    looks = tuple(each for each in openings if not plan.timed or matches[each.footprint].overlap(held))
+    used = {run.footprint for run in database.read(Run, matches)}
+    findings += _seen_findings([matches[key] for key in used], held, plan.time_unit)
+    if not looks:
+        detail = " ".join(finding.message for finding in findings) or "No run has used or shown its values."
+        title = "Holdout: sealed, with a caveat" if findings else "Holdout: sealed"
+        return HoldoutStatus("sealed", title, detail, (*findings, *_earlier_looks(openings, fresh=True)))
+    unchanged = {look.choice for look in looks if _same_rows(look, table, study, ~held)}
+    free_picks = tuple(model.name for model in study.models if _choice(study, model.name) in unchanged)
+    if len(looks) > 1:
+        title = f"Holdout: opened {len(looks):,} times"
+        detail = (
+            f"The holdout has been looked at {len(looks):,} times: {_looks_text(looks)}. Only the first look was a "
+            "clean test; later scores on it may flatter."
+        )
+    else:
+        title, detail = "Holdout: opened", f"The holdout was opened once: {_looks_text(looks)}."
+        if not free_picks:
+            detail += " This study differs from that one, so those rows are no clean test for it."
+    fixes = _fresh_start(table, [matches[look.footprint] for look in looks], held)
+    own = _look_finding(detail, reused=len(looks) > 1 or not free_picks, fixes=fixes)
+    return HoldoutStatus("opened", title, detail, (own, *findings), looks, free_picks)
+
+
+def _choice(study: Study, pick: str) -> str:
+    variants = variants_of(study)
+    return digest(variants[pick], sorted(variants.values()))
+
+
+def _extent(table: Table, visible: Bools) -> int:
+    return int((~visible).sum() if table.time is None else table.time[~visible].min())
+
+
+def _sizes(table: Table, visible: Bools) -> dict[str, float]:
+    """A plain table needs none: its rows are known by their values."""
+    sizes = {}
+    for name, column in table.frame.items() if table.time is not None else ():
+        if column.dtype != "category":
+            values = np.abs(column.to_numpy()[visible])
+            values = values[np.isfinite(values)]
+            sizes[name] = float((values / max(len(values), 1)).sum())
+    return sizes
+
+
+def _same_rows(look: Opening, table: Table, study: Study, visible: Bools) -> bool:
+    """Appended rows may have moved a holdout whose settings are unchanged. Edited values make another study."""
+    if look.extent != _extent(table, visible):
+        return look.holdout == settings_text(study.holdout)
+    sizes = _sizes(table, visible)
+    return all(isclose(size, look.sizes.get(name, size), rel_tol=_SAME_SIZE) for name, size in sizes.items())
+
+
+def _overlaps(matches: list[Match], held: Bools) -> list[tuple[int, ...]]:
+    return [overlap for match in matches if (overlap := match.overlap(held)) is not None]
+
+
+def _seen_findings(used: list[Match], held: Bools, unit: str) -> list[Finding]:
+    if not (overlaps := _overlaps(used, held)):
+        return []
+    times = [time for overlap in overlaps for time in overlap]
+    rows = f"its rows from {time_text(min(times), unit)} to {time_text(max(times), unit)}" if times else "some of them"
+    message = (
+        f"The holdout is laid over rows that earlier runs already scored: they tested or trained on {rows}. What was "
+        "learned from those runs may flatter a score on it."
+    )
+    return [Finding("holdout_reused", "warning", message)]
+
+
+def _fresh_start(table: Table, opened: list[Match], held: Bools) -> tuple[Fix, ...]:
+    """Rows that arrived after every opening can be a new holdout."""
+    if table.time is None:
+        return ()
+    later = table.clock[table.clock > max(overlap[1] for overlap in _overlaps(opened, held))]
+    changes = {"holdout.start": to_moment(later[0]), "holdout.sized_at": None} if len(later) else {}
+    return (Fix(f"Seal the {counted(len(later), 'newer bar')} instead", changes),) if changes else ()
+
+
+def _earlier_looks(openings: list[Opening], fresh: bool) -> list[Finding]:
+    if not openings:
+        return []
+    message = f"An earlier holdout of this data was opened: {_looks_text(tuple(openings))}."
+    return [_look_finding(message + " This one has other rows." * fresh, reused=len(openings) > 1 and not fresh)]
+
+
+def _look_finding(message: str, reused: bool, fixes: tuple[Fix, ...] = ()) -> Finding:
+    if reused:
+        return Finding("holdout_reused", "warning", message, fixes=fixes)
+    return Finding("holdout_opened", "info", message, fixes=fixes)
+
+
+def _predates(table: Table, held: Bools, loss: Loss) -> bool:
+    noticed = to_micros(datetime.fromisoformat(loss.noticed).replace(tzinfo=None))
+    return bool(held.any()) and (table.time is None or _extent(table, ~held) <= noticed)
+
+
+def _loss_finding(loss: Loss) -> Finding:
+    message = f"The holdout ledger was damaged and started again on {loss.noticed[:10]}. Looks before then are unknown."
+    return Finding("ledger_damaged", "warning", message)
+
+
+def _looks_text(looks: tuple[Opening, ...]) -> str:
+    rest = f", and {counted(len(looks) - _LOOKS_NAMED, 'more time')}" if len(looks) > _LOOKS_NAMED else ""
+    return ", then ".join(f"for {look.pick} on {look.opened[:10]}" for look in looks[:_LOOKS_NAMED]) + rest

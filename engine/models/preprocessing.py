@@ -1,0 +1,118 @@
+"""What is learned from a fold's training rows before any model sees them: encoding, imputing and scaling."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
+from engine.models.dataset import Dataset
+from engine.models.spec import ModelSpec
+
+MAX_CATEGORIES = 50
+_EPSILON = np.finfo(np.float64).eps
+
+
+def make_encoder(data: Dataset) -> Any:
+    """Numbers first, filled with their training median on request; then a column for each common category."""
+    from sklearn.compose import ColumnTransformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.preprocessing import OneHotEncoder
+
+    numbers = [position for position in range(data.features.shape[1]) if position not in data.categorical]
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True) if data.impute else "passthrough"
+    one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
+    return ColumnTransformer([("numbers", imputer, numbers), ("categories", one_hot, list(data.categorical))])
+
+
+def deviations(variance: Floats, mean: Floats, rows: Ints | int) -> Floats:
+    """Infinite for a column that is constant to rounding, so that it scales to zero whatever its unit."""
+    constant = variance <= np.square(rows * _EPSILON * mean)
+    return np.where(constant, np.inf, np.sqrt(variance))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """One line of centres and scales for all rows, or one for each symbol."""
+
+    centre: Floats
+    scale: Floats
+
+    @staticmethod
+    def learn(values: Floats, symbols: Ints | None, symbol_count: int) -> "Scaling":
+        if symbols is None:
+            mean = values.mean(axis=0, keepdims=True)
+            return Scaling(mean, deviations(values.var(axis=0, mean=mean, keepdims=True), mean, len(values)))
+        centre, scale = np.full((2, symbol_count, *values.shape[1:]), np.nan)
+        bounds = np.searchsorted(symbols, np.arange(symbol_count + 1))
+        for symbol in np.flatnonzero(np.diff(bounds)):
+            own = Scaling.learn(values[bounds[symbol] : bounds[symbol + 1]], None, 0)
+            centre[symbol], scale[symbol] = own.centre[0], own.scale[0]
+        return Scaling(centre, scale)
+
+    def apply(self, values: Floats, symbols: Ints | None) -> Floats:
+        scaled = values - (self.centre if symbols is None else self.centre[symbols])
+        scaled /= self.scale if symbols is None else self.scale[symbols]
+        return scaled
+
+    def undo(self, values: Floats, symbols: Ints | None) -> Floats:
+        lines = slice(None) if symbols is None else symbols
+        return values * np.where(np.isinf(self.scale), 0.0, self.scale)[lines] + self.centre[lines]
+
+
+class Preprocessor:
+    """Learned from the training rows once, then applied to any rows."""
+
+    def __init__(self, data: Dataset, spec: ModelSpec, train_rows: Ints) -> None:
+        self._data = data
+        self.per_symbol = spec.scales_by_symbol(data)
+        features, labels = data.features_of(train_rows), data.labels[train_rows]
+        self.encoder = make_encoder(data).fit(features) if data.needs_encoding else None
+        features = self._encoded(features)
+        symbols, symbol_count = self._symbols(train_rows), len(data.symbol_bounds) - 1
+        self.feature_scaling = Scaling.learn(features, symbols, symbol_count) if spec.scale else None
+        self.train_features = self.feature_scaling.apply(features, symbols) if self.feature_scaling else features
+        self.target_scaling = Scaling.learn(labels, symbols, symbol_count) if spec.scale and not data.classes else None
+        self.train_target: Any = self.target(train_rows)
+        self.seen_classes = np.zeros(0, dtype=np.int64)
+        self.class_weights: Floats | None = None
+        if data.classes:
+            # Some estimators need classes numbered without gaps.
+            seen, self.train_target, counts = np.unique(labels, return_inverse=True, return_counts=True)
+            self.seen_classes = seen.astype(np.int64)
+            self.class_weights = len(labels) / (len(seen) * counts) if spec.balance else None
+
+    def features(self, rows: Ints, raw: Floats | None = None) -> Floats:
+        """`raw` stands in for the rows' own features."""
+        features = self._encoded(self._data.features_of(rows) if raw is None else raw)
+        return self.feature_scaling.apply(features, self._symbols(rows)) if self.feature_scaling else features
+
+    def target(self, rows: Ints) -> Floats:
+        labels = self._data.labels[rows]
+        return self.target_scaling.apply(labels, self._symbols(rows)) if self.target_scaling else labels
+
+    def knows(self, rows: Ints) -> Ints:
+        """Those of the rows whose symbols have a scale."""
+        if not self.per_symbol or self.target_scaling is None:
+            return rows
+        return rows[np.isfinite(self.target_scaling.scale[self._data.symbols_of(rows)])]
+
+    def restore(self, output: Floats, rows: Ints, weighted: bool) -> tuple[Floats, Floats | None]:
+        """From an estimator's numbers or probabilities to predictions, and probabilities with class weights undone."""
+        if not self._data.classes:
+            return (self.target_scaling.undo(output, self._symbols(rows)) if self.target_scaling else output), None
+        plain = deciding = output
+        if self.class_weights is not None and weighted:
+            plain = output / self.class_weights
+            plain /= plain.sum(axis=1, keepdims=True)
+        elif self.class_weights is not None:
+            deciding = output * self.class_weights
+        probabilities = np.zeros((len(output), self._data.classes))
+        probabilities[:, self.seen_classes] = plain
+        return self.seen_classes[deciding.argmax(axis=1)].astype(np.float64), probabilities
+
+    def _encoded(self, features: Floats) -> Floats:
+        return features if self.encoder is None else np.asarray(self.encoder.transform(features), dtype=np.float64)
+
+    def _symbols(self, rows: Ints) -> Ints | None:
+        return self._data.symbols_of(rows) if self.per_symbol else None

@@ -1,0 +1,83 @@
+"""A model's settings with every default filled in, and the scikit-learn estimator that they describe."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from inspect import signature
+from typing import Any
+
+import numpy as np
+
+from engine.models.dataset import Dataset
+from engine.study.catalogue import KINDS, LOGISTIC
+
+Params = Mapping[str, Any]
+_L1_SHARE = {"linear": 0.0, "ridge": 0.0, "lasso": 1.0}
+
+
+class BadSettings(Exception):
+    """The model's settings cannot work on any data, so the run ends instead of failing every fit."""
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    kind: str
+    """A key of `KINDS`, or a baseline's name."""
+    estimator: str = ""
+    """The import path of its class."""
+    params: Params = field(default_factory=dict)
+    candidates: tuple[Params, ...] = ()
+    """What tuning tries. Each overrides `params`."""
+    pooled: bool = False
+    scale: bool = True
+    balance: bool = False
+    seed: int = 0
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.kind not in KINDS
+
+    def scales_by_symbol(self, data: Dataset) -> bool:
+        """Price levels differ in unit, so a pooled model sees each symbol on a scale of its own."""
+        return self.pooled and self.scale and data.is_level
+
+    def arguments(self, chosen: Params, rows: int) -> dict[str, Any]:
+        """The constructor's arguments, for a fit on so many rows."""
+        arguments = {**self.params, **chosen}
+        if self.estimator == LOGISTIC and self.kind not in ("logistic", "custom"):
+            arguments = _as_logistic(self.kind, arguments, rows)
+        if self.kind in ("lightgbm", "xgboost") or "random_state" in signature(self.estimator_class()).parameters:
+            arguments.setdefault("random_state", self.seed)
+        return arguments
+
+    def estimator_class(self) -> Any:
+        module, _, name = self.estimator.rpartition(".")
+        try:
+            found = getattr(import_module(module), name)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise BadSettings(f"{self.estimator!r} is not an installed class ({error})") from error
+        if not isinstance(found, type) or not all(
+            hasattr(found, method) for method in ("fit", "predict", "get_params")
+        ):
+            raise BadSettings(f"{self.estimator!r} is not a scikit-learn-compatible estimator class")
+        return found
+
+    def build(self, chosen: Params, rows: int) -> Any:
+        kind = self.estimator_class()
+        try:
+            return kind(**self.arguments(chosen, rows))
+        except TypeError as error:
+            raise BadSettings(f"{error}. Its parameters are {', '.join(signature(kind).parameters)}") from error
+
+
+def _as_logistic(kind: str, arguments: dict[str, Any], rows: int) -> dict[str, Any]:
+    """For classes, each linear kind is logistic regression with the same penalty."""
+    alpha = arguments.pop("alpha", 0.0)
+    if isinstance(alpha, bool) or not isinstance(alpha, int | float) or alpha < 0:
+        raise BadSettings(f"`alpha` must be a number from 0 up, not {alpha!r}")
+    # Lasso and elastic net weigh their penalty against the mean loss; ridge and logistic, against the sum.
+    penalty = alpha * (1 if kind == "ridge" else rows)
+    l1_share = arguments.get("l1_ratio", _L1_SHARE.get(kind))
+    solver = {"solver": "saga"} if l1_share else {}
+    return {"C": 1 / penalty if penalty else np.inf, "l1_ratio": l1_share, **solver, **arguments}

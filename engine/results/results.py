@@ -1,0 +1,105 @@
+"""What a run produces. It holds all that the scores, charts and reports need, so it outlives its data file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from engine.core.arrays import Codes, Floats, Ints
+from engine.core.findings import Finding
+from engine.results.rows import TestRows
+from engine.splits.plan import Plan
+from engine.study.study import Study
+
+
+class Status(IntEnum):
+    PENDING = 0
+    OK = 1
+    SKIPPED = 2
+    FAILED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class ModelResult:
+    name: str
+    is_baseline: bool
+    predicted: Floats
+    """One for each entry of `TestRows`; NaN where the cell's status is not OK."""
+    probabilities: Floats | None
+    """Entries × classes, with any class weights undone."""
+    status: Codes
+    """A `Status` by cell."""
+    train_scores: Mapping[str, Floats]
+    """By metric name, then by cell. `loss` is the mean squared error, or the Brier score."""
+    failures: Mapping[int, str] = field(default_factory=dict)
+    """Why each failed cell failed."""
+    candidates: tuple[Mapping[str, object], ...] = ()
+    """The parameter values that tuning tried."""
+    tuning_loss: Floats | None = None
+    """Cells × candidates: the mean inner loss. Each cell chose its first lowest."""
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """The data and software behind a run."""
+
+    data_hash: str
+    rows: int
+    usable_rows: int
+    spacing: int
+    """The usual microseconds between a symbol's rows."""
+    horizon_ticks: int
+    """The horizon in ticks of the clock; 0 for a same-time outcome."""
+    versions: Mapping[str, str]
+    started: str
+    """ISO time."""
+    seconds: float
+    fitted: int
+    reused: int
+    """How many fits of the study's models were made now, and how many came from the store."""
+    data_key: str = ""
+    """The name under which the history keeps this data. Empty until the run is recorded."""
+    variants: int = 0
+    """How many variants had been tried on this data, this run's included."""
+    pick: str = ""
+    """In the results of an opened holdout, the model that was named beforehand."""
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    study: Study
+    plan: Plan
+    info: RunInfo
+    classes: tuple[str, ...]
+    """Empty for regression."""
+    tested: TestRows
+    mase_scale: Floats
+    """By cell: the mean absolute change from one training label to the next."""
+    models: tuple[ModelResult, ...]
+    """The study's models, then the baselines."""
+    findings: tuple[Finding, ...]
+
+    @property
+    def complete(self) -> bool:
+        return not any((model.status == Status.PENDING).any() for model in self.models)
+
+    @property
+    def leaky(self) -> bool:
+        return any(finding.severity == "leak" for finding in self.findings)
+
+    @cached_property
+    def symbol_of_cell(self) -> Ints:
+        return np.arange(len(self.plan.skip)) // self.plan.folds
+
+    @cached_property
+    def fold_of_cell(self) -> Ints:
+        return np.arange(len(self.plan.skip)) % self.plan.folds
+
+    def model(self, name: str) -> ModelResult:
+        return next(model for model in self.models if model.name == name)
+
+    def reason(self, model: ModelResult, cell: int) -> str:
+        """Why the model has no predictions in this cell, or ""."""
+        return model.failures.get(cell) or self.plan.skip_reason(cell)

@@ -1,0 +1,21 @@
+"""A run's results with their scores and verdict."""
+
+from dataclasses import dataclass
+
+from engine.results.results import Results
+from engine.scoring.scores import Scores, score
+from engine.scoring.verdict import Verdict, judge
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    results: Results
+    scores: Scores
+    verdict: Verdict | None = None
+    """None while a run is partial, or if it was stopped."""
+
+
+def evaluation_of(results: Results) -> Evaluation:
+    """Scores the results and, if the run is complete, judges them."""
+    scores = score(results)
+    return Evaluation(results, scores, judge(results, scores) if results.complete else None)

@@ -1,0 +1,225 @@
+"""Every kind of model. Its form, its TOML keys and its estimator all follow from its one entry here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+
+@dataclass(frozen=True)
+class Param:
+    """One of an estimator's main parameters. Its type is that of `default`, or a whole number where that is None."""
+
+    name: str
+    title: str
+    help: str
+    default: int | float | str | None
+    grid: tuple[int | float | str, ...]
+    """The values to offer for tuning. For a text parameter, all its choices."""
+    low: float = 1
+    high: float = 100_000
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    title: str
+    good_for: str
+    regressor: str = ""
+    classifier: str = ""
+    """Import paths. Empty where the kind cannot do that task."""
+    params: tuple[Param, ...] = ()
+    fixed: Mapping[str, object] = field(default_factory=dict)
+    """Further defaults of ours."""
+    cost: tuple[float, float] = (1e-3, 1e-7)
+    """Rough seconds for one fit: a constant, and so many for each training value (row × feature)."""
+    extra: str = ""
+    """The install extra that brings its package."""
+
+    @property
+    def installed(self) -> bool:
+        return not self.extra or find_spec(self.regressor.partition(".")[0]) is not None
+
+    @property
+    def how_to_install(self) -> str:
+        command = f'pip install ".[{self.extra}]"'
+        return f"{self.title} is not installed. To add it, run Foldwise from its source folder, after: {command}"
+
+    def can(self, classify: bool) -> bool:
+        return bool(self.classifier if classify else self.regressor) or not (self.classifier or self.regressor)
+
+
+def _penalty(default: float, *grid: float) -> Param:
+    return Param("alpha", "Penalty", "Higher makes the model simpler and steadier.", default, grid, 0, 1e12)
+
+
+def _depth(default: int | None) -> Param:
+    return Param("max_depth", "Depth", "How many questions a tree may ask in a row.", default, (2, 3, 4, 6, 8), 1, 1000)
+
+
+def _leaf(default: int, name: str = "min_samples_leaf") -> Param:
+    return Param(name, "Rows per leaf", "The fewest training rows behind a prediction.", default, (1, 5, 20, 50))
+
+
+def _trees(name: str = "n_estimators") -> Param:
+    return Param(name, "Trees", "More trees take longer.", 100, (25, 50, 100, 200))
+
+
+def _rate(default: float) -> Param:
+    return Param(
+        "learning_rate", "Learning rate", "How much each tree adds.", default, (0.01, 0.03, 0.1, 0.3), 1e-6, 10
+    )
+
+
+_C = Param("C", "Flexibility (C)", "Lower makes the model simpler.", 1.0, (0.001, 0.01, 0.1, 1.0, 10.0), 1e-12, 1e12)
+_L1_PENALTY = _penalty(0.01, 0.001, 0.003, 0.01, 0.03, 0.1)
+LOGISTIC = "sklearn.linear_model.LogisticRegression"
+
+BASELINES = {
+    "no_change": "Things stay as they are: the present value, a zero return, or the latest known outcome.",
+    "drift": "The present value, moved by the mean growth in the training rows.",
+    "train_mean": "The mean of the training rows.",
+    "majority": "The commonest class in the training rows.",
+    "seasonal": "The latest known value a whole number of seasons earlier.",
+}
+
+KINDS: dict[str, ModelKind] = {
+    "linear": ModelKind(
+        "Linear",
+        "A straight-line fit with no penalty: the simplest thing to try.",
+        "sklearn.linear_model.LinearRegression",
+        LOGISTIC,
+    ),
+    "ridge": ModelKind(
+        "Ridge",
+        "A linear fit that stays steady when features resemble each other, as price lags do.",
+        "sklearn.linear_model.Ridge",
+        LOGISTIC,
+        (_penalty(1.0, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0),),
+    ),
+    "lasso": ModelKind(
+        "Lasso",
+        "A linear fit that drops the features it does not need.",
+        "sklearn.linear_model.Lasso",
+        LOGISTIC,
+        (_L1_PENALTY,),
+        cost=(1e-3, 4e-7),
+    ),
+    "elastic_net": ModelKind(
+        "Elastic net",
+        "Between ridge and lasso: for many features, in similar groups.",
+        "sklearn.linear_model.ElasticNet",
+        LOGISTIC,
+        (_L1_PENALTY, Param("l1_ratio", "Lasso share", "0 is ridge and 1 is lasso.", 0.5, (0.1, 0.5, 0.9), 0, 1)),
+        cost=(1e-3, 4e-7),
+    ),
+    "logistic": ModelKind(
+        "Logistic",
+        "A linear model for classes, with probabilities that are usually sound.",
+        classifier=LOGISTIC,
+        params=(_C,),
+        cost=(2e-3, 2e-7),
+    ),
+    "knn": ModelKind(
+        "k-NN",
+        "Predicts what followed the most similar training rows.",
+        "sklearn.neighbors.KNeighborsRegressor",
+        "sklearn.neighbors.KNeighborsClassifier",
+        (
+            Param("n_neighbors", "Neighbours", "How many similar rows to average.", 5, (3, 5, 10, 15, 25, 50)),
+            Param("weights", "Weights", "Whether nearer rows count for more.", "uniform", ("uniform", "distance")),
+        ),
+        cost=(1e-3, 1.5e-6),
+    ),
+    "tree": ModelKind(
+        "Tree",
+        "One decision tree: easy to explain, and quick to overfit.",
+        "sklearn.tree.DecisionTreeRegressor",
+        "sklearn.tree.DecisionTreeClassifier",
+        (_depth(None), _leaf(1)),
+        cost=(5e-4, 1.3e-6),
+    ),
+    "forest": ModelKind(
+        "Forest",
+        "Many trees averaged: finds curves and interactions with little tuning.",
+        "sklearn.ensemble.RandomForestRegressor",
+        "sklearn.ensemble.RandomForestClassifier",
+        (_trees(), _depth(None), _leaf(1)),
+        cost=(0.02, 7e-5),
+    ),
+    "extra_trees": ModelKind(
+        "Extra trees",
+        "A forest with random cuts: faster and smoother.",
+        "sklearn.ensemble.ExtraTreesRegressor",
+        "sklearn.ensemble.ExtraTreesClassifier",
+        (_trees(), _depth(None), _leaf(1)),
+        cost=(0.02, 2.5e-5),
+    ),
+    "boosting": ModelKind(
+        "Boosting",
+        "Trees that each mend the last one's errors: often the best on large tables.",
+        "sklearn.ensemble.HistGradientBoostingRegressor",
+        "sklearn.ensemble.HistGradientBoostingClassifier",
+        (_trees("max_iter"), _rate(0.1), _depth(None), _leaf(20)),
+        # Its own early stopping would shuffle rows into its check set.
+        {"early_stopping": False},
+        cost=(0.06, 2e-6),
+    ),
+    "svm": ModelKind(
+        "Support vector machine",
+        "Smooth curves from a few thousand rows. Slow on more.",
+        "sklearn.svm.SVR",
+        "sklearn.svm.SVC",
+        (_C, Param("kernel", "Kernel", "The family of curves.", "rbf", ("rbf", "linear", "poly"))),
+        cost=(2e-3, 3e-5),
+    ),
+    "mlp": ModelKind(
+        "Neural network",
+        "A small network, for smooth patterns in plenty of rows.",
+        "sklearn.neural_network.MLPRegressor",
+        "sklearn.neural_network.MLPClassifier",
+        (
+            Param("hidden_layer_sizes", "Neurons", "The size of the hidden layer.", 100, (10, 30, 100)),
+            _penalty(0.0001, 0.0001, 0.01, 1.0),
+            Param("max_iter", "Passes", "The most passes over the training rows.", 200, (50, 200, 500)),
+        ),
+        cost=(0.05, 5e-5),
+    ),
+    "cubist": ModelKind(
+        "Cubist",
+        "Rules that each hold a linear fit: strong on small numeric tables.",
+        "cubist.Cubist",
+        params=(
+            Param("n_committees", "Committees", "How many rule sets to average.", 1, (1, 5, 20), 1, 100),
+            Param("neighbors", "Neighbours", "Adjust by so many similar rows.", None, (1, 5, 9), 1, 9),
+            Param("n_rules", "Rules", "The most rules in a set.", 500, (5, 50, 500), 1, 1_000_000),
+        ),
+        cost=(0.02, 1e-5),
+        extra="cubist",
+    ),
+    "lightgbm": ModelKind(
+        "LightGBM",
+        "Fast boosting for very large tables.",
+        "lightgbm.LGBMRegressor",
+        "lightgbm.LGBMClassifier",
+        (
+            _trees(),
+            _rate(0.1),
+            Param("num_leaves", "Leaves", "The size of each tree.", 31, (7, 15, 31, 63), 2),
+            _leaf(20, "min_child_samples"),
+        ),
+        {"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True},
+        cost=(0.02, 2e-6),
+        extra="boost",
+    ),
+    "xgboost": ModelKind(
+        "XGBoost",
+        "The boosting that much published work uses.",
+        "xgboost.XGBRegressor",
+        "xgboost.XGBClassifier",
+        (_trees(), _rate(0.3), _depth(6)),
+        {"n_jobs": 1},
+        cost=(0.06, 2e-6),
+        extra="boost",
+    ),
+    "custom": ModelKind("Custom estimator", "Any installed scikit-learn-compatible class, by name.", cost=(0.01, 1e-5)),
+    "column": ModelKind("Predictions in a column", "Scores predictions that were made elsewhere.", cost=(1e-4, 0)),
+}

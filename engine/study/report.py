@@ -1,0 +1,21 @@
+"""The study's `report` table."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from engine.study.fields import Settings
+
+Section = Literal["data", "method", "timeline", "folds", "charts", "holdout", "trading", "findings", "reproduce"]
+MOST_SYMBOLS_LISTED = 100
+LONGEST_TITLE = 300
+
+
+class ReportSettings(Settings):
+    title: str = Field("", max_length=LONGEST_TITLE)
+    notes: str = ""
+    paper: Literal["a4", "letter"] = "a4"
+    omit: tuple[Section, ...] = ()
+    """Page one, with the verdict and any leak, cannot be left out."""
+    every_symbol: bool = False
+    """Also where there are more than `MOST_SYMBOLS_LISTED`."""

@@ -1,0 +1,71 @@
+"""What every strategy has. A strategy only says where the tests lie; the purge and the holdout come later."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field
+
+from engine.core.findings import UserError
+from engine.core.lengths import Length
+from engine.study.fields import Hint, Settings
+from engine.study.strategies.clock import Clock, Layout
+
+MAX_FOLDS = 10_000
+_ADVANCED_ON_TIME = Hint(only_for="time", advanced=True)
+
+
+def _embargo(value: object) -> object:
+    if not isinstance(value, bool):
+        Length.parse(value, percent=True)
+    return value
+
+
+class Strategy(Settings):
+    title: ClassVar[str]
+    summary: ClassVar[str]
+    needs_time: ClassVar[bool] = True
+
+    strategy: str
+    clock: Annotated[Literal["shared", "per_symbol"], _ADVANCED_ON_TIME] = Field(
+        "shared", title="Clock", description="Cut all symbols on the same dates, or each symbol on its own rows."
+    )
+    purge: Annotated[bool, _ADVANCED_ON_TIME] = Field(
+        True,
+        title="Purge",
+        description="Drop training rows whose outcome overlaps a test. Without it, scores are marked as leaky.",
+    )
+    embargo: Annotated[bool | str, BeforeValidator(_embargo), _ADVANCED_ON_TIME] = Field(
+        True,
+        title="Embargo",
+        description="Also drop the training rows just after a test, whose features still look back into it.",
+    )
+    min_train_rows: Annotated[int, Hint(advanced=True)] = Field(
+        20, ge=2, title="Fewest training rows", description="A symbol with fewer usable rows in a fold is thin."
+    )
+    thin_symbols: Annotated[Literal["skip_fold", "drop_symbol"], Hint(advanced=True)] = Field(
+        "skip_fold", title="Thin symbols", description="Skip a thin symbol in that fold only, or drop it from all."
+    )
+
+    @abstractmethod
+    def lay_out(self, clock: Clock) -> Layout:
+        """Raises UserError, quoting the numbers, where the clock is too short."""
+
+    @abstractmethod
+    def describe(self, timed: bool) -> str:
+        """The strategy and its settings, as the start of a sentence."""
+
+    def shuffles(self, timed: bool) -> bool:
+        return False
+
+    def own_holdout(self, ticks: int) -> int | None:
+        """How many of the last ticks are the holdout, for a strategy that makes its own."""
+        return None
+
+
+def in_words(length: str) -> str:
+    return Length.parse(length, percent=True).words
+
+
+def check_fold_count(folds: int, key: str) -> None:
+    if folds > MAX_FOLDS:
+        raise UserError(f"These settings make {folds:,} folds; the limit is {MAX_FOLDS:,}.", key)

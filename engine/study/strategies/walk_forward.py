@@ -1,0 +1,93 @@
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from engine.core.arrays import Ints
+from engine.core.findings import UserError
+from engine.core.lengths import Span
+from engine.study.fields import ADVANCED, SplitLengthText
+from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count, in_words
+from engine.study.strategies.clock import Clock, Layout, Ranges
+
+_DEFAULT_FOLDS = 5
+
+
+class WalkForward(Strategy):
+    """Windows are laid backwards from the last tick before the holdout, so the latest data is always tested.
+
+    expanding   TTTT##....      rolling   ..TT##....
+                TTTTTT##..                ....TT##..
+    """
+
+    title = "Walk-forward"
+    summary = "Train on the past, test on what came next, then move on. The closest to real use."
+
+    strategy: Literal["walk_forward"] = "walk_forward"
+    folds: int | None = Field(None, ge=1, le=MAX_FOLDS, title="Folds", description="Keep only the latest so many.")
+    train: SplitLengthText | None = Field(
+        None, title="Train", description="The length of a rolling window. Without one, the window expands."
+    )
+    test: SplitLengthText | None = Field(
+        None, title="Test", description="The length of each test. Without one, the data is cut into folds + 1 parts."
+    )
+    step: Annotated[SplitLengthText | None, ADVANCED] = Field(
+        None, title="Step", description="How far apart the tests start. By default, the length of a test."
+    )
+    min_train: Annotated[SplitLengthText | None, ADVANCED] = Field(
+        None, title="First train", description="The shortest window, if it expands. By default, half the data."
+    )
+
+    @property
+    def _wanted_folds(self) -> int | None:
+        return self.folds or (None if self.test else _DEFAULT_FOLDS)
+
+    def lay_out(self, clock: Clock) -> Layout:
+        test_start, test_stop = self._tests(clock)
+        if self.train:
+            train_start = clock.back(test_start, clock.span(self.train))
+            fits = (train_start >= 0) & (train_start < test_start)
+            need, key = in_words(self.train), "split.train"
+        else:
+            train_start = np.zeros_like(test_start)
+            least = self.min_train or (f"{clock.min_train_rows} bars" if self._wanted_folds else "50%")
+            fits = test_start >= max(1, clock.ticks_in_first(clock.span(least)))
+            need, key = f"at least {in_words(least)}", "split.min_train" if self.min_train else "split.test"
+            if self._wanted_folds and not self.min_train:
+                need, key = f"{need} (`split.min_train_rows`)", "split.min_train_rows"
+        latest = np.flatnonzero(fits & (test_start < test_stop))[: self._wanted_folds][::-1]
+        if not len(latest):
+            test = in_words(self.test) if self.test else f"{test_stop[0] - test_start[0]:,} bars"
+            message = f"No fold fits: training on {need} and testing on {test} needs more than the {clock.size_text}."
+            raise UserError(message, key)
+        check_fold_count(len(latest), "split.test")
+        train = Ranges.one_per_fold(train_start[latest], test_start[latest])
+        return Layout(len(latest), train, Ranges.one_per_fold(test_start[latest], test_stop[latest]))
+
+    def _tests(self, clock: Clock) -> tuple[Ints, Ints]:
+        """Every test window, latest first. Those that run off the clock have a negative start."""
+        parts = (self._wanted_folds or 0) + 1
+        test = clock.span(self.test) if self.test else Span(bars=len(clock) // parts)
+        step = clock.span(self.step) if self.step else test
+        if not test or not step:
+            key = "step" if test else "test" if self.test else "folds"
+            raise UserError(
+                f"Too few rows: with {clock.size_text}, the {'step' if test else 'test'} is under one bar.",
+                f"split.{key}",
+            )
+        extent = int(clock.times[-1] - clock.times[0])
+        most = len(clock) // step.bars if step.bars else extent // step.rough_micros
+        check_fold_count(
+            0 if self.folds or most <= 20 * MAX_FOLDS else most, "split.step" if self.step else "split.test"
+        )
+        steps = np.arange(min(most + 2, 20 * MAX_FOLDS))
+        end = np.full(len(steps), len(clock))
+        stops = clock.back(end, step, steps)
+        if test == step:
+            return clock.back(end, step, steps + 1), stops
+        return clock.back(stops, test), stops
+
+    def describe(self, timed: bool) -> str:
+        window = f"Rolling walk-forward, training on {in_words(self.train)}" if self.train else "Expanding walk-forward"
+        test = f", testing on {in_words(self.test)} at a time" if self.test else ""
+        return window + test + (f", in steps of {in_words(self.step)}" if self.step else "")

@@ -1,0 +1,37 @@
+"""The study's `target` and `preparation` tables."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from engine.core.lengths import Length
+from engine.study.fields import ColumnName, LengthText, Settings
+
+
+class TargetSettings(Settings):
+    column: ColumnName = Field(title="Column")
+    kind: Literal["future_value", "future_return", "direction", "as_is"] = Field("future_value", title="Predict")
+    horizon: LengthText | None = Field(
+        None, title="Horizon", description="How long after a row's time its outcome becomes known."
+    )
+    task: Literal["regression", "classification"] | None = Field(None, title="Treat as")
+
+    @property
+    def wait(self) -> Length:
+        """The horizon, which is zero where none is given."""
+        return Length.parse(self.horizon or "0 bars")
+
+
+class PreparationSettings(Settings):
+    impute: bool = Field(
+        False,
+        title="Fill missing features",
+        description="Keep rows with missing features, filling them from each fold's training rows.",
+    )
+    drop_repeats: bool = Field(
+        False,
+        title="Use repeated rows once",
+        description="Of rows with the same features and outcome, keep only the first.",
+    )
+    delays: dict[str, LengthText] = Field(default_factory=dict)
+    """By column: how long after its row's time a value is published."""

@@ -1,0 +1,96 @@
+"""The one way through, which the window and the commands share."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from engine.audit.audit import audited
+from engine.core.findings import Finding, UserError
+from engine.core.progress import Progress
+from engine.data.build import build_table
+from engine.data.content_hash import content_hash
+from engine.data.health.checks import health_findings
+from engine.data.reader import read
+from engine.data.table import Table
+from engine.features.build import build_labelled
+from engine.features.checks import label_findings
+from engine.features.formula import columns_in
+from engine.ledger.history import variant_count
+from engine.ledger.openings import CODES, holdout_status
+from engine.ledger.recorder import Recorder
+from engine.results.results import Results
+from engine.run.runner import RunOptions, run_study
+from engine.scoring.evaluation import Evaluation, evaluation_of
+from engine.scoring.metrics import metrics_for
+from engine.scoring.scores import score
+from engine.splits.planner import make_plan
+from engine.splits.prepared import PreparedStudy
+from engine.study.study import Study
+from engine.trading.trades import unavailable
+from engine.workflow.defaults import completed
+from engine.workflow.trading import record_backtest
+
+
+def prepare(study: Study, progress: Progress | None = None) -> PreparedStudy:
+    table = build_table(read(study.data, progress), progress)
+    study = completed(study, table)
+    labelled = build_labelled(table, study, progress)
+    if study.metric not in (metrics := metrics_for(bool(labelled.classes))):
+        target = "classes" if labelled.classes else "a number"
+        raise UserError(f"`metric`: {study.metric!r} cannot score {target}. Use one of {', '.join(metrics)}.", "metric")
+    return PreparedStudy(study, labelled, make_plan(labelled, study))
+
+
+def evaluate(
+    prepared: PreparedStudy,
+    options: RunOptions | None = None,
+    progress: Progress | None = None,
+    on_partial: Callable[[Evaluation], None] | None = None,
+) -> Evaluation:
+    """Runs, audits and judges. The run is in the history before any of its scores is shown."""
+    recorder = Recorder(prepared)
+
+    def show(partial: Results) -> None:
+        if on_partial:
+            partial = recorder.recorded(partial)
+            on_partial(Evaluation(partial, score(partial)))
+
+    results = run_study(prepared, options, progress, show if on_partial else None, _data_findings(prepared))
+    results = recorder.recorded(audited(prepared, results, progress) if results.complete else results)
+    if prepared.study.trading and not unavailable(results):
+        # New trading settings are further trials.
+        results = _with_variants(results, record_backtest(results).trials)
+    evaluation = evaluation_of(results)
+    if evaluation.verdict:
+        recorder.conclude(evaluation.verdict)
+    return evaluation
+
+
+def up_to_date(evaluation: Evaluation, table: Table | None, holdout: Results | None = None) -> Evaluation:
+    """With what the records say today: since the run, the holdout may have been opened and more variants tried."""
+    results = evaluation.results
+    if table is not None and content_hash(table) == results.info.data_hash:
+        latest = holdout_status(table, results.study, results.plan).findings
+        with suppress(UserError):
+            if (variants := variant_count(table)) > results.info.variants:
+                evaluation = evaluation_of(results := _with_variants(results, variants))
+    else:
+        latest = tuple(finding for finding in holdout.findings if finding.code in CODES) if holdout else ()
+    # Results may come from another computer, whose ledger knew more: a warning is only ever replaced by a warning.
+    warned = {finding.code for finding in latest if finding.severity == "warning"}
+    renewed = warned | {"holdout_opened"} if latest else set()
+    kept = (finding for finding in results.findings if finding.code not in renewed)
+    return replace(evaluation, results=replace(results, findings=(*latest, *kept)))
+
+
+def _with_variants(results: Results, variants: int) -> Results:
+    return replace(results, info=replace(results.info, variants=variants)) if results.info.data_key else results
+
+
+def _data_findings(prepared: PreparedStudy) -> tuple[Finding, ...]:
+    labelled, visible = prepared.labelled, prepared.visible
+    columns = {labelled.target_column, *(name for formula in labelled.formulas for name in columns_in(formula))}
+    return (
+        *health_findings(prepared.table, visible, prepared.study.data, columns),
+        *label_findings(labelled, prepared.study, visible),
+    )

@@ -1,0 +1,120 @@
+"""What the window shows while features are being built. Nothing here shows a value from the holdout."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Bools, Floats, extremes, slices
+from engine.core.evidence import bars, scatter
+from engine.core.findings import Evidence, Finding, UserError
+from engine.core.progress import Progress
+from engine.data.table import Table
+from engine.features.build import publication_delays
+from engine.features.checks import label_findings
+from engine.features.evaluate import evaluate
+from engine.features.labelled import LabelledData, settled
+from engine.features.panel import ROWS_AT_ONCE
+from engine.features.parser import categories_of, parse
+from engine.features.targets import build_target
+from engine.splits.holdout import holdout_rows
+from engine.study.study import Study
+
+_MOST_POINTS = 4000
+_MOST_CATEGORIES = 30
+
+
+@dataclass(frozen=True)
+class FeatureCosts:
+    """Of the rows outside the holdout that have an outcome."""
+
+    rows: int
+    usable: int
+    missing: tuple[int, ...]
+    """For each feature, the rows in which it is unknown."""
+    missing_alone: tuple[int, ...]
+    """Those of them in which no other feature is."""
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class FormulaPreview:
+    chart: Evidence
+    """The x of a line is a time."""
+    summary: str
+
+
+def feature_costs(labelled: LabelledData, study: Study) -> FeatureCosts:
+    visible = visible_rows(labelled.table, study)
+    has_label = settled(labelled.table, labelled.label_end, visible) & ~np.isnan(labelled.labels)
+    missing, alone = np.zeros((2, len(labelled.feature_names)), np.int64)
+    for rows in slices(len(has_label), ROWS_AT_ONCE):
+        unknown = np.isnan(labelled.features[rows][has_label[rows]])
+        missing += unknown.sum(axis=0)
+        alone += unknown[unknown.sum(axis=1) == 1].sum(axis=0)
+    usable, findings = int((has_label & labelled.usable).sum()), tuple(label_findings(labelled, study, visible))
+    return FeatureCosts(int(has_label.sum()), usable, tuple(missing.tolist()), tuple(alone.tolist()), findings)
+
+
+def preview_formula(
+    table: Table, study: Study, text: str, symbol: int, progress: Progress | None = None
+) -> FormulaPreview:
+    """Raises UserError for a formula that cannot be used."""
+    formula, visible = parse(text, table, publication_delays(table, study)), visible_rows(table, study)
+    evaluated = evaluate(table, [formula], progress)
+    values, names = evaluated.values[:, 0], categories_of(formula, table)
+    summary = _summary(values, visible)
+    if undefined := int(visible[evaluated.undefined[0]].sum()):
+        summary += f" A zero, negative or infinite value leaves it undefined in {undefined:,}."
+    if table.time is None and names is None:
+        target = build_target(table, study.target)
+        if not target.classes:
+            return FormulaPreview(scatter("Feature", target.column, values[visible], target.labels[visible]), summary)
+    return FormulaPreview(_chart(table, values, names, visible, symbol), summary)
+
+
+def preview_target(table: Table, study: Study, symbol: int) -> FormulaPreview:
+    target = build_target(table, study.target, publication_delays(table, study))
+    shown = settled(table, target.label_end, visible_rows(table, study))
+    return FormulaPreview(
+        _chart(table, target.labels, target.classes or None, shown, symbol), _summary(target.labels, shown)
+    )
+
+
+def describe_target(study: Study, classify: bool) -> str:
+    target, wait = study.target, study.target.wait
+    if target.kind == "as_is":
+        known = f", known {wait.words} after its row" if wait.span else ", from the same row" * bool(target.horizon)
+        return f"Predicts {'the class in ' * classify}{target.column}{known}."
+    return {
+        "future_value": f"Predicts {target.column} {wait.words} ahead.",
+        "future_return": f"Predicts the return of {target.column} over {wait.words}.",
+        "direction": f"Predicts whether {target.column} is higher {wait.words} later.",
+    }[target.kind]
+
+
+def visible_rows(table: Table, study: Study) -> Bools:
+    """None at all while the holdout's settings make no sense, since any row might belong to it."""
+    try:
+        return ~holdout_rows(study, table)
+    except UserError:
+        return np.zeros(len(table), dtype=bool)
+
+
+def _summary(values: Floats, shown: Bools) -> str:
+    where = "" if shown.all() else " outside the holdout"
+    return f"Known in {(shown & ~np.isnan(values)).sum():,} of the {shown.sum():,} rows{where}."
+
+
+def _chart(table: Table, values: Floats, names: tuple[str, ...] | None, shown: Bools, symbol: int) -> Evidence:
+    start, stop = table.bounds[symbol : symbol + 2]
+    rows = start + np.flatnonzero(shown[start:stop])
+    known = values[rows][~np.isnan(values[rows])]
+    if names is not None:
+        counts = np.bincount(known.astype(np.int64), minlength=len(names))
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
+        return bars("", "Rows", {names[code]: counts[code] for code in commonest if counts[code]})
+    if table.time is None:
+        ordered = np.sort(known)
+        return scatter("Percentile", "Value", np.linspace(0, 100, len(ordered)), ordered)
+    rows = rows[extremes(values[rows], _MOST_POINTS)]
+    return Evidence("line", "", "", tuple(table.time[rows].tolist()), tuple(values[rows].tolist()))

@@ -1,0 +1,40 @@
+"""Whether results still answer the study on show."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from engine.results.results import Results
+from engine.study.study import Study
+
+if TYPE_CHECKING:
+    from engine.scoring.evaluation import Evaluation
+
+_PRESENTATION = {"metric", "trading", "report"}
+"""The study's keys that change how results are shown, and no fit."""
+
+
+def presented_as(evaluation: Evaluation, study: Study) -> Evaluation:
+    """The outcome with the study's presentation settings; the very same one if it has them already."""
+    ran = evaluation.results.study
+    shown = ran.model_copy(update={key: getattr(study, key) for key in _PRESENTATION})
+    return evaluation if shown == ran else replace(evaluation, results=replace(evaluation.results, study=shown))
+
+
+def answers(results: Results, study: Study, data_hash: str | None) -> bool:
+    """The data counts by its values, wherever its file lies. Until they are known, it counts by how it is read."""
+    ran, ignored = results.study, _PRESENTATION | {"data"}
+    same_order = list(ran.features) == list(study.features)
+    if not same_order or ran.model_dump(exclude=ignored) != study.model_dump(exclude=ignored):
+        return False
+    if data_hash is None:
+        return ran.data.with_paths(lambda _: "") == study.data.with_paths(lambda _: "")
+    return data_hash == results.info.data_hash
+
+
+def own_holdout(evaluation: Evaluation | None, holdout: Results | None) -> Results | None:
+    """The opened holdout, if it belongs to this finished run."""
+    if not (holdout and evaluation and evaluation.verdict):
+        return None
+    return holdout if answers(holdout, evaluation.results.study, evaluation.results.info.data_hash) else None

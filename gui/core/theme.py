@@ -1,0 +1,158 @@
+"""The one visual design: colours, type and spacing, shared by the window, its charts and the PDF."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from string import Template
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+import resources
+from gui.core.icons import TintedIcon
+
+RESOURCES = Path(resources.__file__).parent
+FONT = "Source Sans Pro"
+FONT_PIXELS = 14
+GAP = 8
+MARGIN = 16
+MODES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+
+
+@dataclass(frozen=True)
+class Colours:
+    """Data colours stay apart for colour-blind readers: good is blue-green and bad is red-orange."""
+
+    window: str
+    surface: str
+    """Behind charts, tables and fields."""
+    hover: str
+    border: str
+    grid: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    selection: str
+    good: str
+    bad: str
+    warning: str
+    baseline: str
+    roles: tuple[str, str, str, str, str]
+    """By `Role`: train, purged, embargo, test, holdout."""
+    palette: tuple[str, ...]
+
+    def series(self, index: int) -> str:
+        """The colour of the study's model at this position."""
+        return self.palette[index % len(self.palette)]
+
+    def tint(self, colour: str, strength: float) -> QColor:
+        """The surface, moved towards a colour."""
+        start, end = QColor(self.surface), QColor(colour)
+        channels = (start.red(), end.red()), (start.green(), end.green()), (start.blue(), end.blue())
+        red, green, blue = (round(low + (high - low) * strength) for low, high in channels)
+        return QColor(red, green, blue)
+
+    def shade(self, goodness: float) -> QColor:
+        """A background that keeps text readable, from -1 (bad) through 0 (plain) to 1 (good). NaN is plain."""
+        strength = min(abs(goodness), 1.0) if goodness == goodness else 0.0
+        return self.tint(self.good if goodness > 0 else self.bad, 0.42 * strength)
+
+
+LIGHT = Colours(
+    window="#f4f5f8", surface="#ffffff", hover="#e9ecf2", border="#d3d8e0", grid="#e8ebf0",
+    text="#1b2230", muted="#5c6678", accent="#2a62d4", on_accent="#ffffff", selection="#dce7fb",
+    good="#08767d", bad="#c8431b", warning="#8f5f00", baseline="#8790a0",
+    roles=("#6a9fdc", "#b9c0cc", "#d391bd", "#eea22b", "#463e7c"),
+    palette=("#2a6fc9", "#e08a00", "#0b9678", "#c2609c", "#cf4f1e", "#4fb0e0", "#6f56c0", "#8a7a1c"),
+)  # fmt: skip
+DARK = Colours(
+    window="#16191f", surface="#1e222a", hover="#2a303b", border="#39404d", grid="#2b313b",
+    text="#e6e9ef", muted="#9ba5b6", accent="#6fa0fa", on_accent="#0e1626", selection="#283a5c",
+    good="#41c3c4", bad="#fb8660", warning="#e5b54a", baseline="#8790a0",
+    roles=("#4479bb", "#596272", "#b06f9b", "#f0ab3c", "#c3baf5"),
+    palette=("#62a0f0", "#f2ab38", "#35c4a2", "#e08fc0", "#f47d50", "#9adaf7", "#a793ee", "#cfc15a"),
+)  # fmt: skip
+
+
+class _Signals(QObject):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mode = ""
+        self.colours = LIGHT
+
+
+signals = _Signals()
+
+
+def colours() -> Colours:
+    return signals.colours
+
+
+def icon(name: str, colour: str = "text") -> QIcon:
+    """A file of resources/icons, in one of the `Colours`. It follows the theme by itself."""
+
+    def tint(mode: QIcon.Mode) -> str:
+        return str(getattr(colours(), "baseline" if mode == QIcon.Mode.Disabled else colour))
+
+    return QIcon(TintedIcon(RESOURCES / "icons" / f"{name}.svg", tint))
+
+
+@cache
+def load_font() -> None:
+    """Needs an application. The PDF calls it too, since a machine with no screen may have no font."""
+    from font_source_sans_pro import font_files_ttf
+
+    for style in ("", "It", "Semibold", "Bold"):
+        QFontDatabase.addApplicationFont(font_files_ttf[f"SourceSansPro{style}"])
+
+
+def apply(mode: str = "system") -> None:
+    """Styles the whole application. `mode` is a key of `MODES`."""
+    if not signals.mode:
+        load_font()
+        QApplication.setStyle("Fusion")
+        font = QFont(FONT)
+        font.setPixelSize(FONT_PIXELS)
+        font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+        QApplication.setFont(font)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(_restyle)
+    signals.mode = mode
+    _restyle()
+
+
+def _restyle() -> None:
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    signals.colours = new = {"light": LIGHT, "dark": DARK}.get(signals.mode, DARK if system_is_dark else LIGHT)
+    tints = {f"{name}_tint": new.tint(getattr(new, name), 0.11).name() for name in ("good", "bad", "warning", "accent")}
+    sheet = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    # Replacing a style sheet takes several times as long as removing it and setting a new one.
+    application.setStyleSheet("")
+    application.setPalette(_palette(new))
+    application.setStyleSheet(sheet.substitute(asdict(new), **tints, icons=(RESOURCES / "icons").as_posix()))
+    signals.changed.emit()
+
+
+def _palette(new: Colours) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(new.surface), QColor(new.window))
+    texts = role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText
+    for colour, roles in (
+        (new.text, texts),
+        (new.surface, (role.Base, role.Button, role.ToolTipBase)),
+        (new.window, (role.Window, role.AlternateBase)),
+        (new.selection, (role.Highlight,)),
+        (new.accent, (role.Link, role.LinkVisited, role.Accent)),
+        (new.muted, (role.PlaceholderText,)),
+        (new.border, (role.Mid, role.Dark)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(new.baseline))
+    return palette

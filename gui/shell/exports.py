@@ -1,0 +1,129 @@
+"""The Export menu. What each export needs is imported when it is chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction
+
+from engine.core.progress import Progress
+from engine.workflow.staleness import own_holdout
+from gui.core.tasks import Task
+from gui.report.places import choose_export_folder, open_place
+from gui.state.document import Document
+from gui.widgets.dialogs import CANCEL, ask, choose_file_to_save
+
+if TYPE_CHECKING:
+    from gui.report.subject import Subject
+    from gui.shell.window import Window
+
+_TOPIC = "export"
+
+
+def export_actions(document: Document, window: Window) -> list[QAction]:
+    return Exports(document, window).actions
+
+
+class Exports(QObject):
+    def __init__(self, document: Document, window: Window) -> None:
+        super().__init__(window)
+        self._document, self._window = document, window
+        self.task = Task(self)
+        window.status.progress(self.task)
+        self.task.failed.connect(lambda error: window.banners.say(_TOPIC, "error", str(error)))
+        self._need_results = [
+            self._action("&PDF report…", partial(self._with_subject, self._report)),
+            self._action("&CSV files…", partial(self._with_subject, self._csv_files)),
+            self._action("&Excel workbook…", partial(self._with_subject, self._workbook)),
+        ]
+        self._as_python = self._action("Export as P&ython…", self._script)
+        self._fit_final = self._action("&Fit final model…", partial(self._with_subject, self._final_model))
+        self._hint = QAction("Run the study to export its results", self, enabled=False)
+        self.actions = [*self._need_results, self._as_python, self._fit_final, self._hint]
+        document.changed.connect(self._refresh)
+        self.task.changed.connect(self._refresh)
+        self._refresh()
+
+    def _action(self, text: str, command: Callable[[], None]) -> QAction:
+        action = QAction(text, self)
+        action.triggered.connect(lambda: command())
+        return action
+
+    def _refresh(self) -> None:
+        document, idle = self._document, not self.task.busy
+        has_results = document.evaluation is not None and not document.run_state.active
+        is_set_up = document.prepared is not None and not document.busy
+        is_current = has_results and not document.stale and bool(document.evaluation and document.evaluation.verdict)
+        for action in self._need_results:
+            action.setEnabled(idle and has_results)
+        self._as_python.setEnabled(idle and is_set_up)
+        self._fit_final.setEnabled(idle and is_set_up and is_current)
+        self._hint.setVisible(not is_current)
+
+    def _with_subject(self, export: Callable[[Subject], None]) -> None:
+        document = self._document
+        evaluation, holdout, table = (
+            document.evaluation,
+            own_holdout(document.evaluation, document.holdout),
+            document.table,
+        )
+        assert evaluation
+        detail = "The study or its data has changed since they were made. The export will show the earlier study."
+        if document.stale and ask(self._window, "Export the earlier results?", detail, ["Export"]) == CANCEL:
+            return
+
+        def gather(_: Progress) -> Subject:
+            from gui.report import dialog  # noqa: F401 (imported here, where the window need not wait for it)
+            from gui.report.subject import Subject
+
+            return Subject.today(evaluation, holdout, table)
+
+        self._window.banners.withdraw(_TOPIC)
+        self.task.start(gather, export, "Preparing the export")
+
+    def _report(self, subject: Subject) -> None:
+        from gui.report.dialog import ReportDialog
+
+        dialog = ReportDialog(self._window, self._document, subject)
+        dialog.saved.connect(self._announce)
+        dialog.present()
+
+    def _final_model(self, subject: Subject) -> None:
+        from gui.report.final import FinalDialog
+
+        if self._document.prepared:
+            FinalDialog(self._window, self._document, subject).present()
+
+    def _csv_files(self, subject: Subject) -> None:
+        from engine.export.files import files_at_stake, write_results
+
+        if folder := choose_export_folder(self._window, "Export the CSV files to", files_at_stake):
+            write = partial(write_results, subject.evaluation, folder, subject.holdout)
+            self.task.start(write, lambda _: self._announce(folder), "Writing the CSV files")
+
+    def _workbook(self, subject: Subject) -> None:
+        def write(path: Path, progress: Progress) -> list[str]:
+            from engine.export.workbook import write_workbook
+
+            return write_workbook(subject.evaluation, path, subject.holdout, progress)
+
+        name = f"{subject.data_name} results.xlsx"
+        if path := choose_file_to_save(self._window, "Export the workbook", name, "Excel workbook (*.xlsx)"):
+            self.task.start(partial(write, path), partial(self._announce, path), "Writing the workbook")
+
+    def _script(self) -> None:
+        from engine.export.script import SCRIPT_FILES, write_script
+
+        prepared, trusted = self._document.prepared, self._document.trusted
+        if prepared and (folder := choose_export_folder(self._window, "Export the script to", lambda _: SCRIPT_FILES)):
+            write = partial(write_script, prepared, folder, trusted)
+            self.task.start(write, lambda _: self._announce(folder), "Writing the script")
+
+    def _announce(self, place: Path, caveats: list[str] | None = None) -> None:
+        show = "Show the folder" if place.is_dir() else "Open", partial(open_place, place)
+        message = " ".join([f"Exported to {place}.", *(caveats or ())])
+        self._window.banners.say(_TOPIC, "warning" if caveats else "good", message, [show])

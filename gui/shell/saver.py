@@ -1,0 +1,141 @@
+"""Saving the study with its results, and knowing whether there is anything to save."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.core.files import BUNDLE_SUFFIX, home
+from engine.core.progress import Progress
+from engine.storage.bundle import save_bundle
+from engine.storage.saved import SavedStudy, results_path, save_work
+from gui.core import preferences
+from gui.core.tasks import Task
+from gui.state.document import Document
+from gui.widgets import dialogs
+
+Then = Callable[[], object] | None
+
+
+class Saver(QObject):
+    changed = Signal()
+    saved = Signal(object)
+    """With the path."""
+
+    def __init__(self, window: QWidget, document: Document) -> None:
+        super().__init__(window)
+        self._window, self._document = window, document
+        self.path: Path | None = None
+        self.task, self.bundling = Task(self), Task(self)
+        self._on_disk: SavedStudy | None = None
+        self._recovered = False
+        self._written_at: int | None = None
+        document.opened.connect(self._forget)
+
+    @property
+    def work(self) -> SavedStudy | None:
+        study, evaluation = self._document.study, self._document.evaluation
+        return SavedStudy(study, evaluation.results if evaluation else None, self._document.holdout) if study else None
+
+    @property
+    def name(self) -> str:
+        data = self._document.data
+        return self.path.stem if self.path else Path(data.path).name if data else ""
+
+    @property
+    def modified(self) -> bool:
+        """A file that has only been opened, and neither set up nor run, leaves nothing to lose."""
+        work = self.work
+        if work is None:
+            return False
+        if self._on_disk is None:
+            return self._recovered or self._document.can_undo or work.results is not None
+        return not work.same_as(self._on_disk)
+
+    def note_opened(self, path: Path | None, on_disk: SavedStudy | None) -> None:
+        self.path, self._on_disk, self._written_at = path, on_disk, _written_at(path) if path else None
+        self._recovered = False
+        self.changed.emit()
+
+    def note_recovered(self, path: Path | None) -> None:
+        self.note_opened(path, None)
+        self._recovered = True
+        self.changed.emit()
+
+    def when_safe(self, then: Callable[[], object]) -> None:
+        """Goes on once unsaved work has been saved or given up."""
+        answer = "Discard"
+        if self.modified:
+            detail = "Its settings or results have not been saved."
+            answer = dialogs.ask(self._window, f"Save the study of {self.name}?", detail, ["Save", "Discard"])
+        if answer == "Save":
+            self.save(then)
+        elif answer == "Discard":
+            then()
+
+    def save(self, then: Then = None) -> None:
+        answer = "Replace" if self.path else "Save as…"
+        if self.path and _written_at(self.path) not in (None, self._written_at) and not self.task.busy:
+            question = f"{self.path.name} has changed since you opened it."
+            detail = "Another window or program has written to it."
+            answer = dialogs.ask(self._window, question, detail, ["Save as…", "Replace"])
+        if answer == "Save as…":
+            self.save_as(then)
+        elif answer == "Replace" and self.path:
+            self._write(self.path, then)
+
+    def save_as(self, then: Then = None) -> None:
+        if path := dialogs.choose_file_to_save(
+            self._window, "Save the study", self._suggest(".toml"), "Study (*.toml)"
+        ):
+            self._write(path, then)
+
+    def save_bundle(self) -> None:
+        work, table, kinds = self.work, self._document.table, f"Foldwise bundle (*{BUNDLE_SUFFIX})"
+        if (
+            work
+            and table
+            and (
+                path := dialogs.choose_file_to_save(self._window, "Save as bundle", self._suggest(BUNDLE_SUFFIX), kinds)
+            )
+        ):
+            self.bundling.start(partial(save_bundle, work, table, path), lambda _: self.saved.emit(path), "Bundling")
+
+    def _suggest(self, suffix: str) -> Path:
+        data = self._document.data
+        assert data
+        source = self.path or Path(data.path)
+        folder = preferences.last_folder() if source.is_relative_to(home()) else source.parent
+        return folder / (Path(source.name.removesuffix(".gz")).stem + suffix)
+
+    def _write(self, path: Path, then: Then) -> None:
+        work, replaces_another = self.work, path != self.path
+        if work is None:
+            return
+
+        def write(_: Progress) -> None:
+            save_work(work, path)
+            if replaces_another and not (work.results or work.holdout):
+                results_path(path).unlink(missing_ok=True)
+
+        def done(_: None) -> None:
+            self.note_opened(path, work)
+            preferences.remember_file(path)
+            self.saved.emit(path)
+            if then:
+                then()
+
+        self.task.start(write, done, "Saving")
+
+    def _forget(self) -> None:
+        self.task.cancel()
+        self.note_opened(None, None)
+
+
+def _written_at(path: Path) -> int | None:
+    try:
+        return path.stat().st_mtime_ns
+    except OSError:
+        return None

@@ -1,0 +1,91 @@
+"""The steps of a study: their list and their states."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from engine.core.findings import Finding, UserError
+from gui.core import theme
+from gui.state.document import Document
+from gui.widgets.notices import SEVERITY_COLOURS
+from gui.widgets.text import plain_tip
+
+STEPS = ("data", "target", "split", "models", "results", "audit", "holdout", "trading")
+_STEP_OF_KEY = {
+    "data": "data", "target": "target", "features": "target", "preparation": "target", "split": "split",
+    "holdout": "split", "models": "models", "audit": "audit", "trading": "trading",
+}  # fmt: skip
+_STATE_COLOURS = SEVERITY_COLOURS | {"todo": "baseline", "busy": "accent"}
+_STATE_WORDS = {
+    "good": "Ready", "todo": "Not done yet", "busy": "Working", "warning": "Needs a look", "error": "Needs mending",
+    "leak": "A leak was found",
+}  # fmt: skip
+
+
+def step_of(error: UserError) -> str:
+    """The step whose settings can mend an error."""
+    return _STEP_OF_KEY.get(error.key.partition(".")[0], "models")
+
+
+def step_states(document: Document) -> dict[str, str]:
+    """A key of `_STATE_WORDS` for each step."""
+    study, table, prepared, evaluation = document.study, document.table, document.prepared, document.evaluation
+    states = dict.fromkeys(STEPS, "todo")
+    if table:
+        states["data"] = _state_of(table.findings)
+    if document.labelled:
+        states["target"] = "good"
+    if prepared:
+        states["split"] = _state_of(prepared.plan.findings)
+    if study and study.models:
+        states["models"] = "good"
+    if document.run_state.active:
+        states["results"] = "busy"
+    elif evaluation:
+        states["results"] = "warning"
+        if evaluation.verdict and not document.stale:
+            states["results"] = "leak" if evaluation.results.leaky else "good"
+            states["audit"] = _state_of(evaluation.results.findings)
+            states["trading"] = "good" if study and study.trading else "todo"
+    if document.holdout:
+        states["holdout"] = "good"
+    if document.preview.error:
+        states[step_of(document.preview.error)] = "error"
+    return states
+
+
+def _state_of(findings: tuple[Finding, ...]) -> str:
+    severities = {finding.severity for finding in findings}
+    return "leak" if "leak" in severities else "warning" if "warning" in severities else "good"
+
+
+class StepList(QListWidget):
+    chosen = Signal(str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._states: dict[str, str] = {}
+        self.setObjectName("steps")
+        self.setAccessibleName("Steps")
+        self.setFixedWidth(132)
+        self.setIconSize(QSize(18, 18))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for number, step in enumerate(STEPS, 1):
+            self.addItem(QListWidgetItem(f"{number}  {step.capitalize()}"))
+        self.currentRowChanged.connect(self._announce)
+        document.changed.connect(self._refresh)
+        self._refresh()
+
+    def _announce(self, row: int) -> None:
+        if row >= 0:
+            self.chosen.emit(STEPS[row])
+
+    def _refresh(self) -> None:
+        states = step_states(self._document)
+        for row, (step, state) in enumerate(states.items()):
+            if state != self._states.get(step):
+                item = self.item(row)
+                item.setIcon(theme.icon(state, _STATE_COLOURS[state]))
+                item.setToolTip(plain_tip(_STATE_WORDS[state]))
+                item.setData(Qt.ItemDataRole.AccessibleDescriptionRole, _STATE_WORDS[state])
+        self._states = states
