@@ -44,6 +44,7 @@ def table_of(frame):
         symbols=tuple(sizes.index),
         bounds=np.r_[0, sizes.cumsum()],
         row_numbers=frame.index.to_numpy() + 1,
+        dated_cases="time" in frame and bool(frame.duplicated(keys).any()),
     )
 
 

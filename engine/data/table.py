@@ -41,6 +41,13 @@ class Table:
     """The file line of each data row. None for a table that was not read from a file."""
     merged_rows: Ints = field(default_factory=lambda: np.arange(0))
     """For each of the file's rows that repeated a symbol-time, the row that stands for it."""
+    dated_cases: bool = False
+    """Whether each row is a case of its own, such as a loan: it has a time, which it may share, but no past."""
+
+    @property
+    def is_series(self) -> bool:
+        """Whether a symbol's rows follow each other in time, so that lags and horizons in bars have a meaning."""
+        return self.time is not None and not self.dated_cases
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
