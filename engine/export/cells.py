@@ -13,31 +13,33 @@ _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def inert(text: str) -> str:
-    """A leading apostrophe keeps `=A1` text. `-1` needs none, and stays a number."""
+    """Returns text that a spreadsheet will not run: `=A1` gains a leading apostrophe, and `-1` stays a number."""
     starts_like_formula = text.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{text}" if starts_like_formula and not _NUMBER.fullmatch(text) else text
 
 
 def named(codes: Ints, names: Sequence[str]) -> pa.Array:
-    """Text is always a dictionary, so that a writer checks each name once however many rows bear it."""
+    """Returns a column of `names[code]`, dictionary-encoded so that a writer checks each name only once."""
     return pa.DictionaryArray.from_arrays(pa.array(codes, pa.int32()), pa.array(names, pa.string()))
 
 
 def repeated(name: str, rows: int) -> pa.Array:
+    """Returns a text column that has `name` in every row."""
     return named(np.zeros(rows, dtype=np.int64), [name])
 
 
 def texts(values: Sequence[str]) -> pa.Array:
+    """Returns a dictionary-encoded text column."""
     return pa.array(values, pa.string()).dictionary_encode()
 
 
 def numbers(values: Floats) -> pa.Array:
-    """What is undefined is an empty cell."""
+    """Returns a column of numbers, in which NaN and infinity are empty cells."""
     return pa.array(values, pa.float64(), mask=~np.isfinite(values))
 
 
 def times(micros: Ints, unit: str) -> pa.Array:
-    """For a plan's `time_unit`. Months and years are written as whole dates; a plain table has no times."""
+    """Returns a column of times in a plan's `time_unit`. Months and years are dates; with no unit it is empty."""
     if not unit:
         return pa.nulls(len(micros))
     moments = np.asarray(micros).view("M8[us]")
@@ -45,22 +47,25 @@ def times(micros: Ints, unit: str) -> pa.Array:
 
 
 def outcomes(values: Floats, classes: Sequence[str]) -> pa.Array:
-    """Numbers, or classes by name."""
+    """Returns a column of labels or predictions: class names if there are `classes`, else numbers."""
     return named(values.astype(np.int64), classes) if classes else numbers(values)
 
 
 def probability_title(name: str) -> str:
-    """With the class spelled as in the cells."""
+    """Returns the title of a class's probability column, with the class spelled as in the cells."""
     return f"p_{inert(name)}"
 
 
 def probability_columns(probabilities: Floats | None, classes: Sequence[str]) -> dict[str, pa.Array]:
+    """Returns a column for each class, by title, from rows × classes. A regression has none."""
     if probabilities is None:
         return {}
     return {probability_title(name): numbers(probabilities[:, code]) for code, name in enumerate(classes)}
 
 
 def from_frame(frame: pd.DataFrame, time_unit: str = "") -> pa.Table:
+    """Converts a DataFrame to a table of these kinds of column, with its times in `time_unit`."""
+
     def column(values: pd.Series) -> pa.Array:
         if values.dtype.kind == "f":
             return numbers(values.to_numpy())

@@ -17,12 +17,13 @@ _SPECIAL = frozenset(',"\r\n')
 
 
 def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
+    """Writes tables with the same columns, one after another, as one CSV file."""
     with path.open("wb") as file:
         write_stream(pieces, file)
 
 
 def write_stream(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
-    """The first piece gives the header, and may be empty."""
+    """Writes the pieces as CSV to an open file. The first piece gives the header, and may have no rows."""
     for number, (piece, lines) in enumerate(in_parallel(_lines, pieces)):
         if not number:
             header = io.StringIO()
@@ -32,7 +33,7 @@ def write_stream(pieces: Iterable[pa.Table], file: BinaryIO) -> None:
 
 
 def _lines(piece: pa.Table) -> pa.Buffer:
-    """Arrow formats numbers without holding the interpreter."""
+    """Returns a piece's CSV lines. Arrow formats numbers without the GIL, so pieces can be formatted in parallel."""
     columns = [column.combine_chunks() for column in piece.columns]
     names = (name for column in columns if _is_text(column) for name in column.dictionary.to_pylist())
     quoting = "none" if _SPECIAL.isdisjoint("".join(names)) else "needed"

@@ -21,7 +21,7 @@ _LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_valu
 
 
 def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[str, tables.Pieces]:
-    """Each table by name. Nothing large is computed until its pieces are asked for."""
+    """Returns a run's tables by file stem. Nothing large is computed until its pieces are read."""
     results = evaluation.results
     board = leaderboard(evaluation, evaluation.scores.metric_or_skill(results.study.metric))
     return {
@@ -41,7 +41,7 @@ def write_results(
     progress: Progress | None = None,
     write_report: Callable[[Path], None] | None = None,
 ) -> list[str]:
-    """Writes all the files or none, in place of an earlier run's, and returns their names."""
+    """Writes a run's files to `folder` in place of an earlier run's, all or none, and returns their names."""
     progress = progress or Progress()
     streams = _reporting(run_tables(evaluation, holdout), evaluation, holdout, progress)
     with replacing_together(folder, evaluation.results.study, files_at_stake(folder)) as draft:
@@ -53,7 +53,7 @@ def write_results(
 
 
 def files_at_stake(folder: Path) -> list[str]:
-    """What writing a run to this folder would replace or remove."""
+    """Returns the names of the files that writing a run to this folder would replace or remove."""
     names = [name for name in _ALWAYS if (folder / name).is_file()]
     return names + [name for name, mark in _MARKS.items() if names and mark in _head(folder / name)]
 
@@ -61,7 +61,7 @@ def files_at_stake(folder: Path) -> list[str]:
 def _reporting(
     streams: dict[str, tables.Pieces], evaluation: Evaluation, holdout: Results | None, progress: Progress
 ) -> dict[str, tables.Pieces]:
-    """The same tables, which report progress and heed Stop as they are read."""
+    """Returns the same tables, wrapped so that reading them reports progress and can be stopped."""
     total, done = sum(tables.prediction_count(run) for run in (evaluation.results, holdout) if run), 0
 
     def watched(name: str, pieces: tables.Pieces) -> tables.Pieces:

@@ -14,7 +14,10 @@ from engine.study.study import Study
 
 @contextmanager
 def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) -> Iterator[Path]:
-    """Yields an empty folder to write in. Afterwards its files move to `folder`, and the `stale` ones leave."""
+    """Yields an empty folder to write in, then moves its files to `folder` and removes the `stale` ones there.
+
+    If any step fails, `folder` is left as it was and a UserError says why.
+    """
     make_folder(folder)
     scratch = None
     try:
@@ -43,7 +46,7 @@ def replacing_together(folder: Path, study: Study, stale: Collection[str] = ()) 
 
 
 def check_target(path: Path, study: Study) -> None:
-    """Refuses to write over a folder or the data, or into a folder of data, whose next reading would take it in."""
+    """Raises UserError if `path` is a folder or the study's data, or lies in a folder that is read as its data."""
     sources = {Path(source).resolve() for source in study.data.paths}
     if path.is_dir():
         what = "a folder"

@@ -33,7 +33,7 @@ _WIDTHS = (12, 100)
 def write_workbook(
     evaluation: Evaluation, path: Path, holdout: Results | None = None, progress: Progress | None = None
 ) -> list[str]:
-    """A table that is too large for a sheet is left out whole, never cut short. Returns a sentence for each such."""
+    """Writes a run's tables as an Excel workbook, and returns a sentence for each one left out as too large."""
     check_target(path, evaluation.results.study)
     progress = progress or Progress()
     metric = evaluation.scores.metric_or_skill(evaluation.results.study.metric)

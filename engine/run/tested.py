@@ -11,6 +11,7 @@ from engine.splits.plan import Plan
 
 
 def tested_rows(labelled: LabelledData, plan: Plan, data: Dataset, cells: FoldBatch) -> TestRows:
+    """Returns the times, labels and following price moves of the test rows of all `cells`."""
     table, rows = labelled.table, cells.test.rows(data.usable_rows)
     next_time = next_return = None
     # Not `present` itself: under a publication delay that is an earlier price, whose next move is already past.

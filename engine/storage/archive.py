@@ -25,7 +25,10 @@ _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, Valu
 
 @contextmanager
 def writing(path: Path, kind: str, version: int, contents: Mapping[str, object]) -> Iterator[zipfile.ZipFile]:
-    """Yields the archive, for further members. The earlier file stays until the new one is whole."""
+    """Writes `contents` to a zip file of this kind and format version, and yields it for further members.
+
+    An earlier file at `path` stays until the new one is complete.
+    """
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         encoded = {name: _encode(value, archive) for name, value in contents.items()}
         archive.writestr(_CONTENTS, json.dumps({"kind": kind, "format": version} | encoded), zipfile.ZIP_DEFLATED)
@@ -34,7 +37,10 @@ def writing(path: Path, kind: str, version: int, contents: Mapping[str, object])
 
 @contextmanager
 def reading(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
-    """Yields the contents and the archive. Raises UserError for a missing, damaged or newer file."""
+    """Opens a zip file of this kind, and yields its decoded contents and the zip file itself.
+
+    Raises UserError if the file is missing or damaged, or its format is newer than `version`.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             with archive.open(_CONTENTS) as member:
@@ -51,7 +57,7 @@ def reading(path: Path, kind: str, version: int) -> Iterator[tuple[dict[str, Any
 
 
 def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
-    """JSON in which every object has one key, which says what its value stands for."""
+    """Returns the value as JSON in which each object has one key, its type's tag. Arrays go to the archive."""
     if isinstance(value, np.ndarray):
         name = f"arrays/{len(archive.filelist)}.npy"
         with archive.open(name, "w", force_zip64=True) as member:

@@ -18,10 +18,12 @@ class Unsaved:
 
 
 def save_unsaved(unsaved: Unsaved, path: Path) -> None:
+    """Writes the recovery file for an unsaved study."""
     with archive.writing(path, _KIND, FORMAT, {"study": unsaved.study, "path": unsaved.path}):
         pass
 
 
 def load_unsaved(path: Path) -> Unsaved:
+    """Reads a recovery file. Raises UserError if it cannot be read."""
     with archive.reading(path, _KIND, FORMAT) as (contents, _):
         return Unsaved(contents["study"], contents["path"])

@@ -18,6 +18,8 @@ _KIND = "results"
 
 @dataclass(frozen=True, eq=False)
 class SavedStudy:
+    """A study with the results that are saved beside it: its validation's, and its opened holdout's."""
+
     study: Study
     results: Results | None = None
     holdout: Results | None = None
@@ -25,18 +27,19 @@ class SavedStudy:
     """Why results that were saved could not be opened."""
 
     def same_as(self, other: "SavedStudy") -> bool:
-        """Results count as the same if they are the very same predictions."""
+        """Returns whether both have equal studies and the same prediction objects, so that no save is needed."""
         pairs = (self.results, other.results), (self.holdout, other.holdout)
         same_results = all((mine and mine.models) is (theirs and theirs.models) for mine, theirs in pairs)
         return same_results and self.study == other.study and list(self.study.features) == list(other.study.features)
 
     @property
     def contents(self) -> dict[str, object]:
-        """The results as they are stored: with their data's names, but not its place on this machine."""
+        """Returns the results to store, by name. Their data paths are cut to file names."""
         parts = {"results": self.results, "holdout": self.holdout}
         return {name: _with_paths(part, lambda path: Path(path).name) for name, part in parts.items()}
 
     def with_contents(self, contents: dict[str, Any]) -> "SavedStudy":
+        """Returns this study with stored results, whose file names become this study's data paths again."""
         places = {Path(path).name: path for path in self.study.data.paths}
         results, holdout = (
             _with_paths(contents[part], lambda name: places.get(name, name)) for part in ("results", "holdout")
@@ -51,17 +54,18 @@ def _with_paths(results: Results | None, convert: Callable[[str], str]) -> Resul
 
 
 def results_path(study_file: Path) -> Path:
+    """Returns the path of the results file that belongs to a study file."""
     return study_file.with_suffix(RESULTS_SUFFIX)
 
 
 def study_path(path: Path) -> Path:
-    """For a results file, its study. Any other path is given back."""
+    """Returns the study file that a results file belongs to, and any other path unchanged."""
     stem = path.name.removesuffix(RESULTS_SUFFIX)
     return path if stem == path.name else path.with_name(f"{stem}.toml")
 
 
 def save_work(work: SavedStudy, path: Path) -> None:
-    """The study goes first: results can be made again, and they carry the study that they answer."""
+    """Writes the study to `path`, then its results beside it. The study goes first, as results can be made again."""
     save_study(work.study, path)
     if work.results or work.holdout:
         with archive.writing(results_path(path), _KIND, FORMAT, work.contents):
@@ -69,7 +73,7 @@ def save_work(work: SavedStudy, path: Path) -> None:
 
 
 def load_work(path: Path) -> SavedStudy:
-    """Results that cannot be read do not keep the study from opening."""
+    """Reads a study and any results beside it. If those cannot be read, `trouble` says why and the study opens."""
     work = SavedStudy(load_study(path))
     if not results_path(path).exists():
         return work

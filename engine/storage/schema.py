@@ -12,6 +12,8 @@ from engine.splits.plan import Plan, Regions
 
 
 class Record(NamedTuple):
+    """How one class is stored: its tag in the file, and its keys."""
+
     tag: str
     cls: type
     fields: dict[str, str]

@@ -94,7 +94,7 @@ class Returns:
 
         Trials that are few or alike can vary less than chance would make them, so chance is the least variance.
         """
-        return expected_best(trials, max(variance, self.periods_a_year / len(self.net)))
+        return expected_max_sharpe(trials, max(variance, self.periods_a_year / len(self.net)))
 
     def deflated(self, trials: int, variance: float) -> float:
         if np.isnan(self.period_sharpe) or len(self.net) < FEWEST_PERIODS:
@@ -102,31 +102,38 @@ class Returns:
         standard = self._standardised()
         hurdle = self.hurdle(trials, variance) / float(np.sqrt(self.periods_a_year))
         skew, kurtosis = float((standard**2 * standard).mean()), float(np.square(standard**2).mean())
-        return chance_above(self.period_sharpe, hurdle, len(self.net), skew, kurtosis)
+        return probabilistic_sharpe(self.period_sharpe, hurdle, len(self.net), skew, kurtosis)
 
     def _standardised(self) -> Floats:
         return np.asarray((self.net - self.net.mean()) / self.net.std())
 
 
-def expected_best(trials: int, variance: float) -> float:
-    """The expected highest of so many Sharpe ratios whose true value is 0 (Bailey and López de Prado, 2014)."""
+def expected_max_sharpe(trials: int, variance: float) -> float:
+    """Returns the expected maximum of `trials` Sharpe ratios with mean 0 and this variance.
+
+    The formula is Bailey and López de Prado's (2014).
+    """
     if trials < 2:
         return 0.0
     quantile, gamma = NormalDist().inv_cdf, np.euler_gamma
-    return float(
-        np.sqrt(variance) * ((1 - gamma) * quantile(1 - 1 / trials) + gamma * quantile(1 - 1 / (trials * np.e)))
-    )
+    return float(variance**0.5 * ((1 - gamma) * quantile(1 - 1 / trials) + gamma * quantile(1 - 1 / (trials * np.e))))
 
 
-def chance_above(sharpe: float, hurdle: float, periods: int, skew: float, kurtosis: float) -> float:
-    """The confidence that the true Sharpe ratio exceeds the hurdle. Both are per period, and the kurtosis is plain."""
+def probabilistic_sharpe(sharpe: float, hurdle: float, periods: int, skew: float, kurtosis: float) -> float:
+    """Returns the probability that the true Sharpe ratio exceeds `hurdle`.
+
+    Both ratios are per period, and `kurtosis` is 3 for a normal distribution.
+    """
     variance = max(1 - skew * sharpe + (kurtosis - 1) / 4 * sharpe**2, 1e-12) / (periods - 1)
     return NormalDist().cdf((sharpe - hurdle) / float(np.sqrt(variance)))
 
 
 def overfitting_probability(returns: Floats, blocks: int = BLOCKS) -> float:
-    """Of all ways to halve periods × trials by blocks, the share in which one half's winner is no better than the
-    median in the other half."""
+    """Returns the probability of backtest overfitting, given returns as periods × trials.
+
+    It is the share of all ways to halve the `blocks` in which the best trial of one half is no better than the median
+    in the other half.
+    """
     bounds = np.arange(blocks + 1) * len(returns) // blocks
     sums = np.stack([group_sums(values, bounds) for values in (np.ones_like(returns), returns, returns**2)])
     halves = np.zeros((len(chosen := list(combinations(range(blocks), blocks // 2))), blocks))

@@ -14,7 +14,7 @@ from engine.results.results import Results
 from engine.scoring.scores import score
 from engine.study.trading import TradingSettings
 from engine.trading import words
-from engine.trading.curves import Curve, Curves, fold_spans
+from engine.trading.curves import EquityCurve, EquityCurves, fold_spans
 from engine.trading.stats import BLOCKS, FEWEST_PERIODS, Returns, Trials, overfitting_probability
 from engine.trading.trades import BASIS_POINT, Trader, Trades
 
@@ -159,15 +159,15 @@ class TradingView:
         right, made = (calls.sum(axis=0) if symbol is None else calls[symbol]).T
         return [*figures, *ratio(right, made), break_even / BASIS_POINT]
 
-    def curves(self, model: str, symbol: int | None = None) -> Curves:
+    def curves(self, model: str, symbol: int | None = None) -> EquityCurves:
         results, cost = self.results, self.settings.cost_bps
         subject = "portfolio" if symbol is None and len(results.plan.symbols) > 1 else results.plan.symbols[symbol or 0]
-        return Curves(
+        return EquityCurves(
             model=model,
             position=[each.name for each in results.models].index(model),
             subject=", ".join(filter(None, [model, subject])) + " (leaky)" * results.leaky,
-            paths=[Curve.of(path) for path in self.backtest.trades[model].returns(symbol, cost)[:_PATHS_DRAWN]],
-            hold=[Curve.of(path) for path in self.backtest.hold.returns(symbol, cost)[:1]],
+            paths=[EquityCurve.of(path) for path in self.backtest.trades[model].returns(symbol, cost)[:_PATHS_DRAWN]],
+            hold=[EquityCurve.of(path) for path in self.backtest.hold.returns(symbol, cost)[:1]],
             spans=fold_spans(results, symbol),
         )
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from engine.core.arrays import Floats, outline
 from engine.core.lengths import DAY, time_text
 from engine.core.number_text import format_percent
-from engine.trading.curves import Curve, Curves
+from engine.trading.curves import EquityCurve, EquityCurves
 from engine.trading.view import HOLD
 from gui.charts.axes import days
 from gui.charts.base import Chart
@@ -21,13 +21,13 @@ _AXIS_WIDTH = 68
 
 
 class _CurveChart(Chart):
-    _curves: Curves | None = None
+    _curves: EquityCurves | None = None
 
-    def values(self, curve: Curve) -> Floats:
+    def values(self, curve: EquityCurve) -> Floats:
         """As shares."""
         raise NotImplementedError
 
-    def show_curves(self, curves: Curves, keep_view: bool = False) -> None:
+    def show_curves(self, curves: EquityCurves, keep_view: bool = False) -> None:
         self._curves = curves
         self.redraw(keep_view)
 
@@ -68,7 +68,7 @@ class _CurveChart(Chart):
 
 
 class EquityChart(_CurveChart):
-    def values(self, curve: Curve) -> Floats:
+    def values(self, curve: EquityCurve) -> Floats:
         return curve.equity - 1
 
     def draw(self) -> None:
@@ -102,7 +102,7 @@ class EquityChart(_CurveChart):
 
 
 class DrawdownChart(_CurveChart):
-    def values(self, curve: Curve) -> Floats:
+    def values(self, curve: EquityCurve) -> Floats:
         return curve.drawdown
 
     def draw(self) -> None:

@@ -15,7 +15,7 @@ from engine.core.findings import Finding
 from engine.core.progress import Progress
 from engine.results.results import Results
 from engine.study.trading import TradingSettings
-from engine.trading.curves import Curves
+from engine.trading.curves import EquityCurves
 from engine.trading.trades import unavailable
 from engine.trading.view import TradingView
 from engine.workflow.trading import record_backtest
@@ -49,11 +49,11 @@ _LEAST_SETTINGS_WIDTH = 240
 
 
 @dataclass(frozen=True, eq=False)
-class _Sheet:
+class _Shown:
     view: TradingView
     headline: str
     luck: list[str]
-    curves: Curves
+    curves: EquityCurves
     symbol: str | None
     table: pd.DataFrame
 
@@ -64,7 +64,7 @@ class TradingPage(PageFrame):
         # In a small window the settings give way to the row of pickers above the table.
         self.scroll_area.setMinimumWidth(_LEAST_SETTINGS_WIDTH)
         self._document, self._task = document, Task(self)
-        self._sheet: _Sheet | None = None
+        self._sheet: _Shown | None = None
 
     def assemble(self) -> Iterator[None]:
         document = self._document
@@ -157,7 +157,7 @@ class TradingPage(PageFrame):
         self._stack.setCurrentWidget(self.empty)
         self.scroll_area.hide()
 
-    def _show(self, sheet: _Sheet) -> None:
+    def _show(self, sheet: _Shown) -> None:
         earlier, self._sheet = self._sheet, sheet
         view, results = sheet.view, sheet.view.results
         self.headline.setText(sheet.headline)
@@ -174,7 +174,7 @@ class TradingPage(PageFrame):
         self._stack.setCurrentWidget(self._content)
         self.scroll_area.show()
 
-    def _show_controls(self, sheet: _Sheet) -> None:
+    def _show_controls(self, sheet: _Shown) -> None:
         results, settings = sheet.view.results, sheet.view.settings
         is_panel = len(results.plan.symbols) > 1
         self.model.set_choices([(name, name) for name in sheet.view.models])
@@ -208,10 +208,10 @@ def _sheet(
     symbol: str | None,
     by_symbol: bool,
     progress: Progress,
-) -> _Sheet:
+) -> _Shown:
     view = earlier if earlier and earlier.results is results else record_backtest(results, earlier)
     progress.check()
     symbols = results.plan.symbols if len(results.plan.symbols) > 1 else ()
     model, at = model if model in view.models else view.best, symbols.index(symbol) if symbol in symbols else None
     table = view.symbol_table(model) if by_symbol and symbols else view.table(at)
-    return _Sheet(view, view.headline, view.luck, view.curves(model, at), None if at is None else symbol, table)
+    return _Shown(view, view.headline, view.luck, view.curves(model, at), None if at is None else symbol, table)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from engine.trading.curves import Curves
+from engine.trading.curves import EquityCurves
 from engine.trading.trades import unavailable
 from engine.trading.view import COLUMNS, HOLD
 from engine.workflow.trading import record_backtest
@@ -42,7 +42,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield Figures([partial(_chart, DrawdownChart, curves)], 180)
 
 
-def _chart(kind: type[EquityChart | DrawdownChart], curves: Curves) -> Chart:
+def _chart(kind: type[EquityChart | DrawdownChart], curves: EquityCurves) -> Chart:
     chart = kind(light=True)
     chart.show_curves(curves)
     return chart

@@ -8,7 +8,7 @@ import pytest
 from engine.core.findings import Finding
 from engine.core.lengths import DAY
 from engine.ledger.history import variant_count
-from engine.trading.stats import Returns, chance_above, expected_best, overfitting_probability
+from engine.trading.stats import Returns, expected_max_sharpe, overfitting_probability, probabilistic_sharpe
 from engine.trading.trades import trading_rows, unavailable
 from engine.trading.view import HOLD
 from engine.workflow.pipeline import evaluate
@@ -157,8 +157,8 @@ def test_curves_have_gaps_and_name_the_stress_periods():
 
 
 def test_deflated_sharpe_check_value():
-    hurdle = expected_best(100, 0.5 / 250)
-    assert chance_above(2.5 / np.sqrt(250), hurdle, 1250, -3, 10) == pytest.approx(0.9004, abs=5e-5)
+    hurdle = expected_max_sharpe(100, 0.5 / 250)
+    assert probabilistic_sharpe(2.5 / np.sqrt(250), hurdle, 1250, -3, 10) == pytest.approx(0.9004, abs=5e-5)
 
 
 def test_deflated_sharpe_matches_skfolio():
