@@ -12,6 +12,7 @@ from engine.features.labelled import LabelledData
 from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
 from engine.features.repeats import first_of_their_kind
+from engine.features.target_kinds import kind_of
 from engine.features.targets import build_target
 from engine.study.study import Study
 
@@ -24,11 +25,11 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         size = f"{len(table):,} rows × {len(study.features):,} features"
         raise UserError(f"{size} is past the limit of {MAX_VALUES:,} values.", "features")
     delays = publication_delays(table, study)
-    target = build_target(table, study.target, delays)
+    target, is_level = build_target(table, study.target, delays), kind_of(study.target).is_level
     formulas = [parse_feature(table, name, text, delays) for name, text in study.features.items()]
     evaluated = evaluate(table, formulas, progress)
     usable = ~np.isnan(target.labels)
-    if target.is_level and target.present is not None:
+    if is_level and target.present is not None:
         usable &= ~np.isnan(target.present)
     if not study.preparation.impute:
         usable &= _complete_rows(evaluated.values)
@@ -45,12 +46,12 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         labels=target.labels,
         classes=target.classes,
         usable=usable,
-        horizon=target.horizon,
+        horizon=study.target.wait.span,
         label_end=target.label_end,
         look_backs=tuple(map(look_back, formulas)),
         crosses_symbols=any(map(crosses_symbols, formulas)),
         present=target.present,
-        is_level=target.is_level,
+        is_level=is_level,
         target_column=target.column,
         formulas=tuple(formulas),
         undefined=evaluated.undefined,
@@ -85,10 +86,7 @@ IMPUTE = Fix("Fill missing features", {"preparation.impute": True})
 
 
 def _complete_rows(features: Floats) -> Bools:
-    complete = np.empty(len(features), dtype=bool)
-    for rows in slices(len(features), ROWS_AT_ONCE):
-        complete[rows] = ~np.isnan(features[rows]).any(axis=1)
-    return complete
+    return np.concatenate([~np.isnan(features[rows]).any(axis=1) for rows in slices(len(features), ROWS_AT_ONCE)])
 
 
 def _nothing_usable(study: Study, features: Floats) -> UserError:

@@ -9,6 +9,7 @@ from engine.features.build import IMPUTE, removal
 from engine.features.formula import bars_text
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import panels
+from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
 _NOTABLE_LOSS = 0.1
@@ -39,15 +40,8 @@ def _costly_features(labelled: LabelledData, study: Study, shown: Bools) -> list
     costs = ", ".join(f"{labelled.feature_names[position]!r} in {missing[position]:,}" for position in worst)
     message = f"{len(lost):,} of {total:,} rows ({len(lost) / total:.0%}) are left out for a missing feature: {costs}."
     name = labelled.feature_names[worst[0]]
-    return [
-        Finding(
-            "rows_lost",
-            "warning" if len(lost) > 2 * _NOTABLE_LOSS * total else "info",
-            message,
-            column=name,
-            fixes=(removal(name), IMPUTE),
-        )
-    ]
+    grave = len(lost) > 2 * _NOTABLE_LOSS * total
+    return [Finding("rows_lost", "warning" if grave else "info", message, "", name, (removal(name), IMPUTE))]
 
 
 def _undefined_features(labelled: LabelledData, visible: Bools) -> list[Finding]:
@@ -66,7 +60,7 @@ def _missing_outcomes(labelled: LabelledData, study: Study, shown: Bools) -> lis
     table, column, findings = labelled.table, labelled.target_column, []
     due = shown & (labelled.label_end <= spread_over(table.times[table.bounds[1:] - 1], table.bounds))
     missing = due & np.isnan(labelled.labels)
-    if study.target.kind == "future_return" and labelled.present is not None:
+    if kind_of(study.target).is_return and labelled.present is not None:
         no_base = shown & (labelled.present <= 0)
         missing &= ~no_base
         if len(rows := np.flatnonzero(no_base)):
@@ -77,12 +71,9 @@ def _missing_outcomes(labelled: LabelledData, study: Study, shown: Bools) -> lis
             fix = Fix("Predict the value instead", {"target.kind": "future_value"})
             findings.append(Finding("undefined_values", "warning", message, _symbol(labelled, rows), column, (fix,)))
     if count := int(missing.sum()):
-        exact = study.target.kind != "as_is" and labelled.horizon.rough_micros > 0
-        why = (
-            f"there is no value of {column!r} exactly {study.target.horizon} later"
-            if exact
-            else f"{column!r} is missing"
-        )
+        exact = not kind_of(study.target).is_ready_made and labelled.horizon.rough_micros > 0
+        later = f"there is no value of {column!r} exactly {study.target.horizon} later"
+        why = later if exact else f"{column!r} is missing"
         message = f"{count:,} of {due.sum():,} rows have no outcome and are left out: {why}."
         notable = count > _NOTABLE_LOSS * due.sum()
         bars = bars_text(labelled.horizon.rough_bars(table.spacing))
@@ -92,7 +83,7 @@ def _missing_outcomes(labelled: LabelledData, study: Study, shown: Bools) -> lis
 
 
 def _flat_moves(labelled: LabelledData, study: Study, shown: Bools) -> list[Finding]:
-    if study.target.kind != "direction" or labelled.present is None:
+    if "down" not in kind_of(study.target).classes or labelled.present is None:
         return []
     counted_rows, flat = shown & labelled.usable, 0
     for panel in panels(labelled.table):
@@ -102,9 +93,7 @@ def _flat_moves(labelled: LabelledData, study: Study, shown: Bools) -> list[Find
         return []
     share = flat / counted_rows.sum()
     message = f"{flat:,} of {counted_rows.sum():,} moves ({share:.1%}) are flat. They count as 'down'."
-    return [
-        Finding("flat_moves", "warning" if share > _NOTABLE_LOSS else "info", message, column=labelled.target_column)
-    ]
+    return [Finding("flat_moves", "warning" if share > _NOTABLE_LOSS else "info", message, "", labelled.target_column)]
 
 
 def _symbol(labelled: LabelledData, rows: Ints) -> str:

@@ -6,6 +6,7 @@ from engine.data.roles import is_positive, is_text, sampled_values, sounds_later
 from engine.data.table import Table, column_values
 from engine.features.formula import bars_text, column_text
 from engine.features.sets import other_columns
+from engine.features.target_kinds import kind_of
 from engine.study.target import TargetSettings
 
 _MOST_CODED_CLASSES = 10
@@ -29,13 +30,13 @@ def default_features(target: TargetSettings, table: Table) -> dict[str, str]:
         return other_columns(target, table)
     column = table.column_name(target.column, "target.column")
     series = column_text(column)
-    if target.kind == "as_is":
+    if kind_of(target).is_ready_made:
         # A ready-made label may be used only once it is known.
         wait = target.horizon if target.wait.span else "1 bar"
         series = f"delayed({series}, {wait!r})"
     if is_text(table, column):
         return _lags("latest", series)
-    if target.kind in ("future_value", "as_is"):
+    if not kind_of(target).task:
         name = "value"
     elif is_positive(table, column, exceptions=0.01):
         name, series = "return", f"pct_change({series}, '1 bar')"
@@ -52,7 +53,7 @@ def default_features(target: TargetSettings, table: Table) -> dict[str, str]:
 
 def classifies(target: TargetSettings, table: Table) -> bool:
     text = is_text(table, table.column_name(target.column, "target.column"))
-    return target.kind == "direction" or target.task == "classification" or text
+    return "classification" in (kind_of(target).task, target.task) or text
 
 
 def _lags(name: str, series: str) -> dict[str, str]:

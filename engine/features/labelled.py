@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, spread_over
 from engine.core.lengths import Span
+from engine.core.overlap import reaches
 from engine.data.table import Table
 from engine.features.formula import Formula
 
@@ -53,4 +54,4 @@ def settled(table: Table, label_end: Ints, visible: Bools) -> Bools:
     if table.time is None or visible.all():
         return visible
     sealed_from = np.minimum.reduceat(np.where(visible, np.iinfo(np.int64).max, table.time), table.bounds[:-1])
-    return visible & (label_end < spread_over(sealed_from, table.bounds))
+    return visible & ~reaches(label_end, spread_over(sealed_from, table.bounds))

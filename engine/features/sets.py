@@ -7,6 +7,7 @@ from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
 from engine.data.roles import bar_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.data.table import Table
 from engine.features.formula import bars_text, column_text
+from engine.features.target_kinds import kind_of
 from engine.study.target import TargetSettings
 
 _UNITS = ((WEEK, "w"), (DAY, "d"), (HOUR, "h"), (MINUTE, "min"), (SECOND, "s"))
@@ -66,8 +67,8 @@ def _of_price(formulas: Callable[[_Price], dict[str, str]]) -> Callable[[TargetS
 
     def for_table(target: TargetSettings, table: Table) -> dict[str, str]:
         own = table.column_name(target.column, "target.column")
-        price = price_column(table) if target.kind == "as_is" or is_text(table, own) else own
-        if table.time is None or price is None or (price == own and target.kind == "as_is"):
+        price = price_column(table) if kind_of(target).is_ready_made or is_text(table, own) else own
+        if table.time is None or price is None or (price == own and kind_of(target).is_ready_made):
             return {}
         return formulas(_Price(table, column_text(price), is_positive(table, price, exceptions=0.01)))
 

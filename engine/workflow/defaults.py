@@ -11,6 +11,7 @@ from engine.data.table import Table
 from engine.features.defaults import classifies, default_features, default_target
 from engine.features.formula import column_text
 from engine.features.sets import describes_rows
+from engine.features.target_kinds import kind_of
 from engine.scoring.metrics import metrics_for
 from engine.study.catalogue import KINDS
 from engine.study.data import DataSettings
@@ -52,7 +53,7 @@ def retargeted(study: Study, table: Table, edits: Mapping[str, object]) -> dict[
     known = match_name(old.column, table.frame.columns) is not None
     if not known or study.features == default_features(old, table):
         changes["features"] = default_features(new, table)
-    elif new.kind == "as_is" and (new.column, new.kind) != (old.column, old.kind):
+    elif kind_of(new).is_ready_made and (new.column, new.kind) != (old.column, old.kind):
         label = (new.column, column_text(new.column))
         changes["features"] = {name: text for name, text in study.features.items() if text not in label}
     classify = classifies(new, table)

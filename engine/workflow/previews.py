@@ -80,18 +80,6 @@ def preview_target(table: Table, study: Study, symbol: int) -> FormulaPreview:
     )
 
 
-def describe_target(study: Study, classify: bool) -> str:
-    target, wait = study.target, study.target.wait
-    if target.kind == "as_is":
-        known = f", known {wait.words} after its row" if wait.span else ", from the same row" * bool(target.horizon)
-        return f"Predicts {'the class in ' * classify}{target.column}{known}."
-    return {
-        "future_value": f"Predicts {target.column} {wait.words} ahead.",
-        "future_return": f"Predicts the return of {target.column} over {wait.words}.",
-        "direction": f"Predicts whether {target.column} is higher {wait.words} later.",
-    }[target.kind]
-
-
 def visible_rows(table: Table, study: Study) -> Bools:
     """None at all while the holdout's settings make no sense, since any row might belong to it."""
     try:

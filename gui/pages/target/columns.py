@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from engine.data.names import unused_name
 from engine.features.formula import column_text
+from engine.features.target_kinds import kind_of
 from gui.state.document import Document
 from gui.widgets.dialog_window import Dialog
 from gui.widgets.text import Label
@@ -18,7 +19,7 @@ class ColumnPicker(Dialog):
         self._document = document
         self.columns = QListWidget()
         self.columns.setAccessibleName("Columns")
-        label = study.target.column if study.target.kind == "as_is" else None
+        label = study.target.column if kind_of(study.target).is_ready_made else None
         formulas = set(study.features.values())
         for name in table.frame.columns:
             if name != label:

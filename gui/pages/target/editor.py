@@ -8,6 +8,7 @@ from engine.core.findings import UserError
 from engine.data.names import unused_name
 from engine.features.formula import column_text
 from engine.features.parser import parse
+from engine.features.target_kinds import kind_of
 from gui.core import theme
 from gui.pages.target.builder import Builder, functions_for
 from gui.pages.target.formula_box import FormulaBox
@@ -78,7 +79,7 @@ class FeatureEditor(Card):
             self.formula.setText(study.features[name])
         else:
             others = [column for column in table.frame.columns if column != study.target.column]
-            first = others[0] if others and study.target.kind == "as_is" else study.target.column
+            first = others[0] if others and kind_of(study.target).is_ready_made else study.target.column
             self.builder.start_from(column_text(first))
             self.builder.choose("" if table.time is None else "lag")
         self._check()

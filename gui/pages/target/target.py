@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.audit.horizon import horizon_advice
 from engine.core.findings import Finding, Fix, UserError
+from engine.features.target_kinds import TARGET_KINDS, kind_of, target_phrase
 from engine.workflow.defaults import retargeted
-from engine.workflow.previews import describe_target, visible_rows
+from engine.workflow.previews import visible_rows
 from gui.core import theme
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
@@ -17,12 +18,6 @@ from gui.widgets.editors import ChoiceEditor, Editor, LengthEditor
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
-_KINDS = {
-    "future_return": "Its return",
-    "direction": "Its direction: up or down",
-    "future_value": "Its later value",
-    "as_is": "The column as it is (a label)",
-}
 _TASKS = {"regression": "A number", "classification": "Classes"}
 
 
@@ -37,7 +32,7 @@ class TargetForm(QWidget):
         self._columns = ChoiceEditor()
         self._editors: dict[str, Editor] = {
             "column": self._columns,
-            "kind": ChoiceEditor(_KINDS.items()),
+            "kind": ChoiceEditor((name, kind.title) for name, kind in TARGET_KINDS.items()),
             "horizon": LengthEditor(),
             "task": ChoiceEditor(_TASKS.items()),
         }
@@ -75,13 +70,13 @@ class TargetForm(QWidget):
         self._columns.set_choices((name, name) for name in table.frame.columns)
         values = target.model_dump() | {"horizon": target.horizon or "0 bars", "task": target.task or "regression"}
         shown = {"column": True, "kind": timed, "horizon": timed}
-        shown["task"] = target.kind in ("as_is", "future_value") and not is_text
+        shown["task"] = not kind_of(target).task and not is_text
         for name, editor in self._editors.items():
             editor.set_value(values[name])
             error = self._document.error_under(f"target.{name}")
             self.rows[name].notices.show_error(error)
             self.rows[name].setVisible(shown[name] or error is not None)
-        self.sentence.setText(describe_target(study, is_text or target.task == "classification"))
+        self.sentence.setText(f"Predicts {target_phrase(target)}.")
         if (table, target, study.holdout) != self._advised:
             self._advised = table, target, study.holdout
             self._show_advice([])
