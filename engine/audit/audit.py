@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from engine.audit.future import declared_columns, future_findings
 from engine.audit.horizon import horizon_findings
 from engine.audit.intervals import interval_findings, overlap_chart, overlaps_by_fold
+from engine.audit.look_ahead import declared_columns, look_ahead_findings
 from engine.audit.optimism import overfit, too_good, undefined_skill
+from engine.audit.references import ReferenceSeries
 from engine.audit.repeats import repeat_findings
-from engine.audit.sample import Sample
-from engine.audit.sources import LeakSources
+from engine.audit.sample import AuditSample
 from engine.core.arrays import Bools
 from engine.core.findings import Finding, Fix, counted
 from engine.core.progress import Progress
@@ -27,7 +27,7 @@ _OUTSTANDING_SKILL = 0.25
 
 
 def audited(prepared: PreparedStudy, results: Results, progress: Progress | None = None) -> Results:
-    """The results with the audit's findings added, and with evidence for the faults that the plan names itself."""
+    """Returns the results with the audit's findings added, and a chart for each leak that the plan reported."""
     known = list(results.findings)
     if results.leaky and (overlaps := overlaps_by_fold(prepared)).any():
         chart = overlap_chart(overlaps)
@@ -36,6 +36,7 @@ def audited(prepared: PreparedStudy, results: Results, progress: Progress | None
 
 
 def audit(prepared: PreparedStudy, results: Results, scores: Scores, progress: Progress | None = None) -> list[Finding]:
+    """Returns the audit's findings on a complete run."""
     # The matrices are small, and on a busy machine threads that wait for each other take ten times as long.
     with threadpool_limits(1, "blas"):
         return _findings(prepared, results, scores, progress or Progress())
@@ -44,37 +45,36 @@ def audit(prepared: PreparedStudy, results: Results, scores: Scores, progress: P
 def _findings(prepared: PreparedStudy, results: Results, scores: Scores, progress: Progress) -> list[Finding]:
     labelled, study = prepared.labelled, prepared.study
     readable = settled(prepared.table, labelled.label_end, prepared.visible)
-    sources = _sources(prepared, readable, labelled.usable)
-    findings = list(future_findings(sources, study, progress))
+    references = _references(prepared, readable, labelled.usable)
+    findings = list(look_ahead_findings(references, study, progress))
     if not findings and (symbol := _outstanding_symbol(results, scores)) is not None:
-        alone = _sources(prepared, readable, labelled.usable & (prepared.table.symbol_of_row == symbol))
-        findings = [
-            replace(found, symbol=prepared.table.symbols[symbol]) for found in future_findings(alone, study, progress)
-        ]
+        alone = _references(prepared, readable, labelled.usable & (prepared.table.symbol_of_row == symbol))
+        name = prepared.table.symbols[symbol]
+        findings = [replace(found, symbol=name) for found in look_ahead_findings(alone, study, progress)]
     return [
         *interval_findings(prepared),
         *findings,
-        *horizon_findings(labelled, study, sources.sample, sources.label_shift),
+        *horizon_findings(labelled, study, references.sample, references.label_shift),
         *repeat_findings(labelled, study, prepared.plan, readable),
-        *too_good(results, scores, sources),
+        *too_good(results, scores, references),
         *overfit(study, scores),
         *undefined_skill(results, scores),
-        *_ignored_dates(prepared, sources.sample),
+        *_ignored_dates(prepared, references.sample),
         *_declarations(prepared),
     ]
 
 
 def audit_summary(findings: Sequence[Finding]) -> str:
+    """Returns a sentence that counts the leaks or the warnings."""
     leaks, warnings = (sum(finding.severity == level for finding in findings) for level in ("leak", "warning"))
     if leaks:
-        return f"{counted(leaks, 'leak')} found. No score of this run can be trusted until that is mended."
+        return f"{counted(leaks, 'leak')} found. No score of this run can be trusted until that is fixed."
     return "No leak found." + f" {counted(warnings, 'warning')} to look at." * bool(warnings)
 
 
-def _sources(prepared: PreparedStudy, readable: Bools, wanted: Bools) -> LeakSources:
-    return LeakSources(
-        prepared.labelled, Sample.draw(prepared.table, readable, wanted), prepared.study.target.kind == "as_is"
-    )
+def _references(prepared: PreparedStudy, readable: Bools, wanted: Bools) -> ReferenceSeries:
+    sample = AuditSample.draw(prepared.table, readable, wanted)
+    return ReferenceSeries(prepared.labelled, sample, prepared.study.target.kind == "as_is")
 
 
 def _outstanding_symbol(results: Results, scores: Scores) -> int | None:
@@ -85,7 +85,7 @@ def _outstanding_symbol(results: Results, scores: Scores) -> int | None:
     return int(skills.argmax()) if skills.max() > np.median(skills).clip(0) + _OUTSTANDING_SKILL else None
 
 
-def _ignored_dates(prepared: PreparedStudy, sample: Sample) -> Iterator[Finding]:
+def _ignored_dates(prepared: PreparedStudy, sample: AuditSample) -> Iterator[Finding]:
     table = prepared.table
     for column in table.frame.columns if table.time is None else ():
         if is_text(table, column):

@@ -1,8 +1,8 @@
-"""Features that are the label under another name."""
+"""Target leakage: features that copy the label, or separate its classes."""
 
 import numpy as np
 
-from engine.audit.sample import Sample
+from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats, Ints
 
 _LEAST_ROWS = 25
@@ -11,8 +11,8 @@ PROOF_OF_SEPARATION = 0.97
 """The area under the ROC curve that no honest feature reaches on a class that comes and goes at random."""
 
 
-def is_copy(sample: Sample, feature: Floats, labels: Floats, classify: bool) -> bool:
-    """Whether the feature is the label renamed, rescaled or logged. A close but imperfect fit is not a copy."""
+def is_copy(sample: AuditSample, feature: Floats, labels: Floats, classify: bool) -> bool:
+    """Returns whether the feature is exactly the label, renamed or on another scale."""
     known = ~np.isnan(feature + labels)
     feature, labels, symbols = feature[known], labels[known], sample.symbols[known]
     if len(labels) < _LEAST_ROWS:
@@ -34,7 +34,7 @@ def is_copy(sample: Sample, feature: Floats, labels: Floats, classify: bool) -> 
 
 
 def separation(feature: Floats, labels: Floats, earlier_labels: Floats) -> float:
-    """The area under the ROC curve of the best-separated class among those that their own past does not predict."""
+    """Returns the feature's best one-against-rest AUC, among classes that their own past does not predict."""
     known = ~np.isnan(feature + labels + earlier_labels)
     feature, labels, earlier_labels = feature[known], labels[known], earlier_labels[known]
     ordered = np.sort(feature)

@@ -35,10 +35,10 @@ class Experiment:
     conclusion: str
 
 
-def price_of_the_leak(
+def compare_with_leaky_splits(
     prepared: PreparedStudy, options: RunOptions | None = None, progress: Progress | None = None
 ) -> Experiment:
-    """The same models under a shuffled split, the study's split without its purge, and with it."""
+    """Returns the models' skills under a shuffled split, and under the study's split without and with its purge."""
     if prepared.table.time is None:
         raise UserError("A plain table has no order in time, so shuffling it leaks nothing.")
     study, kept = prepared.study, {key: getattr(prepared.study.split, key) for key in ("clock", "min_train_rows")}
@@ -64,13 +64,13 @@ def price_of_the_leak(
             f"A shuffled split would show {model!r} with a skill of {best:.1%}, and an unpurged one {unpurged:.1%}. "
             f"Its honest skill is {honest:.1%}."
         )
-    return Experiment("The price of the leak", skills, conclusion)
+    return Experiment("Comparison with leaky splits", skills, conclusion)
 
 
 def no_signal_control(
     prepared: PreparedStudy, options: RunOptions | None = None, progress: Progress | None = None
 ) -> Experiment:
-    """The study beside itself on data with nothing to find."""
+    """Returns the models' skills on the study's data, and on a copy whose signal is destroyed."""
     runs = _run_all({"Your data": prepared, "No signal": without_signal(prepared)}, options, progress)
     winners = runs["No signal"][1]
     if winners:
@@ -84,7 +84,7 @@ def no_signal_control(
 
 
 def without_signal(prepared: PreparedStudy) -> PreparedStudy:
-    """The set-up with its signal destroyed, and with labels that overlap as before."""
+    """Returns the study on data whose signal is destroyed, and whose labels overlap as before."""
     study, labelled, table = prepared.study, prepared.labelled, prepared.table
     visible, random = prepared.visible, np.random.default_rng(study.seed)
     if labelled.present is not None:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.audit.sample import Sample
+from engine.audit.sample import AuditSample
 from engine.audit.shifts import PAIRS, Shift, ShiftSearch
 from engine.core.arrays import Bools
 from engine.core.findings import Evidence, Finding, Fix
@@ -26,7 +26,7 @@ def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
     if table.time is None:
         return []
     column = table.column_name(target.column, "target.column")
-    sample = Sample.draw(table, visible, ~np.isnan(column_values(table, column)))
+    sample = AuditSample.draw(table, visible, ~np.isnan(column_values(table, column)))
     shift = label_shift(sample, column, 0)
     if shift is None or shift.bars <= 0:
         question = "How long after a row's time is this label known? Give that as the horizon, or 0 for the same time."
@@ -42,8 +42,8 @@ def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
     return [Finding("horizon_proposed", "warning", f"{matches}, so the horizon is too short.", fixes=(fix,))]
 
 
-def bars_until_known(labelled: LabelledData, sample: Sample) -> int:
-    """The usual number of rows from a row to the time at which its label is known."""
+def bars_until_known(labelled: LabelledData, sample: AuditSample) -> int:
+    """Returns the median number of rows from a row to the time at which its label is known."""
     table, label_end = labelled.table, labelled.label_end[sample.rows]
     if table.time is None or not (label_end > table.time[sample.rows]).any():
         return 0
@@ -58,8 +58,10 @@ def bars_until_known(labelled: LabelledData, sample: Sample) -> int:
     return max(int(np.median(np.concatenate(waits))), 1)
 
 
-def horizon_findings(labelled: LabelledData, study: Study, sample: Sample, shift: Shift | None) -> Iterator[Finding]:
-    """`shift` is the one that the label matches."""
+def horizon_findings(
+    labelled: LabelledData, study: Study, sample: AuditSample, shift: Shift | None
+) -> Iterator[Finding]:
+    """Yields a finding if a ready-made label looks past its horizon. `shift` is what `label_shift` found."""
     if labelled.table.time is None or study.target.kind != "as_is":
         return
     column, declared = labelled.target_column, bars_until_known(labelled, sample)
@@ -71,21 +73,20 @@ def horizon_findings(labelled: LabelledData, study: Study, sample: Sample, shift
             shift.form != "value" or sounds_later(column) or shift.column in market_columns(labelled.table).values()
         )
         proven = one_way or declared > 0
-        consequence = (
-            "Training rows then overlap the tests." if proven else "Unless that column is a lag, it is too short."
-        )
+        effect = "Training rows then overlap the tests." if proven else "Unless that column is a lag, it is too short."
         yield Finding(
             "short_horizon" if proven else "suspect_horizon",
             "leak" if proven else "warning",
             f"The horizon is given as {study.target.horizon}, but the label {column!r} is {shift.words}: the two agree "
-            f"in {shift.agreement:.0%} of the rows compared. {consequence}",
+            f"in {shift.agreement:.0%} of the rows compared. {effect}",
             column=column,
             fixes=(_lengthen(labelled, study, shift.bars),),
             evidence=shift.evidence,
         )
 
 
-def label_shift(sample: Sample, column: str, declared: int) -> Shift | None:
+def label_shift(sample: AuditSample, column: str, declared: int) -> Shift | None:
+    """Returns the shift of another column that the label matches, preferring one within `declared` bars."""
     table, market = sample.table, list(dict.fromkeys(market_columns(sample.table).values()))
     if not len(sample) or column in market:
         return None
@@ -103,7 +104,7 @@ def label_shift(sample: Sample, column: str, declared: int) -> Shift | None:
     return max(filter(None, [near, far]), key=lambda shift: shift.agreement, default=None)
 
 
-def _overlap(labelled: LabelledData, study: Study, sample: Sample, declared: int) -> Iterator[Finding]:
+def _overlap(labelled: LabelledData, study: Study, sample: AuditSample, declared: int) -> Iterator[Finding]:
     """A sum over k rows gains one term and loses one at each row, so its changes undo each other k rows apart."""
     reach = min(_FAR // 2, sample.length // 5)
     if labelled.classes or reach <= max(declared, 1) or len(sample) < 200:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.audit.sources import LeakSources
+from engine.audit.references import ReferenceSeries
 from engine.core.evidence import bars
 from engine.core.findings import Finding, Fix, counted
 from engine.features.build import removal
@@ -26,18 +26,19 @@ _SIMPLER: dict[str, dict[str, float]] = {
 }
 
 
-def too_good(results: Results, scores: Scores, sources: LeakSources) -> Iterator[Finding]:
+def too_good(results: Results, scores: Scores, references: ReferenceSeries) -> Iterator[Finding]:
+    """Yields a warning if the best skill is implausibly high."""
     skills = {name: skill for name in scores.ranked if np.isfinite(skill := scores.skill(name))}
     if not skills or len(results.tested.row) < _LEAST_TEST_ROWS:
         return
     name = max(skills, key=skills.__getitem__)
     if skills[name] > _TOO_GOOD:
         reason = "Hardly any error is left"
-    elif skills[name] > _TOO_GOOD_FOR_PRICES and sources.horizon and any(series.is_price for series in sources.series):
+    elif skills[name] > _TOO_GOOD_FOR_PRICES and references.horizon and any(s.is_price for s in references.series):
         reason = "The target moves like a market price, where a few percent is already rare"
     else:
         return
-    closest = _closest_feature(sources)
+    closest = _closest_feature(references)
     yield Finding(
         "too_good",
         "warning",
@@ -50,6 +51,7 @@ def too_good(results: Results, scores: Scores, sources: LeakSources) -> Iterator
 
 
 def overfit(study: Study, scores: Scores) -> Iterator[Finding]:
+    """Yields a warning for each model that scores far better in training than in its tests."""
     for position, model in enumerate(study.models):
         if model.name not in scores.ranked:
             continue
@@ -70,6 +72,7 @@ def overfit(study: Study, scores: Scores) -> Iterator[Finding]:
 
 
 def undefined_skill(results: Results, scores: Scores) -> Iterator[Finding]:
+    """Yields a warning if a baseline makes no error in some test."""
     plan = results.plan
     undefined = np.flatnonzero(scores.common & np.isnan(scores.cells(scores.baselines[0], "skill")))
     if len(undefined):
@@ -83,9 +86,9 @@ def undefined_skill(results: Results, scores: Scores) -> Iterator[Finding]:
         )
 
 
-def _closest_feature(sources: LeakSources) -> str:
+def _closest_feature(references: ReferenceSeries) -> str:
     """The one whose value, or whose latest change, is most correlated with the label's move."""
-    labelled, sample = sources.labelled, sources.sample
+    labelled, sample = references.labelled, references.sample
     if not labelled.feature_names:
         return ""
     outcome = labelled.labels[sample.rows]

@@ -1,21 +1,21 @@
-"""How much of a series' coming surprises a feature already holds.
+"""The partial correlation of a feature with a series' future, given the series' past.
 
-A surprise is what the series' own past does not predict. Taking the past out first is what keeps price levels, lags
-and seasons, which correlate with everything, from raising an alarm.
+Both are regressed on the past, and their residuals are compared. Price levels, lags and seasons correlate with
+everything, and would otherwise raise false alarms.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.audit.sample import Sample
+from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats
 from engine.core.evidence import scatter
 from engine.core.findings import Evidence
 from engine.features.formula import bars_text
 
 _PROOF = 0.85
-"""The share of a surprise that no honest feature holds."""
+"""The squared partial correlation that proves look-ahead."""
 _PROOF_FOR_PRICES, _PROOF_FOR_OTHER_MOVES, _PROOF_FOR_MIXES = 0.55, 0.7, 0.8
 """The same for a random walk: for its next move and the target's, for any other one, and for several together."""
 _PROOF_FOR_LABEL_MIXES = 0.95
@@ -23,7 +23,7 @@ _PROOF_FOR_LABEL_MIXES = 0.95
 _LEAST_EVIDENCE = 30
 """A likelihood ratio on independent rows. Chance gives it less than once in a million tries."""
 _CLIP = 6
-_NOTHING_LEFT = 0.002
+_LEAST_RESIDUAL = 0.002
 """Where the past leaves less than this share unexplained, what is left is rounding and curvature."""
 _NEAR, _FAR = 32, (48, 64, 96, 128, 192, 256)
 _LONGEST_CYCLE, _LEAST_OVERLAP, _CYCLE = 400, 30, 0.97
@@ -31,23 +31,23 @@ _LONGEST_CYCLE, _LEAST_OVERLAP, _CYCLE = 400, 30, 0.97
 
 @dataclass(frozen=True)
 class PartialCorrelation:
-    share: float
+    r_squared: float
     needed: float
-    """The share that is proof."""
+    """The `r_squared` that proves look-ahead."""
     words: str
-    """What is foreseen."""
+    """The future value that the feature matches, as a phrase."""
     bars: int
     evidence: Evidence
 
     @property
     def strength(self) -> float:
-        return self.share / self.needed
+        return self.r_squared / self.needed
 
 
-class Surprises:
-    """The past and the future of one series around the sample's rows."""
+class SeriesResiduals:
+    """The future of one series at the sample's rows, regressed on its past."""
 
-    def __init__(self, sample: Sample, name: str, series: Floats | str, horizon: int, is_label: bool) -> None:
+    def __init__(self, sample: AuditSample, name: str, series: Floats | str, horizon: int, is_label: bool) -> None:
         """A label is known only `horizon` rows after its own. Any other series is known at once."""
         self._sample, self._name, self._series, self._is_label = sample, name, series, is_label
         reach = max(sample.length // 25, 2)
@@ -83,10 +83,10 @@ class Surprises:
         self._gram = self._design.T @ self._design
         left, _ = self._without_past(self._gram, self._gram[:, :0])
         spread = np.diag(self._gram)[self._controls :] * max(1 - self._controls / len(past), 0.5)
-        self._unpredicted = np.diag(left) / np.maximum(spread, 1e-300)
+        self._unexplained = np.diag(left) / np.maximum(spread, 1e-300)
         follows = _correlation(self._design[:, 2], self._design[:, self._controls])
         # Averaged prices follow their last move, and a closing price honestly foretells the next average.
-        self.is_price = bool(self._is_level and not self._is_label and self._unpredicted[0] > 0.85 and follows < 0.15)
+        self.is_price = bool(self._is_level and not self._is_label and self._unexplained[0] > 0.85 and follows < 0.15)
         needed = np.full((4, len(self._ahead)), _PROOF_FOR_OTHER_MOVES if self.is_price else _PROOF)
         if self.is_price:
             needed[:, 0] = needed[2:, self._at_horizon] = _PROOF_FOR_PRICES
@@ -98,8 +98,11 @@ class Surprises:
         independent = [self._independent_rows(int(span)) for span in spans]
         self._independent = np.array(independent[:-1] * 4 + independent[-1:])
 
-    def foreseen_by(self, feature: Floats) -> PartialCorrelation | None:
-        """`feature` has its value a row earlier, and now. The strongest match that is not chance, if there is one."""
+    def partial_correlation(self, feature: Floats) -> PartialCorrelation | None:
+        """Returns the feature's strongest significant match with the future, or None.
+
+        `feature` has two columns: its values a row before the sample's rows, and at them.
+        """
         known = ~np.isnan(feature[:, 1]) & self._has_future
         if known.sum() < 2 * self._controls + 10:
             return None
@@ -107,15 +110,15 @@ class Surprises:
         gram = self._gram - self._design[~known].T @ self._design[~known]
         future, cross = self._without_past(gram, self._design.T @ views)
         fitted = np.linalg.solve(*self._past_equations(gram, self._design[:, : self._controls].T @ views))
-        surprises = np.where(known[:, None], views - self._design[:, : self._controls] @ fitted, 0)
-        spread = (surprises**2).sum(axis=0)
-        spread[spread <= _NOTHING_LEFT * (views**2).sum(axis=0) + 1e-300] = np.inf
+        residuals = np.where(known[:, None], views - self._design[:, : self._controls] @ fitted, 0)
+        spread = (residuals**2).sum(axis=0)
+        spread[spread <= _LEAST_RESIDUAL * (views**2).sum(axis=0) + 1e-300] = np.inf
         count = len(self._ahead)
         singly = (
-            cross**2 / spread / np.where(self._unpredicted > _NOTHING_LEFT, np.diag(future) + 1e-9, np.inf)[:, None]
+            cross**2 / spread / np.where(self._unexplained > _LEAST_RESIDUAL, np.diag(future) + 1e-9, np.inf)[:, None]
         )
         weights = np.linalg.solve(future[:count, :count] + 1e-6 * len(views) * np.eye(count), cross[:count])
-        together = (weights * cross[:count]).sum(axis=0) / spread * (self._unpredicted[:count].min() > _NOTHING_LEFT)
+        together = (weights * cross[:count]).sum(axis=0) / spread * (self._unexplained[:count].min() > _LEAST_RESIDUAL)
         # Responses × views.
         shares = np.vstack([singly, together]).clip(0, 1 - 1e-12)
         rows = np.minimum(self._independent * known.mean(), known.sum() - self._controls)
@@ -126,11 +129,11 @@ class Surprises:
         later = self._design[:, self._controls :]
         later = later[:, best] if best < len(singly) else later[:, :count] @ weights[:, view]
         words, bars = self._describe(int(best), weights[:, view].astype(float))
-        evidence = scatter("Feature, beyond the past", f"Future of {self._name}", surprises[known, view], later[known])
+        evidence = scatter("Feature, beyond the past", f"Future of {self._name}", residuals[known, view], later[known])
         return PartialCorrelation(float(shares[best, view]), float(self._needed[best]), words, bars, evidence)
 
-    def echoes_the_past(self, history: Floats, share: float) -> bool:
-        """Whether a feature merely repeats itself, as a calendar does, or repeats a distant lag of the series.
+    def is_periodic(self, history: Floats, r_squared: float) -> bool:
+        """Returns whether a feature repeats itself, as a calendar does, or repeats a distant lag of the series.
 
         `history` has the feature's values in the sample's `stretch`.
         """
@@ -146,7 +149,7 @@ class Surprises:
         # A level that is declared with too long a horizon has honest features that equal its recent labels.
         recent = (lags > 0) & (lags < self._known_lag) & self._is_level
         unseen = recent | (lags >= self._known_lag + self._longest)
-        return any((_lagged_correlations(view, steps)[unseen] ** 2 >= min(share, 0.95)).any() for view in views)
+        return any((_lagged_correlations(view, steps)[unseen] ** 2 >= min(r_squared, 0.95)).any() for view in views)
 
     def _views(self, feature: Floats) -> Floats:
         """The feature as it is, and as it would have to be read if it were a level, a log level or a rescaled one."""

@@ -13,28 +13,29 @@ _ROWS_PER_SYMBOL = 120
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class AuditSample:
     """Rows drawn from a few symbols, ascending. The same data always gives the same rows."""
 
     table: Table
     readable: Bools
-    """For every row of the table."""
+    """For every row of the table, whether the audit may read it."""
     rows: Ints
 
     @staticmethod
-    def draw(table: Table, readable: Bools, wanted: Bools) -> "Sample":
+    def draw(table: Table, readable: Bools, wanted: Bools) -> "AuditSample":
+        """Returns a sample of the rows that are both readable and wanted."""
         counts = np.add.reduceat(readable & wanted, table.bounds[:-1], dtype=np.int64)
         random = np.random.default_rng(0)
         symbols = random.permutation(np.flatnonzero(counts))
         symbols = np.sort(symbols[offsets(np.minimum(counts[symbols], _ROWS_PER_SYMBOL))[:-1] < _MOST_ROWS])
         rows = expand(table.bounds[symbols], table.bounds[symbols + 1])
         rows = rows[readable[rows] & wanted[rows]]
-        return Sample(table, readable, rows).thinned(_MOST_ROWS)
+        return AuditSample(table, readable, rows).thinned(_MOST_ROWS)
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def thinned(self, most: int) -> "Sample":
+    def thinned(self, most: int) -> "AuditSample":
         # Evenly spaced rows could all fall on one hour or weekday.
         chosen = np.random.default_rng(0).choice(len(self), min(most, len(self)), replace=False)
         return replace(self, rows=self.rows[np.sort(chosen)])
@@ -63,20 +64,20 @@ class Sample:
         return np.where(self.readable[rows], rows, -1)
 
     def moved(self, shifts: Ints) -> Ints:
-        """Rows × shifts: the row so many later, or -1 outside the symbol's readable rows."""
+        """Returns rows × shifts: the row so many later, or -1 outside the symbol's readable rows."""
         rows, bounds = self.rows[:, None] + shifts, self.table.bounds
         rows[(rows < bounds[self.symbols, None]) | (rows >= bounds[self.symbols + 1, None])] = -1
         rows[~self.readable[rows]] = -1
         return rows
 
     def read(self, values: Floats | str, rows: Ints) -> Floats:
-        """A series' or a column's values at rows that `moved` gave."""
+        """Returns the values of an array or a named column at these rows, with NaN for the row -1."""
         taken = (stored_values(self.table, values) if isinstance(values, str) else values)[rows]
         taken[rows < 0] = taken[np.isinf(taken)] = np.nan
         return taken
 
     def means(self, values: Floats) -> Floats:
-        """For each row, its symbol's mean of the known values in each column."""
+        """Returns, for each row, its symbol's mean of the known values in each column."""
         known, starts = ~np.isnan(values), self.bounds[:-1]
         sums = np.add.reduceat(np.where(known, values, 0), starts)
         means: Floats = sums / np.maximum(np.add.reduceat(known, starts, dtype=np.int64), 1)

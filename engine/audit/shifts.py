@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.audit.sample import Sample
+from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats
 from engine.core.evidence import scatter
 from engine.core.findings import Evidence
@@ -40,11 +40,7 @@ class Shift:
         """Such as `the return of 'Close' over the next 5 bars`."""
         length = bars_text(abs(self.bars))
         if self.form == "value":
-            return (
-                f"{self.column!r} {length} {'later' if self.bars > 0 else 'earlier'}"
-                if self.bars
-                else repr(self.column)
-            )
+            return repr(self.column) + f" {length} {'later' if self.bars > 0 else 'earlier'}" * bool(self.bars)
         if self.form.endswith("mean"):
             return f"the centred mean of {self.column!r} over {2 * self.bars + 1 + (self.form == 'even mean')} bars"
         stretch = f"{'next' if self.bars > 0 else 'last'} {length.removeprefix('1 ')}"
@@ -54,7 +50,7 @@ class Shift:
 class ShiftSearch:
     """Each column's values, returns and sums at every shift up to `reach`, to compare series with."""
 
-    def __init__(self, sample: Sample, columns: Sequence[str], reach: int) -> None:
+    def __init__(self, sample: AuditSample, columns: Sequence[str], reach: int) -> None:
         self._sample = sample
         self._reach = max(min(reach, sample.length // 2), 1)
         self._bars = np.arange(-self._reach, self._reach + 1)
@@ -66,7 +62,7 @@ class ShiftSearch:
         }
 
     def find(self, series: Floats, allowed_bars: int = 0) -> Shift | None:
-        """The shift that a series (its values a row earlier, and now) matches.
+        """Returns the shift that a series matches, or None. Its two columns are its values a row earlier, and now.
 
         One beyond `allowed_bars` is given only if none within them comes close.
         """
@@ -125,10 +121,10 @@ class ShiftSearch:
         bars = int(self._bars[position])
         if form.endswith("mean"):
             moves = (now - before)[:, position], np.diff(series)[:, 0]
-            evidence = scatter("Value entering minus value leaving", "Change of the suspect", *moves)
+            evidence = scatter("Value entering minus value leaving", "Change of the column", *moves)
         else:
             evidence = scatter(
-                f"{form.capitalize()} of {column}, {bars_text(bars)} on", "Suspect", now[:, position], series[:, 1]
+                f"{form.capitalize()} of {column}, {bars_text(bars)} on", "Column", now[:, position], series[:, 1]
             )
         return Shift(column, form, bars, 1 - float(mismatch.min()), evidence)
 

@@ -5,7 +5,7 @@ from engine.study.study import Study
 
 
 def rebased(fix: Fix, then: Study, now: Study) -> dict[str, object]:
-    """The fix's changes, which were written for the study `then`, as they apply to the study `now`."""
+    """Returns the changes of a fix that was written for the study `then`, adapted to the study `now`."""
     changes: dict[str, object] = {}
     positions = {model.name: position for position, model in enumerate(now.models)}
     for key, value in fix.changes.items():

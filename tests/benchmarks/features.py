@@ -4,7 +4,7 @@ import os
 import time
 from functools import partial
 
-from engine.audit.experiments import no_signal_control, price_of_the_leak
+from engine.audit.experiments import compare_with_leaky_splits, no_signal_control
 from engine.core.progress import Progress
 from engine.data.health.checks import health_findings
 from engine.explain.importance import importance
@@ -60,7 +60,7 @@ def steps(folder, coins, hours):
         "Verdicts by symbol": partial(verdict_details.symbol_verdicts, scores),
         "Permutation importance": partial(importance, prepared, scores, "ridge", None, options, progress),
         "Learning curve": partial(learning_curve, prepared, scores, "ridge", None, options, progress),
-        "The price of the leak": partial(price_of_the_leak, prepared),
+        "Compare with leaky splits": partial(compare_with_leaky_splits, prepared),
         "No-signal control": partial(no_signal_control, prepared),
         "Save with results": partial(save_work, work, folder / "saved.toml"),
         "Reopen": partial(load_work, folder / "saved.toml"),

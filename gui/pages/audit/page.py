@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.audit.audit import audit_summary
-from engine.audit.experiments import Experiment, no_signal_control, price_of_the_leak
+from engine.audit.experiments import Experiment, compare_with_leaky_splits, no_signal_control
 from engine.core.findings import Fix
 from engine.study.fixes import rebased
 from gui.charts.dots import DotChart
@@ -37,10 +37,10 @@ class AuditPage(PageFrame):
         self.experiments = (
             ExperimentCard(
                 document,
-                "The price of the leak",
+                "Compare with leaky splits",
                 "Runs your models under a shuffled, an unpurged and an honest split, side by side.",
                 "Compare the splits",
-                price_of_the_leak,
+                compare_with_leaky_splits,
                 needs_time=True,
             ),
             ExperimentCard(
@@ -98,7 +98,7 @@ class AuditPage(PageFrame):
         if document.run_state.active:
             self._empty.say("Running", "The audit follows when the last model is fitted.")
         elif audited:
-            self._empty.say("Nothing to mend", "The split, the features, the horizon and the scores were checked.")
+            self._empty.say("Nothing to fix", "The split, the features, the horizon and the scores were checked.")
         else:
             self._empty.say(
                 "No audit yet", "Run the study to the end, and its findings appear here.", "Run", document.run

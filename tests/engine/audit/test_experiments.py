@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.audit.experiments import no_signal_control, price_of_the_leak, without_signal
+from engine.audit.experiments import compare_with_leaky_splits, no_signal_control, without_signal
 from engine.run.runner import run_study
 from engine.scoring.scores import score
 from tests.building import plain, table_of, walks
@@ -19,14 +19,14 @@ def neighbours(table=TABLE, **options):
 
 @pytest.mark.parametrize("split", [{}, SHUFFLED, {"strategy": "blocks", "blocks": 2, "train": "70%"}])
 def test_shuffling_flatters_neighbours_on_a_random_walk(split):
-    experiment = price_of_the_leak(neighbours(split=split))
+    experiment = compare_with_leaky_splits(neighbours(split=split))
     assert list(experiment.skills) == ["Shuffled", "Unpurged", "Honest"]
     assert experiment.skills["Shuffled"]["knn"] > 0.1 > 0 > experiment.skills["Honest"]["knn"]
 
 
 def test_the_honest_skill_is_the_studys_own():
     prepared = neighbours()
-    assert price_of_the_leak(prepared).skills["Honest"]["knn"] == score(run_study(prepared)).skill("knn")
+    assert compare_with_leaky_splits(prepared).skills["Honest"]["knn"] == score(run_study(prepared)).skill("knn")
 
 
 def test_the_control_destroys_a_real_signal():
@@ -48,7 +48,7 @@ def test_the_control_keeps_the_overlap_that_fools_a_shuffled_split():
     assert np.corrcoef(labels[1:], labels[:-1])[0, 1] > 0.9
 
 
-@pytest.mark.parametrize("experiment", [price_of_the_leak, no_signal_control])
+@pytest.mark.parametrize("experiment", [compare_with_leaky_splits, no_signal_control])
 def test_the_holdouts_values_change_no_experiment(experiment):
     prepared = neighbours()
     changed = with_columns(TABLE, price=TABLE.frame["price"].where(prepared.plan.visible(len(TABLE)), -5.0))

@@ -32,7 +32,10 @@ def test_a_leak_shows_with_its_chart_and_is_mended_in_one_click(window, page):
 
 
 def test_experiments_show_until_the_study_changes(window, page):
-    for action, title in (("Compare the splits", "The price of the leak"), ("Run the control", "No-signal control")):
+    for action, title in (
+        ("Compare the splits", "Comparison with leaky splits"),
+        ("Run the control", "No-signal control"),
+    ):
         click(find_button(page, action))
         settle(window.document)
         wait_until(find(page, title).isVisible)

@@ -1,10 +1,10 @@
-"""The series whose future a feature might hold."""
+"""The series that features are tested against for look-ahead."""
 
 from functools import cached_property
 
 from engine.audit.horizon import bars_until_known, label_shift
-from engine.audit.partial_correlation import Surprises
-from engine.audit.sample import Sample
+from engine.audit.partial_correlation import SeriesResiduals
+from engine.audit.sample import AuditSample
 from engine.audit.shifts import PAIRS, Shift, ShiftSearch
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
 from engine.features.labelled import LabelledData
@@ -13,10 +13,10 @@ _REACH = 64
 _MOST_COLUMNS = 60
 
 
-class LeakSources:
-    """Each is prepared when it is first needed: most studies use only the target's column, and need none."""
+class ReferenceSeries:
+    """The target and the market prices, each prepared on first use, since most studies need none."""
 
-    def __init__(self, labelled: LabelledData, sample: Sample, as_is: bool) -> None:
+    def __init__(self, labelled: LabelledData, sample: AuditSample, as_is: bool) -> None:
         self.labelled, self.sample, self.as_is = labelled, sample, as_is
 
     @cached_property
@@ -28,7 +28,7 @@ class LeakSources:
         return {role: name for role, name in market_columns(self.labelled.table).items() if self._is_timely(name)}
 
     @cached_property
-    def pairs(self) -> Sample:
+    def pairs(self) -> AuditSample:
         return self.sample.thinned(PAIRS)
 
     @cached_property
@@ -49,30 +49,30 @@ class LeakSources:
         return ShiftSearch(self.pairs, list(columns)[:_MOST_COLUMNS], _REACH)
 
     @property
-    def stand_in(self) -> str | None:
+    def proxy(self) -> str | None:
         """The close, where the target is the open, high or low: a bar's close honestly foretells the next of those."""
         others = (self.market.get(role) for role in ("open", "high", "low"))
         return self._price if not self.as_is and self.labelled.target_column in others else None
 
     @cached_property
-    def target(self) -> Surprises | None:
+    def target(self) -> SeriesResiduals | None:
         """None where nothing is forecast: in a plain table, and for a same-time outcome."""
         column = self.labelled.target_column
         if not self.horizon:
             return None
         if self.as_is:
-            return Surprises(self.sample, column, self.labelled.labels, self.horizon, is_label=True)
-        column = self.stand_in or column
-        return Surprises(self.sample, column, column, self.horizon, is_label=False)
+            return SeriesResiduals(self.sample, column, self.labelled.labels, self.horizon, is_label=True)
+        column = self.proxy or column
+        return SeriesResiduals(self.sample, column, column, self.horizon, is_label=False)
 
     @cached_property
-    def series(self) -> list[Surprises]:
+    def series(self) -> list[SeriesResiduals]:
         """The target, the column that a ready-made label was made from, and the market price."""
         found = [self.target] if self.target else []
         origin = self._origin if self.as_is else None
         for column in dict.fromkeys(filter(None, [origin, self._price])):
             if column != self.labelled.target_column and not any(series.is_price for series in found):
-                other = Surprises(self.sample, column, column, max(self.horizon, 1), is_label=False)
+                other = SeriesResiduals(self.sample, column, column, max(self.horizon, 1), is_label=False)
                 found += [other] * (other.is_price or column == origin)
         return found
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.audit.sample import Sample
+from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats, Ints
 from engine.core.lengths import Span
 from engine.data.names import match_name
@@ -23,7 +23,7 @@ class ColumnRead:
     lags: tuple[Span, ...] = ()
 
     def rows_read(self, table: Table, rows: Ints) -> Ints:
-        """The latest row whose value can reach each of these rows, or -1."""
+        """Returns, for each of these rows, the latest row whose value can reach it, or -1."""
         symbols = table.symbol_of_row[np.maximum(rows, 0)]
         for lag in self.lags:
             if lag.rough_micros:
@@ -35,7 +35,9 @@ class ColumnRead:
 
 
 @dataclass(frozen=True)
-class Suspect:
+class ModelInput:
+    """A feature, a column as features read it, or a column of predictions."""
+
     features: tuple[str, ...]
     """The features that leak if it does. Empty for a model's column of predictions."""
     source: ColumnRead | int
@@ -43,30 +45,31 @@ class Suspect:
     columns: tuple[str, ...]
     model: str = ""
 
-    def values(self, labelled: LabelledData, sample: Sample, shifts: Ints) -> Floats:
+    def values(self, labelled: LabelledData, sample: AuditSample, shifts: Ints) -> Floats:
         return self.values_at(labelled, sample, sample.moved(shifts))
 
-    def values_at(self, labelled: LabelledData, sample: Sample, rows: Ints) -> Floats:
+    def values_at(self, labelled: LabelledData, sample: AuditSample, rows: Ints) -> Floats:
         if isinstance(self.source, int):
             return sample.read(labelled.features[:, self.source], rows)
         return sample.read(self.source.column, self.source.rows_read(labelled.table, rows))
 
 
-def suspects(labelled: LabelledData, study: Study) -> list[Suspect]:
-    """Columns come first, since they are where a leak comes from."""
+def model_inputs(labelled: LabelledData, study: Study) -> list[ModelInput]:
+    """Returns the study's inputs. Columns come before the features made from them, since a leak starts in a column."""
     readers: dict[ColumnRead, list[str]] = {}
     computed = []
     for position, (name, formula) in enumerate(zip(labelled.feature_names, labelled.formulas, strict=True)):
         for read in dict.fromkeys(_reads(formula)):
             readers.setdefault(read, []).append(name)
         if columns_in(formula) and not _only_moves(formula):
-            computed.append(Suspect((name,), position, tuple(columns_in(formula))))
+            computed.append(ModelInput((name,), position, tuple(columns_in(formula))))
     predictions = [
-        Suspect((), ColumnRead(column), (column,), model.name)
+        ModelInput((), ColumnRead(column), (column,), model.name)
         for model in study.models
         if model.kind == "column" and (column := match_name(model.column or "", labelled.table.frame.columns))
     ]
-    return [*(Suspect(tuple(names), read, (read.column,)) for read, names in readers.items()), *computed, *predictions]
+    columns = [ModelInput(tuple(names), read, (read.column,)) for read, names in readers.items()]
+    return [*columns, *computed, *predictions]
 
 
 def _reads(formula: Formula, lags: tuple[Span, ...] = ()) -> Iterator[ColumnRead]:
