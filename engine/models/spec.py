@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from engine.models.dataset import Dataset
-from engine.study.catalogue import KINDS, LOGISTIC
+from engine.study.catalogue import KINDS, LOGISTIC, ModelKind
 
 Params = Mapping[str, Any]
 _L1_SHARE = {"linear": 0.0, "ridge": 0.0, "lasso": 1.0}
@@ -33,6 +33,10 @@ class ModelSpec:
     scale: bool = True
     balance: bool = False
     seed: int = 0
+
+    @property
+    def traits(self) -> ModelKind:
+        return KINDS[self.kind]
 
     @property
     def is_baseline(self) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Param:
 
 @dataclass(frozen=True)
 class ModelKind:
+    """Everything that differs from one kind of model to another, so that no other code needs a kind's name."""
+
     title: str
     good_for: str
     regressor: str = ""
@@ -33,6 +36,33 @@ class ModelKind:
     """Rough seconds for one fit: a constant, and so many for each training value (row × feature)."""
     extra: str = ""
     """The install extra that brings its package."""
+    implementation: str = "engine.models.estimators.EstimatorModel"
+    """The import path of the `Model` class that runs it."""
+    needs: Literal["estimator", "column", None] = None
+    """The setting that the user must fill in."""
+    uses_features: bool = True
+    gives_intervals: bool = False
+    simpler: Mapping[str, float] = field(default_factory=dict)
+    """Parameters to offer when it overfits."""
+    sweep: str = ""
+    """The parameter whose smaller values all come from the fit with its largest."""
+    l1_share: float = 0.0
+    """The lasso's share of a linear kind's penalty."""
+
+    @property
+    def is_ready_made(self) -> bool:
+        """Whether its predictions were made elsewhere, so that there is nothing to fit."""
+        return self.needs == "column"
+
+    @property
+    def is_custom(self) -> bool:
+        """Whether it imports a class that the user names, which needs their consent."""
+        return self.needs == "estimator"
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether its fits of a number can be solved without scikit-learn."""
+        return self.classifier == LOGISTIC and bool(self.regressor) and not self.l1_share
 
     @property
     def installed(self) -> bool:
@@ -44,6 +74,7 @@ class ModelKind:
         return f"{self.title} is not installed. To add it, run Foldwise from its source folder, after: {command}"
 
     def can(self, classify: bool) -> bool:
+        """Returns whether it can predict classes or, without `classify`, numbers."""
         return bool(self.classifier if classify else self.regressor) or not (self.classifier or self.regressor)
 
 
@@ -71,6 +102,7 @@ def _rate(default: float) -> Param:
 
 _C = Param("C", "Flexibility (C)", "Lower makes the model simpler.", 1.0, (0.001, 0.01, 0.1, 1.0, 10.0), 1e-12, 1e12)
 _L1_PENALTY = _penalty(0.01, 0.001, 0.003, 0.01, 0.03, 0.1)
+_SHALLOW = {"max_depth": 3, "min_samples_leaf": 20}
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
 
 BASELINES = {
@@ -94,6 +126,7 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.linear_model.Ridge",
         LOGISTIC,
         (_penalty(1.0, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0),),
+        simpler={"alpha": 1000.0},
     ),
     "lasso": ModelKind(
         "Lasso",
@@ -102,6 +135,7 @@ KINDS: dict[str, ModelKind] = {
         LOGISTIC,
         (_L1_PENALTY,),
         cost=(1e-3, 4e-7),
+        l1_share=1.0,
     ),
     "elastic_net": ModelKind(
         "Elastic net",
@@ -110,6 +144,7 @@ KINDS: dict[str, ModelKind] = {
         LOGISTIC,
         (_L1_PENALTY, Param("l1_ratio", "Lasso share", "0 is ridge and 1 is lasso.", 0.5, (0.1, 0.5, 0.9), 0, 1)),
         cost=(1e-3, 4e-7),
+        l1_share=0.5,
     ),
     "logistic": ModelKind(
         "Logistic",
@@ -117,6 +152,7 @@ KINDS: dict[str, ModelKind] = {
         classifier=LOGISTIC,
         params=(_C,),
         cost=(2e-3, 2e-7),
+        simpler={"C": 0.01},
     ),
     "knn": ModelKind(
         "k-NN",
@@ -128,6 +164,8 @@ KINDS: dict[str, ModelKind] = {
             Param("weights", "Weights", "Whether nearer rows count for more.", "uniform", ("uniform", "distance")),
         ),
         cost=(1e-3, 1.5e-6),
+        simpler={"n_neighbors": 50},
+        sweep="n_neighbors",
     ),
     "tree": ModelKind(
         "Tree",
@@ -136,6 +174,7 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.tree.DecisionTreeClassifier",
         (_depth(None), _leaf(1)),
         cost=(5e-4, 1.3e-6),
+        simpler=_SHALLOW,
     ),
     "forest": ModelKind(
         "Forest",
@@ -144,6 +183,8 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.ensemble.RandomForestClassifier",
         (_trees(), _depth(None), _leaf(1)),
         cost=(0.02, 7e-5),
+        simpler=_SHALLOW,
+        sweep="n_estimators",
     ),
     "extra_trees": ModelKind(
         "Extra trees",
@@ -152,6 +193,8 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.ensemble.ExtraTreesClassifier",
         (_trees(), _depth(None), _leaf(1)),
         cost=(0.02, 2.5e-5),
+        simpler=_SHALLOW,
+        sweep="n_estimators",
     ),
     "boosting": ModelKind(
         "Boosting",
@@ -162,6 +205,8 @@ KINDS: dict[str, ModelKind] = {
         # Its own early stopping would shuffle rows into its check set.
         {"early_stopping": False},
         cost=(0.06, 2e-6),
+        simpler={"max_depth": 2, "max_iter": 25},
+        sweep="max_iter",
     ),
     "svm": ModelKind(
         "Support vector machine",
@@ -220,6 +265,17 @@ KINDS: dict[str, ModelKind] = {
         cost=(0.06, 2e-6),
         extra="boost",
     ),
-    "custom": ModelKind("Custom estimator", "Any installed scikit-learn-compatible class, by name.", cost=(0.01, 1e-5)),
-    "column": ModelKind("Predictions in a column", "Scores predictions that were made elsewhere.", cost=(1e-4, 0)),
+    "custom": ModelKind(
+        "Custom estimator",
+        "Any installed scikit-learn-compatible class, by name.",
+        cost=(0.01, 1e-5),
+        needs="estimator",
+    ),
+    "column": ModelKind(
+        "Predictions in a column",
+        "Scores predictions that were made elsewhere.",
+        implementation="engine.models.baselines.ColumnModel",
+        needs="column",
+        uses_features=False,
+    ),
 }

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from engine.study.catalogue import BASELINES, KINDS
+from engine.study.catalogue import BASELINES, KINDS, ModelKind
 from engine.study.fields import ColumnName, Settings
 
 
@@ -26,6 +26,11 @@ class ModelSettings(Settings):
     )
     estimator: str | None = Field(None, title="Class", description="Such as sklearn.svm.LinearSVR.")
     column: ColumnName | None = Field(None, title="Column", description="Where the predictions stand.")
+
+    @property
+    def traits(self) -> ModelKind:
+        """The catalogue's entry for its kind."""
+        return KINDS[self.kind]
 
     @model_validator(mode="before")
     @classmethod
