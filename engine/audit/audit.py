@@ -19,6 +19,7 @@ from engine.core.progress import Progress
 from engine.data.roles import is_text
 from engine.data.values.times import looks_like_time
 from engine.features.labelled import settled
+from engine.features.target_kinds import kind_of
 from engine.results.results import Results
 from engine.scoring.scores import Scores, score
 from engine.splits.prepared import PreparedStudy
@@ -74,7 +75,7 @@ def audit_summary(findings: Sequence[Finding]) -> str:
 
 def _references(prepared: PreparedStudy, readable: Bools, wanted: Bools) -> ReferenceSeries:
     sample = AuditSample.draw(prepared.table, readable, wanted)
-    return ReferenceSeries(prepared.labelled, sample, prepared.study.target.kind == "as_is")
+    return ReferenceSeries(prepared.labelled, sample, kind_of(prepared.study.target).is_ready_made)
 
 
 def _outstanding_symbol(results: Results, scores: Scores) -> int | None:

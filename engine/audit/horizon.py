@@ -14,6 +14,7 @@ from engine.data.table import Table, column_values
 from engine.features.defaults import default_features
 from engine.features.formula import bars_text
 from engine.features.labelled import LabelledData
+from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
 _NEAR, _FAR = 32, 400
@@ -30,10 +31,10 @@ def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
     shift = label_shift(sample, column, 0)
     if shift is None or shift.bars <= 0:
         question = "How long after a row's time is this label known? Give that as the horizon, or 0 for the same time."
-        return [Finding("horizon_asked", "info", question)] * (target.kind == "as_is")
+        return [Finding("horizon_asked", "info", question)] * kind_of(target).is_ready_made
     horizon = bars_text(shift.bars)
     matches = f"{column!r} is {shift.words}"
-    if target.kind != "as_is":
+    if not kind_of(target).is_ready_made:
         fix = Fix("Use it as the label", {"target.kind": "as_is", "target.horizon": horizon})
         return [Finding("horizon_proposed", "warning", f"{matches}, so it already looks ahead.", fixes=(fix,))]
     if target.wait.span.rough_bars(table.spacing) >= shift.bars:
@@ -62,7 +63,7 @@ def horizon_findings(
     labelled: LabelledData, study: Study, sample: AuditSample, shift: Shift | None
 ) -> Iterator[Finding]:
     """Yields a finding if a ready-made label looks past its horizon. `shift` is what `label_shift` found."""
-    if labelled.table.time is None or study.target.kind != "as_is":
+    if labelled.table.time is None or not kind_of(study.target).is_ready_made:
         return
     column, declared = labelled.target_column, bars_until_known(labelled, sample)
     if shift is None:

@@ -66,7 +66,7 @@ def model_inputs(labelled: LabelledData, study: Study) -> list[ModelInput]:
     predictions = [
         ModelInput((), ColumnRead(column), (column,), model.name)
         for model in study.models
-        if model.kind == "column" and (column := match_name(model.column or "", labelled.table.frame.columns))
+        if model.traits.is_ready_made and (column := match_name(model.column or "", labelled.table.frame.columns))
     ]
     columns = [ModelInput(tuple(names), read, (read.column,)) for read, names in readers.items()]
     return [*columns, *computed, *predictions]

@@ -15,15 +15,6 @@ from engine.study.study import Study
 _TOO_GOOD_FOR_PRICES, _TOO_GOOD = 0.15, 0.99
 _LEAST_TEST_ROWS = 30
 _OVERFIT_GAP = 0.3
-_SIMPLER: dict[str, dict[str, float]] = {
-    "tree": {"max_depth": 3, "min_samples_leaf": 20},
-    "forest": {"max_depth": 3, "min_samples_leaf": 20},
-    "extra_trees": {"max_depth": 3, "min_samples_leaf": 20},
-    "boosting": {"max_depth": 2, "max_iter": 25},
-    "knn": {"n_neighbors": 50},
-    "ridge": {"alpha": 1000.0},
-    "logistic": {"C": 0.01},
-}
 
 
 def too_good(results: Results, scores: Scores, references: ReferenceSeries) -> Iterator[Finding]:
@@ -57,7 +48,7 @@ def overfit(study: Study, scores: Scores) -> Iterator[Finding]:
             continue
         train, test = scores.overall(model.name, "skill", "train"), scores.skill(model.name)
         if train > _OVERFIT_GAP and train - test > _OVERFIT_GAP:
-            simpler = {key: value for key, value in _SIMPLER.get(model.kind, {}).items() if key not in model.tune}
+            simpler = {key: value for key, value in model.traits.simpler.items() if key not in model.tune}
             fixes = [Fix(f"Remove {model.name}", {f"models.{position}": None})]
             if (params := model.params | simpler) != model.params:
                 fixes.insert(0, Fix("Make it simpler", {f"models.{position}.params": params}))
