@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from engine.study.catalogue import KINDS
 from engine.study.strategies import STRATEGIES
-from engine.study.strategies.clock import Clock
+from engine.study.strategies.axis import SplitAxis
 from engine.study.study import Study
 from main import main
 from resources.simulated import coin_panel
@@ -45,7 +45,7 @@ def test_every_piece_of_toml_is_part_of_a_valid_study():
 def test_the_example_strategy_lays_out():
     names = {}
     exec(blocks("docs/architecture.md", "python")[0], names)
-    layout = names["LastHalf"].lay_out(None, Clock(np.arange(10), 10, 1, False, True, 0, 2))
+    layout = names["LastHalf"].lay_out(None, SplitAxis(np.arange(10), 10, 1, False, True, 0, 2))
     assert (layout.test.start.tolist(), layout.test.stop.tolist()) == ([5], [10])
 
 

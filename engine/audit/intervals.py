@@ -1,4 +1,4 @@
-"""A second opinion on the plan, which shares no code with the purge.
+"""An independent check of the plan, which shares no code with the purge.
 
 Each row occupies the time from its decision until its label is known. No training row's time may touch a test row's
 in the same fold, and no training or test row's may touch the holdout.
@@ -12,22 +12,34 @@ import numpy as np
 from engine.core.arrays import Bools, Ints, expand
 from engine.core.evidence import bars
 from engine.core.findings import Evidence, Finding, Fix, counted
-from engine.splits.plan import Plan, Role
+from engine.splits.plan import Role
 from engine.splits.prepared import PreparedStudy
 
 _MOST_BARS = 40
 
 
 def overlaps_by_fold(prepared: PreparedStudy) -> Ints:
-    """How many rows of each fold break the rule."""
+    """Returns how many rows of each fold break the rule. Label ends may be in any order."""
     plan, regions, table = prepared.plan, prepared.plan.regions, prepared.table
-    trains, tests, held = (regions.role == role for role in (Role.TRAIN, Role.TEST, Role.HOLDOUT))
-    starts, ends = (np.arange(len(table)),) * 2 if table.time is None else (table.time, prepared.labelled.label_end)
-    own_clock = table.time is not None and prepared.study.split.clock == "per_symbol"
-    symbols = regions.symbol * own_clock
-    against_tests = _Stretches(plan, starts, ends, regions.fold * len(plan.symbols) + symbols, tests)
-    against_holdout = _Stretches(plan, starts, ends, regions.symbol, held)
-    return against_tests.rows_touching(trains) + against_holdout.rows_touching(trains | tests)
+    times, ends = (np.arange(len(table)),) * 2 if table.time is None else (table.time, prepared.labelled.label_end)
+    # Regions are cut wherever the label ends fall, so that each piece's last row is the last to be known.
+    edges = np.r_[0, np.flatnonzero(ends[1:] < ends[:-1]) + 1, len(table)]
+    low, high = np.searchsorted(edges, regions.start, "right") - 1, np.searchsorted(edges, regions.stop)
+    region, edge = np.repeat(np.arange(len(regions)), high - low), expand(low, high)
+    start, stop = np.maximum(edges[edge], regions.start[region]), np.minimum(edges[edge + 1], regions.stop[region])
+    fold, symbol = regions.fold[region], regions.symbol[region]
+    trains, tests, held = (regions.role[region] == role for role in (Role.TRAIN, Role.TEST, Role.HOLDOUT))
+
+    def rows_touching(chosen: Bools, taken: Bools, keys: Ints) -> Ints:
+        intervals = _Intervals(keys[taken], times[start[taken]], ends[stop[taken] - 1])
+        near = np.flatnonzero(chosen)
+        near = near[intervals.touch(keys[near], times[start[near]], ends[stop[near] - 1])]
+        rows, owner = expand(start[near], stop[near]), np.repeat(near, (stop - start)[near])
+        return np.bincount(fold[owner[intervals.touch(keys[owner], times[rows], ends[rows])]], minlength=plan.folds)
+
+    separately = table.time is None or prepared.study.split.clock == "per_symbol"
+    in_tests = rows_touching(trains, tests, fold * len(plan.symbols) + symbol * separately)
+    return in_tests + rows_touching(trains | tests, held, symbol)
 
 
 def overlap_chart(overlaps: Ints) -> Evidence:
@@ -36,7 +48,7 @@ def overlap_chart(overlaps: Ints) -> Evidence:
 
 
 def interval_findings(prepared: PreparedStudy) -> Iterator[Finding]:
-    """The plan names its own known faults; this is for one that it has missed."""
+    """Yields a leak if rows overlap although the plan itself reports no leak."""
     if any(finding.severity == "leak" for finding in prepared.plan.findings):
         return
     if (overlaps := overlaps_by_fold(prepared)).any():
@@ -50,32 +62,18 @@ def interval_findings(prepared: PreparedStudy) -> Iterator[Finding]:
         )
 
 
-class _Stretches:
-    """The times taken by some regions, each in a group that only regions of the same group are compared with."""
+class _Intervals:
+    """Closed intervals of time. Each has a key, and is compared only with intervals of the same key."""
 
-    def __init__(self, plan: Plan, starts: Ints, ends: Ints, groups: Ints, taken: Bools) -> None:
-        self._plan, self._starts, self._ends, self._groups = plan, starts, ends, groups
-        first, last = starts[plan.regions.start[taken]], ends[plan.regions.stop[taken] - 1]
-        # Ranks in place of times, so that a group and a time fit in one sortable number.
-        self._marks = np.unique(np.r_[first, last])
-        self._opened, self._closed = (np.sort(self._keys(groups[taken], times, "left")) for times in (first, last))
+    def __init__(self, keys: Ints, first: Ints, last: Ints) -> None:
+        # Ranks in place of times, so that a key and a time fit in one sortable number.
+        self._times = np.unique(np.r_[first, last])
+        self._opened, self._closed = (np.sort(self._ranks(keys, times, "left")) for times in (first, last))
 
-    def rows_touching(self, chosen: Bools) -> Ints:
-        """By fold, the rows of the chosen regions that touch a stretch."""
-        regions = self._plan.regions
-        near = np.flatnonzero(chosen)
-        near = near[self._touch(self._groups[near], regions.start[near], regions.stop[near] - 1)]
-        rows, owner = (
-            expand(regions.start[near], regions.stop[near]),
-            np.repeat(near, (regions.stop - regions.start)[near]),
-        )
-        touching = self._touch(self._groups[owner], rows, rows)
-        return np.bincount(regions.fold[owner[touching]], minlength=self._plan.folds)
+    def touch(self, keys: Ints, first: Ints, last: Ints) -> Bools:
+        """Returns which intervals meet one of these: more have opened by its end than closed before its start."""
+        opened = np.searchsorted(self._opened, self._ranks(keys, last, "right"))
+        return opened > np.searchsorted(self._closed, self._ranks(keys, first, "left"))
 
-    def _touch(self, groups: Ints, first_rows: Ints, last_rows: Ints) -> Bools:
-        """More stretches have opened by the end than had closed before the start."""
-        opened = np.searchsorted(self._opened, self._keys(groups, self._ends[last_rows], "right"))
-        return opened > np.searchsorted(self._closed, self._keys(groups, self._starts[first_rows], "left"))
-
-    def _keys(self, groups: Ints, times: Ints, side: Literal["left", "right"]) -> Ints:
-        return groups * (len(self._marks) + 1) + np.searchsorted(self._marks, times, side)
+    def _ranks(self, keys: Ints, times: Ints, side: Literal["left", "right"]) -> Ints:
+        return keys * (len(self._times) + 1) + np.searchsorted(self._times, times, side)

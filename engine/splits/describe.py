@@ -20,10 +20,10 @@ def describe_plan(study: Study, plan: Plan) -> str:
     def rows(role: Role) -> int:
         return int((regions.stop - regions.start)[regions.role == role].sum())
 
-    own_clocks = plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
+    separately = plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
     symbols = f" for {counted(len(plan.symbols), 'symbol')}" if len(plan.symbols) > 1 else ""
     sentences = [
-        f"{study.split.describe(plan.timed)}{', on each symbol’s own clock' if own_clocks else ''}: "
+        f"{study.split.describe(plan.timed)}{', each series separately' if separately else ''}: "
         f"{counted(len(plan.scored_folds), 'scored fold')}{symbols}, {counted(count_fits(study, plan), 'fit')}."
     ]
     if plan.paths > 1:
@@ -34,14 +34,14 @@ def describe_plan(study: Study, plan: Plan) -> str:
         sentences.append(f"{extent}{counted(rows(Role.PURGED), 'row is', 'rows are')} purged{embargoed}.")
     if later := int(plan.trains_on_later_rows.sum()):
         sentences.append(f"{counted(later, 'fold trains', 'folds train')} on later rows.")
-    if thin := int(np.isin(plan.skip, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET, Skip.SYMBOL_DROPPED)).sum()):
-        sentences.append(f"{counted(thin, 'symbol-fold is', 'symbol-folds are')} skipped.")
+    if skipped := int(np.isin(plan.skip, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET, Skip.SYMBOL_DROPPED)).sum()):
+        sentences.append(f"{counted(skipped, 'symbol-fold is', 'symbol-folds are')} skipped.")
     held = counted(rows(Role.HOLDOUT), "row")
     if not rows(Role.HOLDOUT):
         sentences.append("There is no holdout.")
     elif not plan.timed:
         sentences.append(f"The holdout is {held}, drawn at random.")
-    elif own_clocks:
+    elif separately:
         sentences.append(f"The holdout is each symbol’s latest rows, {held} in all.")
     else:
         start = time_text(regions.first[regions.role == Role.HOLDOUT].min(), plan.time_unit)

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints, spread_over
 from engine.core.findings import UserError
-from engine.core.lengths import Length, shift, time_text
+from engine.core.lengths import Length, time_text
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
 from engine.study.fields import to_micros, to_moment
@@ -15,9 +15,12 @@ from engine.study.study import Study
 _IDENTIFIER = re.compile(r"(^|[\W_])id$", re.IGNORECASE)
 
 
-def cut_clock(times: Ints, study: Study, month_ends: bool) -> tuple[int, int]:
-    """How many of a clock's ticks come before the holdout, and how many count as the whole clock."""
-    holdout = study.holdout
+def cut_at_holdout(table: Table, study: Study, times: Ints | None = None) -> tuple[int, int]:
+    """Returns how many distinct times precede the holdout, and the count that percentages refer to.
+
+    `times` are one symbol's, where each is split separately. By default they are the whole table's.
+    """
+    holdout, times = study.holdout, table.clock if times is None else times
     whole = len(times)
     if holdout.sized_at is not None:
         whole = int(np.searchsorted(times, to_micros(holdout.sized_at), side="right"))
@@ -31,7 +34,7 @@ def cut_clock(times: Ints, study: Study, month_ends: bool) -> tuple[int, int]:
     span = Length.parse(holdout.size, percent=True).of(whole)
     if not span.rough_micros or not whole:
         return max(0, whole - span.bars), whole
-    edge = shift(times[whole - 1 : whole], -span.months, -span.micros, month_ends)[0]
+    edge = table.moved(times[whole - 1 : whole], span, -1)[0]
     return int(np.searchsorted(times, edge, side="right")), whole
 
 
@@ -78,18 +81,21 @@ def plain_holdout(study: Study, table: Table) -> Bools:
 
 
 def holdout_rows(study: Study, table: Table) -> Bools:
-    """Unlike a plan, it can be had where no fold fits."""
+    """Returns which rows are the holdout. It needs no labels, and works even where no fold fits."""
     if table.time is None:
         return plain_holdout(study, table)
-    if study.split.clock == "shared":
-        before = cut_clock(table.clock, study, table.month_ends)[0]
-        return table.time >= int(np.append(table.clock, table.clock[-1] + 1)[before])
-    clocks = np.split(table.time, table.bounds[1:-1])
-    return np.concatenate([np.arange(len(own)) >= cut_clock(own, study, table.month_ends)[0] for own in clocks])
+    return table.time >= spread_over(holdout_starts(study, table), table.bounds)
+
+
+def holdout_starts(study: Study, table: Table) -> Ints:
+    """Returns the time at which each symbol's holdout starts, or a time after the data where it has none."""
+    axes = [table.clock] if study.split.clock == "shared" else np.split(table.times, table.bounds[1:-1])
+    starts = [np.append(times, table.clock[-1] + 1)[cut_at_holdout(table, study, times)[0]] for times in axes]
+    return np.resize(starts, len(table.symbols))
 
 
 def pinned(study: Study, labelled: LabelledData) -> Study:
-    """The study with its holdout written out, so that appended rows or new columns do not move it."""
+    """Returns the study with its holdout written out, so that appended rows or new columns do not move it."""
     table, holdout = labelled.table, study.holdout
     makes_own = study.split.own_holdout(len(table)) is not None
     if table.time is None:
@@ -101,7 +107,7 @@ def pinned(study: Study, labelled: LabelledData) -> Study:
         return study
     if makes_own or (study.split.clock == "per_symbol" and len(table.symbols) > 1):
         return study.changed({"holdout.sized_at": to_moment(table.clock[-1])})
-    before, whole = cut_clock(table.clock, study, table.month_ends)
+    before, whole = cut_at_holdout(table, study)
     return study if before == whole else study.changed({"holdout.start": to_moment(table.clock[before])})
 
 

@@ -1,4 +1,4 @@
-"""Lays a strategy on a table's clock, and turns its ticks into rows."""
+"""Applies a strategy to a table's dates or rows, and turns its ranges into rows of the table."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,11 +9,11 @@ from engine.core.findings import Finding, Fix, UserError
 from engine.core.lengths import time_text
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
-from engine.splits.holdout import cut_clock, group_codes, nothing_before_holdout, plain_holdout
+from engine.splits.holdout import cut_at_holdout, group_codes, holdout_starts, nothing_before_holdout, plain_holdout
 from engine.splits.plan import NO_FOLD
 from engine.splits.segments import Segments
 from engine.study.fields import to_micros
-from engine.study.strategies.clock import Clock, Layout, Ranges
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.study import Study
 
 MAX_STRETCHES = 20_000_000
@@ -39,21 +39,21 @@ def lay_out(labelled: LabelledData, study: Study) -> RowLayout:
     group_codes(study, labelled.table)
     _refuse_a_holdout_after_the_data(study, labelled.table)
     if study.split.clock == "shared" or len(labelled.table.symbols) == 1:
-        return _on_shared_clock(labelled.table, study)
+        return _on_shared_dates(labelled.table, study)
     _refuse_mixing_symbols(labelled, study)
-    return _on_own_clocks(labelled.table, study)
+    return _on_each_symbol(labelled.table, study)
 
 
-def _clock(table: Table, study: Study, times: Ints, whole: int) -> Clock:
+def _axis(table: Table, study: Study, times: Ints, whole: int) -> SplitAxis:
     timed = table.time is not None
-    return Clock(times, whole, table.spacing, table.month_ends, timed, study.seed, study.split.min_train_rows)
+    return SplitAxis(times, whole, table.spacing, table.month_ends, timed, study.seed, study.split.min_train_rows)
 
 
-def _on_shared_clock(table: Table, study: Study) -> RowLayout:
-    before, whole = cut_clock(table.clock, study, table.month_ends)
+def _on_shared_dates(table: Table, study: Study) -> RowLayout:
+    before, whole = cut_at_holdout(table, study)
     if not before:
         raise nothing_before_holdout(study, table)
-    layout = study.split.lay_out(_clock(table, study, table.clock[:before], whole))
+    layout = study.split.lay_out(_axis(table, study, table.clock[:before], whole))
     symbols = np.arange(len(table.symbols))
     _check_size((len(layout.train.fold) + len(layout.test.fold)) * len(symbols))
     edges = np.append(table.clock, table.clock[-1] + 1)
@@ -63,33 +63,33 @@ def _on_shared_clock(table: Table, study: Study) -> RowLayout:
         start, stop = (table.first_row_from(symbols[:, None], edges[ticks]).T for ticks in (ranges.start, ranges.stop))
         return Segments.of(symbols, ranges.fold[:, None], start, stop)
 
-    starts = np.full(len(symbols), edges[before])
-    holdout = Segments.of(symbols, NO_FOLD, table.first_row_from(symbols, starts), table.bounds[1:])
-    return RowLayout(layout, in_rows(layout.train), in_rows(layout.test), holdout, starts, len(symbols))
+    return RowLayout(layout, in_rows(layout.train), in_rows(layout.test), *_timed_holdout(table, study), len(symbols))
 
 
-def _on_own_clocks(table: Table, study: Study) -> RowLayout:
+def _timed_holdout(table: Table, study: Study) -> tuple[Segments, Ints]:
+    symbols, starts = np.arange(len(table.symbols)), holdout_starts(study, table)
+    return Segments.of(symbols, NO_FOLD, table.first_row_from(symbols, starts), table.bounds[1:]), starts
+
+
+def _on_each_symbol(table: Table, study: Study) -> RowLayout:
     layouts: dict[int, Layout] = {}
-    errors: dict[int, UserError] = {}
-    holdout_rows = table.bounds[1:].copy()
+    errors: dict[str, UserError] = {}
     stretches = 0
     for symbol in range(len(table.symbols)):
         times = table.times[table.bounds[symbol] : table.bounds[symbol + 1]]
-        before, whole = cut_clock(times, study, table.month_ends)
-        holdout_rows[symbol] = table.bounds[symbol] + before
+        before, whole = cut_at_holdout(table, study, times)
         try:
             if not before:
                 raise UserError(f"All its {len(times):,} bars are in the holdout.", "holdout.size")
-            layouts[symbol] = study.split.lay_out(_clock(table, study, times[:before], whole))
+            layouts[symbol] = study.split.lay_out(_axis(table, study, times[:before], whole))
         except UserError as error:
-            errors[symbol] = error
+            errors[table.symbols[symbol]] = error
             continue
         stretches += len(layouts[symbol].train.fold) + len(layouts[symbol].test.fold)
         _check_size(stretches)
     if not layouts:
-        longest = int(np.argmax(np.diff(table.bounds)))
-        cause = errors[longest]
-        raise UserError(f"No symbol is long enough. The longest is {table.symbols[longest]}. {cause}", cause.key)
+        longest = table.symbols[np.argmax(np.diff(table.bounds))]
+        raise UserError(f"No symbol is long enough. The longest is {longest}. {errors[longest]}", errors[longest].key)
     fullest = max(layouts.values(), key=lambda layout: layout.folds)
 
     def in_rows(symbol: int, ranges: Ranges) -> Segments:
@@ -97,23 +97,13 @@ def _on_own_clocks(table: Table, study: Study) -> RowLayout:
         fold = ranges.fold + fullest.folds - layouts[symbol].folds
         return Segments.of(symbol, fold, ranges.start + table.bounds[symbol], ranges.stop + table.bounds[symbol])
 
-    has_holdout = holdout_rows < table.bounds[1:]
     # Each symbol has its own dates, so no one range of dates can name a fold.
     word = "Block" if study.split.strategy == "blocks" else "Window"
     names = fullest.names or tuple(f"{word} {fold + 1}" for fold in range(fullest.folds))
-    return RowLayout(
-        replace(fullest, names=names),
-        Segments.joined([in_rows(symbol, layout.train) for symbol, layout in layouts.items()]),
-        Segments.joined([in_rows(symbol, layout.test) for symbol, layout in layouts.items()]),
-        Segments.of(np.arange(len(table.symbols)), NO_FOLD, holdout_rows, table.bounds[1:]),
-        np.where(has_holdout, table.times[np.minimum(holdout_rows, len(table) - 1)], table.clock[-1] + 1),
-        findings=[
-            Finding(
-                "symbol_too_short", "info", f"{table.symbols[symbol]} is in no fold. {error}", table.symbols[symbol]
-            )
-            for symbol, error in errors.items()
-        ],
-    )
+    train = Segments.joined([in_rows(symbol, layout.train) for symbol, layout in layouts.items()])
+    test = Segments.joined([in_rows(symbol, layout.test) for symbol, layout in layouts.items()])
+    findings = [Finding("symbol_too_short", "info", f"{name} is in no fold. {errors[name]}", name) for name in errors]
+    return RowLayout(replace(fullest, names=names), train, test, *_timed_holdout(table, study), findings=findings)
 
 
 def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
@@ -129,12 +119,12 @@ def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
     in_file_order = np.argsort(table.row_numbers, kind="stable")
     rows = in_file_order[~held[in_file_order]]
     groups = group_codes(study, table)
-    clock = replace(
-        _clock(table, study, table.row_numbers[rows], len(table)),
+    axis = replace(
+        _axis(table, study, table.row_numbers[rows], len(table)),
         classes=labelled.labels[rows] if labelled.classes else None,
         groups=None if groups is None else groups[rows],
     )
-    layout = study.split.lay_out(clock)
+    layout = study.split.lay_out(axis)
 
     def in_rows(ranges: Ranges) -> Segments:
         edges = np.searchsorted(ranges.fold, np.arange(layout.folds + 1))
@@ -163,7 +153,7 @@ def _refuse_mixing_symbols(labelled: LabelledData, study: Study) -> None:
     if pooled or labelled.crosses_symbols:
         what = f"The pooled model {pooled[0]!r}" if pooled else "A formula that reads other symbols"
         raise UserError(
-            f"{what} needs the shared clock: on the per-symbol clock, one symbol's training rows can lie in "
+            f"{what} needs all series split on the same dates: otherwise one's training rows can lie in "
             "another's test or holdout period.",
             "split.clock",
             (Fix("Use the shared clock", {"split.clock": "shared"}),),

@@ -107,6 +107,6 @@ class Plan:
             Skip.NO_TEST_ROWS: "no usable test rows",
             Skip.FEW_TRAIN_ROWS: f"{self.train_rows[cell]} usable training rows, fewer than {self.min_train_rows}",
             Skip.CONSTANT_TARGET: "the target is constant in the training rows",
-            Skip.SYMBOL_DROPPED: "the symbol is dropped because another of its folds is too thin",
+            Skip.SYMBOL_DROPPED: "the symbol is dropped because another of its folds has too few training rows",
             Skip.TESTS_ON_HOLDOUT: "its test is the holdout",
         }[Skip(self.skip[cell])]

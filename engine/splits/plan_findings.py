@@ -71,7 +71,7 @@ def _about_time(plan: Plan, study: Study) -> Iterator[Finding]:
             "warning",
             f"The tests of {counted(overlapping, 'symbol')} run into the dates of another symbol's holdout. If the "
             "symbols move together, that holdout is not wholly unseen.",
-            fixes=(Fix("Use the shared clock", {"split.clock": "shared"}),),
+            fixes=(Fix("Split all on the same dates", {"split.clock": "shared"}),),
         )
 
 

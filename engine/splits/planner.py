@@ -1,4 +1,4 @@
-"""From a problem and a study to the plan."""
+"""Makes the plan of a study: its folds, purged, and its holdout."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from engine.core.findings import UserError, counted
 from engine.core.lengths import DAY, time_text, time_unit
 from engine.features.labelled import LabelledData
 from engine.features.panel import ROWS_AT_ONCE
-from engine.splits.layouts import RowLayout, lay_out
+from engine.splits.layouts import lay_out
 from engine.splits.plan import Plan, Regions, Role, Skip
 from engine.splits.plan_findings import plan_findings
 from engine.splits.purge import Purger
@@ -22,46 +22,44 @@ _ROUNDING = 1e-12
 
 
 def make_plan(labelled: LabelledData, study: Study) -> Plan:
-    table, laid = labelled.table, lay_out(labelled, study)
-    folds = laid.layout.folds
+    """Returns the role of every row in every fold. Raises UserError if no fold can be fitted."""
+    table, placed = labelled.table, lay_out(labelled, study)
+    folds = placed.layout.folds
     if folds * len(table.symbols) > MAX_CELLS:
         raise UserError(
             f"{len(table.symbols):,} symbols × {folds:,} folds is past the limit of {MAX_CELLS:,}.", "split.strategy"
         )
     purge = embargo = reaches = NOWHERE
-    if table.time is not None:
+    if placed.holdout_starts is not None:
         purger = Purger(labelled, study.split)
-        purge, embargo = purger.around(laid.test, laid.symbols_in_step)
-        reaches = _reaching_holdout(purger, laid, np.arange(folds))
-    zone, roles = assign_roles(table, folds, laid.train, laid.test, purge, embargo, reaches)
-    plan = _assemble(labelled, study, zone, roles, laid.holdout, folds)
+        purge, embargo = purger.around(placed.test, placed.symbols_in_step)
+        reaches = purger.reaching(placed.holdout.symbol[:, None], np.arange(folds), placed.holdout_starts[:, None])
+    zone, roles = assign_roles(table, folds, placed.train, placed.test, purge, embargo, reaches)
+    plan = _assemble(labelled, study, zone, roles, placed.holdout, folds)
     if study.split.own_holdout(len(table)) is not None:
         plan.skip[folds - 1 :: folds] = Skip.TESTS_ON_HOLDOUT
     if study.split.thin_symbols == "drop_symbol":
-        _drop_thin_symbols(plan, _constant_targets(labelled, plan))
+        _drop_short_symbols(plan, _constant_targets(labelled, plan))
     if not len(plan.scored_folds):
         raise _nothing_to_fit(labelled, plan)
-    plan = replace(plan, fold_labels=laid.layout.names or _window_labels(plan, table.spacing), paths=laid.layout.paths)
-    return replace(plan, findings=(*laid.findings, *plan_findings(plan, study)))
+    labels = placed.layout.names or _window_labels(plan, table.spacing)
+    plan = replace(plan, fold_labels=labels, paths=placed.layout.paths)
+    return replace(plan, findings=(*placed.findings, *plan_findings(plan, study)))
 
 
 def holdout_plan(labelled: LabelledData, study: Study, plan: Plan) -> Plan:
-    """The plan's folds, each tested on the holdout, and a last one, `final`, trained on everything before it."""
-    table, laid = labelled.table, lay_out(labelled, study)
+    """Returns a plan that tests each fold's model on the holdout, and a last one, `final`, fitted on all other rows."""
+    table, placed = labelled.table, lay_out(labelled, study)
     if not len(plan.holdout_rows):
         raise UserError("This study has no holdout. Give it a size first.", "holdout.size")
     folds = plan.folds + 1
     regions, trains = plan.regions, plan.regions.role == Role.TRAIN
-    train = Segments.joined(
-        [
-            Segments(regions.symbol[trains], regions.fold[trains], regions.start[trains], regions.stop[trains]),
-            Segments.of_rows(table, plan.folds, np.flatnonzero(plan.visible(len(table)))),
-        ]
-    )
-    test = Segments.of(laid.holdout.symbol, np.arange(folds)[:, None], laid.holdout.start, laid.holdout.stop)
+    earlier = Segments(regions.symbol[trains], regions.fold[trains], regions.start[trains], regions.stop[trains])
+    train = Segments.joined([earlier, Segments.of_rows(table, plan.folds, np.flatnonzero(plan.visible(len(table))))])
+    test = Segments.of(placed.holdout.symbol, np.arange(folds)[:, None], placed.holdout.start, placed.holdout.stop)
     reaches = NOWHERE
-    if table.time is not None:
-        reaches = _reaching_holdout(Purger(labelled, study.split), laid, np.array([plan.folds]))
+    if placed.holdout_starts is not None:
+        reaches = Purger(labelled, study.split).reaching(placed.holdout.symbol, plan.folds, placed.holdout_starts)
     zone, roles = assign_roles(table, folds, train, test, NOWHERE, NOWHERE, reaches)
     opened = _assemble(labelled, study, zone, roles, NOWHERE, folds)
     dropped = (plan.skip == Skip.SYMBOL_DROPPED).reshape(-1, plan.folds).any(axis=1)
@@ -73,15 +71,6 @@ def holdout_plan(labelled: LabelledData, study: Study, plan: Plan) -> Plan:
             "holdout.size",
         )
     return replace(opened, fold_labels=(*plan.fold_labels, FINAL_FOLD))
-
-
-def _reaching_holdout(purger: Purger, laid: RowLayout, folds: Ints) -> Segments:
-    """The rows before the holdout whose labels are known only inside it."""
-    assert laid.holdout_starts is not None
-    symbols = laid.holdout.symbol[:, None]
-    return Segments.of(
-        symbols, folds, purger.first_known_from(symbols, laid.holdout_starts[:, None]), laid.holdout.start[:, None]
-    )
 
 
 def _assemble(
@@ -151,16 +140,16 @@ def _constant_targets(labelled: LabelledData, plan: Plan) -> Bools:
     return ~moving & (high - low <= _ROUNDING * np.abs(high))
 
 
-def _drop_thin_symbols(plan: Plan, constant: Bools) -> None:
-    thin = (constant | (plan.train_rows < plan.min_train_rows)).reshape(-1, plan.folds)
-    dropped = np.repeat(thin[:, plan.scored_folds].any(axis=1), plan.folds)
+def _drop_short_symbols(plan: Plan, constant: Bools) -> None:
+    short = (constant | (plan.train_rows < plan.min_train_rows)).reshape(-1, plan.folds)
+    dropped = np.repeat(short[:, plan.scored_folds].any(axis=1), plan.folds)
     plan.skip[dropped & np.isin(plan.skip, (Skip.NONE, Skip.NO_TEST_ROWS))] = Skip.SYMBOL_DROPPED
 
 
 def _nothing_to_fit(labelled: LabelledData, plan: Plan) -> UserError:
     rows = f"{int(labelled.usable.sum()):,} of the {counted(len(labelled.table), 'row')} have a label and every feature"
     if (plan.skip == Skip.SYMBOL_DROPPED).any():
-        return UserError("Every symbol is thin in some fold, so all are dropped.", "split.thin_symbols")
+        return UserError("All series are dropped: each has too few rows in some fold.", "split.thin_symbols")
     if (plan.skip == Skip.CONSTANT_TARGET).any():
         return UserError("The target is constant in the training rows, so there is nothing to learn.", "target.column")
     if (tested := plan.skip == Skip.FEW_TRAIN_ROWS).any():

@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.findings import UserError
 from engine.core.lengths import time_text
 from engine.data.table import Table
-from engine.splits.holdout import cut_clock
+from engine.splits.holdout import cut_at_holdout
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.periods import READY_PERIODS, Period
 from engine.study.study import Study
@@ -37,7 +37,7 @@ class Preset:
 
 def ready_periods(study: Study, table: Table) -> list[Period]:
     """The well-known crises that have rows before the holdout, and earlier rows to train on."""
-    times = table.clock[: cut_clock(table.clock, study, table.month_ends)[0]]
+    times = table.clock[: cut_at_holdout(table, study)[0]]
     periods = [Period(name=name, start=start, end=end) for name, start, end in READY_PERIODS]
     ticks = np.searchsorted(times, [period.micros for period in periods])
     inside = [period for period, (start, stop) in zip(periods, ticks, strict=True) if 0 < start < stop]

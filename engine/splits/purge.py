@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Ints
 from engine.core.lengths import Length, Span
+from engine.core.overlap import reaches
 from engine.features.labelled import LabelledData
 from engine.splits.segments import NOWHERE, Segments
 from engine.study.strategies.base import Strategy
@@ -16,34 +17,44 @@ _NEVER = np.iinfo(np.int64).min // 2
 
 
 class Purger:
+    """Finds the rows to drop around tests and before the holdout. Label ends may be in any order."""
+
     def __init__(self, labelled: LabelledData, split: Strategy) -> None:
         self._labelled, self._table, self._split = labelled, labelled.table, split
         self._stride = len(self._table.clock) + 1
-        known_tick = np.searchsorted(self._table.clock, labelled.label_end, side="right") - 1
-        self._known_keys = np.maximum.accumulate(self._table.symbol_of_row * self._stride + known_tick)
+        ends = labelled.label_end
+        keys = self._table.symbol_of_row * self._stride + np.searchsorted(self._table.clock, ends, side="right") - 1
+        self._latest_end = np.maximum.accumulate(keys)
+        self._ends_ascend = np.isin(np.flatnonzero(ends[1:] < ends[:-1]) + 1, self._table.bounds).all()
 
-    def first_known_from(self, symbols: Ints, times: Ints) -> Ints:
-        """Each symbol's first row whose label is known at or after its time, which is a tick of the clock."""
-        return np.searchsorted(self._known_keys, symbols * self._stride + np.searchsorted(self._table.clock, times))
+    def reaching(self, symbol: Ints, fold: Ints | int, start: Ints) -> Segments:
+        """Returns each symbol's rows before its `start` whose labels are not known by then. Arguments broadcast."""
+        first = np.searchsorted(self._latest_end, symbol * self._stride + np.searchsorted(self._table.clock, start))
+        zone = Segments.of(symbol, fold, first, self._table.first_row_from(symbol, start))
+        if self._ends_ascend:
+            return zone
+        rows, owner = zone.rows()
+        starts = np.broadcast_arrays(symbol, fold, start)[2].ravel()
+        reach = reaches(self._labelled.label_end[rows], starts[owner])
+        return zone.narrowed(rows[reach], owner[reach])
 
     def around(self, test: Segments, symbols_in_step: int) -> tuple[Segments, Segments]:
-        """The purge and embargo zones. Each `symbols_in_step` stretches in a row are one test, on a shared clock."""
+        """Returns the rows to purge and to embargo. Each `symbols_in_step` consecutive stretches are one test."""
         if not self._split.purge or self._split.shuffles(timed=True):
             return NOWHERE, NOWHERE
-        table, filled = self._table, test.start < test.stop
+        table, filled, ends = self._table, test.start < test.stop, self._labelled.label_end
         first = np.where(filled, table.times[np.minimum(test.start, len(table) - 1)], -_NEVER)
-        last_known = np.where(filled, self._labelled.label_end[test.stop - 1], _NEVER)
+        last_end = np.where(filled, ends[test.stop - 1], _NEVER)
+        if not self._ends_ascend:
+            rows, owner = test.rows()
+            np.maximum.at(last_end, owner, ends[rows])
         a = np.repeat(first.reshape(-1, symbols_in_step).min(axis=1), symbols_in_step)
-        b = np.repeat(last_known.reshape(-1, symbols_in_step).max(axis=1), symbols_in_step)
-        real = b > _NEVER
-        symbol, fold, a, b = test.symbol[real], test.fold[real], a[real], b[real]
+        b = np.repeat(last_end.reshape(-1, symbols_in_step).max(axis=1), symbols_in_step)
+        symbol, fold, a, b = (values[b > _NEVER] for values in (test.symbol, test.fold, a, b))
         after = table.first_row_from(symbol, b + 1)
-        embargo_stop = after
-        for span in self._embargo_spans():
-            embargo_stop = np.maximum(embargo_stop, self._embargo_stop(symbol, b, span))
-        return Segments(symbol, fold, self.first_known_from(symbol, a), after), Segments(
-            symbol, fold, after, embargo_stop
-        )
+        purge = [self.reaching(symbol, fold, a), Segments(symbol, fold, table.first_row_from(symbol, a), after)]
+        stops = [self._embargo_stop(symbol, b, span) for span in self._embargo_spans()]
+        return Segments.joined(purge), Segments(symbol, fold, after, np.max([after, *stops], axis=0))
 
     def _embargo_spans(self) -> set[Span]:
         embargo = self._split.embargo

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Bools, Codes, Ints, offsets, runs
+from engine.core.arrays import Bools, Codes, Ints, expand, offsets, owners
 from engine.data.table import Table
 from engine.splits.plan import Role
 
@@ -33,10 +33,19 @@ class Segments:
     @staticmethod
     def of_rows(table: Table, fold: int, rows: Ints) -> "Segments":
         rows = np.sort(rows)
-        # Adding the symbol's number opens a gap between symbols, so that no run crosses from one to the next.
-        starts, stops = runs(rows + table.symbol_of_row[rows])
-        symbol = table.symbol_of_row[rows[offsets(stops - starts)[:-1]]]
-        return Segments.of(symbol, fold, starts - symbol, stops - symbol)
+        whole = Segments.of(np.arange(len(table.symbols)), fold, table.bounds[:-1], table.bounds[1:])
+        return whole.narrowed(rows, table.symbol_of_row[rows])
+
+    def rows(self) -> tuple[Ints, Ints]:
+        """Returns every row of every stretch, and the position of the stretch that each belongs to."""
+        stop = np.maximum(self.start, self.stop)
+        return expand(self.start, stop), owners(offsets(stop - self.start))
+
+    def narrowed(self, rows: Ints, owner: Ints) -> "Segments":
+        """Returns the stretches that are left when only a selection from `rows()` is kept."""
+        first = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (np.diff(owner, prepend=-1) != 0))
+        sizes = np.diff(first, append=len(rows))
+        return Segments(self.symbol[owner[first]], self.fold[owner[first]], rows[first], rows[first] + sizes)
 
 
 NOWHERE = Segments(*(np.zeros(0, dtype=np.int64),) * 4)
@@ -51,7 +60,7 @@ def assign_roles(
     embargo: Segments,
     reaches_holdout: Segments,
 ) -> tuple[Segments, Codes]:
-    """Disjoint stretches, sorted by symbol, fold and start, with the role of each."""
+    """Returns disjoint stretches, sorted by symbol, fold and start, with the role of each."""
     sections = offsets(np.repeat(np.diff(table.bounds) + 1, folds))[:-1]
     origins = sections - np.repeat(table.bounds[:-1], folds)
 
@@ -77,6 +86,5 @@ def assign_roles(
     edges, roles = edges[changes], roles[changes]
     kept = np.flatnonzero(roles >= 0)
     cell = np.searchsorted(sections, edges[kept], side="right") - 1
-    return Segments(cell // folds, cell % folds, edges[kept] - origins[cell], edges[kept + 1] - origins[cell]), roles[
-        kept
-    ]
+    start, stop = edges[kept] - origins[cell], edges[kept + 1] - origins[cell]
+    return Segments(cell // folds, cell % folds, start, stop), roles[kept]

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 from engine.core.findings import UserError
 from engine.core.lengths import Length
 from engine.study.fields import Hint, Settings
-from engine.study.strategies.clock import Clock, Layout
+from engine.study.strategies.axis import Layout, SplitAxis
 
 MAX_FOLDS = 10_000
 _ADVANCED_ON_TIME = Hint(only_for="time", advanced=True)
@@ -27,7 +27,7 @@ class Strategy(Settings):
 
     strategy: str
     clock: Annotated[Literal["shared", "per_symbol"], _ADVANCED_ON_TIME] = Field(
-        "shared", title="Clock", description="Cut all symbols on the same dates, or each symbol on its own rows."
+        "shared", title="Cut series", description="Split all series on the same dates, or each series separately."
     )
     purge: Annotated[bool, _ADVANCED_ON_TIME] = Field(
         True,
@@ -40,25 +40,25 @@ class Strategy(Settings):
         description="Also drop the training rows just after a test, whose features still look back into it.",
     )
     min_train_rows: Annotated[int, Hint(advanced=True)] = Field(
-        20, ge=2, title="Fewest training rows", description="A symbol with fewer usable rows in a fold is thin."
+        20, ge=2, title="Fewest training rows", description="A fold with fewer usable rows is not fitted."
     )
     thin_symbols: Annotated[Literal["skip_fold", "drop_symbol"], Hint(advanced=True)] = Field(
-        "skip_fold", title="Thin symbols", description="Skip a thin symbol in that fold only, or drop it from all."
+        "skip_fold", title="Too few rows", description="Skip such a series in that fold only, or drop it from all."
     )
 
     @abstractmethod
-    def lay_out(self, clock: Clock) -> Layout:
-        """Raises UserError, quoting the numbers, where the clock is too short."""
+    def lay_out(self, axis: SplitAxis) -> Layout:
+        """Returns each fold's training and test ranges on the axis. Raises UserError if the axis is too short."""
 
     @abstractmethod
     def describe(self, timed: bool) -> str:
-        """The strategy and its settings, as the start of a sentence."""
+        """Returns the strategy and its settings in words, as the start of a sentence."""
 
     def shuffles(self, timed: bool) -> bool:
         return False
 
     def own_holdout(self, ticks: int) -> int | None:
-        """How many of the last ticks are the holdout, for a strategy that makes its own."""
+        """Returns how many of the last ticks are the holdout, or None if the holdout's own settings decide."""
         return None
 
 

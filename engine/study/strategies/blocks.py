@@ -6,8 +6,8 @@ from pydantic import Field
 from engine.core.findings import UserError
 from engine.core.lengths import Length
 from engine.study.fields import ShareText
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy
-from engine.study.strategies.clock import Clock, Layout, Ranges
 
 
 class Blocks(Strategy):
@@ -33,15 +33,15 @@ class Blocks(Strategy):
         block, train = self._sizes(ticks)
         return ticks - (self.blocks - 1) * block - train
 
-    def lay_out(self, clock: Clock) -> Layout:
-        block, train = self._sizes(clock.whole)
+    def lay_out(self, axis: SplitAxis) -> Layout:
+        block, train = self._sizes(axis.whole)
         if not train:
             raise UserError(
-                f"{clock.whole:,} bars in {self.blocks} blocks at {self.train} leave nothing to train on.",
+                f"{axis.whole:,} bars in {self.blocks} blocks at {self.train} leave nothing to train on.",
                 "split.blocks",
             )
         starts = np.arange(self.blocks) * block
-        start, middle, stop = (np.minimum(starts + offset, len(clock)) for offset in (0, train, block))
+        start, middle, stop = (np.minimum(starts + offset, len(axis)) for offset in (0, train, block))
         return Layout(self.blocks, Ranges.one_per_fold(start, middle), Ranges.one_per_fold(middle, stop))
 
     def describe(self, timed: bool) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from engine.core.findings import UserError
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import Strategy, check_fold_count
-from engine.study.strategies.clock import Clock, Layout, Ranges
 from engine.study.strategies.kfold import equal_parts
 
 
@@ -26,18 +26,18 @@ class Combinatorial(Strategy):
     groups: int = Field(6, ge=2, le=100, title="Groups", description="How many contiguous groups.")
     test_groups: int = Field(2, ge=1, le=99, title="Tested at once", description="How many groups each fold tests.")
 
-    def lay_out(self, clock: Clock) -> Layout:
+    def lay_out(self, axis: SplitAxis) -> Layout:
         if self.test_groups >= self.groups:
             raise UserError(
                 f"Testing {self.test_groups} of {self.groups} groups leaves none to train on.", "split.test_groups"
             )
         check_fold_count(comb(self.groups, self.test_groups), "split.test_groups")
-        edges = equal_parts(clock, self.groups, "split.groups")
+        edges = equal_parts(axis, self.groups, "split.groups")
         tested = np.array(list(combinations(range(self.groups), self.test_groups)))
         folds = len(tested)
         return Layout(
             folds,
-            Ranges.one_per_fold(0, np.full(folds, len(clock))),
+            Ranges.one_per_fold(0, np.full(folds, len(axis))),
             Ranges(np.repeat(np.arange(folds), self.test_groups), edges[tested.ravel()], edges[tested.ravel() + 1]),
             tuple("Groups " + ", ".join(map(str, groups + 1)) for groups in tested),
             paths=comb(self.groups - 1, self.test_groups - 1),

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -7,8 +7,8 @@ from pydantic import Field
 from engine.core.arrays import Ints, offsets
 from engine.core.findings import UserError
 from engine.study.fields import ADVANCED, PLAIN_ONLY, ColumnName
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count
-from engine.study.strategies.clock import Clock, Layout, Ranges
 from engine.study.strategies.shuffling import SHUFFLE_HELP, STRATIFY_HELP, drawn_by, stratifies
 
 
@@ -38,26 +38,23 @@ class KFold(Strategy):
     def shuffles(self, timed: bool) -> bool:
         return not timed if self.shuffle is None else self.shuffle
 
-    def lay_out(self, clock: Clock) -> Layout:
-        shuffle = self.shuffles(clock.timed)
+    def lay_out(self, axis: SplitAxis) -> Layout:
+        shuffle = self.shuffles(axis.timed)
         if self.repeats > 1 and not shuffle:
             raise UserError("Repeats need shuffling: without it, every repeat is the same.", "split.repeats")
         check_fold_count(self.folds * self.repeats, "split.repeats")
-        edges = equal_parts(clock, self.folds, "split.folds")
-        stratify = stratifies(clock, self.stratify) and (shuffle or bool(self.stratify))
+        edges = equal_parts(axis, self.folds, "split.folds")
+        stratify = stratifies(axis, self.stratify) and (shuffle or bool(self.stratify))
         if not (shuffle or stratify or self.group):
-            return Layout.train_on_the_rest(clock, self.folds, Ranges.one_per_fold(edges[:-1], edges[1:]))
-        splitter = self._splitter(shuffle, stratify, clock.seed)
-        layout = drawn_by(splitter, clock, self.folds * self.repeats, "split.folds")
-        repeats = [f"Repeat {repeat + 1}, part" for repeat in range(self.repeats)] if self.repeats > 1 else ["Part"]
-        return replace(layout, names=tuple(f"{repeat} {part + 1}" for repeat in repeats for part in range(self.folds)))
-
-    def _splitter(self, shuffle: bool, stratify: bool, seed: int) -> Any:
+            return Layout.train_on_the_rest(axis, self.folds, Ranges.one_per_fold(edges[:-1], edges[1:]))
         from sklearn import model_selection
 
         kind = getattr(model_selection, f"{'Stratified' * stratify}{'Group' * bool(self.group)}KFold")
-        draws = np.random.RandomState(seed) if shuffle else None
-        return _Repeated(kind(self.folds, shuffle=shuffle, random_state=draws), self.repeats)
+        # One generator serves all repeats, as in scikit-learn's RepeatedKFold, which has no grouped form.
+        splitter = kind(self.folds, shuffle=shuffle, random_state=np.random.RandomState(axis.seed) if shuffle else None)
+        layout = drawn_by(splitter, axis, "split.folds", self.repeats)
+        repeats = [f"Repeat {repeat + 1}, part" for repeat in range(self.repeats)] if self.repeats > 1 else ["Part"]
+        return replace(layout, names=tuple(f"{repeat} {part + 1}" for repeat in repeats for part in range(self.folds)))
 
     def describe(self, timed: bool) -> str:
         grouped = f", keeping each {self.group} together" if self.group else ""
@@ -65,18 +62,8 @@ class KFold(Strategy):
         return f"{'Shuffled' if self.shuffles(timed) else 'Contiguous'} {self.folds}-fold{grouped}{repeated}"
 
 
-class _Repeated:
-    """Draws as scikit-learn's RepeatedKFold does, which has no grouped form."""
-
-    def __init__(self, splitter: Any, repeats: int) -> None:
-        self._splitter, self._repeats = splitter, repeats
-
-    def split(self, *data: object) -> list[tuple[Ints, Ints]]:
-        return [fold for _ in range(self._repeats) for fold in self._splitter.split(*data)]
-
-
-def equal_parts(clock: Clock, parts: int, key: str) -> Ints:
+def equal_parts(axis: SplitAxis, parts: int, key: str) -> Ints:
     """The edges of contiguous parts, the first ones longer by a tick, as in scikit-learn."""
-    if parts > len(clock):
-        raise UserError(f"The {clock.size_text} cannot be cut into {parts:,} parts.", key)
-    return offsets(len(clock) // parts + (np.arange(parts) < len(clock) % parts))
+    if parts > len(axis):
+        raise UserError(f"The {axis.size_text} cannot be cut into {parts:,} parts.", key)
+    return offsets(len(axis) // parts + (np.arange(parts) < len(axis) % parts))

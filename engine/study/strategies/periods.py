@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 from engine.core.findings import UserError, counted
 from engine.core.lengths import time_text
 from engine.study.fields import Moment, Settings, to_micros
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import Strategy
-from engine.study.strategies.clock import Clock, Layout, Ranges
 
 
 class Period(Settings):
@@ -52,19 +52,19 @@ class Periods(Strategy):
         "before", title="Train on", description="Only the rows before each period, or the later ones as well."
     )
 
-    def lay_out(self, clock: Clock) -> Layout:
+    def lay_out(self, axis: SplitAxis) -> Layout:
         if not self.periods:
             raise UserError("Add at least one period, with a name, a start and an end.", "split.periods")
         ends = np.array([period.micros for period in self.periods])
         first, last = ends[:, 0], ends[:, 1]
-        start, stop = np.searchsorted(clock.times, first), np.searchsorted(clock.times, last, side="right")
+        start, stop = np.searchsorted(axis.times, first), np.searchsorted(axis.times, last, side="right")
         if (start == stop).all():
             raise UserError(
-                f"No period has any rows: the {clock.size_text} run from {time_text(clock.times[0])} to "
-                f"{time_text(clock.times[-1])}.",
+                f"No period has any rows: the {axis.size_text} run from {time_text(axis.times[0])} to "
+                f"{time_text(axis.times[-1])}.",
                 "split.periods",
             )
-        train_stop = np.where(start == stop, 0, start if self.train_on == "before" else len(clock))
+        train_stop = np.where(start == stop, 0, start if self.train_on == "before" else len(axis))
         names = tuple(period.name for period in self.periods)
         return Layout(len(names), Ranges.one_per_fold(0, train_stop), Ranges.one_per_fold(start, stop), names)
 

@@ -4,8 +4,8 @@ import numpy as np
 from pydantic import Field
 
 from engine.study.fields import PLAIN_ONLY, SplitLengthText
+from engine.study.strategies.axis import Layout, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, in_words
-from engine.study.strategies.clock import Clock, Layout
 from engine.study.strategies.shuffling import STRATIFY_HELP, random_splits, stratifies
 from engine.study.strategies.single import train_ticks
 
@@ -29,12 +29,12 @@ class RepeatedRandom(Strategy):
     def shuffles(self, timed: bool) -> bool:
         return True
 
-    def lay_out(self, clock: Clock) -> Layout:
-        stratify = stratifies(clock, self.stratify)
-        if self.stratify is None and clock.classes is not None:
+    def lay_out(self, axis: SplitAxis) -> Layout:
+        stratify = stratifies(axis, self.stratify)
+        if self.stratify is None and axis.classes is not None:
             # A class with one row cannot be put on both sides.
-            stratify = bool(np.unique(clock.classes, return_counts=True)[1].min() > 1)
-        return random_splits(clock, train_ticks(clock, self.train), self.repeats, stratify)
+            stratify = bool(np.unique(axis.classes, return_counts=True)[1].min() > 1)
+        return random_splits(axis, train_ticks(axis, self.train), self.repeats, stratify)
 
     def describe(self, timed: bool) -> str:
         return f"{self.repeats} random splits, each training on {in_words(self.train)}"

@@ -6,38 +6,40 @@ from typing import Any
 import numpy as np
 
 from engine.core.findings import UserError
-from engine.study.strategies.clock import Clock, Layout, Ranges
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 
 SHUFFLE_HELP = "Draw rows at random. Right for a plain table; on time data it leaks, and scores are marked as leaky."
 STRATIFY_HELP = "Keep the share of each class the same in every fold. On by default when the target has classes."
 _MAX_DRAWN_TICKS = 50_000_000
 
 
-def stratifies(clock: Clock, asked: bool | None) -> bool:
-    if asked and clock.classes is None:
+def stratifies(axis: SplitAxis, asked: bool | None) -> bool:
+    if asked and axis.classes is None:
         raise UserError("Stratifying needs a plain table whose target has classes.", "split.stratify")
-    return clock.classes is not None and asked is not False
+    return axis.classes is not None and asked is not False
 
 
-def drawn_by(splitter: Any, clock: Clock, folds: int, key: str) -> Layout:
-    if folds * len(clock) > _MAX_DRAWN_TICKS:
+def drawn_by(splitter: Any, axis: SplitAxis, key: str, repeats: int = 1) -> Layout:
+    """Returns the folds that a scikit-learn splitter draws on the axis. Its refusals become errors at `key`."""
+    folds = splitter.n_splits * repeats
+    if folds * len(axis) > _MAX_DRAWN_TICKS:
         raise UserError(
-            f"{folds:,} shuffled folds of {clock.size_text} are past the limit of {_MAX_DRAWN_TICKS:,} rows × folds.",
+            f"{folds:,} shuffled folds of {axis.size_text} are past the limit of {_MAX_DRAWN_TICKS:,} rows × folds.",
             key,
         )
-    classes = None if clock.classes is None else np.nan_to_num(clock.classes, nan=-1)
+    classes = None if axis.classes is None else np.nan_to_num(axis.classes, nan=-1)
     try:
         with warnings.catch_warnings(action="ignore"):
-            tests = [test for _, test in splitter.split(clock.times, classes, clock.groups)]
+            tests = [test for _ in range(repeats) for _, test in splitter.split(axis.times, classes, axis.groups)]
     except ValueError as error:
-        raise UserError(f"The {clock.size_text} cannot be drawn this way. {error}", key) from error
-    return Layout.train_on_the_rest(clock, folds, Ranges.of_ticks(tests), tuple(f"Draw {i + 1}" for i in range(folds)))
+        raise UserError(f"The {axis.size_text} cannot be drawn this way. {error}", key) from error
+    return Layout.train_on_the_rest(axis, folds, Ranges.of_ticks(tests), tuple(f"Draw {i + 1}" for i in range(folds)))
 
 
-def random_splits(clock: Clock, train: int, repeats: int, stratify: bool) -> Layout:
+def random_splits(axis: SplitAxis, train: int, repeats: int, stratify: bool) -> Layout:
     from sklearn.model_selection import ShuffleSplit, StratifiedShuffleSplit
 
     splitter = (StratifiedShuffleSplit if stratify else ShuffleSplit)(
-        repeats, train_size=train, test_size=len(clock) - train, random_state=clock.seed
+        repeats, train_size=train, test_size=len(axis) - train, random_state=axis.seed
     )
-    return drawn_by(splitter, clock, repeats, "split.stratify" if stratify else "split.train")
+    return drawn_by(splitter, axis, "split.stratify" if stratify else "split.train")

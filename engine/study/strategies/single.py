@@ -5,8 +5,8 @@ from pydantic import Field
 
 from engine.core.findings import UserError
 from engine.study.fields import SplitLengthText
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import Strategy, in_words
-from engine.study.strategies.clock import Clock, Layout, Ranges
 from engine.study.strategies.shuffling import SHUFFLE_HELP, random_splits
 
 
@@ -27,24 +27,24 @@ class Single(Strategy):
     def shuffles(self, timed: bool) -> bool:
         return not timed if self.shuffle is None else self.shuffle
 
-    def lay_out(self, clock: Clock) -> Layout:
-        train = train_ticks(clock, self.train)
-        if self.shuffles(clock.timed):
-            return random_splits(clock, train, repeats=1, stratify=False)
-        return Layout.train_on_the_rest(clock, 1, Ranges.one_per_fold(train, np.array([len(clock)])))
+    def lay_out(self, axis: SplitAxis) -> Layout:
+        train = train_ticks(axis, self.train)
+        if self.shuffles(axis.timed):
+            return random_splits(axis, train, repeats=1, stratify=False)
+        return Layout.train_on_the_rest(axis, 1, Ranges.one_per_fold(train, np.array([len(axis)])))
 
     def describe(self, timed: bool) -> str:
         return f"One split, training on {'a random' if self.shuffles(timed) else 'the first'} {in_words(self.train)}"
 
 
-def train_ticks(clock: Clock, length: str) -> int:
-    span = clock.span(length)
-    if span.rough_micros and not clock.timed:
+def train_ticks(axis: SplitAxis, length: str) -> int:
+    span = axis.span(length)
+    if span.rough_micros and not axis.timed:
         raise UserError(f"A plain table has no calendar: give a share such as '70%', not {length!r}.", "split.train")
-    train = clock.ticks_in_first(span)
-    if not 0 < train < len(clock):
+    train = axis.ticks_in_first(span)
+    if not 0 < train < len(axis):
         raise UserError(
-            f"Training on {in_words(length)} takes {train:,} of the {clock.size_text}, which leaves nothing to "
+            f"Training on {in_words(length)} takes {train:,} of the {axis.size_text}, which leaves nothing to "
             f"{'test' if train else 'train'} on.",
             "split.train",
         )

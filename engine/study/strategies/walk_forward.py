@@ -7,8 +7,8 @@ from engine.core.arrays import Ints
 from engine.core.findings import UserError
 from engine.core.lengths import Span
 from engine.study.fields import ADVANCED, SplitLengthText
+from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count, in_words
-from engine.study.strategies.clock import Clock, Layout, Ranges
 
 _DEFAULT_FOLDS = 5
 
@@ -42,50 +42,50 @@ class WalkForward(Strategy):
     def _wanted_folds(self) -> int | None:
         return self.folds or (None if self.test else _DEFAULT_FOLDS)
 
-    def lay_out(self, clock: Clock) -> Layout:
-        test_start, test_stop = self._tests(clock)
+    def lay_out(self, axis: SplitAxis) -> Layout:
+        test_start, test_stop = self._tests(axis)
         if self.train:
-            train_start = clock.back(test_start, clock.span(self.train))
+            train_start = axis.back(test_start, axis.span(self.train))
             fits = (train_start >= 0) & (train_start < test_start)
             need, key = in_words(self.train), "split.train"
         else:
             train_start = np.zeros_like(test_start)
-            least = self.min_train or (f"{clock.min_train_rows} bars" if self._wanted_folds else "50%")
-            fits = test_start >= max(1, clock.ticks_in_first(clock.span(least)))
+            least = self.min_train or (f"{axis.min_train_rows} bars" if self._wanted_folds else "50%")
+            fits = test_start >= max(1, axis.ticks_in_first(axis.span(least)))
             need, key = f"at least {in_words(least)}", "split.min_train" if self.min_train else "split.test"
             if self._wanted_folds and not self.min_train:
                 need, key = f"{need} (`split.min_train_rows`)", "split.min_train_rows"
         latest = np.flatnonzero(fits & (test_start < test_stop))[: self._wanted_folds][::-1]
         if not len(latest):
             test = in_words(self.test) if self.test else f"{test_stop[0] - test_start[0]:,} bars"
-            message = f"No fold fits: training on {need} and testing on {test} needs more than the {clock.size_text}."
+            message = f"No fold fits: training on {need} and testing on {test} needs more than the {axis.size_text}."
             raise UserError(message, key)
         check_fold_count(len(latest), "split.test")
         train = Ranges.one_per_fold(train_start[latest], test_start[latest])
         return Layout(len(latest), train, Ranges.one_per_fold(test_start[latest], test_stop[latest]))
 
-    def _tests(self, clock: Clock) -> tuple[Ints, Ints]:
-        """Every test window, latest first. Those that run off the clock have a negative start."""
+    def _tests(self, axis: SplitAxis) -> tuple[Ints, Ints]:
+        """Every test window, latest first. Those that run off the axis have a negative start."""
         parts = (self._wanted_folds or 0) + 1
-        test = clock.span(self.test) if self.test else Span(bars=len(clock) // parts)
-        step = clock.span(self.step) if self.step else test
+        test = axis.span(self.test) if self.test else Span(bars=len(axis) // parts)
+        step = axis.span(self.step) if self.step else test
         if not test or not step:
             key = "step" if test else "test" if self.test else "folds"
             raise UserError(
-                f"Too few rows: with {clock.size_text}, the {'step' if test else 'test'} is under one bar.",
+                f"Too few rows: with {axis.size_text}, the {'step' if test else 'test'} is under one bar.",
                 f"split.{key}",
             )
-        extent = int(clock.times[-1] - clock.times[0])
-        most = len(clock) // step.bars if step.bars else extent // step.rough_micros
+        extent = int(axis.times[-1] - axis.times[0])
+        most = len(axis) // step.bars if step.bars else extent // step.rough_micros
         check_fold_count(
             0 if self.folds or most <= 20 * MAX_FOLDS else most, "split.step" if self.step else "split.test"
         )
         steps = np.arange(min(most + 2, 20 * MAX_FOLDS))
-        end = np.full(len(steps), len(clock))
-        stops = clock.back(end, step, steps)
+        end = np.full(len(steps), len(axis))
+        stops = axis.back(end, step, steps)
         if test == step:
-            return clock.back(end, step, steps + 1), stops
-        return clock.back(stops, test), stops
+            return axis.back(end, step, steps + 1), stops
+        return axis.back(stops, test), stops
 
     def describe(self, timed: bool) -> str:
         window = f"Rolling walk-forward, training on {in_words(self.train)}" if self.train else "Expanding walk-forward"

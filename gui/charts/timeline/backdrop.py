@@ -10,6 +10,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from engine.core.arrays import Floats, Ints
+from engine.core.overlap import reaches
 from engine.splits.plan import Plan, Role
 from gui.charts.legend import Key
 from gui.charts.timeline.frame import Frame, fill_boxes
@@ -67,7 +68,7 @@ class Backdrop:
             stop = regions.start[first]
             if self.labelled.present is None:
                 # The column is the label, whose last values before the holdout tell what happened inside it.
-                stop = start + np.searchsorted(self.labelled.label_end[start:stop], regions.first[first])
+                stop = start + np.r_[reaches(self.labelled.label_end[start:stop], regions.first[first]), True].argmax()
         return self._table.times[start:stop], self._table.frame[self.column].to_numpy()[start:stop]
 
     def paint_behind(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.lengths import DAY, UNIT_WORDS
 from engine.data.table import Table
-from engine.splits.holdout import cut_clock
+from engine.splits.holdout import cut_at_holdout
 from engine.study.fields import to_micros, to_moment
 from engine.study.holdout import HoldoutSettings
 from engine.study.study import Study
@@ -27,10 +27,10 @@ def makes_own_holdout(study: Study) -> bool:
 
 def holdout_start(study: Study, table: Table) -> int | None:
     """The one time at which every symbol's holdout starts, if there is one and the user can move it."""
-    own_clocks = study.split.clock == "per_symbol" and len(table.symbols) > 1
-    if table.time is None or makes_own_holdout(study) or (own_clocks and study.holdout.start is None):
+    separately = study.split.clock == "per_symbol" and len(table.symbols) > 1
+    if table.time is None or makes_own_holdout(study) or (separately and study.holdout.start is None):
         return None
-    before = cut_clock(table.clock, study, table.month_ends)[0]
+    before = cut_at_holdout(table, study)[0]
     return int(table.clock[before]) if before < len(table.clock) else None
 
 
@@ -120,6 +120,6 @@ def _true_size(study: Study, table: Table) -> str | None:
     if study.holdout.start is not None and table.time is not None:
         unpinned = study.model_copy(update={"holdout": HoldoutSettings(size=study.holdout.size)})
         start = to_micros(study.holdout.start)
-        if np.searchsorted(table.clock, start) != cut_clock(table.clock, unpinned, table.month_ends)[0]:
+        if np.searchsorted(table.clock, start) != cut_at_holdout(table, unpinned)[0]:
             return _bars_from(table, start)
     return None if study.holdout.size == "none" else study.holdout.size

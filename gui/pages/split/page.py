@@ -24,10 +24,10 @@ from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
 _LABELS = {
-    "shared": "Shared by all symbols",
-    "per_symbol": "Each symbol’s own",
+    "shared": "On the same dates",
+    "per_symbol": "Each separately",
     "skip_fold": "Skip that fold",
-    "drop_symbol": "Drop the symbol",
+    "drop_symbol": "Drop the series",
     "before": "Earlier rows only",
     "all_other": "All other rows",
     ("train", None): "Expanding",

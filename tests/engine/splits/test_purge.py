@@ -1,12 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from engine.audit.intervals import overlaps_by_fold
 from engine.core.findings import UserError
 from engine.splits.plan import Role
-from engine.splits.planner import holdout_plan
+from engine.splits.planner import holdout_plan, make_plan
 from tests.building import prepared_of, rows_in, run, walks
 
 SPLITS = {
@@ -97,6 +100,50 @@ def test_no_training_label_overlaps_a_test_or_the_holdout(name, frame, horizon, 
             assert not (known[train + test][:, None] >= decided[held]).any()
             if not prepared.study.split.shuffles(timed=True):
                 assert not ((decided[train][:, None] <= known[test]) & (known[train][:, None] >= decided[test])).any()
+
+
+def with_random_ends(prepared, seed):
+    """Most labels are known within hours, and a few only much later."""
+    waits = np.random.default_rng(seed).choice([0, 1, 2, 5, 30], len(prepared.table), p=[0.2, 0.3, 0.3, 0.15, 0.05])
+    labelled = replace(prepared.labelled, label_end=prepared.table.time + waits * 3_600_000_000)
+    return replace(prepared, labelled=labelled, plan=make_plan(labelled, prepared.study))
+
+
+@pytest.mark.parametrize("name", [name for name in SPLITS if name not in ("shuffled", "random")])
+@given(frame=ragged_panels(), seed=st.integers(0, 99), separately=st.booleans())
+def test_labels_that_end_in_any_order_are_purged_and_no_others(name, frame, seed, separately):
+    split = SPLITS[name] | {"clock": "per_symbol" if separately else "shared", "min_train_rows": 2}
+    try:
+        prepared = with_random_ends(prepared_of(frame, holdout="15%", split=split), seed)
+    except UserError:
+        assume(False)
+    plan, decided, known = prepared.plan, prepared.table.time, prepared.labelled.label_end
+    assert not overlaps_by_fold(prepared).any()
+    for symbol in range(len(plan.symbols)) if separately else [None]:
+        sealed_from = decided[rows_in(plan, Role.HOLDOUT, symbol=symbol)].min(initial=2**62)
+        for fold in range(plan.folds):
+            train, test = (rows_in(plan, role, fold, symbol) for role in (Role.TRAIN, Role.TEST))
+            assert not (known[train + test] >= sealed_from).any()
+            assert not ((decided[train][:, None] <= known[test]) & (known[train][:, None] >= decided[test])).any()
+
+
+def test_one_late_label_purges_only_its_own_row():
+    prepared = prepared_of(walks(rows=100), split={"strategy": "single", "train": "50%"})
+    ends = prepared.table.time.copy()
+    ends[3] = ends[60]
+    assert rows_in(make_plan(replace(prepared.labelled, label_end=ends), prepared.study), Role.PURGED) == [3]
+
+
+@given(seed=st.integers(0, 99))
+def test_the_independent_check_counts_what_a_plan_for_other_ends_misses(seed):
+    prepared = prepared_of(walks(rows=90), split={"folds": 2, "min_train_rows": 2})
+    stale = replace(with_random_ends(prepared, seed), plan=prepared.plan)
+    decided, known = stale.table.time, stale.labelled.label_end
+    expected = [
+        (known[rows_in(stale.plan, Role.TRAIN, fold)] >= decided[rows_in(stale.plan, Role.TEST, fold)].min()).sum()
+        for fold in range(2)
+    ]
+    assert overlaps_by_fold(stale).tolist() == expected
 
 
 @given(frame=ragged_panels(), horizon=st.sampled_from(["3 bars", "5h"]))

@@ -228,7 +228,7 @@ def test_leaky_splits_are_marked_and_their_fix_mends_them(split, code):
 def test_the_per_symbol_clock_refuses_what_mixes_symbols():
     split = {"strategy": "blocks", "clock": "per_symbol"}
     for tables in ({"models": [{"kind": "ridge", "scope": "pooled"}]}, {"features": {"r": "rank_across_symbols(x)"}}):
-        with pytest.raises(UserError, match="shared clock"):
+        with pytest.raises(UserError, match="on the same dates"):
             prepared_of(walks(2, 300), split=split, **tables)
     early = pd.concat([walks(1, 300), walks(1, 900).assign(symbol="LONG")])
     assert "test_in_other_holdout" in {finding.code for finding in prepared_of(early, split=split).plan.findings}
