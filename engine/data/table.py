@@ -11,6 +11,7 @@ import numpy as np
 from engine.core.arrays import Floats, Ints, lower_median, owners
 from engine.core.findings import Finding
 from engine.core.lengths import DAY, Span, shift
+from engine.data.calendar import Calendar
 from engine.data.names import find_name
 from engine.data.places import Places
 
@@ -98,9 +99,13 @@ class Table:
 
     @cached_property
     def month_ends(self) -> bool:
-        """Whether every row is stamped on the last day of a month."""
-        next_days = (self.clock // DAY + 1).astype("M8[D]")
-        return bool((next_days.astype("M8[M]") == next_days).all())
+        """Whether every row is stamped on the last day, or the last business day, of a month."""
+        days = (self.clock // DAY).astype("M8[D]")
+        return bool(((days + (4 if self.spacing > 27 * DAY else 1)).astype("M8[M]") > days.astype("M8[M]")).all())
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar.of(self.times, self.bounds, self.spacing)
 
     @cached_property
     def _keys(self) -> Ints:
@@ -118,6 +123,33 @@ class Table:
     def moved(self, times: Ints, span: Span, direction: int = 1) -> Ints:
         """Times moved by the calendar part of a span: later, or with `direction=-1` earlier."""
         return shift(times, span.months * direction, span.micros * direction, self.month_ends)
+
+    def rows_moved(self, symbols: Ints, times: Ints, span: Span, direction: int = 1) -> Ints:
+        """Each symbol's row one span after its time (or with `direction=-1`, before), on the data's calendar, or -1.
+
+        A month from one business month end is the next one, and a day after a Friday's close is Monday's. Looking back
+        never gives a row that is younger than the span, so a delay stays a delay.
+        """
+        wanted, calendar, last = self.moved(times, span, direction), self.calendar, len(self) - 1
+        if not self.is_series or (direction < 0 and not calendar.is_whole(span)):
+            return self.row_at(symbols, wanted)
+        if direction > 0 and span.micros % DAY == 0 and calendar.closes.any():
+            following = self.times[np.minimum(self.first_row_from(symbols, wanted - wanted % DAY), last)]
+            wanted = calendar.next_open(symbols, wanted, following)
+        tolerance = calendar.tolerance(span)
+        rows = np.minimum(self.first_row_from(symbols, wanted - tolerance), last)
+        return np.where(
+            (np.abs(self.times[rows] - wanted) <= tolerance) & (self.symbol_of_row[rows] == symbols), rows, -1
+        )
+
+    def times_after(self, symbols: Ints, times: Ints, span: Span) -> Ints:
+        """When one span has passed for each symbol, on the data's calendar: never before the row of `rows_moved`."""
+        wanted = self.moved(times, span)
+        if not (self.calendar.tolerance(span) or (span.micros % DAY == 0 and self.calendar.closes.any())):
+            return wanted
+        rows = self.rows_moved(symbols, times, span)
+        found = np.where(rows < 0, wanted, self.times[rows])
+        return found if self.calendar.is_whole(span) else np.maximum(found, wanted)
 
 
 def column_values(table: Table, name: str) -> Floats:

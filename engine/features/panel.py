@@ -82,7 +82,8 @@ class Panel:
         wanted, bars = self.table.moved(self.times, span, direction), span.rough_bars(self.table.spacing)
         rows: Ints = np.arange(len(self)) + direction * np.minimum(self.ages if direction < 0 else self.rows_left, bars)
         missed = np.flatnonzero(self.times[rows] != wanted)
-        rows[missed] = np.maximum(self.table.row_at(self.symbols[missed], wanted[missed]) - self.rows.start, -1)
+        found = self.table.rows_moved(self.symbols[missed], self.times[missed], span, direction)
+        rows[missed] = np.maximum(found - self.rows.start, -1)
         return rows
 
 

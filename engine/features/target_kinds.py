@@ -44,7 +44,7 @@ class TargetKind:
             inside = np.minimum(panel.rows_left, wait.bars)
             beyond = np.minimum(wait.bars - inside, len(panel.table))
             times = times[np.arange(len(panel)) + inside] + beyond * panel.table.spacing
-        return panel.table.moved(times, wait) if wait.rough_micros else times
+        return panel.table.times_after(panel.symbols, times, wait) if wait.rough_micros else times
 
 
 def _return(present: Floats, later: Floats) -> Floats:
