@@ -67,7 +67,7 @@ def test_a_model_that_fails_widely_is_called_failed_with_its_reason(tmp_path, ca
     study = write_study(tmp_path, [{"kind": "ridge"}, moody("raise")])
     assert main(["run", study, "--out", str(tmp_path / "out"), "--trust", MOODY]) == 0
     said = capsys.readouterr().out
-    assert next(line for line in said.splitlines() if line.startswith("moody")).endswith("(failed)")
+    assert next(line for line in said.splitlines() if line.startswith("moody")).split()[1] == "Failed"
     assert "moody failed too often to be ranked" in said and "no luck today" in said
 
 

@@ -1,7 +1,6 @@
 """What a command prints of a run, and the files that it leaves."""
 
 import argparse
-import math
 import shutil
 import sys
 import textwrap
@@ -14,7 +13,7 @@ from engine.export.files import write_results
 from engine.export.tables import all_findings
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
-from engine.scoring.tables import leaderboard
+from engine.scoring.leaderboard import leaderboard_text
 from engine.splits.describe import describe_plan
 from engine.splits.prepared import PreparedStudy
 
@@ -51,18 +50,11 @@ def wrapped(text: str, indent: str = "") -> str:
 
 
 def _leaderboard_lines(evaluation: Evaluation) -> Iterator[str]:
-    metric = evaluation.scores.metric_or_skill(evaluation.results.study.metric)
-    lines = [["Model", "Skill", f"{evaluation.scores.title(metric)}: fold mean", "SD", "p", "Verdict"]]
-    for row in leaderboard(evaluation, metric).itertuples():
-        style = "+.2%" if metric == "skill" else ".4g"
-        figures = ((row.skill, "+.2%"), (row.mean, style), (row.sd, style.lstrip("+")), (row.p_value, ".3f"))
-        shown = [format(value, style) if math.isfinite(value) else "-" for value, style in figures]
-        shown[-1] = "<0.001" if row.p_value < 0.001 else shown[-1]
-        call = "(failed)" if row.model in evaluation.scores.apart else row.verdict
-        lines.append([row.model, *shown, "(baseline)" if row.is_baseline else call])
+    text = leaderboard_text(evaluation, evaluation.scores.metric_or_skill(evaluation.results.study.metric))
+    lines = [list(text.columns), *text.to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for model, *figures_shown, verdict in lines:
-        yield "  ".join([model.ljust(widths[0]), *map(str.rjust, figures_shown, widths[1:]), verdict])
+    for line in lines:
+        yield "  ".join([*map(str.ljust, line[:2], widths), *map(str.rjust, line[2:], widths[2:])])
 
 
 def _finding_lines(findings: list[Finding]) -> Iterator[str]:

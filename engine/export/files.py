@@ -10,8 +10,8 @@ from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
+from engine.scoring.leaderboard import leaderboard
 from engine.scoring.scores import score
-from engine.scoring.tables import leaderboard
 
 REPORT = "report.pdf"
 _ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "findings.csv")

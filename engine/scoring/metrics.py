@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from engine.core.arrays import Floats, group_sums, ratio
+from engine.core.number_text import format_number, share_text
 from engine.scoring.predictions import Predictions
 
 
@@ -219,8 +220,15 @@ METRICS: dict[str, Metric] = {
     ),
 }
 
+SHARES = {"skill", "mape", "hit_rate", "accuracy", "balanced_accuracy", "precision", "recall"}
+"""The metrics that read best as percentages."""
 BY_CLASS = {"precision": precision_by_class, "recall": recall_by_class}
 """Metrics that also have a score for each class, named like `precision:1` by the class's position."""
+
+
+def score_format(metric: str) -> Callable[[float], str]:
+    """The function that writes this metric's scores for people."""
+    return share_text if metric in SHARES else format_number
 
 
 def metrics_for(classify: bool) -> list[str]:

@@ -163,9 +163,9 @@ class Scores:
         """Whether scores that combine symbols are shown relative to the best baseline's."""
         return self.is_panel and bool(METRICS[metric].power)
 
-    def title(self, metric: str) -> str:
-        """Of scores that combine symbols."""
-        return METRICS[metric].title + " (relative)" * self.is_relative(metric)
+    def title(self, metric: str, symbol: int | None = None) -> str:
+        """The metric's heading, for one symbol's scores or for those that combine all."""
+        return METRICS[metric].title + " ÷ baseline’s" * (symbol is None and self.is_relative(metric))
 
     def skill(self, model: str) -> float:
         """The headline, over all counted rows. Undefined for a model that is apart."""

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from engine.core.arrays import Floats, Ints, ratio
 from engine.core.findings import counted
 from engine.results.results import ModelResult, Results, Status
-from engine.scoring.evaluation import Evaluation
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Skip
@@ -30,24 +29,6 @@ def shown_folds(plan: Plan) -> Ints:
 
 def fold_column(fold: int) -> str:
     return f"fold_{fold + 1}"
-
-
-def leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
-    """Models and baselines, best first. `mean`, `sd` and `worst` are the metric's, over folds.
-
-    Baselines, and the models of an unfinished run, have no interval, p-value or verdict.
-    """
-    scores, judged = evaluation.scores, evaluation.verdict.models if evaluation.verdict else {}
-    board = fold_table(scores, metric).loc[:, "model":"skipped"]
-    board.insert(2, "metric", metric)
-    verdicts = [judged.get(name) for name in board["model"]]
-    return board.assign(
-        skill=[scores.skill(name) for name in board["model"]],
-        skill_low=[own.low if own else np.nan for own in verdicts],
-        skill_high=[own.high if own else np.nan for own in verdicts],
-        p_value=[own.p_value if own else np.nan for own in verdicts],
-        verdict=[own.verdict if own else "" for own in verdicts],
-    )
 
 
 def fold_table(scores: Scores, metric: str, symbol: int | None = None) -> pd.DataFrame:

@@ -4,10 +4,11 @@ import numpy as np
 
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.gains import CHANCE, gain_title, gains, goodness, reach
+from engine.scoring.metrics import SHARES, score_format
 from engine.scoring.scores import Scores
 from engine.scoring.tables import shown_folds, symbol_table, trouble
 from gui.charts.dots import DotFigure
-from gui.charts.figures.wording import SHARES, compared, ink_of, metric_title, position, score_format, titled
+from gui.charts.figures.wording import compared, ink_of, position, titled
 from gui.charts.heat_map import HeatFigure
 from gui.charts.timeline.painting import CellScores
 
@@ -46,7 +47,7 @@ def spread_figure(scores: Scores, metric: str, symbol: int | None = None, select
         span_title="± sample deviation",
         others=np.array([scores.by_fold(name, metric, symbol=symbol) for name in names]),
         other_title="Folds",
-        x_title=metric_title(scores, metric, symbol),
+        x_title=scores.title(metric, symbol),
         percent=metric in SHARES,
         reference=CHANCE.get(metric),
     )
@@ -72,7 +73,7 @@ def train_test_figure(scores: Scores, metric: str, symbol: int | None = None, se
         spans=pairs,
         others=pairs[:, :1],
         other_title="On training rows",
-        x_title=metric_title(scores, metric, symbol),
+        x_title=scores.title(metric, symbol),
         percent=metric in SHARES,
         reference=CHANCE.get(metric),
     )
@@ -95,7 +96,7 @@ def symbol_figure(scores: Scores, metric: str, symbol: int | None = None, select
 
     yardstick = "chance" if metric in CHANCE and metric != "skill" else "the baseline"
     return HeatFigure(
-        title=titled(results, f"{metric_title(scores, metric)} by symbol"),
+        title=titled(results, f"{scores.title(metric)} by symbol"),
         rows=tuple(results.plan.symbols[at] for at in order),
         selected_row=None if symbol is None else int(np.argmax(order == symbol)),
         columns=names,

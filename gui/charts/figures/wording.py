@@ -1,23 +1,8 @@
 """What the figures and tables of results have in common: titles, colours and how a score is written."""
 
-from collections.abc import Callable
-
-from engine.core.number_text import format_number, share_text
 from engine.results.results import Results
-from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
 from gui.charts.figure import Ink
-
-SHARES = {"skill", "mape", "hit_rate", "accuracy", "balanced_accuracy", "precision", "recall"}
-"""The metrics that read best as percentages."""
-
-
-def score_format(metric: str) -> Callable[[float], str]:
-    return share_text if metric in SHARES else format_number
-
-
-def metric_title(scores: Scores, metric: str, symbol: int | None = None) -> str:
-    return METRICS[metric].title + " ÷ baseline’s" * (symbol is None and scores.is_relative(metric))
 
 
 def titled(results: Results, title: str, symbol: int | None = None, fold: int | None = None) -> str:

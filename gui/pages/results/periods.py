@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QGridLayout
 
 from engine.core.findings import counted
 from engine.results.results import Results
+from engine.scoring.metrics import score_format
 from engine.scoring.periods import PeriodCard, period_cards
-from gui.charts.figures.wording import metric_title, score_format
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.widgets.buttons import button
@@ -60,7 +60,7 @@ class PeriodsView(View[list[PeriodCard]]):
 
 
 def _score_grid(focus: Focus, period: PeriodCard) -> QGridLayout:
-    lines = [("", "Skill", metric_title(focus.scores, focus.metric, focus.symbol))]
+    lines = [("", "Skill", focus.scores.title(focus.metric, focus.symbol))]
     lines += [
         (name, score_format("skill")(skill), score_format(focus.metric)(score)) for name, skill, score in period.scores
     ]

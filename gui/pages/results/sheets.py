@@ -1,6 +1,5 @@
 """The engine's tables of scores, with the titles, explanations and shading that the window gives them."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from textwrap import fill
@@ -13,10 +12,10 @@ from engine.results.results import Status
 from engine.scoring import tables, verdict_words
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.gains import gains, goodness, reach
-from engine.scoring.metrics import METRICS
+from engine.scoring.leaderboard import leaderboard, leaderboard_text
+from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.scores import Scores
 from engine.study.catalogue import BASELINES
-from gui.charts.figures.wording import metric_title, score_format
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import ColumnStyle
 
@@ -47,42 +46,34 @@ def score_column(metric: str, title: str = "", tip: str = "") -> ColumnStyle:
     )
 
 
-def verdict_column(frame: pd.DataFrame, otherwise: Callable[[int], str] = lambda row: "") -> ColumnStyle:
+def verdict_column(frame: pd.DataFrame) -> ColumnStyle:
     calls = frame["verdict"].array
     return ColumnStyle(
         "Verdict",
         "Whether the model beats every baseline by more than luck would explain.",
         shade=frame["verdict"].map(_VERDICT_SHADES).to_numpy(dtype=np.float64),
-        cell_text=lambda row: verdict_words.TITLES.get(calls[row]) or otherwise(row),
-        cell_tip=lambda row: verdict_words.EXPLANATIONS.get(calls[row]) or otherwise(row),
+        cell_text=lambda row: verdict_words.TITLES.get(calls[row], ""),
+        cell_tip=lambda row: verdict_words.EXPLANATIONS.get(calls[row], ""),
     )
 
 
 def leaderboard_sheet(evaluation: Evaluation, metric: str) -> Sheet:
-    scores, board = evaluation.scores, tables.leaderboard(evaluation, metric)
-    board.loc[board["model"].isin(scores.apart), "verdict"] = ""
-    write, best_baseline = score_format("skill"), scores.best_baseline
-    low, high, names = board["skill_low"].array, board["skill_high"].array, board["model"].array
-
-    def holdout_status(row: int) -> str:
-        if names[row] in BASELINES:
-            return "Best baseline" if names[row] == best_baseline else "Baseline"
-        return "Failed" if names[row] in scores.apart else "Not finished"
-
+    board, text = leaderboard(evaluation, metric), leaderboard_text(evaluation, metric)
+    board.loc[board["model"].isin(evaluation.scores.apart), "verdict"] = ""
     columns = {
         "model": _model_column(board),
-        "mean": _mean_column(board, metric, metric_title(scores, metric), hidden=metric == "skill"),
+        "mean": _mean_column(board, metric, evaluation.scores.title(metric), hidden=metric == "skill"),
         "sd": ColumnStyle("Deviation", _MEAN, "low", hidden=True),
         "skill": score_column("skill", tip=f"{METRICS['skill'].explanation} {_POOLED}"),
         "skill_low": ColumnStyle(
             "90% interval",
             "The range of skills that the data supports. If it includes 0, the model may have none.",
             "high",
-            cell_text=lambda row: "" if np.isnan(low[row]) else f"{write(low[row])} to {write(high[row])}",
+            cell_text=text["90% interval"].tolist().__getitem__,
         ),
-        "skill_high": ColumnStyle("Interval’s top", best="high", format=write, hidden=True),
+        "skill_high": ColumnStyle("Interval’s top", best="high", format=score_format("skill"), hidden=True),
         "p_value": P_VALUE,
-        "verdict": verdict_column(board, holdout_status),
+        "verdict": replace(verdict_column(board), cell_text=text["Verdict"].tolist().__getitem__),
     }
     order = ["model", "verdict", "mean", "sd", "skill", "skill_low", "skill_high", "p_value"]
     return Sheet(board[order], columns)

@@ -7,12 +7,12 @@ import numpy as np
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import counted
 from engine.scoring.gains import gains, goodness, reach
-from engine.scoring.metrics import METRICS
+from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.periods import period_cards
 from engine.scoring.tables import symbol_table
 from engine.scoring.tuning import TuningChoices
 from engine.splits.plan import Skip
-from gui.charts.figures.wording import compared, metric_title, score_format
+from gui.charts.figures.wording import compared
 from gui.report import styles
 from gui.report.blocks import Block, Cell, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell, shaded
@@ -49,7 +49,7 @@ def _by_fold(subject: Subject) -> Iterator[Block]:
         for fold, cells in zip(folds, _score_cells(subject, names, values), strict=True)
     ]
     latest = f"These are the last {len(folds)} folds; scores.csv has all {len(plan.scored_folds):,}. "
-    yield Heading(f"{metric_title(scores, metric)} by fold")
+    yield Heading(f"{scores.title(metric)} by fold")
     yield Paragraph(latest * (len(folds) < len(plan.scored_folds)) + _SHADING, styles.SMALL, introduces=True)
     yield TableBlock(["Fold", "", "Training rows", "Test rows", *names], rows, words=(0, 1))
 
@@ -64,7 +64,7 @@ def _by_metric(subject: Subject) -> Iterator[Block]:
         values = [scores.summary(name, metric).mean for name in names]
         if np.isfinite(values).any():
             better = "higher" if METRICS[metric].higher_is_better else "lower"
-            rows.append([metric_title(scores, metric), better, *map(score_format(metric), values)])
+            rows.append([scores.title(metric), better, *map(score_format(metric), values)])
     yield Heading("Every metric, as a mean over folds")
     yield TableBlock(["Metric", "Better is", *names], rows, words=(0, 1))
 
@@ -85,14 +85,14 @@ def _stress_periods(subject: Subject) -> Iterator[Block]:
                 ]
                 for name, skill, value in card.scores
             ]
-            yield TableBlock(["Model", "Skill", metric_title(subject.scores, metric)], rows)
+            yield TableBlock(["Model", "Skill", subject.scores.title(metric)], rows)
 
 
 def _by_symbol(subject: Subject) -> Iterator[Block]:
     scores, metric, symbols = subject.scores, subject.metric, subject.plan.symbols
     names = compared(scores, metric)
     values = symbol_table(scores, metric, relative=True)[list(names)].to_numpy()
-    cells, title = _score_cells(subject, names, values), f"{metric_title(scores, metric)} by symbol"
+    cells, title = _score_cells(subject, names, values), f"{scores.title(metric)} by symbol"
 
     def table(chosen: Ints) -> TableBlock:
         return TableBlock(["Symbol", *names], [[symbols[at], *cells[at]] for at in chosen])

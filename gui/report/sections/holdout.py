@@ -5,8 +5,8 @@ from functools import partial
 
 from engine.core.number_text import format_number
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
+from engine.scoring.metrics import score_format
 from gui.charts.base import Chart
-from gui.charts.figures.wording import score_format
 from gui.charts.holdout import AgeingChart, ExpectationChart
 from gui.report import styles
 from gui.report.blocks import Block, Figures, Heading, Paragraph, TableBlock

@@ -1,18 +1,15 @@
 """Page one, which stands alone: the question, the verdict, the holdout, any leak and the leaderboard."""
 
-import math
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
 from engine.core.findings import counted
-from engine.core.lengths import Length
-from engine.core.number_text import UNDEFINED, format_p
-from engine.scoring.tables import leaderboard
+from engine.features.target_kinds import target_phrase
+from engine.scoring.leaderboard import leaderboard_text
 from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
 from gui.charts.figures.scores import skill_figure
-from gui.charts.figures.wording import metric_title, score_format
 from gui.core.theme import LIGHT
 from gui.report import styles
 from gui.report.blocks import Block, Callout, Cell, Facts, Heading, Paragraph, TableBlock
@@ -74,19 +71,11 @@ def _facts(subject: Subject) -> Facts:
 
 def _question(subject: Subject) -> str:
     study, symbols = subject.study, subject.plan.symbols
-    target, horizon = study.target, Length.parse(study.target.horizon or "0 bars")
-    ahead = f"over the next {horizon.words.removeprefix('1 ')}"
-    what = {
-        "future_value": f"{target.column} {horizon.words} ahead",
-        "future_return": f"the return of {target.column} {ahead}",
-        "direction": f"whether {target.column} rises {ahead}",
-        "as_is": f"{target.column}, which is known {horizon.words} later" if horizon.amount else target.column,
-    }[target.kind]
     who = study.models[0].name if len(study.models) == 1 else f"any of the {len(study.models)} models"
     where = (
         f"For {counted(len(symbols), 'symbol') if len(symbols) > 1 else symbols[0]}, does" if any(symbols) else "Does"
     )
-    return f"{where} {who} beat simple baselines at predicting {what}?"
+    return f"{where} {who} beat simple baselines at predicting {target_phrase(study.target)}?"
 
 
 def _leaks(subject: Subject) -> Iterator[Block]:
@@ -107,24 +96,13 @@ def _holdout(subject: Subject) -> Callout:
 
 
 def _leaderboard(subject: Subject) -> TableBlock:
-    metric, as_skill = subject.metric, score_format("skill")
-    write, rows = score_format(metric), []
-    for line in leaderboard(subject.evaluation, metric).itertuples():
-        interval = (
-            UNDEFINED if math.isnan(line.skill_low) else f"{as_skill(line.skill_low)} to {as_skill(line.skill_high)}"
-        )
-        failed = line.model in subject.scores.apart
-        call = "Failed" if failed else TITLES.get(line.verdict, "Baseline" * line.is_baseline)
-        figures_shown = (as_skill(line.skill), interval, write(line.mean), write(line.sd), format_p(line.p_value))
-        rows.append(
-            [
-                name_cell(line.model, line.is_baseline),
-                *(Cell(text, LIGHT.muted if line.is_baseline else LIGHT.text) for text in figures_shown),
-                Cell(call, VERDICT_COLOURS.get(line.verdict, LIGHT.muted), bold=not line.is_baseline),
-            ]
-        )
-    mean = "Fold mean" if metric == "skill" else f"{metric_title(subject.scores, metric)}, fold mean"
-    return TableBlock(["Model", "Skill", "90% interval", mean, "Sample SD", "p", "Verdict"], rows, words=(0, 6))
+    text, verdict, rows = leaderboard_text(subject.evaluation, subject.metric), subject.evaluation.verdict, []
+    for name, call, *shown in text.itertuples(index=False):
+        is_baseline = name in subject.scores.baselines
+        colour = VERDICT_COLOURS[verdict.models[name].verdict] if verdict and not is_baseline else LIGHT.muted
+        figures_shown = (Cell(each, LIGHT.muted if is_baseline else LIGHT.text) for each in shown)
+        rows.append([name_cell(name, is_baseline), Cell(call, colour, bold=not is_baseline), *figures_shown])
+    return TableBlock(list(text.columns), rows, words=(0, 1))
 
 
 def _warnings(subject: Subject) -> str:

@@ -6,6 +6,7 @@ from sklearn.metrics import mean_absolute_error
 from engine.scoring import tables
 from engine.scoring.evaluation import evaluation_of
 from engine.scoring.gains import gains
+from engine.scoring.leaderboard import leaderboard
 from engine.scoring.periods import period_cards
 from engine.scoring.scores import score
 from engine.scoring.tuning import TuningChoices
@@ -56,7 +57,7 @@ def test_failed_and_skipped_fits_keep_their_reasons(troubled):
 
 
 def test_the_leaderboard_is_best_first_and_carries_the_verdict(troubled):
-    board = tables.leaderboard(troubled, "mae").set_index("model")
+    board = leaderboard(troubled, "mae").set_index("model")
     assert board["mean"].is_monotonic_increasing
     judged = troubled.verdict.models["ridge"]
     assert list(board.loc["ridge", "skill":"verdict"]) == [

@@ -79,7 +79,7 @@ def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
     prepared, evaluation = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
     write_pdf(prepared, evaluation, None, Progress(), tmp_path / "failed.pdf")
     first_page = pages_of(tmp_path / "failed.pdf")[0]
-    assert "knn failed in 6 of 6 fits" in first_page and re.search(r"knn (– )+Failed", first_page)
+    assert "knn failed in 6 of 6 fits" in first_page and re.search(r"knn Failed", first_page)
     pending = tuple(replace(model, status=model.status * 0) for model in evaluation.results.models)
     write_pdf(
         prepared, evaluation_of(replace(evaluation.results, models=pending)), None, Progress(), tmp_path / "stopped.pdf"
