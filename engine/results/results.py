@@ -39,6 +39,8 @@ class ModelResult:
     """The parameter values that tuning tried."""
     tuning_loss: Floats | None = None
     """Cells × candidates: the mean inner loss. Each cell chose its first lowest."""
+    interval: Floats | None = None
+    """Entries × 2: the lower and upper ends of the 90% prediction interval, where there is one."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ POOLED_MEAN = ""
 def sharing_models(scores: Scores) -> list[str]:
     """Ready-made predictions count too, since nobody knows how they were made."""
     models = scores.results.study.models if scores.is_panel else ()
-    return [model.name for model in models if model.scope == "pooled" or model.kind == "column"]
+    return [model.name for model in models if model.scope == "pooled" or model.traits.is_ready_made]
 
 
 def scaled_loss(scores: Scores, name: str) -> Floats:

@@ -48,7 +48,7 @@ _RECORDS = (
     _record(
         "ModelResult",
         ModelResult,
-        "name is_baseline predicted probabilities status train_scores failures candidates tuning_loss",
+        "name is_baseline predicted probabilities status train_scores failures candidates tuning_loss interval",
     ),
     _record("Finding", Finding, "code severity message symbol column fixes evidence"),
     _record("Fix", Fix, "label changes"),

@@ -127,7 +127,7 @@ class ExplainView(View[None]):
 
     @staticmethod
     def models(results: Results) -> list[str]:
-        return [model.name for model in results.study.models if model.kind != "column"]
+        return [model.name for model in results.study.models if model.traits.uses_features]
 
     def prepare(self, focus: Focus) -> None:
         return None
