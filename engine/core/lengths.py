@@ -19,6 +19,9 @@ WEEK = 7 * DAY
 YEAR = round(365.25 * DAY)
 MONTH = YEAR // 12
 
+STEP_UNITS = {"steps": DAY, "fine_steps": SECOND}
+"""The units of a time that counts steps, with the microseconds that one step is stored as."""
+
 _MAX_BARS = 10**9
 _MAX_YEARS = 1000
 _MICROS = {"s": SECOND, "min": MINUTE, "h": HOUR, "d": DAY, "w": WEEK}
@@ -132,6 +135,8 @@ def time_unit(times: Ints) -> str:
 
 def time_text(time: int, unit: str = "") -> str:
     """A time for people to read: `1994-06`, `2019-03-04` or `2019-03-04 16:00`."""
+    if unit in STEP_UNITS:
+        return f"step {time / STEP_UNITS[unit]:,.10g}"
     unit = unit or time_unit(np.array([time]))
     text = str(np.datetime64(int(time), "us").astype(f"M8[{unit}]")).replace("T", " ")
     return text.removesuffix(":00") if unit == "s" else text
