@@ -1,4 +1,0 @@
-from engine.study.strategies.axis import Layout, Ranges
-from engine.study.strategies.axis import SplitAxis as Clock
-
-__all__ = ["Clock", "Layout", "Ranges"]
