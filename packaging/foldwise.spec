@@ -48,6 +48,8 @@ analysis = Analysis(
     pathex=[str(root)],
     datas=own_data + library_data,
     binaries=[library for name in boosters for library in collect_dynamic_libs(name)],
+    # Stored fits are keyed by this source, and the exported script quotes some of it.
+    module_collection_mode={"engine": "pyz+py"},
     hiddenimports=[
         *own_modules,
         *estimators,

@@ -10,7 +10,7 @@ from engine.core.findings import UserError, counted
 from engine.core.progress import Progress
 from engine.data.content_hash import content_hash
 from engine.explain.work import ExplainJob, Refit, attempt
-from engine.models.baseline_inputs import dataset_for
+from engine.models.baseline_inputs import bare_dataset
 from engine.models.build import require_consent, specs_for
 from engine.models.dataset import Dataset
 from engine.models.tuning import chosen_params
@@ -41,11 +41,11 @@ class Refits:
         if content_hash(prepared.table) != results.info.data_hash or _question(prepared.study) != _question(study):
             raise UserError("The data or the settings have changed since these results were made. Run again first.")
         spec = next((spec for spec in specs_for(study, prepared.labelled) if spec.name == name), None)
-        if spec is None or spec.kind == "column":
+        if spec is None or not spec.traits.uses_features:
             raise UserError(f"{name} learns nothing from the features, so there is nothing to explain.")
-        if spec.kind == "custom":
+        if spec.traits.is_custom:
             require_consent(study, options.trusted)
-        data, _ = dataset_for(study, prepared.labelled, plan.visible(len(prepared.table)))
+        data = bare_dataset(study, prepared.labelled)
         scored = chosen_cells(results, symbol) & scores.counted_cells(name) & np.isfinite(scores.scale)
         weights = np.where(scored, 1 / scores.scale, 0.0)
         jobs = make_jobs(plan, data, [spec], all_cells(plan, data))

@@ -29,7 +29,7 @@ class Refit:
     params: Params
     batch: FoldBatch
     weights: Floats
-    """By cell of the share: what makes its losses comparable with other symbols'; 0 if it is not scored."""
+    """By cell of the batch: what makes its losses comparable with other symbols'; 0 if it is not scored."""
 
 
 ExplainJob = Callable[[Dataset, Refit], Floats]

@@ -1,8 +1,8 @@
 """A worker's part of the final fit: fitting, and saving the fit as plain scikit-learn objects."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.models.dataset import Dataset
-from engine.models.fitting import Fitted, failure_reason, fit, quietly
-from engine.models.preprocessing import Preprocessor, Scaling, make_encoder
+from engine.models.fitting import Fitted, failure_reason, quietly
+from engine.models.preprocessing import Preprocessor, make_encoder
 from engine.models.spec import ModelSpec, Params
 from engine.models.tuning import chosen_params, tuning_losses
 
@@ -35,13 +35,18 @@ class FinalFit:
 
 
 def fit_and_save(data: Dataset, spec: ModelSpec, names: Names, train: Ints, latest: Ints, path: Path) -> FinalFit:
+    """Fits a model on the `train` rows, saves it at `path`, and returns its forecasts for the `latest` rows."""
     import joblib
 
     data = data.as_plain_arrays()
     with quietly():
         try:
             chosen = chosen_params(spec, tuning_losses(data, spec, train) if spec.candidates else None)
-            fitted = fit(Preprocessor(data, spec, train), spec, chosen, plain=True)
+            steps = Preprocessor(data, spec, train)
+            # Other packages' classifiers may accept only numbers from 0.
+            named = data.classes and spec.estimator.startswith("sklearn.")
+            classes = np.array(names.classes, dtype=object)[steps.seen_classes] if named else None
+            fitted = Fitted(steps, spec.build(chosen, len(train)), classes)
             predicted, probabilities = fitted.predict(latest) if len(latest) else (None, None)
         except Exception as error:  # an estimator may raise anything, and must fail only its own fit
             return FinalFit(failure=failure_reason(error))
@@ -50,7 +55,7 @@ def fit_and_save(data: Dataset, spec: ModelSpec, names: Names, train: Ints, late
 
 
 def feature_frame(features: Floats, names: Names) -> Any:
-    """Features as a pipeline takes them: under their names, with categories as text."""
+    """Returns features as a pipeline takes them: under their names, with categories as text."""
     import pandas as pd
 
     frame = pd.DataFrame(features, columns=list(names.features))
@@ -62,48 +67,27 @@ def feature_frame(features: Floats, names: Names) -> Any:
 
 def _as_pipeline(fitted: Fitted, data: Dataset, names: Names, train: Ints) -> Any:
     """One pipeline or, where each symbol has its own scale, a dictionary of them that share the estimator."""
+    from sklearn.compose import TransformedTargetRegressor
+    from sklearn.frozen import FrozenEstimator
     from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import FunctionTransformer
 
-    preparation = fitted.preprocessor
-    encoder = make_encoder(data).fit(feature_frame(data.features_of(train), names))
-    if data.classes:
-        _name_classes(fitted, np.array(names.classes, dtype=object)[preparation.seen_classes])
+    features, target = fitted.preprocessor.feature_scaling, fitted.preprocessor.target_scaling
+    encoder = make_encoder(data).fit(frame := feature_frame(data.features_of(train), names))
 
     def pipeline(line: int) -> Any:
-        scale = [("scale", _scaler(preparation.feature_scaling, line))] if preparation.feature_scaling else []
-        steps = Pipeline([("encode", encoder), *scale, ("model", fitted.estimator)])
-        return (
-            _scaling_target(steps, _scaler(preparation.target_scaling, line)) if preparation.target_scaling else steps
-        )
+        steps = [("encode", encoder), ("model", fitted.estimator)]
+        if features:
+            centre, scale = partial(np.add, -features.centre[line]), partial(np.multiply, 1 / features.scale[line])
+            steps[1:1] = [("centre", FunctionTransformer(centre)), ("scale", FunctionTransformer(scale))]
+        if not target:
+            return Pipeline(steps)
+        undo = partial(np.polyval, [np.nan_to_num(target.scale[line], posinf=0), target.centre[line]])
+        # A frozen pipeline is not fitted again, so this fit only sets up the wrapper.
+        frozen = FrozenEstimator(Pipeline(steps))
+        wrapper = TransformedTargetRegressor(frozen, func=np.asarray, inverse_func=undo, check_inverse=False)
+        return wrapper.fit(frame[:1], [0.0])
 
-    if not preparation.per_symbol:
+    if not fitted.preprocessor.per_symbol:
         return pipeline(0)
     return {names.symbols[symbol]: pipeline(symbol) for symbol in np.unique(data.symbols_of(train)).tolist()}
-
-
-def _name_classes(fitted: Fitted, classes: Any) -> None:
-    """scikit-learn's own classifiers then answer with names. Those of other packages keep to numbers from 0."""
-    if type(fitted.estimator).__module__.startswith("sklearn."):
-        with suppress(AttributeError):
-            fitted.estimator.classes_ = classes
-            fitted.estimator._label_binarizer.classes_ = classes  # where a neural network looks them up
-
-
-def _scaler(scaling: Scaling, line: int) -> Any:
-    from sklearn.preprocessing import StandardScaler
-
-    centre, scale = np.atleast_1d(scaling.centre[line], scaling.scale[line])
-    scaler = StandardScaler().fit(centre[None])
-    scaler.mean_, scaler.scale_, scaler.var_ = centre, scale, np.where(np.isinf(scale), 0.0, scale**2)
-    return scaler
-
-
-def _scaling_target(steps: Any, scaler: Any) -> Any:
-    from sklearn.compose import TransformedTargetRegressor
-    from sklearn.dummy import DummyRegressor
-
-    # Fitting a stand-in sets the wrapper up without a second fit of the model.
-    wrapper = TransformedTargetRegressor(DummyRegressor()).fit([[0.0]], [0.0])
-    wrapper.regressor = wrapper.regressor_ = steps
-    wrapper.transformer = wrapper.transformer_ = scaler
-    return wrapper

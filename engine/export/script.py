@@ -90,7 +90,7 @@ def _rows(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], used: 
         if data.groups is not None:
             columns["group"] = data.groups[rows]
         for position, spec in enumerate(specs):
-            if spec.kind == "column":
+            if spec.traits.is_ready_made:
                 columns[given_column(position)] = numbers(data.ready_made[spec.name][rows])
         for name, values in zip(labelled.feature_names, data.features_of(rows).T, strict=True):
             columns[f"x_{name}"] = numbers(values)

@@ -1,134 +1,88 @@
-"""The text of reproduce.py. It holds only what its study needs, and the user's text only as literals."""
+"""The text of reproduce.py. It holds the engine's own code for a fit, and the user's text only as literals."""
 
+import inspect
 import keyword
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from string import Template
+from typing import Any
 
 from engine.core.findings import UserError
+from engine.core.overlap import reaches
 from engine.export.cells import inert
 from engine.models.dataset import Dataset
-from engine.models.preprocessing import MAX_CATEGORIES
+from engine.models.fitting import CALIBRATION_FOLDS, Fitted
+from engine.models.preprocessing import MAX_CATEGORIES, Preprocessor, Scaling, deviations, make_encoder
 from engine.models.spec import ModelSpec
-from engine.models.tuning import INNER_FOLDS
+from engine.models.tuning import INNER_FOLDS, inner_splits, validation_loss
 from engine.run.keys import installed_version, versions_for
+from engine.scoring.predictions import brier
 
 _BLOCK = re.compile(r"^#if (.+)\n((?:.*\n)*?)#end\n", re.MULTILINE)
-_IMPORTS = {
-    "encoded": ("sklearn.compose.ColumnTransformer", "sklearn.preprocessing.OneHotEncoder"),
-    "imputed": ("sklearn.impute.SimpleImputer",),
-    "calibrated": ("sklearn.calibration.CalibratedClassifierCV",),
-    "balanced": ("sklearn.utils.validation.has_fit_parameter",),
-    "tuned_plainly": ("sklearn.model_selection.GroupKFold", "sklearn.model_selection.KFold"),
-}
+_FITTING: tuple[Any, ...] = (make_encoder, deviations, Scaling, Preprocessor, Fitted)
+_TUNING: tuple[Any, ...] = (reaches, inner_splits, brier, validation_loss)
 
 
 def script_source(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...]) -> str:
-    """Raises BadSettings."""
-    needs = {need for need, wanted in _needs(specs, data).items() if wanted}
+    """Returns the script that fits these models again. Raises BadSettings."""
+    wanted = {
+        "classes" if classes else "numbers": True,
+        "tuned": any(len(spec.candidates) > 1 for spec in specs),
+        "scaled_by_symbol": any(spec.scales_by_symbol(data) for spec in specs),
+        "columns": any(spec.traits.is_ready_made for spec in specs),
+    }
     template = files("resources").joinpath("reproduce.py.template").read_text(encoding="utf-8")
-    template = _BLOCK.sub(lambda block: block[2] if needs.issuperset(block[1].split()) else "", template)
-    versions = {"pandas": installed_version("pandas"), "scikit-learn": installed_version("scikit-learn")}
+    template = _BLOCK.sub(lambda block: block[2] if all(map(wanted.get, block[1].split())) else "", template)
+    versions = {"pandas": installed_version("pandas")}
     for spec in specs:
         versions |= versions_for(spec)
     versions.pop("foldwise", None)
+    settings = {
+        "CLASSES": [inert(name) for name in classes],
+        "CATEGORICAL, IMPUTE, IS_LEVEL, SEED": (data.categorical, data.impute, data.is_level, specs[0].seed),
+        "MAX_CATEGORIES, CALIBRATION_FOLDS, INNER_FOLDS": (MAX_CATEGORIES, CALIBRATION_FOLDS, INNER_FOLDS),
+    }
     return Template(template).substitute(
         versions=" ".join(f"{name}=={version}" for name, version in sorted(versions.items()) if version),
-        imports="\n".join(_imports(specs, needs)),
-        settings="\n".join(_settings(specs, data, classes, needs)),
+        imports="\n".join(sorted({_import(at, spec) for at, spec in enumerate(specs) if spec.estimator})),
+        models="\n".join(_model(position, spec) for position, spec in enumerate(specs)),
+        settings="\n".join(f"{name} = {_literal(value)}" for name, value in settings.items()),
+        fitting="\n\n".join(map(inspect.getsource, _FITTING)),
+        tuning="\n\n".join(map(inspect.getsource, _TUNING)),
         text_columns=_literal(["symbol", "time", *(["actual"] if classes else [])]),
-        chosen="choose(model, train)" if "tuned" in needs else "model.estimators[0]",
+        chosen="choose(model, train)" if wanted["tuned"] else "model.estimators[0]",
     )
 
 
 def given_column(position: int) -> str:
-    """Where data.csv holds the predictions of a `column` model."""
+    """Returns the column of data.csv that holds the predictions of a `column` model."""
     return f"given_{position + 1}"
 
 
-def _needs(specs: list[ModelSpec], data: Dataset) -> dict[str, object]:
-    tuned, balanced = any(len(spec.candidates) > 1 for spec in specs), any(spec.balance for spec in specs)
-    return {
-        "numbers": not data.classes,
-        "classes": data.classes,
-        "encoded": data.needs_encoding,
-        "imputed": data.impute,
-        "tuned": tuned,
-        "tuned_in_time": tuned and data.times is not None,
-        "tuned_plainly": tuned and data.times is None,
-        "balanced": balanced,
-        "unbalanced": data.classes and not balanced,
-        "calibrated": data.classes and any(spec.kind in ("svm", "custom") for spec in specs),
-        "scaled_by_symbol": any(spec.scales_by_symbol(data) for spec in specs),
-        "penalty_per_row": any(map(_penalises_each_row, specs)),
-        "columns": any(spec.kind == "column" for spec in specs),
-    }
-
-
-def _penalises_each_row(spec: ModelSpec) -> bool:
-    return spec.kind in ("lasso", "elastic_net") and any(
-        spec.arguments(chosen, 1) != spec.arguments(chosen, 2) for chosen in spec.candidates or ({},)
-    )
-
-
-def _imports(specs: list[ModelSpec], needs: set[str]) -> list[str]:
-    paths = {"sklearn.base.clone", *(path for need in needs for path in _IMPORTS.get(need, ()))}
-    paths |= {spec.estimator for spec in specs if spec.kind not in ("custom", "column")}
-    names = defaultdict(list)
-    for path in sorted(paths):
-        module, _, name = path.rpartition(".")
-        names[module].append(name)
-    # A custom class may have any name, so it gets one that nothing else in the script has.
-    custom = [
-        "from {} import {} as Custom{}".format(*_dotted(spec).rsplit(".", 1), position + 1)
-        for position, spec in enumerate(specs)
-        if spec.kind == "custom"
-    ]
-    return [*(f"from {module} import {', '.join(own)}" for module, own in names.items()), *custom]
-
-
-def _dotted(spec: ModelSpec) -> str:
+def _import(position: int, spec: ModelSpec) -> str:
     if not all(map(_is_name, spec.estimator.split("."))):
         raise UserError(f"The class of {spec.name!r}, {spec.estimator!r}, is not a Python name.", "models")
-    return spec.estimator
-
-
-def _settings(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...], needs: set[str]) -> Iterator[str]:
-    yield "MODELS = ["
-    for position, spec in enumerate(specs):
-        yield _model(position, spec)
-    yield "]"
-    if classes:
-        yield f"CLASSES = {_literal([inert(name) for name in classes])}"
-    if "tuned" in needs:
-        yield f"INNER_FOLDS = {INNER_FOLDS}"
-    if "tuned_plainly" in needs:
-        yield f"SEED = {specs[0].seed}"
-    if data.needs_encoding:
-        numbers = [position for position in range(data.features.shape[1]) if position not in data.categorical]
-        imputer = 'SimpleImputer(strategy="median", keep_empty_features=True)' if data.impute else '"passthrough"'
-        one_hot = f'OneHotEncoder(handle_unknown="ignore", max_categories={MAX_CATEGORIES}, sparse_output=False)'
-        yield "# Features by position. A category is its number among the sorted names."
-        yield "ENCODER = ColumnTransformer(["
-        yield f'    ("numbers", {imputer}, {numbers}),'
-        yield f'    ("categories", {one_hot}, {list(data.categorical)}),'
-        yield "])"
+    # A custom class may have any name, so it gets one that nothing else in the script has.
+    return (
+        "from {} import {}".format(*spec.estimator.rsplit(".", 1)) + f" as Custom{position + 1}" * spec.traits.is_custom
+    )
 
 
 def _model(position: int, spec: ModelSpec) -> str:
     name = _literal(inert(spec.name))
-    if spec.kind == "column":
-        return f"    Model({name}, [], column={_literal(given_column(position))}),"
-    kind = f"Custom{position + 1}" if spec.kind == "custom" else spec.estimator.rpartition(".")[2]
+    if spec.traits.is_ready_made:
+        return f"    ModelSpec({name}, [], column={_literal(given_column(position))}),"
+    kind = f"Custom{position + 1}" if spec.traits.is_custom else spec.estimator.rpartition(".")[2]
     spec.build(spec.candidates[0] if spec.candidates else {}, 1)
     calls = [f"{kind}({_arguments(spec.arguments(chosen, 1))})" for chosen in spec.candidates or ({},)]
     listed = calls[0] if len(calls) == 1 else "".join(f"\n        {call}," for call in calls) + "\n    "
     flags = {"pooled=True": spec.pooled, "scale=False": not spec.scale, "balance=True": spec.balance}
-    flags["penalty_per_row=True"] = _penalises_each_row(spec)
-    return f"    Model({', '.join([name, f'[{listed}]', *(flag for flag, on in flags.items() if on)])}),"
+    flags["penalty_per_row=True"] = any(
+        spec.arguments(each, 1) != spec.arguments(each, 2) for each in spec.candidates or ({},)
+    )
+    return f"    ModelSpec({', '.join([name, f'[{listed}]', *(flag for flag, on in flags.items() if on)])}),"
 
 
 def _arguments(arguments: Mapping[str, object]) -> str:

@@ -1,5 +1,6 @@
 """What was already known at each row's time, and the dataset that fitting gets."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,39 +11,34 @@ from engine.core.lengths import DAY, WEEK, Length, Span, shift
 from engine.core.threads import in_parallel
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import Panel, panels
+from engine.features.target_kinds import kind_of
 from engine.models.dataset import Dataset
+from engine.models.spec import ModelSpec
 from engine.splits.holdout import group_codes
+from engine.study.catalogue import BASELINE
 from engine.study.study import Study
 
 _SEASONS_TRIED = 4
 
 
-def dataset_for(
-    study: Study, labelled: LabelledData, visible: Bools, forecasts: bool = True
-) -> tuple[Dataset, list[str]]:
-    """The dataset, and the names of the baselines that apply. `visible` excludes the holdout.
+def baselines_for(study: Study, labelled: LabelledData, visible: Bools) -> list[ModelSpec]:
+    """Returns the baselines that apply, without making their forecasts. `visible` excludes the holdout."""
+    names = ["majority" if labelled.classes else "train_mean"]
+    if labelled.table.time is not None:
+        drift = labelled.is_level or _looks_like_level(study, labelled, visible)
+        names = [
+            "no_change",
+            *["drift"] * drift,
+            *names,
+            *["seasonal"] * bool(season_of(study, labelled.table.spacing)),
+        ]
+    return [ModelSpec(name, name, BASELINE, is_baseline=True) for name in names]
 
-    Without `forecasts` it lacks the seasonal baseline's, which take a while, and serves only to size a run.
-    """
+
+def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
+    """Returns the dataset without the forecasts that need no fitting, which is enough to size a run."""
     table = labelled.table
-    timed = table.time is not None
-    ready_made: dict[str, Floats] = {}
-    baselines = ["majority" if labelled.classes else "train_mean"]
-    reference_value = np.zeros(len(table)) if timed else np.full(len(table), np.nan)
-    if timed:
-        no_change = ready_made["no_change"] = _no_change(study, labelled)
-        if labelled.is_level or (study.target.kind == "as_is" and _looks_like_level(labelled, no_change, visible)):
-            reference_value = no_change
-            baselines.insert(0, "drift")
-        baselines.insert(0, "no_change")
-        if season := season_of(study, table.spacing):
-            baselines.append("seasonal")
-            if forecasts:
-                ready_made["seasonal"] = _seasonal(labelled, season, no_change)
-    for position, model in enumerate(study.models):
-        if model.kind == "column" and model.column:
-            ready_made[model.name] = _column(labelled, model.column, f"models.{position}.column")
-    dataset = Dataset(
+    return Dataset(
         features=labelled.features,
         labels=labelled.labels,
         usable_rows=np.flatnonzero(labelled.usable),
@@ -52,12 +48,26 @@ def dataset_for(
         classes=len(labelled.classes),
         is_level=labelled.is_level,
         times=table.time,
-        label_end=labelled.label_end if timed else None,
+        label_end=None if table.time is None else labelled.label_end,
         groups=group_codes(study, table),
-        reference_value=reference_value,
-        ready_made=ready_made,
+        reference_value=np.full(len(table), np.nan if table.time is None else 0.0),
+        ready_made={},
     )
-    return dataset, baselines
+
+
+def dataset_for(study: Study, labelled: LabelledData, visible: Bools) -> tuple[Dataset, list[ModelSpec]]:
+    """Returns the dataset that a run needs, and the baselines that apply. `visible` excludes the holdout."""
+    data, baselines = bare_dataset(study, labelled), baselines_for(study, labelled, visible)
+    names, ready_made = {spec.name for spec in baselines}, {}
+    if "no_change" in names:
+        ready_made["no_change"] = _no_change(study, labelled)
+    if "seasonal" in names:
+        ready_made["seasonal"] = _seasonal(labelled, season_of(study, labelled.table.spacing), ready_made["no_change"])
+    for position, model in enumerate(study.models):
+        if model.traits.is_ready_made and model.column:
+            ready_made[model.name] = _column(labelled, model.column, f"models.{position}.column")
+    reference_value = ready_made["no_change"] if "drift" in names else data.reference_value
+    return replace(data, reference_value=reference_value, ready_made=ready_made), baselines
 
 
 def season_of(study: Study, spacing: int) -> Span:
@@ -77,7 +87,7 @@ def _no_change(study: Study, labelled: LabelledData) -> Floats:
     table = labelled.table
     if labelled.is_level and labelled.present is not None:
         return _latest(labelled.present, np.arange(len(table)), labelled)
-    if study.target.kind == "future_return":
+    if kind_of(study.target).is_return:
         return np.zeros(len(table))
     stride = len(table.clock) + 1
     known = np.maximum.accumulate(table.symbol_of_row * stride + np.searchsorted(table.clock, labelled.label_end))
@@ -94,11 +104,11 @@ def _latest(values: Floats, up_to: Ints, labelled: LabelledData) -> Floats:
     return np.where(rows >= labelled.table.bounds[labelled.table.symbol_of_row], values[rows], np.nan)
 
 
-def _looks_like_level(labelled: LabelledData, latest: Floats, visible: Bools) -> bool:
+def _looks_like_level(study: Study, labelled: LabelledData, visible: Bools) -> bool:
     """A ready-made label that stays nearer its last value than its mean, as a price does and a return does not."""
-    if labelled.classes:
+    if labelled.classes or not kind_of(study.target).is_ready_made:
         return False
-    bounds = labelled.table.bounds
+    bounds, latest = labelled.table.bounds, _no_change(study, labelled)
     counted = settled(labelled.table, labelled.label_end, visible) & ~np.isnan(labelled.labels + latest)
 
     def means(values: Floats) -> Floats:

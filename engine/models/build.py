@@ -1,4 +1,4 @@
-"""Checks a study's models against its problem, and turns them into recipes."""
+"""Checks a study's models against its data, and fills in their defaults."""
 
 import random
 from collections.abc import Collection
@@ -8,7 +8,6 @@ from typing import Any
 from engine.core.findings import Fix, UserError
 from engine.features.labelled import LabelledData
 from engine.models.spec import ModelSpec, Params
-from engine.study.catalogue import KINDS
 from engine.study.models import ModelSettings
 from engine.study.study import Study
 
@@ -16,15 +15,16 @@ MAX_CANDIDATES = 10_000
 
 
 def specs_for(study: Study, labelled: LabelledData) -> list[ModelSpec]:
+    """Returns the study's models with every default filled in. Raises UserError for one that cannot run."""
     if not study.models:
         raise UserError("Add at least one model.", "models")
     return [_spec(study, labelled, position) for position in range(len(study.models))]
 
 
 def require_consent(study: Study, trusted: Collection[str]) -> None:
-    """Importing a class runs its code, so a study alone may not ask for it."""
+    """Raises UserError for a custom class that is not among the `trusted`, since importing one runs its code."""
     for position, model in enumerate(study.models):
-        if model.kind == "custom" and model.estimator not in trusted:
+        if model.traits.is_custom and model.estimator not in trusted:
             raise UserError(
                 f"The model {model.name!r} would import {model.estimator}, which runs that package's code. If you "
                 f"trust it, allow it; for a command, add --trust {model.estimator}.",
@@ -33,7 +33,7 @@ def require_consent(study: Study, trusted: Collection[str]) -> None:
 
 
 def candidates_for(model: ModelSettings, seed: int) -> tuple[Params, ...]:
-    """In the order of scikit-learn's ParameterGrid, so that ties fall the same way."""
+    """Returns what tuning tries, in the order of scikit-learn's ParameterGrid, so that ties fall the same way."""
     if not model.tune:
         return ()
     total = prod(len(values) for values in model.tune.values())
@@ -63,17 +63,17 @@ def _value(value: Any) -> Any:
 
 def _spec(study: Study, labelled: LabelledData, position: int) -> ModelSpec:
     model, key = study.models[position], f"models.{position}"
-    kind, classify = KINDS[model.kind], bool(labelled.classes)
+    kind, classify = model.traits, bool(labelled.classes)
     remove = Fix(f"Remove {model.name}", {key: None})
     if not kind.installed:
         raise UserError(kind.how_to_install, f"{key}.kind", (remove,))
     if not kind.can(classify):
         task = "numbers, and this target has classes" if classify else "classes, and this target is a number"
         raise UserError(f"The model {model.name!r} ({model.kind}) predicts {task}.", f"{key}.kind", (remove,))
-    for needs, setting, what in (("custom", "estimator", "a class name"), ("column", "column", "a column")):
-        if model.kind == needs and not getattr(model, setting):
-            raise UserError(f"The model {model.name!r} needs {what} (`{setting}`).", f"{key}.{setting}", (remove,))
-    if model.kind != "column" and not labelled.feature_names:
+    if kind.needs and not getattr(model, kind.needs):
+        what = "a class name" if kind.is_custom else "a column"
+        raise UserError(f"The model {model.name!r} needs {what} (`{kind.needs}`).", f"{key}.{kind.needs}", (remove,))
+    if kind.uses_features and not labelled.feature_names:
         raise UserError(f"The model {model.name!r} has nothing to learn from: add a feature.", "features")
     defaults = {param.name: param.default for param in kind.params} | dict(kind.fixed)
     params = defaults | {name: _value(value) for name, value in model.params.items()}
@@ -88,10 +88,11 @@ def _spec(study: Study, labelled: LabelledData, position: int) -> ModelSpec:
     return ModelSpec(
         name=model.name,
         kind=model.kind,
+        traits=kind,
         estimator=(kind.classifier if classify else kind.regressor) or model.estimator or "",
         params=params,
-        candidates=candidates if model.kind != "column" else (),
-        pooled=model.scope == "pooled" and len(labelled.table.symbols) > 1 and model.kind != "column",
+        candidates=() if kind.is_ready_made else candidates,
+        pooled=model.scope == "pooled" and len(labelled.table.symbols) > 1 and kind.uses_features,
         scale=model.scale,
         balance=model.balance and classify,
         seed=study.seed,

@@ -40,17 +40,17 @@ class Dataset:
         return np.searchsorted(self.symbol_bounds, rows, side="right") - 1
 
     def features_of(self, rows: Ints) -> Floats:
-        """For ascending rows. A view where they are contiguous."""
+        """Returns the features of ascending rows, as a view where they are contiguous."""
         if len(rows) and rows[-1] - rows[0] + 1 == len(rows):
             return self.features[rows[0] : rows[-1] + 1]
         return self.features.take(rows, axis=0)
 
     def as_plain_arrays(self) -> "Dataset":
-        """Workers receive memory maps, whose slices are several times slower to take."""
+        """Returns it without the memory maps that workers receive, whose slices are several times slower to take."""
         return self._converted(np.asarray)
 
     def around(self, usable_rows: Ints) -> "Dataset":
-        """Only the rows from the first of these to the last, numbered from 0."""
+        """Returns only the rows from the first of these to the last, numbered from 0."""
         first, stop = usable_rows[0], usable_rows[-1] + 1
         part = self._converted(lambda array: array[first:stop])
         return replace(part, usable_rows=usable_rows - first, symbol_bounds=self.symbol_bounds - first)

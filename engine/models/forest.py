@@ -3,7 +3,6 @@
 The trees are scikit-learn's own, grown from the seeds and samples that its forest would give them.
 """
 
-import inspect
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, repeat
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.core.internals import unchecked_fit
 
 _FORESTS = ("RandomForestRegressor", "RandomForestClassifier", "ExtraTreesRegressor", "ExtraTreesClassifier")
 _UNSUPPORTED = ("max_samples", "class_weight", "oob_score", "warm_start", "monotonic_cst")
@@ -19,18 +19,13 @@ _REMEMBERED_WEIGHTS = 200_000
 
 
 def lean_forest(forest: Any) -> "LeanForest | None":
-    """None unless `forest` is one that this can stand in for."""
+    """Returns a faster stand-in for an unfitted estimator, or None if it is not a forest with usual settings."""
     kind = type(forest)
     if kind.__name__ not in _FORESTS or not kind.__module__.startswith("sklearn."):
         return None
     unset = all((value := getattr(forest, name, None)) is None or value is False for name in _UNSUPPORTED)
     usual = unset and isinstance(forest.bootstrap, bool) and isinstance(forest.n_jobs, int | None)
-    if (
-        not usual
-        or type(forest.random_state) is not int
-        or type(forest.n_estimators) is not int
-        or forest.n_estimators < 1
-    ):
+    if not usual or {type(forest.random_state), type(forest.n_estimators)} != {int} or forest.n_estimators < 1:
         return None
     return LeanClassifier(forest) if kind.__name__.endswith("Classifier") else LeanForest(forest)
 
@@ -42,21 +37,17 @@ class LeanForest:
 
     def fit(self, features: Floats, target: Any) -> None:
         from sklearn import clone, config_context
-        from sklearn.utils import get_tags
 
         forest, rows = self._forest, len(target)
         features, seeds = _as_float32(features), _seeds(forest.random_state, forest.n_estimators)
         tree = clone(forest.estimator).set_params(**{name: getattr(forest, name) for name in forest.estimator_params})
         # Making a generator costs as much as growing a small tree, so one is seeded again and again.
         draws = tree.random_state = np.random.RandomState()
-        tags = get_tags(tree)
-        tree.__sklearn_tags__ = lambda: tags
         samples: Iterable[Floats | None] = repeat(None)
         if forest.bootstrap:
             samples = (_remembered_samples if rows * len(seeds) <= _REMEMBERED_WEIGHTS else _samples)(seeds, rows)
-        checked = type(tree).fit
         # The settings are checked with the first tree alone.
-        fits = chain([checked], repeat(inspect.unwrap(checked)))
+        fits = chain([type(tree).fit], repeat(unchecked_fit(tree)))
         with config_context(assume_finite=True):
             for seed, weights, fit in zip(seeds, samples, fits, strict=False):
                 draws.seed(seed)

@@ -18,20 +18,16 @@ SEGMENT_ROWS = 2**13
 
 
 def ridge_penalty(spec: ModelSpec, chosen: Params) -> float | None:
-    """The penalty, if these settings are plain least squares or ridge regression; else None."""
+    """Returns the penalty, if these settings are plain least squares or ridge regression; else None."""
     params = {**spec.params, **chosen}
-    if spec.estimator.endswith(".LinearRegression") and spec.kind == "linear" and not params:
-        return 0.0
-    if spec.estimator.endswith(".Ridge") and spec.kind == "ridge" and params.keys() == {"alpha"}:
-        return (
-            float(params["alpha"]) if type(params["alpha"]) in (int, float) and 0 <= params["alpha"] < np.inf else None
-        )
-    return None
+    penalty = params.get("alpha", 0.0)
+    plain = spec.traits.is_least_squares and params.keys() == {param.name for param in spec.traits.params}
+    return float(penalty) if plain and type(penalty) in (int, float) and 0 <= penalty < np.inf else None
 
 
 def is_solvable(spec: ModelSpec, data: Dataset) -> bool:
-    """Whether every fit of this model, and of each candidate in its tuning, can come from Gram matrices."""
-    plain = spec.scale and not data.needs_encoding and not (spec.pooled and data.is_level)
+    """Returns whether every fit of this model, and of each candidate in its tuning, can come from Gram matrices."""
+    plain = spec.scale and not data.classes and not data.needs_encoding and not (spec.pooled and data.is_level)
     return plain and all(ridge_penalty(spec, chosen) is not None for chosen in spec.candidates or ({},))
 
 

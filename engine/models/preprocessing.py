@@ -1,4 +1,7 @@
-"""What is learned from a fold's training rows before any model sees them: encoding, imputing and scaling."""
+"""What is learned from a fold's training rows before any model sees them: encoding, imputing and scaling.
+
+The exported script holds a copy of these definitions, so they use nothing but NumPy and scikit-learn.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +13,10 @@ from engine.models.dataset import Dataset
 from engine.models.spec import ModelSpec
 
 MAX_CATEGORIES = 50
-_EPSILON = np.finfo(np.float64).eps
 
 
 def make_encoder(data: Dataset) -> Any:
-    """Numbers first, filled with their training median on request; then a column for each common category."""
+    """Returns an unfitted encoder: numbers first, imputed on request, then a column for each common category."""
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
     from sklearn.preprocessing import OneHotEncoder
@@ -26,8 +28,8 @@ def make_encoder(data: Dataset) -> Any:
 
 
 def deviations(variance: Floats, mean: Floats, rows: Ints | int) -> Floats:
-    """Infinite for a column that is constant to rounding, so that it scales to zero whatever its unit."""
-    constant = variance <= np.square(rows * _EPSILON * mean)
+    """Returns standard deviations: infinite for a column that is constant to rounding, so that it scales to zero."""
+    constant = variance <= np.square(rows * np.finfo(np.float64).eps * mean)
     return np.where(constant, np.inf, np.sqrt(variance))
 
 
@@ -64,7 +66,7 @@ class Preprocessor:
     """Learned from the training rows once, then applied to any rows."""
 
     def __init__(self, data: Dataset, spec: ModelSpec, train_rows: Ints) -> None:
-        self._data = data
+        self._data, self.train_rows = data, train_rows
         self.per_symbol = spec.scales_by_symbol(data)
         features, labels = data.features_of(train_rows), data.labels[train_rows]
         self.encoder = make_encoder(data).fit(features) if data.needs_encoding else None
@@ -83,7 +85,7 @@ class Preprocessor:
             self.class_weights = len(labels) / (len(seen) * counts) if spec.balance else None
 
     def features(self, rows: Ints, raw: Floats | None = None) -> Floats:
-        """`raw` stands in for the rows' own features."""
+        """Returns these rows' features, encoded and scaled. `raw` stands in for their own."""
         features = self._encoded(self._data.features_of(rows) if raw is None else raw)
         return self.feature_scaling.apply(features, self._symbols(rows)) if self.feature_scaling else features
 
@@ -92,13 +94,13 @@ class Preprocessor:
         return self.target_scaling.apply(labels, self._symbols(rows)) if self.target_scaling else labels
 
     def knows(self, rows: Ints) -> Ints:
-        """Those of the rows whose symbols have a scale."""
+        """Returns those of the rows whose symbols have a scale."""
         if not self.per_symbol or self.target_scaling is None:
             return rows
         return rows[np.isfinite(self.target_scaling.scale[self._data.symbols_of(rows)])]
 
     def restore(self, output: Floats, rows: Ints, weighted: bool) -> tuple[Floats, Floats | None]:
-        """From an estimator's numbers or probabilities to predictions, and probabilities with class weights undone."""
+        """Turns an estimator's output into predictions, and into probabilities with class weights undone."""
         if not self._data.classes:
             return (self.target_scaling.undo(output, self._symbols(rows)) if self.target_scaling else output), None
         plain = deciding = output

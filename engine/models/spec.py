@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from engine.models.dataset import Dataset
-from engine.study.catalogue import KINDS, LOGISTIC, ModelKind
+from engine.study.catalogue import LOGISTIC, ModelKind
 
 Params = Mapping[str, Any]
-_L1_SHARE = {"linear": 0.0, "ridge": 0.0, "lasso": 1.0}
 
 
 class BadSettings(Exception):
@@ -24,6 +23,7 @@ class ModelSpec:
     name: str
     kind: str
     """A key of `KINDS`, or a baseline's name."""
+    traits: ModelKind
     estimator: str = ""
     """The import path of its class."""
     params: Params = field(default_factory=dict)
@@ -33,29 +33,27 @@ class ModelSpec:
     scale: bool = True
     balance: bool = False
     seed: int = 0
+    is_baseline: bool = False
 
-    @property
-    def traits(self) -> ModelKind:
-        return KINDS[self.kind]
-
-    @property
-    def is_baseline(self) -> bool:
-        return self.kind not in KINDS
+    def width(self, classes: int) -> int:
+        """Returns how many numbers it gives for each row: see `Model.predict`."""
+        return 1 + (classes or 2 * self.traits.gives_intervals)
 
     def scales_by_symbol(self, data: Dataset) -> bool:
-        """Price levels differ in unit, so a pooled model sees each symbol on a scale of its own."""
+        """Returns whether each symbol gets a scale of its own, as levels need in a pooled model."""
         return self.pooled and self.scale and data.is_level
 
     def arguments(self, chosen: Params, rows: int) -> dict[str, Any]:
-        """The constructor's arguments, for a fit on so many rows."""
+        """Returns the estimator's arguments, with the values that tuning chose, for a fit on so many rows."""
         arguments = {**self.params, **chosen}
-        if self.estimator == LOGISTIC and self.kind not in ("logistic", "custom"):
-            arguments = _as_logistic(self.kind, arguments, rows)
-        if self.kind in ("lightgbm", "xgboost") or "random_state" in signature(self.estimator_class()).parameters:
+        if self.estimator == LOGISTIC and self.traits.regressor:
+            arguments = _as_logistic(self.traits.l1_share, arguments, rows)
+        if "random_state" in signature(self.estimator_class()).parameters or self.traits.hides_seed:
             arguments.setdefault("random_state", self.seed)
         return arguments
 
     def estimator_class(self) -> Any:
+        """Imports the estimator's class and returns it. Raises BadSettings."""
         module, _, name = self.estimator.rpartition(".")
         try:
             found = getattr(import_module(module), name)
@@ -68,6 +66,7 @@ class ModelSpec:
         return found
 
     def build(self, chosen: Params, rows: int) -> Any:
+        """Returns an unfitted estimator with these `arguments`. Raises BadSettings."""
         kind = self.estimator_class()
         try:
             return kind(**self.arguments(chosen, rows))
@@ -75,13 +74,13 @@ class ModelSpec:
             raise BadSettings(f"{error}. Its parameters are {', '.join(signature(kind).parameters)}") from error
 
 
-def _as_logistic(kind: str, arguments: dict[str, Any], rows: int) -> dict[str, Any]:
+def _as_logistic(l1_share: float, arguments: dict[str, Any], rows: int) -> dict[str, Any]:
     """For classes, each linear kind is logistic regression with the same penalty."""
     alpha = arguments.pop("alpha", 0.0)
     if isinstance(alpha, bool) or not isinstance(alpha, int | float) or alpha < 0:
         raise BadSettings(f"`alpha` must be a number from 0 up, not {alpha!r}")
     # Lasso and elastic net weigh their penalty against the mean loss; ridge and logistic, against the sum.
-    penalty = alpha * (1 if kind == "ridge" else rows)
-    l1_share = arguments.get("l1_ratio", _L1_SHARE.get(kind))
+    penalty = alpha * (rows if l1_share else 1)
+    l1_share = arguments.get("l1_ratio", l1_share)
     solver = {"solver": "saga"} if l1_share else {}
     return {"C": 1 / penalty if penalty else np.inf, "l1_ratio": l1_share, **solver, **arguments}

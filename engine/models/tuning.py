@@ -1,11 +1,12 @@
 """Choosing parameters by an inner split of a fold's training rows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
+from engine.core.overlap import reaches
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, fit
 from engine.models.forest import LeanForest
@@ -18,7 +19,7 @@ INNER_FOLDS = 3
 
 
 def inner_splits(data: Dataset, rows: Ints, seed: int) -> list[tuple[Ints, Ints]]:
-    """Training and validation rows: expanding and purged on time data, else shuffled k-fold, by group if any."""
+    """Returns training and validation rows: expanding and purged on time data, else shuffled, by group if any."""
     if data.times is None or data.label_end is None:
         from sklearn.model_selection import GroupKFold, KFold
 
@@ -30,14 +31,14 @@ def inner_splits(data: Dataset, rows: Ints, seed: int) -> list[tuple[Ints, Ints]
     size = len(ticks) // (INNER_FOLDS + 1)
     starts = len(ticks) - size * np.arange(INNER_FOLDS, 0, -1) if size else ()
     splits = [
-        (rows[label_end < ticks[start]], rows[(times >= ticks[start]) & (times <= ticks[start + size - 1])])
+        (rows[~reaches(label_end, ticks[start])], rows[(times >= ticks[start]) & (times <= ticks[start + size - 1])])
         for start in starts
     ]
     return [(train, check) for train, check in splits if len(train) > 1]
 
 
 def tuning_losses(data: Dataset, spec: ModelSpec, rows: Ints) -> Floats:
-    """Each candidate's mean loss over the inner folds; NaN for one that failed in any."""
+    """Returns each candidate's mean loss over the inner folds; NaN for one that failed in any."""
     errors: list[Exception] = []
     by_split = [_losses(data, spec, *split, errors) for split in inner_splits(data, rows, spec.seed)]
     # A split that no candidate can use, such as one that trains on a single class, says nothing about them.
@@ -50,7 +51,19 @@ def tuning_losses(data: Dataset, spec: ModelSpec, rows: Ints) -> Floats:
 
 
 def chosen_params(spec: ModelSpec, losses: Floats | None) -> Params:
+    """Returns the first candidate with the least loss, or nothing for a model that is not tuned."""
     return {} if losses is None else spec.candidates[int(np.nanargmin(losses))]
+
+
+def validation_loss(data: Dataset, fitted: Fitted, output: Floats, rows: Ints) -> float:
+    """Returns the mean squared error, or the Brier score, of an estimator's output for these rows."""
+    predicted, probabilities = fitted.preprocessor.restore(output, rows, fitted.weighted)
+    if probabilities is not None:
+        return float(brier(probabilities, data.labels[rows].astype(np.int64)).mean())
+    by_symbol = fitted.preprocessor.per_symbol
+    return float(
+        np.square(output - fitted.preprocessor.target(rows) if by_symbol else predicted - data.labels[rows]).mean()
+    )
 
 
 def _losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints, errors: list[Exception]) -> Floats:
@@ -63,26 +76,20 @@ def _losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints, errors: li
     features = preprocessor.features(check)
 
     def record(position: int, fitted: Fitted, output: Floats) -> None:
-        predicted, probabilities = preprocessor.restore(output, check, fitted.weighted)
-        if probabilities is not None:
-            losses[position] = brier(probabilities, data.labels[check].astype(np.int64)).mean()
-        elif preprocessor.per_symbol:
-            losses[position] = np.square(output - preprocessor.target(check)).mean()
-        else:
-            losses[position] = np.square(predicted - data.labels[check]).mean()
+        losses[position] = validation_loss(data, fitted, output, check)
 
     for family in _families(spec):
-        swept = _SWEEPS.get(spec.kind)
+        sweep = _SWEEPS.get(spec.traits.sweep)
         while family:
             # The largest comes first: where it can, its fit also gives the smaller ones.
             position = family.pop()
             try:
                 fitted = fit(preprocessor, spec, spec.candidates[position])
-                if swept and family:
-                    wanted = {spec.candidates[other][swept[0]]: other for other in (*family, position)}
-                    for size, output in swept[1](fitted, features, sorted(wanted)):
+                if sweep and family:
+                    wanted = {spec.candidates[other][spec.traits.sweep]: other for other in (*family, position)}
+                    for size, output in sweep(fitted, features, sorted(wanted)):
                         record(wanted[size], fitted, output)
-                    family, swept = [other for other in family if np.isnan(losses[other])], None
+                    family, sweep = [other for other in family if np.isnan(losses[other])], None
                 if np.isnan(losses[position]):
                     record(position, fitted, fitted.output(features))
             except BadSettings:
@@ -103,7 +110,7 @@ def _ridge_losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints) -> F
 
 def _families(spec: ModelSpec) -> list[list[int]]:
     """Candidates that differ only in the parameter that one fit can sweep, smallest first."""
-    name = _SWEEPS[spec.kind][0] if spec.kind in _SWEEPS else ""
+    name = spec.traits.sweep
     sizes = [candidate.get(name) for candidate in spec.candidates]
     if not all(type(size) is int and size > 0 for size in sizes):
         return [[position] for position in range(len(sizes))]
@@ -144,9 +151,4 @@ def _nearest_neighbours(fitted: Fitted, features: Floats, sizes: list[int]) -> I
             yield size, targets[:, :size].mean(axis=1)
 
 
-_SWEEPS: dict[str, tuple[str, Callable[[Fitted, Floats, list[int]], Iterator[tuple[int, Floats]]]]] = {
-    "forest": ("n_estimators", _first_trees),
-    "extra_trees": ("n_estimators", _first_trees),
-    "boosting": ("max_iter", _first_stages),
-    "knn": ("n_neighbors", _nearest_neighbours),
-}
+_SWEEPS = {"n_estimators": _first_trees, "max_iter": _first_stages, "n_neighbors": _nearest_neighbours}

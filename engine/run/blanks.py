@@ -7,14 +7,18 @@ import numpy as np
 from engine.core.arrays import expand, group_sums, offsets, owners, runs
 from engine.core.findings import Finding, counted
 from engine.models.dataset import Dataset
+from engine.models.rows import RowRanges
 from engine.models.spec import ModelSpec
-from engine.run.jobs import FoldBatch, RowRanges
+from engine.run.jobs import FoldBatch
 from engine.splits.plan import Plan
 
 
 def without_blanks(plan: Plan, cells: FoldBatch, data: Dataset, specs: list[ModelSpec]) -> tuple[Plan, FoldBatch]:
-    """Where half a cell's test rows or more are blank they stay, and that model's fit fails instead."""
-    for name in (spec.name for spec in specs if spec.kind == "column"):
+    """Returns the plan and its cells without the test rows that a column of predictions leaves blank.
+
+    Where half a cell's test rows or more are blank they stay, and that model's fit fails instead.
+    """
+    for name in (spec.name for spec in specs if spec.traits.is_ready_made):
         positions, bounds = expand(cells.test.start, cells.test.stop), cells.test.row_bounds
         cell, blank = owners(bounds), np.isnan(data.ready_made[name][data.usable_rows[positions]])
         kept = ~(blank & (2 * group_sums(blank, bounds) < plan.test_rows)[cell])

@@ -1,13 +1,16 @@
-"""The same tasks on a Dask cluster, through joblib's Dask backend."""
+"""The same tasks on a Dask cluster, through a joblib backend."""
 
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from joblib import Parallel, ParallelBackendBase, delayed
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress
@@ -37,7 +40,7 @@ def cluster_workers(address: str, data: Dataset, progress: Progress) -> Iterator
             f"Cannot reach a Dask scheduler at {address}. Check the address, and that `dask scheduler` runs there."
         ) from error
     try:
-        cluster = _Cluster(client, address, data, progress)
+        cluster = _Cluster(client, address, data)
         yield Workers(cluster.count, cluster.run, cluster.cancel, _WorkLost, hold_the_data=True)
     finally:
         # Closing also cancels whatever is still queued.
@@ -45,60 +48,53 @@ def cluster_workers(address: str, data: Dataset, progress: Progress) -> Iterator
             client.close(timeout=_CONNECT_SECONDS)
 
 
-class _Cluster:
-    def __init__(self, client: Any, address: str, data: Dataset, progress: Progress) -> None:
-        self._client, self._address, self._data, self._progress = client, address, data, progress
-        self._parallel: Any = None
-        self._shared: list[Any] = []
-        self._lost = False
+def _with_data(batch: Callable[[], list[Any]], data: Dataset) -> list[Any]:
+    return [call(data=data) for call in batch()]
+
+
+class _Cluster(ParallelBackendBase):  # type: ignore[misc]
+    """joblib's own Dask backend waits for ever on a task that Dask gave up on, and cannot be stopped."""
+
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Any, address: str, data: Dataset) -> None:
+        super().__init__(nesting_level=0)
+        self._client, self._address, self._data = client, address, data
+        self._shared: Any = None
         self._wait_for_a_worker()
         self.count = sum(client.nthreads().values())
         self._check_versions()
         self._send_engine()
 
     def run(self, calls: Iterable[Any]) -> Iterator[Any]:
-        from joblib import Parallel, parallel_config
-
-        if self._lost or not self._shared:
+        if self._shared is None or self._shared.status != "finished":
             self._wait_for_a_worker()
-            self._shared = self._client.scatter([self._data], broadcast=True, hash=False)
-        self._lost = False
-        with parallel_config("dask", client=self._client) as config:
-            self._adapt(config["backend"])
-            self._parallel = Parallel(-1, return_as="generator_unordered", batch_size=1)
-        with_shared_data = (
-            (function, [self._shared[0] if argument is self._data else argument for argument in arguments], keywords)
-            for function, arguments, keywords in calls
-        )
-        try:
-            yield from self._parallel(with_shared_data)
-        except Exception as error:
-            self._progress.check()
-            if self._lost:
-                raise _WorkLost from error
-            raise
+            [self._shared] = self._client.scatter([self._data], broadcast=True, hash=False)
+        parallel = Parallel(-1, backend=self, return_as="generator_unordered", batch_size=1)
+        # The calls go without their `data`, which the workers hold already.
+        yield from parallel(delayed(partial)(function, *arguments) for function, arguments, _ in calls)
 
     def cancel(self) -> None:
-        """joblib has no call to stop from another thread, but it checks its timeout all the time."""
-        if self._parallel:
-            self._parallel.timeout = 0
+        """Cancelling the data cancels every task that needs it."""
+        if self._shared is not None:
+            self._shared.cancel()
 
-    def _adapt(self, backend: Any) -> None:
-        """joblib would wait for ever on a task that Dask gave up on, and run a one-core cluster's tasks here."""
-        submit = backend.submit
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """At least two, or joblib would run the tasks on this machine."""
+        return max(2, self.count)
 
-        def note_loss(future: Future[object]) -> None:
-            if future.exception() or isinstance(future.result(), BaseException):
-                self._lost = True
-                self.cancel()
+    def submit(self, func: Callable[[], list[Any]], callback: Callable[[Any], None]) -> Any:
+        future = self._client.submit(_with_data, func, self._shared, pure=False)
+        future.add_done_callback(callback)
+        return future
 
-        def watched(*arguments: Any, **keywords: Any) -> Future[object]:
-            future: Future[object] = submit(*arguments, **keywords)
-            future.add_done_callback(note_loss)
-            return future
+    def retrieve_result_callback(self, out: Any) -> Any:
+        from distributed import KilledWorker
 
-        backend.submit = watched
-        backend.effective_n_jobs = lambda n_jobs: max(2, self.count)
+        try:
+            return out.result()
+        except (KilledWorker, CancelledError) as error:
+            raise _WorkLost from error
 
     def _wait_for_a_worker(self) -> None:
         try:

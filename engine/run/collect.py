@@ -1,4 +1,4 @@
-"""Gathers pieces, as they arrive, into each model's result."""
+"""Gathers the jobs' results, as they arrive, into each model's result."""
 
 from collections.abc import Iterator
 
@@ -16,11 +16,11 @@ class Collector:
     """One model's arrays. A cell's status changes last, so a snapshot never shows a half-written cell."""
 
     def __init__(self, spec: ModelSpec, plan: Plan, bounds: Ints, classes: int, scores: tuple[str, ...]) -> None:
-        self.spec, self._bounds, self._scores = spec, bounds, scores
+        self.spec, self._bounds, self._scores, self._classes = spec, bounds, scores, classes
         self._scored = plan.skip == Skip.NONE
         self._status = np.where(self._scored, Status.PENDING, Status.SKIPPED).astype(np.int8)
         self._predicted = np.full(bounds[-1], np.nan)
-        self._probabilities = np.full((bounds[-1], classes), np.nan) if classes else None
+        self._details = np.full((bounds[-1], spec.width(classes) - 1), np.nan)
         self._summaries: Floats = np.full((len(scores) + len(spec.candidates), len(plan.skip)), np.nan)
         self._failures: dict[int, str] = {}
 
@@ -35,9 +35,7 @@ class Collector:
         if len(good) <= cells[-1] - cells[0]:
             forecasts = forecasts[np.repeat(kept, self._bounds[cells + 1] - self._bounds[cells])]
             entries = expand(self._bounds[good], self._bounds[good + 1])
-        self._predicted[entries] = forecasts[:, 0]
-        if self._probabilities is not None:
-            self._probabilities[entries] = forecasts[:, 1:]
+        self._predicted[entries], self._details[entries] = forecasts[:, 0], forecasts[:, 1:]
         self._summaries[:, good] = result.summaries[kept].T
         self._status[good] = Status.OK.value
         for position, reason in result.failures.items():
@@ -49,12 +47,13 @@ class Collector:
             name=self.spec.name,
             is_baseline=self.spec.is_baseline,
             predicted=self._predicted,
-            probabilities=self._probabilities,
+            probabilities=self._details if self._classes else None,
             status=self._status.copy(),
             train_scores=dict(zip(self._scores, self._summaries, strict=False)),
             failures=dict(self._failures),
             candidates=self.spec.candidates,
             tuning_loss=self._summaries[len(self._scores) :].T if self.spec.candidates else None,
+            interval=self._details if self._details.size and not self._classes else None,
         )
 
 

@@ -83,18 +83,13 @@ class Dispatcher:
         progress: Progress,
         deliver: Callable[[Finished], None],
     ) -> None:
-        self._workers, self._data, self._scores, self._progress, self._deliver = (
-            workers,
-            data,
-            scores,
-            progress,
-            deliver,
-        )
+        self._workers, self._data, self._scores = workers, data, scores
+        self._progress, self._deliver = progress, deliver
         self._crashes: Counter[str] = Counter()
         self._successes: Counter[str] = Counter()
 
     def run(self, tasks: list[list[Job]]) -> None:
-        """Raises Stopped."""
+        """Runs the tasks and delivers their results. Raises Stopped."""
         with cancelling(self._workers, self._progress):
             while tasks:
                 suspects, tasks = self._attempt(tasks)
@@ -128,7 +123,7 @@ class Dispatcher:
                 if not self._workers.hold_the_data and (shard := shard_for(task, self._data)):
                     yield delayed(work_on_shard)(number, shard, self._scores)
                 else:
-                    yield delayed(work)(number, self._data, task, self._scores)
+                    yield delayed(work)(number, task, self._scores, data=self._data)
 
         try:
             with self._workers.finishing(calls()) as results:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.core.findings import UserError
-from engine.models.baseline_inputs import dataset_for
+from engine.models.baseline_inputs import bare_dataset, baselines_for
 from engine.models.build import specs_for
 from engine.models.dataset import Dataset
 from engine.models.spec import ModelSpec
@@ -22,12 +22,13 @@ _COPIES_IN_A_FIT = 3
 
 
 def estimate_seconds(prepared: PreparedStudy, jobs: int | None = None) -> float:
-    """Rough, and as if nothing were stored. Raises UserError where a model cannot run on this problem."""
+    """Returns a run's rough seconds, as if no fit were stored. Raises UserError for a model that cannot run."""
     plan = prepared.plan
-    data, baselines = dataset_for(prepared.study, prepared.labelled, prepared.visible, forecasts=False)
+    study, labelled = prepared.study, prepared.labelled
+    data = bare_dataset(study, labelled)
     scored = plan.skip == Skip.NONE
     seconds = 0.0
-    for spec in (*specs_for(prepared.study, prepared.labelled), *(ModelSpec(name, name) for name in baselines)):
+    for spec in specs_for(study, labelled) + baselines_for(study, labelled, prepared.visible):
         fixed, per_row = fit_cost(spec, data)
         seconds += fixed * (len(plan.scored_folds) if spec.pooled else scored.sum())
         seconds += per_row * plan.train_rows[scored].sum()
@@ -35,6 +36,7 @@ def estimate_seconds(prepared: PreparedStudy, jobs: int | None = None) -> float:
 
 
 def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], workers: int, scores: int) -> None:
+    """Raises UserError if the run would not fit in the free memory, or its shared arrays on the disk."""
     import psutil
 
     tested = int(plan.test_rows.sum())

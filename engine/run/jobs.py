@@ -1,36 +1,12 @@
-"""The units of work: a job is one model on a share of the cells, and a piece is its result."""
+"""The units of work: a job is one model on a batch of cells."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, expand, offsets
+from engine.core.arrays import Floats, Ints
+from engine.models.rows import RowRanges
 from engine.models.spec import ModelSpec
-
-
-@dataclass(frozen=True, eq=False)
-class RowRanges:
-    """Ranges of positions among the usable rows. Cell i has the ranges bounds[i]:bounds[i + 1]."""
-
-    bounds: Ints
-    start: Ints
-    stop: Ints
-
-    def of(self, cells: Ints) -> "RowRanges":
-        first, last = self.bounds[cells], self.bounds[cells + 1]
-        own = expand(first, last)
-        return RowRanges(offsets(last - first), self.start[own], self.stop[own])
-
-    @property
-    def row_bounds(self) -> Ints:
-        return offsets(self.stop - self.start)[self.bounds]
-
-    def rows(self, usable_rows: Ints) -> Ints:
-        """The table rows of all cells, back to back."""
-        if len(self.start) * 100 > (self.stop - self.start).sum():
-            return usable_rows[expand(self.start, self.stop)]
-        ranges = zip(self.start.tolist(), self.stop.tolist(), strict=True)
-        return np.concatenate([usable_rows[:0], *(usable_rows[start:stop] for start, stop in ranges)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +33,7 @@ class Job:
         return 1 if self.spec.pooled else len(self.batch.cells)
 
     def split(self) -> list["Job"]:
-        """One job for each fit."""
+        """Returns one job for each fit."""
         parts = [self.batch] if self.spec.pooled else [self.batch.part(np.array([at])) for at in range(self.fits)]
         return [Job(self.spec, batch, self.seconds / len(parts)) for batch in parts]
 
@@ -65,17 +41,17 @@ class Job:
 @dataclass(frozen=True, eq=False)
 class FitResult:
     forecasts: Floats
-    """A line for each test row: the prediction, then any class probabilities."""
+    """A line for each test row: see `Model.predict`."""
     summaries: Floats
     """A line for each cell: its training scores, then any tuning losses."""
     failures: dict[int, str] = field(default_factory=dict)
-    """Reasons, by position in the share."""
+    """Reasons, by position in the batch."""
     bad_settings: str = ""
 
     @staticmethod
     def shapes(job: Job, classes: int, scores: int) -> tuple[tuple[int, int], tuple[int, int]]:
         tested = int((job.batch.test.stop - job.batch.test.start).sum())
-        return (tested, 1 + classes), (len(job.batch.cells), scores + len(job.spec.candidates))
+        return (tested, job.spec.width(classes)), (len(job.batch.cells), scores + len(job.spec.candidates))
 
     @staticmethod
     def blank(job: Job, classes: int, scores: int) -> "FitResult":

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import PackageNotFoundError, packages_distributions, version
+from pathlib import Path
 
 import numpy as np
 
@@ -12,14 +13,10 @@ from engine.models.dataset import Dataset
 from engine.models.spec import ModelSpec
 from engine.run.jobs import FoldBatch, Job
 
+_ENGINE = Path(__file__).parents[1]
 _ALWAYS = ("foldwise", "numpy", "scipy", "scikit-learn")
-_DISTRIBUTIONS = {
-    "sklearn": (),
-    "": (),
-    "cubist": ("cubist",),
-    "lightgbm": ("lightgbm",),
-    "xgboost": ("xgboost", "xgboost-cpu"),
-}
+_DISTRIBUTIONS: dict[str, tuple[str, ...]] = {"sklearn": (), "": (), "xgboost": ("xgboost", "xgboost-cpu")}
+_DISTRIBUTIONS |= {name: (name,) for name in ("cubist", "lightgbm")}
 
 
 @cache
@@ -30,7 +27,15 @@ def installed_version(distribution: str) -> str:
         return ""
 
 
+@cache
+def code_version() -> str:
+    """Returns a hash of the source that makes a fit and its training scores. A frozen bundle carries it too."""
+    sources = (path for name in ("core", "models", "run", "scoring") for path in sorted((_ENGINE / name).glob("*.py")))
+    return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
 def versions_for(spec: ModelSpec) -> dict[str, str]:
+    """Returns the installed version of each library that this model's numbers depend on."""
     package = spec.estimator.partition(".")[0]
     own = _DISTRIBUTIONS[package] if package in _DISTRIBUTIONS else packages_distributions().get(package, ())
     return {name: found for name in (*_ALWAYS, *own) if (found := installed_version(name))}
@@ -53,16 +58,14 @@ class Keys:
         self._batches: dict[int, tuple[FoldBatch, bytes]] = {}
 
     def of(self, job: Job) -> bytes | None:
-        """None for work that is quicker to do than to look up, or whose code has no version to tell a change by."""
+        """Returns the key, or None for a model that reads more than features, or whose code has no version."""
         spec, batch = job.spec, job.batch
-        if spec.is_baseline or spec.kind == "column":
+        if not spec.traits.uses_features:
             return None
         if spec.name not in self._specs:
             versions = versions_for(spec)
-            unversioned = (
-                spec.kind == "custom" and not spec.estimator.startswith("sklearn.") and set(versions) <= set(_ALWAYS)
-            )
-            described = repr((replace(spec, name=""), versions, self._common))
+            unversioned = not spec.estimator.startswith("sklearn.") and set(versions) <= set(_ALWAYS)
+            described = repr((replace(spec, name=""), versions, code_version(), self._common))
             self._specs[spec.name] = b"" if unversioned else described.encode()
         if not self._specs[spec.name]:
             return None

@@ -5,9 +5,11 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any
+
+from engine.core.internals import loky_pipe_closer
 
 _IDLE_SECONDS = 3600
 _NICENESS = 5
@@ -25,9 +27,8 @@ def worker_count(jobs: int | None) -> int:
 
 
 def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
-    """Results as they finish. Even one worker is a process, since a model may hold the interpreter or end it."""
+    """Yields the calls' results as they finish. Even one worker is a process, since a model may hang or crash."""
     from joblib import Parallel, parallel_config
-    from joblib.externals.loky import reusable_executor
 
     with parallel_config(
         "loky",
@@ -44,20 +45,14 @@ def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
             max_nbytes="256K",
             mmap_mode="c",
         )
-        return _releasing(parallel(calls), reusable_executor._executor)
+        return _releasing(parallel(calls), loky_pipe_closer())
 
 
-def _releasing(results: Iterator[Any], executor: Any) -> Iterator[Any]:
-    """When its workers are killed, loky leaves a thread writing to their pipe for good, with the run's data in hand.
-
-    Closing the pipe's other end frees it. There is no public way to do so.
-    """
-    pipe = getattr(getattr(executor, "_call_queue", None), "_reader", None)
+def _releasing(results: Iterator[Any], release: Callable[[], None]) -> Iterator[Any]:
     try:
         yield from results
     finally:
-        if pipe and executor._flags.shutdown:
-            pipe.close()
+        release()
 
 
 def warm_up(jobs: int | None = None, estimators: bool = True) -> None:
@@ -65,9 +60,8 @@ def warm_up(jobs: int | None = None, estimators: bool = True) -> None:
     from joblib import delayed
     from joblib.externals.loky import BrokenProcessPool
 
-    modules = ["engine.run.work"]
-    if estimators:
-        modules += ["sklearn.linear_model", "sklearn.ensemble", "sklearn.neighbors"]
+    modules = ["engine.run.work", "engine.models.estimators", "engine.models.baselines"]
+    modules += ["sklearn.linear_model", "sklearn.ensemble", "sklearn.neighbors"] * estimators
     if lock.acquire(blocking=False):
         try:
             workers = worker_count(jobs)

@@ -14,7 +14,6 @@ from engine.core.progress import Progress, Stopped
 from engine.data.content_hash import content_hash
 from engine.models.baseline_inputs import dataset_for
 from engine.models.build import require_consent, specs_for
-from engine.models.spec import ModelSpec
 from engine.results.results import Results, RunInfo
 from engine.run.blanks import without_blanks
 from engine.run.collect import Collector, failure_findings
@@ -52,20 +51,16 @@ def run_study(
     on_partial: Callable[[Results], None] | None = None,
     findings: tuple[Finding, ...] = (),
 ) -> Results:
-    """On Stop it returns what had finished. `findings` join those of the table and the plan."""
-    return _Run(prepared, options or RunOptions(), progress or Progress(), on_partial, findings).run()
+    """Runs the study's models and baselines, and returns their results: on Stop, those that had finished.
+
+    `on_partial` gets the results so far, now and then. `findings` join those of the table and the plan.
+    """
+    return _Run(prepared, options or RunOptions(), progress or Progress()).run(on_partial, findings)
 
 
 class _Run:
-    def __init__(
-        self,
-        prepared: PreparedStudy,
-        options: RunOptions,
-        progress: Progress,
-        on_partial: Callable[[Results], None] | None,
-        findings: tuple[Finding, ...],
-    ) -> None:
-        self._prepared, self._options, self._progress, self._on_partial = prepared, options, progress, on_partial
+    def __init__(self, prepared: PreparedStudy, options: RunOptions, progress: Progress) -> None:
+        self._options, self._progress = options, progress
         self._began = self._last_snapshot = perf_counter()
         self._snapshot_wait = _SNAPSHOT_SECONDS
         self._started = datetime.now().astimezone().isoformat(timespec="seconds")
@@ -73,7 +68,7 @@ class _Run:
         specs = specs_for(study, labelled)
         require_consent(study, options.trusted)
         self._data, baselines = dataset_for(study, labelled, prepared.visible)
-        specs += [ModelSpec(name, name) for name in baselines]
+        specs += baselines
         ranks = int(plan.train_rows.sum()) <= MAX_RANKED_TRAINING_ROWS
         self._scores = (*computed_names(self._data.classes, ranks), STEP_SCORE)
         refuse_if_too_large(
@@ -82,7 +77,6 @@ class _Run:
         progress.check()
         plan, cells = without_blanks(plan, all_cells(plan, self._data), self._data, specs)
         self._prepared = replace(prepared, plan=plan)
-        self._findings = (*prepared.table.findings, *findings, *plan.findings)
         self._tested = tested_rows(labelled, plan, self._data, cells)
         self._collectors = {
             spec.name: Collector(spec, plan, self._tested.bounds, self._data.classes, self._scores) for spec in specs
@@ -94,7 +88,9 @@ class _Run:
         self._reused = 0
         self._completion = Completion([])
 
-    def run(self) -> Results:
+    def run(self, on_partial: Callable[[Results], None] | None, findings: tuple[Finding, ...]) -> Results:
+        self._on_partial = on_partial
+        self._findings = (*self._prepared.table.findings, *findings, *self._prepared.plan.findings)
         try:
             jobs = self._not_yet_stored()
             self._completion = Completion(jobs)
@@ -159,10 +155,7 @@ class _Run:
     def _results(self) -> Results:
         prepared, table = self._prepared, self._prepared.table
         models = tuple(collector.snapshot() for collector in self._collectors.values())
-        findings = [
-            *self._findings,
-            *(finding for model in models for finding in failure_findings(model, prepared.plan)),
-        ]
+        findings = [*self._findings, *(found for model in models for found in failure_findings(model, prepared.plan))]
         if self._store.trouble:
             message = (
                 f"Fits could not be stored in {self._store.path}, so this run cannot be resumed: {self._store.trouble}."

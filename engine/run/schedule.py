@@ -6,13 +6,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.core.arrays import Ints, offsets
+from engine.models.contract import model_class
 from engine.models.dataset import Dataset
 from engine.models.least_squares import is_solvable
+from engine.models.rows import RowRanges
 from engine.models.spec import ModelSpec, Params
 from engine.models.tuning import INNER_FOLDS
-from engine.run.jobs import FoldBatch, Job, RowRanges
+from engine.run.jobs import FoldBatch, Job
 from engine.splits.plan import Plan, Role, Skip
-from engine.study.catalogue import KINDS
 
 # A job is the unit that is stored, so its size depends on nothing but its own model and rows.
 _JOB_SECONDS = 0.2
@@ -24,6 +25,8 @@ _BYTES_FOR_FULL_TASKS = 2e8
 
 
 def all_cells(plan: Plan, data: Dataset) -> FoldBatch:
+    """Returns the training and test rows of every cell of the plan."""
+
     def stretches(role: Role) -> RowRanges:
         regions = plan.regions
         own = (regions.role == role) & (regions.usable > 0)
@@ -35,7 +38,7 @@ def all_cells(plan: Plan, data: Dataset) -> FoldBatch:
 
 
 def make_jobs(plan: Plan, data: Dataset, specs: list[ModelSpec], cells: FoldBatch) -> list[Job]:
-    """Jobs on the same cells have the same share, so that a worker gathers its rows once."""
+    """Returns the jobs of all the models. Those on the same cells share a batch, whose rows are gathered once."""
     batches: dict[bytes, FoldBatch] = {}
     jobs = []
     for spec in specs:
@@ -49,24 +52,25 @@ def make_jobs(plan: Plan, data: Dataset, specs: list[ModelSpec], cells: FoldBatc
 
 
 def is_batched(spec: ModelSpec, data: Dataset) -> bool:
-    return spec.is_baseline or spec.kind == "column" or (is_solvable(spec, data) and not spec.candidates)
+    """Returns whether the model works on all the cells of a job at once."""
+    return model_class(spec).is_batched(spec, data)
 
 
 def fit_cost(spec: ModelSpec, data: Dataset) -> tuple[float, float]:
-    """Rough seconds for one fit with its tuning: a constant, and so many for each training row."""
+    """Returns the rough seconds for one fit with its tuning: a constant, and so many for each training row."""
     width = data.features.shape[1] + 5 * len(data.categorical)
     if is_batched(spec, data):
-        return (0.0, 1e-8) if spec.is_baseline else (2e-5, 1e-8 + 2e-9 * width)
+        return (2e-5, 1e-8 + 2e-9 * width) if spec.traits.uses_features else (0.0, 1e-8)
     if is_solvable(spec, data):
         return 1e-3, 2e-8 * width
 
     def size(chosen: Params) -> float:
         params = {**spec.params, **chosen}
-        trees = params.get("n_estimators", params.get("max_iter") if spec.kind == "boosting" else None)
+        trees = params.get("n_estimators", params.get("max_iter") if spec.traits.sweep == "max_iter" else None)
         return trees / 100 if type(trees) is int and trees > 0 else 1.0
 
     fits = max(map(size, spec.candidates or ({},))) + sum(map(size, spec.candidates)) * INNER_FOLDS / 2
-    fixed, per_value = KINDS[spec.kind].cost
+    fixed, per_value = spec.traits.cost
     return fixed * fits + 3e-3 * data.needs_encoding, per_value * width * fits
 
 
@@ -97,7 +101,7 @@ def _pooled_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
 
 
 def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
-    """Batched work comes first, since nothing can be scored without the baselines; then the longest first."""
+    """Returns the jobs in tasks: batched work first, since all scores need the baselines, and then the longest."""
     target = np.clip(sum(job.seconds for job in jobs) / (workers * _TASKS_PER_WORKER), *_TASK_SECONDS)
     target /= max(1.0, data.features.nbytes / _BYTES_FOR_FULL_TASKS)
     batched = {name: is_batched(spec, data) for name, spec in {job.spec.name: job.spec for job in jobs}.items()}

@@ -4,7 +4,8 @@ import pickle
 from dataclasses import replace
 
 from engine.models.dataset import Dataset
-from engine.run.jobs import FitResult, FoldBatch, Job, RowRanges
+from engine.models.rows import RowRanges
+from engine.run.jobs import FitResult, FoldBatch, Job
 from engine.run.work import work
 
 LARGE_BYTES = 10**8
@@ -12,8 +13,11 @@ _LARGEST_SHARE = 0.25
 
 
 def shard_for(jobs: list[Job], data: Dataset) -> bytes | None:
-    """As bytes, since joblib would keep a copy of every array until the run ends. None where sharing is better."""
-    if data.features.nbytes < LARGE_BYTES or any(job.spec.pooled for job in jobs):
+    """Returns these jobs with only their own rows, or None where sharing the whole dataset is better.
+
+    They come as bytes, since joblib would keep a copy of every array until the run ends.
+    """
+    if data.features.nbytes < LARGE_BYTES or any(job.spec.pooled or job.spec.traits.reads_history for job in jobs):
         return None
     parts = [part for job in jobs for part in (job.batch.train, job.batch.test)]
     first, stop = min(part.start.min() for part in parts), max(part.stop.max() for part in parts)
@@ -30,4 +34,4 @@ def shard_for(jobs: list[Job], data: Dataset) -> bytes | None:
 
 def work_on_shard(number: int, shard: bytes, scores: tuple[str, ...]) -> tuple[int, list[tuple[FitResult, float]]]:
     data, jobs = pickle.loads(shard)
-    return work(number, data, jobs, scores)
+    return work(number, jobs, scores, data)

@@ -41,6 +41,8 @@ class ModelKind:
     needs: Literal["estimator", "column", None] = None
     """The setting that the user must fill in."""
     uses_features: bool = True
+    reads_history: bool = False
+    """Whether it reads a series' earlier rows, besides those that it learns from and predicts."""
     gives_intervals: bool = False
     simpler: Mapping[str, float] = field(default_factory=dict)
     """Parameters to offer when it overfits."""
@@ -48,6 +50,8 @@ class ModelKind:
     """The parameter whose smaller values all come from the fit with its largest."""
     l1_share: float = 0.0
     """The lasso's share of a linear kind's penalty."""
+    hides_seed: bool = False
+    """Whether its estimator takes a `random_state` that its signature does not show."""
 
     @property
     def is_ready_made(self) -> bool:
@@ -112,6 +116,8 @@ BASELINES = {
     "majority": "The commonest class in the training rows.",
     "seasonal": "The latest known value a whole number of seasons earlier.",
 }
+
+BASELINE = ModelKind("Baseline", "", implementation="engine.models.baselines.Baseline", uses_features=False)
 
 KINDS: dict[str, ModelKind] = {
     "linear": ModelKind(
@@ -264,6 +270,7 @@ KINDS: dict[str, ModelKind] = {
         {"n_jobs": 1},
         cost=(0.06, 2e-6),
         extra="boost",
+        hides_seed=True,
     ),
     "custom": ModelKind(
         "Custom estimator",

@@ -5,7 +5,6 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.findings import UserError
-from engine.study.catalogue import KINDS
 from engine.study.models import ModelSettings
 from gui.core import theme
 from gui.forms.form import SettingsForm
@@ -21,7 +20,7 @@ _LABELS = {"per_symbol": "One for each symbol", "pooled": "Pooled over all symbo
 
 
 def summary(model: ModelSettings) -> str:
-    kind = KINDS[model.kind]
+    kind = model.traits
     titles = {param.name: param.title for param in kind.params}
     parts = [kind.title, model.estimator, model.column, "pooled" if model.scope == "pooled" else ""]
     parts += [f"{titles.get(name, name)} {value_text(v)}" for name, v in model.params.items() if name not in model.tune]
@@ -34,7 +33,7 @@ class ModelForm(QWidget):
     def __init__(self, document: Document, position: int, model: ModelSettings) -> None:
         super().__init__()
         self._document, self._key = document, f"models.{position}"
-        first = ["name", *{"custom": ["estimator"], "column": ["column"]}.get(model.kind, [])]
+        first = ["name", *filter(None, [model.traits.needs])]
         self._naming = SettingsForm(document, self._key, only=first, labels=_LABELS)
         self._fitting = SettingsForm(document, self._key, only=["scope", "balance", "scale"], labels=_LABELS)
         self.parameters = Parameters(model)
@@ -42,10 +41,10 @@ class ModelForm(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(30, 0, 0, 4)
         column.setSpacing(theme.GAP)
-        column.addWidget(Label(KINDS[model.kind].good_for, "muted"))
+        column.addWidget(Label(model.traits.good_for, "muted"))
         for widget in (self._naming, self.parameters, self._fitting):
             column.addWidget(widget)
-        if model.kind == "column":
+        if model.traits.is_ready_made:
             self.parameters.hide()
             self._fitting.hide()
 

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from engine.core.findings import UserError, counted
 from engine.core.number_text import format_duration
-from engine.models.baseline_inputs import dataset_for
+from engine.models.baseline_inputs import baselines_for
 from engine.models.build import specs_for
 from engine.models.spec import BadSettings
 from engine.run.estimate import estimate_seconds
 from engine.splits.describe import count_fits
 from engine.splits.prepared import PreparedStudy
-from engine.study.catalogue import KINDS
 
 
 @dataclass(frozen=True)
@@ -23,8 +22,7 @@ class Outlook:
 
 def outlook_for(prepared: PreparedStudy, jobs: int | None) -> Outlook:
     study = prepared.study
-    without_models = study.model_copy(update={"models": ()})
-    baselines = tuple(dataset_for(without_models, prepared.labelled, prepared.visible, forecasts=False)[1])
+    baselines = tuple(spec.name for spec in baselines_for(study, prepared.labelled, prepared.visible))
     size = f"{counted(len(study.models), 'model')}, {counted(count_fits(study, prepared.plan), 'fit')}"
     try:
         _check_parameter_names(prepared)
@@ -36,7 +34,7 @@ def outlook_for(prepared: PreparedStudy, jobs: int | None) -> Outlook:
 def _check_parameter_names(prepared: PreparedStudy) -> None:
     """A custom class is left alone: only a run, with the user's consent, imports one."""
     for position, spec in enumerate(specs_for(prepared.study, prepared.labelled)):
-        model, kind = prepared.study.models[position], KINDS[spec.kind]
+        model, kind = prepared.study.models[position], spec.traits
         if kind.regressor or kind.classifier:
             try:
                 if {*model.params, *model.tune} - {param.name for param in kind.params}:
