@@ -9,10 +9,10 @@ from engine.core.files import RESULTS_SUFFIX
 from engine.core.findings import UserError
 from engine.results.results import Results
 from engine.storage import archive
+from engine.storage.schema import FORMAT
 from engine.study.study import Study
 from engine.study.toml import load_study, save_study
 
-FORMAT = 1
 _KIND = "results"
 
 

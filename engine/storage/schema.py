@@ -10,6 +10,9 @@ from engine.results.results import ModelResult, Results, RunInfo
 from engine.results.rows import TestRows
 from engine.splits.plan import Plan, Regions
 
+FORMAT = 2
+"""Of saved results and bundles. Every earlier format still opens."""
+
 
 class Record(NamedTuple):
     """How one class is stored: its tag in the file, and its keys."""

@@ -86,7 +86,7 @@ def rewrite(path, change):
 
 
 def from_the_future(members):
-    members["contents.json"] = json.dumps(json.loads(members["contents.json"]) | {"format": 2})
+    members["contents.json"] = json.dumps(json.loads(members["contents.json"]) | {"format": 99})
 
 
 def python(code, *arguments):
