@@ -17,7 +17,7 @@ REPORT = "report.pdf"
 _ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "findings.csv")
 # How a file that only some runs write is told from somebody else's file of the same name.
 _MARKS = {"trading.csv": b"position,gross,cost,net", REPORT: "Foldwise".encode("utf-16-be")}
-_LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict"]
+_LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict", "signal_p"]
 
 
 def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[str, tables.Pieces]:

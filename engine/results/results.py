@@ -91,6 +91,11 @@ class Results:
     def leaky(self) -> bool:
         return any(finding.severity == "leak" for finding in self.findings)
 
+    @property
+    def unconfirmed(self) -> list[Finding]:
+        """The audit's open questions: inputs that are either a leak or very good."""
+        return [finding for finding in self.findings if finding.code == "unconfirmed_feature"]
+
     @cached_property
     def symbol_of_cell(self) -> Ints:
         return np.arange(len(self.plan.skip)) // self.plan.folds

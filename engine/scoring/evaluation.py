@@ -1,8 +1,9 @@
 """A run's results with their scores and verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from engine.results.results import Results
+from engine.scoring import influence
 from engine.scoring.scores import Scores, score
 from engine.scoring.verdict import Verdict, judge
 
@@ -18,4 +19,8 @@ class Evaluation:
 def evaluation_of(results: Results) -> Evaluation:
     """Scores the results and, if the run is complete, judges them."""
     scores = score(results)
-    return Evaluation(results, scores, judge(results, scores) if results.complete else None)
+    if not results.complete:
+        return Evaluation(results, scores)
+    verdict = judge(results, scores)
+    others = (finding for finding in results.findings if finding.code not in influence.CODES)
+    return Evaluation(replace(results, findings=(*others, *verdict.findings)), scores, verdict)

@@ -12,9 +12,10 @@ import pandas as pd
 from engine.core.number_text import share_text
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
+from engine.scoring.model_verdict import ModelVerdict
 from engine.scoring.scores import score
 from engine.scoring.significance import Observations
-from engine.scoring.verdict import ModelVerdict, judge, judged_cells
+from engine.scoring.verdict import judge, judged_cells
 from engine.scoring.verdict_words import baseline_text, p_text, shortfall, skill_text
 
 HINDSIGHT = "Only the pick’s score is a result. Choosing another model now would be choosing with hindsight."
@@ -93,10 +94,13 @@ def _headline(final: ModelVerdict, baseline: str, sample: Observations) -> str:
         return f"{final.name} has {skill} on the holdout, which cannot be trusted while the study has a leak."
     if final.verdict == "too_little_data":
         return f"{final.name} has {skill} on the holdout, which is too small for a verdict: {shortfall(sample)}."
+    if final.verdict == "unconfirmed":
+        return f"{final.name} has {skill} on the holdout, which holds only if all its inputs were known at the time."
     does = {"beats_baseline": "beats", "no_evidence": "is not shown to beat", "worse_than_baseline": "does worse than"}
     baseline = "every baseline" if final.verdict == "no_evidence" and final.low > 0 else baseline
+    decided = f" {final.decided_by.message}" if final.decided_by else ""
     evidence = "" if final.verdict == "worse_than_baseline" else f", {p_text(final.p_value)}"
-    return f"On the holdout, {final.name} {does[final.verdict]} {baseline}, with {skill}{evidence}."
+    return f"On the holdout, {final.name} {does[final.verdict]} {baseline}, with {skill}{evidence}.{decided}"
 
 
 def _expectation(validation: ModelVerdict, final: ModelVerdict) -> str:

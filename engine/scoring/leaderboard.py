@@ -25,6 +25,7 @@ def leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
         skill_high=[own.high if own else np.nan for own in verdicts],
         p_value=[own.p_value if own else np.nan for own in verdicts],
         verdict=[own.verdict if own else "" for own in verdicts],
+        signal_p=[own.signal_p if own else np.nan for own in verdicts],
     )
 
 

@@ -107,6 +107,14 @@ class Predictions:
             return np.square(self.absolute_error)
         return brier(self.probabilities, self.actuals.codes)
 
+    @property
+    def errors(self) -> list[Floats]:
+        """Actual less predicted: of a number, of the second of two classes, or of each of more."""
+        if self.probabilities is None:
+            return [self.actuals.actual - self.predicted]
+        classes = self.actuals.classes
+        return [(self.actuals.codes == code) - self.probabilities[:, code] for code in range(classes == 2, classes)]
+
     @cached_property
     def loss(self) -> Floats:
         return self.actuals.means(self.row_loss)

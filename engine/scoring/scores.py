@@ -14,6 +14,7 @@ from engine.core.findings import counted
 from engine.results.results import Results, Status
 from engine.scoring.metrics import METRICS, compute_score, metrics_for
 from engine.scoring.predictions import Actuals, Predictions
+from engine.study.catalogue import BASELINES
 
 Part = Literal["test", "train"]
 MOST_FAILED = 0.25
@@ -39,11 +40,13 @@ class Scores:
     def __init__(self, results: Results) -> None:
         self.results = results
         tested = results.tested
-        self._actuals = Actuals(tested.actual, tested.reference_value, tested.bounds, len(results.classes))
+        self.actuals = Actuals(tested.actual, tested.reference_value, tested.bounds, len(results.classes))
         self._models = {model.name: model for model in results.models}
         self._cells: dict[tuple[str, str, Part], Floats] = {}
         self.names = list(self._models)
         self.baselines = [model.name for model in results.models if model.is_baseline]
+        self.simple_rules = [name for name in self.baselines if name in BASELINES]
+        """The built-in baselines, without the study's own models that must be beaten."""
         self.metrics = metrics_for(bool(results.classes))
         self.is_panel = len(results.plan.symbols) > 1
 
@@ -84,7 +87,7 @@ class Scores:
     def left_out(self) -> str:
         """What the ranking omits, in a sentence or two, or ""."""
         rows = self.results.plan.test_rows
-        lost = (self._models[self.baselines[0]].status == Status.OK) & ~self.common
+        lost = (self._models[self.simple_rules[0]].status == Status.OK) & ~self.common
         sentences = [f"{name} failed too often to be ranked." for name in self.apart]
         if lost.any() and self.results.complete:
             sentences.insert(
@@ -98,20 +101,20 @@ class Scores:
 
     def predictions(self, model: str) -> Predictions:
         result = self._models[model]
-        return Predictions(self._actuals, result.predicted, result.probabilities)
+        return Predictions(self.actuals, result.predicted, result.probabilities)
 
     @cached_property
     def scale(self) -> Floats:
         """By cell: what losses are divided by, so that symbols can be combined. One series needs none."""
         if not self.is_panel:
             return np.ones(len(self.results.plan.skip))
-        losses = np.array([self.cells(name, "loss", "train") for name in self.baselines])
+        losses = np.array([self.cells(name, "loss", "train") for name in self.simple_rules])
         # A baseline that is perfect on the training rows, to rounding, gives no scale.
         return np.asarray(np.fmin.reduce(np.where(losses > 1e-20 * np.fmax.reduce(losses), losses, np.nan)))
 
     def scaled_loss(self, model: str) -> Floats:
         """For each entry of `Results.tested`: its loss over its cell's scale. NaN outside `counted_cells`."""
-        return self.predictions(model).row_loss / self._actuals.spread(
+        return self.predictions(model).row_loss / self.actuals.spread(
             np.where(self.counted_cells(model), self.scale, np.nan)
         )
 
@@ -144,8 +147,8 @@ class Scores:
         """Counts, with actual classes in rows and predicted ones in columns."""
         classes, result = len(self.results.classes), self._models[model]
         chosen = (result.status == Status.OK) & (True if cells is None else cells)
-        entries = np.repeat(chosen, self._actuals.rows)
-        pairs = self._actuals.codes[entries] * classes + result.predicted[entries].astype(np.int64)
+        entries = np.repeat(chosen, self.actuals.rows)
+        pairs = self.actuals.codes[entries] * classes + result.predicted[entries].astype(np.int64)
         return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
     # Scores combined over cells
@@ -183,11 +186,13 @@ class Scores:
             return self.cells(model, metric, part)[symbol * folds : (symbol + 1) * folds]
         return self._combine(model, metric, part, self.results.fold_of_cell, folds, self.is_relative(metric))
 
-    def by_symbol(self, model: str, metric: str, part: Part = "test", relative: bool = False) -> Floats:
+    def by_symbol(
+        self, model: str, metric: str, part: Part = "test", relative: bool = False, cells: Bools | None = None
+    ) -> Floats:
         """One score for each symbol, over its folds. With `relative`, errors are shares of the best baseline's."""
         symbols = len(self.results.plan.symbols)
         relative = relative and bool(METRICS[metric].power)
-        return self._combine(model, metric, part, self.results.symbol_of_cell, symbols, relative)
+        return self._combine(model, metric, part, self.results.symbol_of_cell, symbols, relative, cells)
 
     def summary(self, model: str, metric: str, part: Part = "test", symbol: int | None = None) -> FoldSummary:
         """Over folds. A model that is apart has none over all symbols, since failing must not improve its mean."""

@@ -3,36 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, ratio, spread_over
+from engine.core.arrays import Bools, Floats, spread_over
+from engine.core.findings import Finding
 from engine.results.results import Results
 from engine.scoring import verdict_words as words
-from engine.scoring.pooled_mean import POOLED_MEAN, hurdles, scaled_loss
+from engine.scoring.hurdles import BEST_OF_EACH, hurdles, scaled_loss
+from engine.scoring.influence import Influence, influences
+from engine.scoring.model_verdict import ModelVerdict, VerdictCode
+from engine.scoring.power import detectable_skill
 from engine.scoring.scores import Scores
+from engine.scoring.signal import signal_p_values
 from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_lower, share_interval
 
-VerdictCode = Literal["beats_baseline", "no_evidence", "worse_than_baseline", "too_little_data", "leaky"]
-POWER = 0.8
-
-
-@dataclass(frozen=True)
-class ModelVerdict:
-    name: str
-    verdict: VerdictCode
-    skill: float
-    low: float = np.nan
-    high: float = np.nan
-    """The 90% interval of the skill."""
-    p_value: float = np.nan
-    """Against the baseline that is hardest to beat, corrected for the number of models."""
-    p_alone: float = np.nan
-    """The same before correction."""
-    gains_by_pooling: bool = False
-    """Whether the hardest to beat was the mean of all symbols together."""
+_LARGEST_LEAD = 5
+"""In mean losses of the best baseline."""
 
 
 @dataclass(frozen=True)
@@ -47,56 +35,61 @@ class Verdict:
     baseline: str
     """The best one."""
     detectable: float
-    """The smallest skill that this data would have shown four times in five."""
+    """The smallest true improvement that one of the models would have shown four times in five."""
+    signal: str
+    """Whether a model holds information that the baselines lack, in a sentence or two."""
     method: str
     """The test, in a sentence."""
     variants: int
     variants_note: str
     """How many variants were tried on this data, and what that does to the evidence. Empty without a history."""
+    findings: tuple[Finding, ...] = ()
+    """The few rows, or the one symbol, that decide it."""
 
 
 def judge(results: Results, scores: Scores, cells: Bools | None = None, only: str | None = None) -> Verdict:
-    """For a complete run. `cells` and `only` narrow it to some cells and to a model that was named beforehand."""
+    """Judges a complete run. `cells` and `only` narrow it to some cells and to a model that was named beforehand."""
     names = [only] if only else [name for name in scores.names if name not in scores.baselines]
     cells = judged_cells(scores, cells)
     sample = Observations(results, cells)
     tested = [name for name in names if scores.counted_cells(name)[cells].all() and name not in scores.apart]
     skills = {name: scores.overall(name, "skill", cells=cells) if name in tested else np.nan for name in names}
     names.sort(key=lambda name: np.nan_to_num(-skills[name], nan=np.inf))
-    baseline = scores.best_baseline
-    models = {name: ModelVerdict(name, "leaky" if results.leaky else "too_little_data", skills[name]) for name in names}
-    detectable = np.nan
+    unjudged: VerdictCode = "leaky" if results.leaky else "too_little_data"
+    models = {name: ModelVerdict(name, unjudged, skills[name]) for name in names}
+    baseline, detectable = scores.best_baseline, np.nan
     if sample.enough and tested:
-        losses, totals = {}, {}
-        for name in set(tested).union(*(hurdles(scores, name) for name in tested)):
-            series = sample.series(scaled_loss(scores, name))
-            losses[name], totals[name] = sample.estimate_of(series), sample.by_rows(series)
-        baseline = _best_baseline(scores, cells)
-        models |= _judge_models(losses, totals, {name: skills[name] for name in tested}, scores, baseline)
-        distinct = (name for name in names if name in tested and not same_forecast(losses[name], losses[baseline]))
-        if leader := next(distinct, None):
-            detectable = _detectable(scores, sample, losses, leader, baseline, len(tested))
+        comparison = _Comparison(
+            results, scores, cells, sample, {name: skills[name] for name in names if name in tested}
+        )
+        models |= comparison.verdicts()
+        baseline, detectable = comparison.baseline, comparison.detectable()
     ranked = [models[name] for name in names if name in tested]
-    best = next((model for model in ranked if model.verdict == "beats_baseline"), ranked[0] if ranked else None)
+    best = next((model for model in ranked if model.wins), ranked[0] if ranked else None)
+    decided_by = () if results.leaky or (best and best.wins) else (model.decided_by for model in ranked)
     variants = 0 if only else results.info.variants
     return Verdict(
-        verdict=best.verdict if best else "leaky" if results.leaky else "too_little_data",
+        verdict=best.verdict if best else unjudged,
         headline=words.headline(results, sample, ranked, best, baseline, detectable, variants),
         models=models,
         best=best.name if best else None,
         baseline=baseline,
         detectable=detectable,
+        signal=words.signal(results, ranked),
         method=words.method(sample, scores.is_panel, len(tested)),
         variants=variants,
         variants_note=words.variants_note(best, variants, len(names)),
+        findings=tuple(filter(None, decided_by))[:1],
     )
 
 
 def judged_cells(scores: Scores, cells: Bools | None = None) -> Bools:
+    """The cells, of all or of those given, in which every model can be compared with every baseline."""
     return np.asarray(scores.common & np.isfinite(scores.scale) & (True if cells is None else cells))
 
 
 def same_forecast(loss: Estimate, other: Estimate) -> bool:
+    """Whether two losses differ only by rounding."""
     return p_lower(loss, other) == p_lower(other, loss) == 1
 
 
@@ -105,62 +98,96 @@ def better_and_worse(loss: Estimate, baselines: Sequence[Estimate], best: Estima
     return max(p_lower(loss, baseline) for baseline in baselines), min(1.0, 2 * p_lower(best, loss))
 
 
-def call_for(skill: float, high: float, p_better: float, p_worse: float, leaky: bool) -> VerdictCode:
+def verdict_code(results: Results, skill: float, high: float, p_better: float, p_worse: float) -> VerdictCode:
     """The test weighs times alike and the skill weighs rows alike: a verdict needs both to point the same way."""
-    if leaky:
+    if results.leaky:
         return "leaky"
     if np.isnan(p_better):
         return "too_little_data"
     if p_better <= LEVEL and skill > 0:
-        return "beats_baseline"
+        return "unconfirmed" if results.unconfirmed else "beats_baseline"
     return "worse_than_baseline" if p_worse <= LEVEL and not high >= 0 else "no_evidence"
 
 
-def _best_baseline(scores: Scores, cells: Bools) -> str:
-    skills = [round(scores.overall(name, "skill", cells=cells), 9) for name in scores.baselines]
-    return scores.best_baseline if np.isnan(skills).any() else scores.baselines[int(np.argmax(skills))]
+class _Comparison:
+    """The tests of some models against all that they must beat. `skills` has the most skilful first."""
 
+    def __init__(
+        self, results: Results, scores: Scores, cells: Bools, sample: Observations, skills: Mapping[str, float]
+    ) -> None:
+        self._results, self._scores, self._cells, self._sample, self._skills = results, scores, cells, sample, skills
+        self._rivals = {name: hurdles(scores, name) for name in skills}
+        self._series = {
+            name: sample.series(scaled_loss(scores, name)) for name in set(skills).union(*self._rivals.values())
+        }
+        self._losses = {name: sample.estimate_of(series) for name, series in self._series.items()}
+        own = [round(scores.overall(name, "skill", cells=cells), 9) for name in scores.baselines]
+        self.baseline = scores.best_baseline if np.isnan(own).any() else scores.baselines[int(np.argmax(own))]
 
-def _judge_models(
-    losses: Mapping[str, Estimate],
-    totals: Mapping[str, Estimate],
-    skills: Mapping[str, float],
-    scores: Scores,
-    baseline: str,
-) -> dict[str, ModelVerdict]:
-    rivals = {name: [losses[each] for each in hurdles(scores, name)] for name in skills}
-    alone, worse = np.array([better_and_worse(losses[name], rivals[name], losses[baseline]) for name in skills]).T
-    models = {}
-    for (name, skill), p_alone, p_value, p_worse in zip(skills.items(), alone, holm(alone), holm(worse), strict=True):
-        low = high = np.nan
-        if not np.isnan(skill):
-            below, above = share_interval(totals[baseline].minus(totals[name]), totals[baseline])
-            low, high = skill + below, min(skill + above, 1.0)
-        call = call_for(skill, high, p_value, p_worse, scores.results.leaky)
-        pooling = POOLED_MEAN in hurdles(scores, name) and p_lower(losses[name], losses[POOLED_MEAN]) == p_alone
-        models[name] = ModelVerdict(name, call, skill, low, high, float(p_value), float(p_alone), bool(pooling))
-    return models
+    def verdicts(self) -> dict[str, ModelVerdict]:
+        names, best = list(self._skills), self._losses[self.baseline]
+        tests = [self._robust_test(name) for name in names]
+        better = holm(np.array([test.p_alone for test in tests]))
+        worse = holm(np.array([min(1.0, 2 * p_lower(best, self._losses[name])) for name in names]))
+        # A lower error is itself information that the baselines lack.
+        signals = np.minimum(holm(signal_p_values(self._scores, self._sample, names)), better)
+        whole, verdicts = self._sample.by_rows(self._series[self.baseline]), {}
+        for test, p_value, p_worse, signal_p in zip(tests, better.tolist(), worse, signals.tolist(), strict=True):
+            low = high = np.nan
+            if not np.isnan(test.skill):
+                below, above = share_interval(whole.minus(self._sample.by_rows(self._series[test.name])), whole)
+                low, high = test.skill + below, min(test.skill + above, 1.0)
+            code = verdict_code(self._results, test.skill, high, p_value, p_worse)
+            verdicts[test.name] = replace(test, verdict=code, low=low, high=high, p_value=p_value, signal_p=signal_p)
+        return verdicts
 
+    def detectable(self) -> float:
+        best, models = self._losses[self.baseline], len(self._skills)
+        each = [
+            detectable_skill(self._scores, self._sample, name, self.baseline, (self._losses[name], best), models)
+            for name in self._skills
+            if not same_forecast(self._losses[name], best)
+        ]
+        return float(np.fmin.reduce([np.nan, *each]))
 
-def _detectable(
-    scores: Scores, sample: Observations, losses: Mapping[str, Estimate], model: str, baseline: str, models: int
-) -> float:
-    """The noise in a gain grows with how far a model strays from the baseline, and a real gain must stray that far.
+    def _robust_test(self, model: str) -> ModelVerdict:
+        """The uncorrected test. A win must hold without any dominant rows or symbol, but removing them awards none."""
+        p_value, hardest = self._test(model, self._series)
+        test = ModelVerdict(model, "no_evidence", self._skills[model], p_alone=p_value, hardest=hardest)
+        if p_value <= LEVEL and self._loses_on_every_series(model):
+            return replace(test, p_alone=1.0, hardest=BEST_OF_EACH)
+        strict = LEVEL / len(self._skills)
+        for influence in influences(self._results, self._counted_loss(model), self._counted_loss(hardest)):
+            without, _ = self._test(model, self._series_without(model, influence))
+            if min(p_value, without) <= strict and max(p_value, without) > LEVEL and not test.decided_by:
+                test = replace(test, decided_by=words.decided_by(model, influence, wins_with=p_value < without))
+            test = replace(test, p_alone=max(test.p_alone, without))
+        return test
 
-    So the noise is measured for each unit of straying: a timid model's small error would promise too much.
-    """
-    results, best = scores.results, losses[baseline]
-    scale = spread_over(scores.scale, results.tested.bounds)
-    straying = sample.estimate(_squared_distance(results, model, baseline) / scale)
-    noise = best.minus(losses[model]).minus(straying, -1.0)
-    needed = (best.quantile(1 - LEVEL / models) + best.quantile(POWER)) * noise.error
-    odds = float(ratio(np.array(needed**2), np.array(straying.mean * best.mean)))
-    return odds / (1 + odds)
+    def _test(self, model: str, series: Mapping[str, Floats]) -> tuple[float, str]:
+        """The largest p-value over the model's rivals, and the rival that gives it."""
+        loss, rivals = self._sample.estimate_of(series[model]), self._rivals[model]
+        best = min(rivals, key=lambda rival: series[rival].mean())
+        # A rival's own blunders add variance, and would make it harder to beat. Capping them can only flatter it.
+        cap = series[model] + _LARGEST_LEAD * series[best].mean()
+        p_values = {}
+        for rival in rivals:
+            views = [series[rival]] + [np.minimum(series[rival], cap)] * (rival != best)
+            p_values[rival] = min(p_lower(loss, self._sample.estimate_of(view)) for view in views)
+        return max(p_values.values()), max(p_values, key=p_values.__getitem__)
 
+    def _loses_on_every_series(self, model: str) -> bool:
+        """The rule that was best on a series' training rows need not be the best on its tests."""
+        scores = self._scores
+        return scores.is_panel and not (scores.by_symbol(model, "skill", cells=self._cells) > 0).any()
 
-def _squared_distance(results: Results, model: str, other: str) -> Floats:
-    first, second = results.model(model), results.model(other)
-    if first.probabilities is None or second.probabilities is None:
-        return np.square(first.predicted - second.predicted)
-    # As in the Brier score, two classes count as one probability.
-    return np.asarray(np.square(first.probabilities - second.probabilities)[:, int(len(results.classes) == 2) :].sum(1))
+    def _counted_loss(self, name: str) -> Floats:
+        return np.where(spread_over(self._cells, self._results.tested.bounds), scaled_loss(self._scores, name), 0.0)
+
+    def _series_without(self, model: str, influence: Influence) -> dict[str, Floats]:
+        series = {}
+        for name in (model, *self._rivals[model]):
+            loss = scaled_loss(self._scores, name)
+            loss[influence.entries] = 0.0
+            series[name] = self._sample.series(loss)
+        return series

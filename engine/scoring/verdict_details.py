@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Floats, ratio
-from engine.scoring.pooled_mean import hurdles, scaled_loss
+from engine.scoring.evaluation import Evaluation
+from engine.scoring.hurdles import hurdles, scaled_loss
 from engine.scoring.scores import Scores
 from engine.scoring.significance import LEVEL, Observations, holm, p_lower
-from engine.scoring.verdict import better_and_worse, call_for, judged_cells, same_forecast
+from engine.scoring.verdict import better_and_worse, judged_cells, same_forecast, verdict_code
 
 EXPLANATIONS = {
     "tied": "The data cannot tell these apart from the best (a 95% model confidence set). Prefer the simplest.",
@@ -21,7 +22,8 @@ EXPLANATIONS = {
         "Diebold–Mariano p-value is given for comparison: it is uncorrected, and too eager at long horizons."
     ),
     "direction": (
-        "Whether a model calls up and down better than chance. Always calling the commoner direction earns nothing."
+        "Whether a model calls up and down better than chance. "
+        "Always calling the commoner direction earns nothing, nor does what a baseline knows too."
     ),
     "symbols": "Each symbol is judged alone, with p-values corrected for the number of symbols and models.",
 }
@@ -104,12 +106,12 @@ def _diebold_mariano(losses: Floats, others: Floats, horizon: int) -> float:
     return float(test.pvalue)
 
 
-def direction(scores: Scores) -> pd.DataFrame:
+def direction(evaluation: Evaluation) -> pd.DataFrame:
     """A row for each model: `model`, `right` and `by_chance` (shares of rows), `p_value`, `better_than_chance`.
 
     Empty where the target has no up and down.
     """
-    results, tested = scores.results, scores.results.tested
+    scores, results, tested = evaluation.scores, evaluation.results, evaluation.results.tested
     cells = judged_cells(scores)
     sample, counted = Observations(results, cells), np.repeat(cells, results.plan.test_rows)
     reference_value = 0.5 if results.classes else tested.reference_value
@@ -125,7 +127,10 @@ def direction(scores: Scores) -> pd.DataFrame:
             rows.append((name, right, by_chance, agreement.p_above_zero(1.0) if sample.enough else np.nan))
     table = pd.DataFrame(rows, columns=["model", "right", "by_chance", "p_value"])
     p_values = holm(table["p_value"].to_numpy(dtype=np.float64))
-    return table.assign(p_value=p_values, better_than_chance=(p_values <= LEVEL) & (not results.leaky))
+    # A simple rule may call the direction just as well, so only a model with a signal gets the credit.
+    judged = evaluation.verdict.models if evaluation.verdict else {}
+    has_signal = np.array([name in judged and judged[name].has_signal for name in table["model"]], dtype=bool)
+    return table.assign(p_value=p_values, better_than_chance=(p_values <= LEVEL) & has_signal)
 
 
 def symbol_verdicts(scores: Scores) -> pd.DataFrame:
@@ -150,14 +155,13 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
             )
     better, worse = (holm(side) for side in p_values.reshape(-1, 2).T)
     skills = np.array([scores.by_symbol(name, "skill") for name in names]).T.ravel()
-    leaky = results.leaky
     return pd.DataFrame(
         {
             "symbol": np.repeat(symbols, len(names)),
             "model": np.tile(names, len(symbols)),
             "skill": skills,
             "p_value": better,
-            "verdict": [call_for(*each, leaky) for each in zip(skills, skills, better, worse, strict=True)],
+            "verdict": [verdict_code(results, *each) for each in zip(skills, skills, better, worse, strict=True)],
         }
     )
 

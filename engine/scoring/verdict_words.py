@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from math import isnan
-from typing import TYPE_CHECKING
 
-from engine.core.findings import counted
+from engine.core.findings import Finding, counted
 from engine.core.number_text import share_text
 from engine.results.results import Results
+from engine.scoring.hurdles import BEST_OF_EACH, POOLED_MEAN
+from engine.scoring.influence import Influence
+from engine.scoring.model_verdict import ModelVerdict
 from engine.scoring.significance import LEVEL, Observations
-
-if TYPE_CHECKING:
-    from engine.scoring.verdict import ModelVerdict
 
 TITLES = {
     "beats_baseline": "Beats the baseline",
+    "unconfirmed": "Unconfirmed",
     "no_evidence": "No evidence",
     "worse_than_baseline": "Worse than the baseline",
     "too_little_data": "Too little data",
@@ -23,6 +23,7 @@ TITLES = {
 }
 EXPLANATIONS = {
     "beats_baseline": "Its gain over every baseline is too large to put down to luck.",
+    "unconfirmed": "It wins only if a column was really known at the time, which the data cannot tell.",
     "no_evidence": "Luck could explain the difference from the baseline.",
     "worse_than_baseline": "Its loss against the best baseline is too large to put down to luck.",
     "too_little_data": "Too few of its predictions were tested to tell skill from luck.",
@@ -35,6 +36,11 @@ _BASELINES = {
     "majority": "‘the commonest class’",
     "seasonal": "‘same as last season’",
 }
+_MOST_NAMED = 3
+_DOUBTS = {
+    POOLED_MEAN: "the mean of all series could do as well",
+    BEST_OF_EACH: "giving each series its own best simple rule could do as well",
+}
 _UNITS = {"time": "test time", "fold": "fold", "group": "test group", "row": "test row"}
 
 
@@ -43,7 +49,7 @@ def p_text(p_value: float) -> str:
 
 
 def baseline_text(name: str) -> str:
-    return _BASELINES[name]
+    return _BASELINES.get(name, name)
 
 
 def skill_text(model: ModelVerdict) -> str:
@@ -75,22 +81,63 @@ def headline(
     against = baseline_text(baseline)
     if isnan(best.skill):
         return f"No model can beat {against}, which makes no error on these rows."
-    if best.verdict == "beats_baseline":
-        others = sum(model.verdict == "beats_baseline" for model in ranked) - 1
+    if best.verdict == "unconfirmed":
+        columns = " and ".join(dict.fromkeys(repr(finding.column) for finding in results.unconfirmed[:_MOST_NAMED]))
+        return f"Unconfirmed: {best.name} beats {against} only if {columns} was known at the time."
+    if best.wins:
+        others = sum(model.wins for model in ranked) - 1
         also = f" {counted(others, 'other model beats', 'other models beat')} it too." if others else ""
         doubt = f" After {variants:,} variants on this data, that could be luck." if _lost(best, variants) else ""
         return f"{best.name} beats {against}, with a skill of {skill_text(best)}.{also}{doubt}"
+    if decided := next(filter(None, (model.decided_by for model in ranked)), None):
+        return f"No model beats {against} for certain. {decided.message}"
     alone = len(ranked) == 1
     if all(model.verdict == "worse_than_baseline" for model in ranked):
         opening = f"{best.name} does worse than {against}." if alone else f"No model beats {against}: all do worse."
     elif best.low > 0:
-        doubt = "the mean of all symbols could do as well" if best.gains_by_pooling else "luck cannot be ruled out"
+        doubt = _DOUBTS.get(best.hardest, "luck cannot be ruled out")
         opening = f"No model beats {against} for certain: {best.name} is {share_text(best.skill)} ahead, but {doubt}."
     else:
         opening = f"{best.name} does not beat {against}." if alone else f"No model beats {against}."
+    if any(model.has_signal for model in ranked):
+        return f"{opening} {signal(results, ranked)}"
     if isnan(detectable):
         return opening
-    return f"{opening} This data could have shown a gain of {share_text(detectable)} or more."
+    return f"{opening} An improvement under about {100 * detectable:.2g}% would probably have been missed."
+
+
+def signal(results: Results, ranked: Sequence[ModelVerdict]) -> str:
+    """Whether a model holds information that the baselines lack and, if it does not win, what to try."""
+    judged = [model for model in ranked if not isnan(model.signal_p)]
+    if results.leaky or not judged:
+        return ""
+    model = min(judged, key=lambda model: (not model.wins, model.signal_p))
+    if not model.has_signal:
+        return f"No model is shown to hold information that the baselines lack ({p_text(model.signal_p)} at best)."
+    found = f"There is a signal: {model.name} holds information that the baselines lack ({p_text(model.signal_p)})"
+    if model.wins:
+        return f"{found}."
+    if results.unconfirmed:
+        return f"{found}, if {results.unconfirmed[0].column!r} was known at the time."
+    settings = next(each for each in results.study.models if each.name == model.name)
+    if settings.traits.is_ready_made:
+        advice = "Try it as a feature of a ridge or logistic model, which will rescale it"
+    elif len(results.plan.symbols) > 1 and settings.scope != "pooled":
+        advice = "Try pooling it over all series, or a stronger penalty"
+    else:
+        advice = "Try fewer features, a stronger penalty or more rows"
+    why = "too little to be sure of a lower error" if model.skill > 0 else "its noise costs more than that gains"
+    return f"{found}, but {why}. {advice}."
+
+
+def decided_by(model: str, influence: Influence, wins_with: bool) -> Finding:
+    """The finding that a few rows, or one symbol, decide whether this model wins."""
+    them = "them" if influence.code == "dominant_rows" and not influence.words.startswith("1 ") else "it"
+    if wins_with:
+        message = f"The lead of {model} rests on {influence.words} alone, and does not hold without {them}."
+    else:
+        message = f"Without {influence.words}, {model} would win: check {them} for a fault in the data."
+    return Finding(influence.code, "warning", message, influence.symbol)
 
 
 def method(sample: Observations, is_panel: bool, models: int) -> str:
@@ -109,7 +156,7 @@ def variants_note(best: ModelVerdict | None, variants: int, models: int) -> str:
     tried = f"{counted(variants, 'variant has', 'variants have')} been tried on this data"
     if variants <= models:
         return f"{tried}, all in this run, so the p-values already allow for {'it' if variants == 1 else 'them'}."
-    if best is None or best.verdict != "beats_baseline":
+    if best is None or not best.wins:
         return (
             f"{tried} over all runs. The more you try, the likelier a lucky win: a model now needs an uncorrected "
             f"p-value below {LEVEL / variants:.2g} to stand out."

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.core.number_text import format_p
 from engine.scoring import verdict_details
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import Scores
 from engine.scoring.verdict_details import EXPLANATIONS
 from engine.scoring.verdict_words import p_text
@@ -80,9 +81,10 @@ def _paragraphs(focus: Focus) -> dict[str, str]:
     assert verdict is not None
     tied = focus.later(verdict_details.tied_for_best, focus.scores)
     paragraphs = {
+        "Is there a signal?": verdict.signal,
         "Tied for best": "Working it out…" if tied is None else _tied_in_words(tied),
         "Variants tried": verdict.variants_note,
-        "Direction": focus.later(_direction_in_words, focus.scores),
+        "Direction": focus.later(_direction_in_words, focus.evaluation),
         "The test": verdict.method,
     }
     return {heading: text for heading, text in paragraphs.items() if text}
@@ -95,12 +97,11 @@ def _tied_in_words(tied: list[str]) -> str:
     return f"{', '.join(tied[:_MOST_NAMED])}{more}. {EXPLANATIONS['tied']}"
 
 
-def _direction_in_words(scores: Scores) -> str:
-    table = verdict_details.direction(scores)
+def _direction_in_words(evaluation: Evaluation) -> str:
+    table = verdict_details.direction(evaluation)
     lines = [
         f"{row.model}: {row.right:.1%} right, {row.by_chance:.1%} by chance"
-        + (f" ({p_text(row.p_value)})" if row.p_value == row.p_value else "")
-        + (", better than chance." if row.better_than_chance else ".")
+        + (f", better than chance ({p_text(row.p_value)})." if row.better_than_chance else ".")
         for row in table.head(_MOST_NAMED).itertuples()
     ]
     return "\n".join([EXPLANATIONS["direction"], *lines]) if lines else ""

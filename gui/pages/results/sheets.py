@@ -15,6 +15,7 @@ from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.leaderboard import leaderboard, leaderboard_text
 from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.scores import Scores
+from engine.scoring.significance import LEVEL
 from engine.study.catalogue import BASELINES
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import ColumnStyle
@@ -73,9 +74,16 @@ def leaderboard_sheet(evaluation: Evaluation, metric: str) -> Sheet:
         ),
         "skill_high": ColumnStyle("Interval’s top", best="high", format=score_format("skill"), hidden=True),
         "p_value": P_VALUE,
+        "signal_p": ColumnStyle(
+            "Signal p",
+            "Below 0.05, the model holds information that the baselines lack, even if its error is not yet lower.",
+            "low",
+            format=format_p,
+            hidden=not (board["signal_p"] <= LEVEL).any() or (board["p_value"] <= LEVEL).any(),
+        ),
         "verdict": replace(verdict_column(board), cell_text=text["Verdict"].tolist().__getitem__),
     }
-    order = ["model", "verdict", "mean", "sd", "skill", "skill_low", "skill_high", "p_value"]
+    order = ["model", "verdict", "mean", "sd", "skill", "skill_low", "skill_high", "p_value", "signal_p"]
     return Sheet(board[order], columns)
 
 

@@ -16,6 +16,7 @@ from gui.report.marks import CHART_SCALE
 MOST_CHART_ROWS = 40
 VERDICT_COLOURS = {
     "beats_baseline": LIGHT.good,
+    "unconfirmed": LIGHT.warning,
     "no_evidence": LIGHT.muted,
     "worse_than_baseline": LIGHT.bad,
     "too_little_data": LIGHT.warning,

@@ -57,11 +57,16 @@ def blocks(subject: Subject) -> Iterator[Block]:
 def _facts(subject: Subject) -> Facts:
     verdict, notes = subject.evaluation.verdict, subject.study.report.notes.strip()
     trusted = [finding.message for finding in subject.findings if finding.code == "known_in_advance"]
+    is_clear = not (subject.results.leaky or subject.results.unconfirmed)
     return Facts(
         [
             ("Tested by", describe_plan(subject.study, subject.plan)),
+            ("Signal", verdict.signal if verdict and verdict.signal not in verdict.headline else ""),
             ("Variants tried", verdict.variants_note if verdict else ""),
-            ("Leaks", "" if subject.results.leaky or not verdict else "The audit found none."),
+            (
+                "Leaks",
+                "The audit found none." if verdict and is_clear else "",
+            ),
             ("Taken on trust", _first_few(trusted)),
             ("Warnings", _warnings(subject)),
             ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),

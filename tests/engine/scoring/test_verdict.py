@@ -115,14 +115,71 @@ def test_a_real_signal_wins_and_noise_does_not():
 
     verdict = judged(walks(rows=600), models=[{"kind": "ridge"}, {"kind": "knn", "params": {"n_neighbors": 1}}]).verdict
     assert [model.verdict for model in verdict.models.values()] == ["no_evidence", "worse_than_baseline"]
-    assert verdict.headline.startswith("No model beats ‘no change’. This data could have shown a gain of")
+    assert verdict.headline.startswith("No model beats ‘no change’. An improvement under about")
 
 
-def test_the_detectable_gain_is_what_theory_gives_however_timid_the_model():
-    odds = (2 * (1.645 + 0.842)) ** 2 / 5000
-    for alpha in (1, 1e6):
-        verdict = judged(walks(rows=6000), models=[{"kind": "ridge", "params": {"alpha": alpha}}]).verdict
-        assert verdict.detectable == pytest.approx(odds, rel=0.35)
+def test_the_detectable_gain_is_found_four_times_in_five_when_it_is_planted():
+    lags = {f"lag_{bars}": f"lag(x, {bars})" for bars in range(1, 6)}
+    study = {"features": {"x": "x", **lags}}
+    stated = np.median([judged(walks(rows=1500, seed=seed), **study).verdict.detectable for seed in range(15)])
+    strength = np.sqrt(stated / (1 - stated))
+    planted = [judged(signalled(rows=1500, strength=strength, seed=seed), **study) for seed in range(40)]
+    assert 26 <= sum(each.verdict.verdict == "beats_baseline" for each in planted) <= 38
+
+
+def test_the_signal_test_is_clark_west_against_every_baseline():
+    evaluation = judged(signalled(strength=0.2), models=[{"kind": "knn"}])
+    results = evaluation.results
+    actual, forecast = results.tested.actual, results.model("knn").predicted
+    others = [results.model(name).predicted for name in evaluation.scores.baselines]
+    expected = max(cosine_p((forecast - other) * (actual - other), 1) for other in others)
+    assert evaluation.verdict.models["knn"].signal_p == pytest.approx(expected)
+
+
+def test_a_noisy_model_with_a_signal_does_not_win_and_is_told_what_to_try():
+    verdict = judged(signalled(6, strength=0.3), models=[{"kind": "knn", "params": {"n_neighbors": 3}}]).verdict
+    assert verdict.verdict == "worse_than_baseline" and verdict.models["knn"].signal_p < 0.01
+    assert "There is a signal" in verdict.headline and "Try pooling" in verdict.headline
+
+
+def test_an_unconfirmed_input_holds_back_a_win_and_nothing_else():
+    question = Finding("unconfirmed_feature", "warning", "Was it known?", column="x")
+    won, lost = (replace(run(prepared_of(frame)), findings=(question,)) for frame in (signalled(), walks(rows=600)))
+    assert evaluation_of(won).verdict.verdict == "unconfirmed" and "'x'" in evaluation_of(won).verdict.headline
+    assert evaluation_of(lost).verdict.verdict == "no_evidence"
+
+
+def test_a_model_that_loses_to_each_series_own_best_rule_does_not_win_the_panel():
+    frame = walks(12, 900)
+    flat = frame["symbol"] >= "S06"
+    frame.loc[flat, "price"] = 100 + 5 * frame["x"]
+    frame["guess"] = np.where(flat, 100 + 0.2 * (frame["price"] - 100), frame["price"] * (1 + 0.002 * frame["x"]))
+    verdict = judged(frame, kind="future_value", models=[{"kind": "column", "column": "guess"}]).verdict
+    assert verdict.verdict != "beats_baseline" and verdict.models["column"].p_value > 0.5
+
+
+def test_a_win_that_rests_on_one_symbol_is_none():
+    evaluation = judged(signalled(6, strength=1.0, only="S02"))
+    [finding] = [each for each in evaluation.results.findings if each.code.startswith("dominant")]
+    assert (evaluation.verdict.verdict, finding.code, finding.symbol) == ("no_evidence", "dominant_symbol", "S02")
+    assert "rests on S02 alone" in evaluation.verdict.headline
+
+
+def test_a_win_that_rests_on_a_few_rows_is_none():
+    frame, special = plain(600).assign(b=0.0), np.arange(5, 600, 35)
+    frame.loc[special, "b"] = np.resize([1.0, -1.0], len(special))
+    frame["y"] = np.random.default_rng(1).normal(size=600) + 12 * frame["b"]
+    evaluation = judged(frame, split={"strategy": "single", "train": "60%"})
+    assert evaluation.verdict.models["ridge"].low > 0.5
+    assert evaluation.verdict.verdict == "no_evidence" and evaluation.verdict.findings[0].code == "dominant_rows"
+
+
+def test_one_slipped_value_that_hides_a_win_is_named():
+    frame = signalled(rows=1500)
+    frame.loc[1400, "price"] *= 10
+    verdict = judged(frame).verdict
+    assert verdict.verdict != "beats_baseline" and verdict.findings[0].code == "dominant_rows"
+    assert "data row 1,400" in verdict.headline and "would win" in verdict.headline
 
 
 def test_fewer_than_ten_horizons_is_too_little_data():
@@ -148,7 +205,7 @@ def test_pooling_alone_is_no_skill_but_a_pooled_signal_is(kind, model):
     verdict = judged(rising, horizon="12 bars", **study).verdict
     assert verdict.models[model].low > 0
     assert verdict.verdict == "no_evidence"
-    assert "the mean of all symbols could do as well" in verdict.headline
+    assert "the mean of all series could do as well" in verdict.headline
     assert judged(signalled(5), **study).verdict.verdict == "beats_baseline"
 
 
@@ -166,7 +223,7 @@ def test_a_model_that_always_fails_gets_no_win():
     results.models[0].status[:] = Status.FAILED
     evaluation = evaluation_of(results)
     assert (evaluation.verdict.best, evaluation.verdict.verdict) == (None, "too_little_data")
-    assert details.direction(evaluation.scores).empty
+    assert details.direction(evaluation).empty
     assert details.symbol_verdicts(evaluation.scores).empty
 
 
@@ -192,7 +249,7 @@ def test_only_the_symbol_with_a_signal_wins():
 
 def test_direction_needs_more_than_always_calling_up():
     rising = walks(rows=600).assign(price=lambda frame: frame["price"] * 1.01 ** np.arange(600))
-    [always_up] = details.direction(judged(rising).scores).itertuples()
+    [always_up] = details.direction(judged(rising)).itertuples()
     assert always_up.right > 0.75
     assert not always_up.better_than_chance
-    assert details.direction(judged(signalled()).scores)["better_than_chance"].all()
+    assert details.direction(judged(signalled()))["better_than_chance"].all()

@@ -1,0 +1,58 @@
+"""What a model must beat: every baseline and, on a panel, two simple rules that are made from them.
+
+One baseline for the whole panel is too easy where each series has a best rule of its own. And each series' own
+training mean is noisy, so a pooled model would beat it with no signal at all.
+"""
+
+import numpy as np
+
+from engine.core.arrays import Floats, group_sums, ratio, spread_over
+from engine.results.results import Status
+from engine.scoring.predictions import Predictions
+from engine.scoring.scores import Scores
+
+# No model can have these names.
+POOLED_MEAN, BEST_OF_EACH = "\0pooled mean", "\0best of each"
+
+
+def hurdles(scores: Scores, model: str) -> list[str]:
+    """The names of all that this model must beat."""
+    if not scores.is_panel:
+        return scores.baselines
+    settings = next(each for each in scores.results.study.models if each.name == model)
+    # Nobody knows how ready-made predictions were made, so they count as pooled.
+    pooled = settings.scope == "pooled" or settings.traits.is_ready_made
+    return [*scores.baselines, BEST_OF_EACH, *[POOLED_MEAN] * pooled]
+
+
+def predictions_of(scores: Scores, name: str) -> Predictions:
+    """The predictions of a model, a baseline or a further hurdle."""
+    if name == POOLED_MEAN:
+        return _pooled_mean(scores)
+    return _best_of_each(scores) if name == BEST_OF_EACH else scores.predictions(name)
+
+
+def scaled_loss(scores: Scores, name: str) -> Floats:
+    """Each test row's loss over its cell's scale, for any name that `predictions_of` takes."""
+    return predictions_of(scores, name).row_loss / spread_over(scores.scale, scores.results.tested.bounds)
+
+
+def _pooled_mean(scores: Scores) -> Predictions:
+    results, plan = scores.results, scores.results.plan
+    own = results.model("majority" if results.classes else "train_mean")
+    guesses = own.predicted[:, None] if own.probabilities is None else own.probabilities
+    by_cell = np.nan_to_num(ratio(group_sums(guesses, results.tested.bounds), plan.test_rows[:, None]))
+    rows = (plan.train_rows * (own.status == Status.OK)).reshape(-1, plan.folds, 1)
+    by_fold = ratio((by_cell.reshape(len(plan.symbols), plan.folds, -1) * rows).sum(axis=0), rows.sum(axis=0))
+    shared = spread_over(by_fold[results.fold_of_cell], results.tested.bounds)
+    return Predictions(scores.actuals, shared[:, 0], shared if results.classes else None)
+
+
+def _best_of_each(scores: Scores) -> Predictions:
+    """In each cell, the built-in baseline that did best on its training rows, so that hindsight plays no part."""
+    losses = np.nan_to_num([scores.cells(name, "loss", "train") for name in scores.simple_rules], nan=np.inf)
+    chosen = spread_over(losses.argmin(axis=0).astype(np.int8), scores.results.tested.bounds)
+    rules = [scores.results.model(name) for name in scores.simple_rules]
+    predicted = np.choose(chosen, [rule.predicted for rule in rules])
+    probabilities = [rule.probabilities for rule in rules if rule.probabilities is not None]
+    return Predictions(scores.actuals, predicted, np.choose(chosen[:, None], probabilities) if probabilities else None)

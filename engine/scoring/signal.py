@@ -1,0 +1,41 @@
+"""Whether a model holds information that the baselines lack, even where it does not lower the error.
+
+Estimation noise costs a model more than a faint signal gains it. The Clark–West test leaves that cost out: it asks
+whether the model departs from a baseline in the direction of that baseline's error.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.core.arrays import Floats, spread_over
+from engine.scoring.hurdles import hurdles, predictions_of
+from engine.scoring.scores import Scores
+from engine.scoring.significance import Observations
+
+
+def signal_p_values(scores: Scores, sample: Observations, models: Sequence[str]) -> Floats:
+    """For each model, its largest Clark–West p-value over all that it must beat, not yet corrected for their number."""
+    unit = spread_over(scores.scale**-0.5, scores.results.tested.bounds)
+    across_symbols = scores.is_panel and sample.unit == "time"
+
+    def errors(name: str) -> list[tuple[Floats, Floats | float]]:
+        """The scaled errors, with their mean at each time, for a number or for each class."""
+        columns = (column * unit for column in predictions_of(scores, name).errors)
+        return [(column, sample.series(column) if across_symbols else 0.0) for column in columns]
+
+    own, rivals = {name: errors(name) for name in models}, {name: hurdles(scores, name) for name in models}
+    p_values = np.zeros((len(models), 1 + across_symbols))
+    for rival in set().union(*rivals.values()):
+        theirs = errors(rival)
+        loss = np.sum([sample.series(error * error) for error, _ in theirs], axis=0)
+        for at, name in enumerate(models):
+            if rival in rivals[name]:
+                pairs = list(zip(own[name], theirs, strict=True))
+                views = [loss - sum(sample.series(mine[0] * other[0]) for mine, other in pairs)]
+                if across_symbols:
+                    # What moves all symbols together is most of the noise, and says nothing of which will do better.
+                    views.append(views[0] - sum((other[1] - mine[1]) * other[1] for mine, other in pairs))
+                found = [sample.estimate_of(view).p_above_zero(float(loss.mean())) for view in views]
+                p_values[at] = np.maximum(p_values[at], found)
+    return np.asarray(np.minimum(p_values.min(axis=1) * p_values.shape[1], 1))
