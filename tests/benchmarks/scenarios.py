@@ -1,0 +1,148 @@
+"""Data with nothing to find beyond a simple rule, or with a leak, as a user would bring it: in a file."""
+
+import importlib.util
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import tomli_w
+
+SIMULATE = Path(__file__).parents[3] / "shared" / "cases" / "simulate.py"
+OWN = {}
+
+
+@dataclass(frozen=True)
+class Source:
+    about: str
+    make: object
+    study: dict = field(default_factory=dict)
+
+    def write(self, seed, folder):
+        frame = self.make(np.random.default_rng([zlib.crc32(self.about.encode()), seed]))
+        data = {"path": "data.csv"} | {role: role for role in ("time", "symbol") if role in frame}
+        frame.to_csv(folder / "data.csv", index=False)
+        (folder / "study.toml").write_text(tomli_w.dumps({"data": data} | self.study))
+
+
+def outside():
+    """By name, the scenarios of ../shared/cases/simulate.py, each as a function that writes it. Empty without it."""
+    if not SIMULATE.is_file():
+        return {}
+    spec = importlib.util.spec_from_file_location("simulate", SIMULATE)
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    return {name: lambda seed, folder, name=name: module.write(name, seed, folder) for name in module.SCENARIOS}
+
+
+def own(kind="future_value", horizon="1 bar", **study):
+    """Registers a scenario whose target is `y`. All that its study leaves out is the default."""
+
+    def register(make):
+        target = {"column": "y", "kind": kind} | ({"horizon": horizon} if horizon else {})
+        OWN[make.__name__] = Source(make.__doc__, make, {"target": target, **study})
+        return make
+
+    return register
+
+
+def dated(values, freq, **columns):
+    """One series, or one for each line of a matrix."""
+    values = np.atleast_2d(values)
+    count, rows = values.shape
+    times = np.tile(pd.date_range("2001-01-01", periods=rows, freq=freq), count)
+    frame = pd.DataFrame(
+        {"time": times, "y": values.ravel()} | {name: np.ravel(each) for name, each in columns.items()}
+    )
+    return frame.assign(symbol=np.repeat([f"item {at}" for at in range(count)], rows)) if count > 1 else frame
+
+
+@own("future_return")
+def hourly_visits(draws):
+    """Hourly counts with a daily and a weekly pattern, as returns"""
+    hour = np.arange(24 * 84)
+    return dated(draws.poisson(80 * (1.2 + np.sin(hour * np.pi / 12)) * np.where(hour // 24 % 7 > 4, 0.6, 1)), "h")
+
+
+@own()
+def rare_sales(draws):
+    """Eight items that sell on few days"""
+    return dated(draws.poisson(draws.uniform(0.1, 1, (8, 1)), (8, 400)), "D")
+
+
+@own(horizon="3mo")
+def business_month_ends(draws):
+    """A season on business month ends, three months ahead"""
+    return dated(500 + np.resize(draws.normal(0, 80, 12), 216) + draws.normal(0, 10, 216), "BME")
+
+
+@own("direction")
+def four_week_periods(draws):
+    """The direction of a growing season in four-week periods"""
+    return dated(
+        (300 + 2 * np.arange(260)) * np.resize(draws.uniform(0.7, 1.3, 13), 260) + draws.normal(0, 15, 260), "28D"
+    )
+
+
+@own("future_return", "4 bars")
+def noisy_trend(draws):
+    """Noise around a straight line, as returns over four weeks"""
+    return dated(200 + 0.5 * np.arange(500) + draws.normal(0, 12, 500), "W")
+
+
+@own()
+def level_shift(draws):
+    """Noise whose level jumps now and then"""
+    return dated(100 + (draws.normal(0, 15, 900) * (draws.random(900) < 0.01)).cumsum() + draws.normal(0, 5, 900), "D")
+
+
+@own("as_is")
+def three_regimes(draws):
+    """Three classes that persist"""
+    turns = (draws.random(1200) < 0.15) * draws.integers(1, 3, 1200)
+    return dated(np.array(["calm", "busy", "full"])[turns.cumsum() % 3], "D")
+
+
+@own("as_is", "0 bars", features={"a": "a", "b": "b"})
+def unrelated_trends(draws):
+    """A same-time outcome, and two unrelated random walks"""
+    y, a, b = draws.normal(size=(3, 700)).cumsum(axis=1)
+    return dated(y, "D", a=a, b=b)
+
+
+@own("future_return")
+def wild_coins(draws):
+    """Eight prices with very fat tails, one of them pegged"""
+    prices = 50 * np.exp(0.01 * draws.standard_t(3, (8, 900)).cumsum(axis=1))
+    return dated(np.vstack([prices[1:], draws.normal(1, 0.001, 900)]), "D")
+
+
+@own("as_is", None)
+def numbered_accounts(draws):
+    """Shuffled statements of 120 numbered accounts, each with a random level"""
+    who = draws.permutation(np.repeat(np.arange(120), 6))
+    traits = draws.normal(size=(120, 5))[who] + draws.normal(0, 0.2, (720, 5))
+    return pd.DataFrame(traits, columns=["a", "b", "c", "d", "y"]).assign(account_no=70_000 + 13 * who)
+
+
+@own("as_is", None)
+def undated_sensors(draws):
+    """Slow unrelated sensors and a class, in time order with no date"""
+    readings = pd.DataFrame(draws.normal(size=(800, 5)), columns=["a", "b", "c", "d", "y"]).ewm(alpha=0.04).mean()[100:]
+    return readings.assign(y=np.where(readings["y"] > 0, "on", "off"))
+
+
+@own("as_is", None)
+def wide_noise(draws):
+    """Noise in 120 rows and 40 columns"""
+    return pd.DataFrame(draws.normal(size=(120, 40))).add_prefix("x").assign(y=draws.choice(["yes", "no"], 120))
+
+
+@own("as_is", "30d", question="cases")
+def drifting_loans(draws):
+    """Dated loans whose share of defaults drifts, with unrelated columns"""
+    day = np.sort(draws.integers(0, 900, 3000))
+    risk = 0.2 + 0.12 * np.sin(day / 150 + draws.uniform(0, 6))
+    frame = pd.DataFrame(draws.normal(size=(3000, 3)), columns=["a", "b", "c"])
+    outcome = np.where(draws.random(3000) < risk, "bad", "good")
+    return frame.assign(time=pd.Timestamp("2015-01-01") + pd.to_timedelta(day, "D"), y=outcome)
