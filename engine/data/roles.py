@@ -63,14 +63,14 @@ def is_identifier(table: Table, name: str) -> bool:
     steps = np.diff(column_values(table, name)[:_SAMPLE])
     counts_rows = len(steps) >= 10 and bool((steps == 1).all())
     return counts_rows or (
-        _has_role(name, "identifier") and (distinct > len(values) / 2 or "id" in _words(name).split())
+        has_role(name, "identifier") and (distinct > len(values) / 2 or "id" in _words(name).split())
     )
 
 
 def price_column(table: Table) -> str | None:
     """The column that a user most likely wants to forecast. None if no column of numbers varies."""
     numeric = _numeric_columns(table)
-    named = (name for role in _PRICE_ROLES for name in _with_role(numeric, role))
+    named = (name for role in _PRICE_ROLES for name in with_role(numeric, role))
     for name in (*named, *list(_bars_by_shape(table, numeric).values())[-1:]):
         if varies(table, name):
             return name
@@ -82,15 +82,15 @@ def bar_columns(table: Table) -> dict[str, str]:
     """The columns for `open`, `high`, `low` and `close`. Empty unless the table has all four."""
     numeric = _numeric_columns(table)
     raw = [name for name in numeric if "adj" not in name.casefold()] or numeric
-    found = {role: _with_role(raw, role) for role in ("open", "high", "low")}
-    found["close"] = [name for role in _PRICE_ROLES for name in _with_role(raw, role)]
+    found = {role: with_role(raw, role) for role in ("open", "high", "low")}
+    found["close"] = [name for role in _PRICE_ROLES for name in with_role(raw, role)]
     return {role: names[0] for role, names in found.items()} if all(found.values()) else _bars_by_shape(table, numeric)
 
 
 def market_columns(table: Table) -> dict[str, str]:
     """By role, the columns whose names plainly say that they hold their own row's price or volume."""
     numeric = [name for name in _numeric_columns(table) if re.fullmatch(r"[^\d ]+( [^\d ]+)?", _words(name))]
-    named = {role: _with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
+    named = {role: with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
     return {role: names[0] for role, names in named.items() if names} | bar_columns(table)
 
 
@@ -109,7 +109,7 @@ def _numeric_columns(table: Table) -> list[str]:
 def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
     calendar_part = _words(name) in ("year", "quarter", "month", "week", "day", "hour", "minute", "weekday")
     sparse = np.isnan(column_values(table, name)).mean() > 0.5
-    return calendar_part or is_identifier(table, name), bool(sparse), _has_role(name, "volume")
+    return calendar_part or is_identifier(table, name), bool(sparse), has_role(name, "volume")
 
 
 def _bars_by_shape(table: Table, numeric: list[str]) -> dict[str, str]:
@@ -123,17 +123,18 @@ def _bars_by_shape(table: Table, numeric: list[str]) -> dict[str, str]:
     return {}
 
 
-def _with_role(names: list[str], role: str) -> list[str]:
-    """Shortest first: `Close` before `Close of the index`."""
-    fitting = (name for name in names if _has_role(name, role) and not re.search(_DERIVED, _words(name)))
+def with_role(names: list[str], role: str) -> list[str]:
+    """Gives the names that have a role, shortest first: `Close` before `Close of the index`."""
+    fitting = (name for name in names if has_role(name, role) and not re.search(_DERIVED, _words(name)))
     rivals = {"open", "high", "low", "volume"} - {role}
-    fitting = (name for name in fitting if not any(_has_role(name, rival) for rival in rivals))
+    fitting = (name for name in fitting if not any(has_role(name, rival) for rival in rivals))
     if role in ("open", "high", "low"):
-        fitting = (name for name in fitting if not _has_role(name, "close"))
+        fitting = (name for name in fitting if not has_role(name, "close"))
     return sorted(fitting, key=lambda name: len(_words(name).split()))
 
 
-def _has_role(name: str, role: str) -> bool:
+def has_role(name: str, role: str) -> bool:
+    """Whether a name holds a word for a role, such as `close` or `volume`."""
     return re.search(_ROLES[role], _words(name)) is not None
 
 

@@ -49,6 +49,14 @@ class LabelledData:
     """For each feature, the rows at which a step had no answer, such as the log of zero."""
 
 
+def count_left_out(labelled: LabelledData, visible: Bools) -> int:
+    """Counts the rows that cannot be used, leaving aside any that only the holdout's values would reveal."""
+    table = labelled.table
+    last = table.times[-1] if table.time is None else spread_over(table.time[table.bounds[1:] - 1], table.bounds)
+    too_recent = (labelled.label_end > last) & bool(labelled.horizon)
+    return int((~labelled.usable & (settled(table, labelled.label_end, visible) | too_recent)).sum())
+
+
 def settled(table: Table, label_end: Ints, visible: Bools) -> Bools:
     """The visible rows whose labels tell nothing of the holdout, because they are known before it starts."""
     if table.time is None or visible.all():

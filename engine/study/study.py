@@ -18,16 +18,21 @@ from engine.study.target import PreparationSettings, TargetSettings
 from engine.study.trading import TradingSettings
 
 FORMAT = 1
+Question = Literal["price", "forecast", "cases"]
+_USUAL_KINDS = {"price": "future_return", "cases": "as_is"}
 
 
 class Study(Settings):
     format: Literal[1] = 1
+    question: Question | None = Field(None, title="Question")
     seed: int = Field(0, ge=0, lt=2**32, title="Seed", description="Fixes every random choice.")
     metric: str = "skill"
     season: LengthText | None = Field(
         None, title="Season", description="For the seasonal baseline. By default a day, a week or a year."
     )
     data: DataSettings
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The formula of each calculated column."""
     target: TargetSettings
     features: dict[str, str] = Field(default_factory=dict)
     preparation: PreparationSettings = Field(default_factory=PreparationSettings)
@@ -46,6 +51,15 @@ class Study(Settings):
             timed = data.get("time") if isinstance(data, dict) else getattr(data, "time", None)
             default: dict[str, object] = {"strategy": "kfold" if timed is None else "walk_forward"}
             return values | {"split": default | (split or {"folds": 5})}
+        return values
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_kind(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(target := values.get("target"), dict):
+            question = "cases" if target.get("known_at") else str(values.get("question"))
+            if question in _USUAL_KINDS:
+                return values | {"target": {"kind": _USUAL_KINDS[question]} | target}
         return values
 
     @field_validator("models")
@@ -73,7 +87,7 @@ class Study(Settings):
         values = self.model_dump()
         values["models"] = list(values["models"])
         for key, value in changes.items():
-            *path, last = key.split(".", 1) if key.startswith("features.") else key.split(".")
+            *path, last = key.split(".", 1) if key.startswith(("features.", "columns.")) else key.split(".")
             table: Any = values
             for part in path:
                 if isinstance(table, dict) and table.get(part) is None:

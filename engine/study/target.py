@@ -14,6 +14,9 @@ class TargetSettings(Settings):
     horizon: LengthText | None = Field(
         None, title="Horizon", description="How long after a row's time its outcome becomes known."
     )
+    known_at: ColumnName | None = Field(
+        None, title="Known on", description="For dated cases: the column that says when each outcome became known."
+    )
     task: Literal["regression", "classification"] | None = Field(None, title="Treat as")
 
     @property

@@ -13,7 +13,6 @@ from engine.features.formula import column_text
 from engine.features.sets import describes_rows
 from engine.features.target_kinds import kind_of
 from engine.scoring.metrics import metrics_for
-from engine.study.catalogue import KINDS
 from engine.study.data import DataSettings
 from engine.study.study import Study
 from engine.study.target import TargetSettings
@@ -31,7 +30,10 @@ def default_study(data: DataSettings, table: Table) -> Study:
         incomplete = table.frame[list(study.features)].isna().any(axis=1).mean()
         return study.changed({"preparation.impute": bool(incomplete > _MOST_INCOMPLETE)})
     if np.diff(table.bounds).max() < _SHORT_SERIES:
-        few = [model.model_copy(update={"params": {}}) if model.kind == "knn" else model for model in study.models]
+        few = [
+            model.model_copy(update={"params": {}}) if "n_neighbors" in model.params else model
+            for model in study.models
+        ]
         return study.changed({"split.min_train_rows": _FEW_TRAIN_ROWS, "models": few})
     return study
 
@@ -58,7 +60,7 @@ def retargeted(study: Study, table: Table, edits: Mapping[str, object]) -> dict[
         changes["features"] = {name: text for name, text in study.features.items() if text not in label}
     classify = classifies(new, table)
     if not known or classify != classifies(old, table):
-        able = [model for model in study.models if KINDS[model.kind].can(classify)]
+        able = [model for model in study.models if model.traits.can(classify)]
         untouched = study.models == quick_set(not classify)
         changes["models"] = quick_set(classify) if untouched or not able else able
         changes["metric"] = study.metric if study.metric in metrics_for(classify) else None

@@ -1,0 +1,84 @@
+"""What a column's name says about it as something to predict."""
+
+from engine.data.roles import has_role
+from engine.data.words import CURRENCIES, has_word, only_words, vocabulary, words_of
+
+_LABELS = vocabulary("y target label labels outcome response")
+_OUTCOMES = vocabulary(
+    "survived survival died death dead deceased mortality churn churned exited attrition left retained default "
+    "defaulted delinquent bad chargeoff charged repaid fraud fraudulent spam converted conversion purchased subscribed "
+    "clicked responded approved accepted admitted readmitted cancelled canceled returned delay delayed late failure "
+    "failed defect defective diagnosis stroke disease won saleprice noshow"
+)
+_QUALIFIERS = vocabulary(
+    "is has was did flag ind indicator binary status class value variable var column col loan customer payment next "
+    "month off event heart machine arr arrival dep departure"
+)
+_LIKELY_LAST = vocabulary(
+    "class category species variety status result grade quality score rating price value charges cost salary income "
+    "sales revenue strength signal"
+)
+_TOTALS = vocabulary(
+    "sales revenue revenues demand turnover orders sold consumption load usage passengers visitors visits views "
+    "pageviews traffic bookings rides trips rentals rented calls tickets admissions arrivals shipments production "
+    "cnt count umsatz absatz ventas vendas ventes vendite 销量 销售额 売上"
+)
+_AMOUNTS = vocabulary("quantity qty units amount total spend profit menge cantidad")
+_OTHER_MEASURES = vocabulary(
+    "volatility vol variance std deviation volume temperature temp rainfall humidity population inflation unemployment"
+)
+_MARKET = vocabulary("signal return returns ret rtn barrier")
+_PRICE_QUALIFIERS = vocabulary("price prices last px mid spot stock share market settle settlement in") | {
+    code.lower() for code in CURRENCIES
+}
+
+
+def names_label(name: str) -> bool:
+    """Whether the name says outright that this is the target, as `y` and `target_class` do."""
+    return has_word(name, _LABELS) and only_words(name, _LABELS | _QUALIFIERS | _OUTCOMES) and not _has_digit(name)
+
+
+def names_outcome(name: str) -> bool:
+    """Whether the name is that of an outcome, such as `Survived`, `is_fraud` or `loan_status`."""
+    whole = "".join(words_of(name)) in ("saleprice", "loanstatus", "noshow")
+    return whole or (has_word(name, _OUTCOMES) and only_words(name, _OUTCOMES | _QUALIFIERS))
+
+
+def hints_at_outcome(name: str) -> bool:
+    """Whether the name is often an outcome's and often an input's, such as `class` or `price`."""
+    return has_word(name, _LIKELY_LAST | _OUTCOMES | _LABELS)
+
+
+def names_total(name: str) -> bool:
+    """Whether the name is that of a quantity which planners forecast, such as sales or demand."""
+    return has_word(name, _TOTALS) and not has_role(name, "price")
+
+
+def names_amount(name: str) -> bool:
+    """Whether the name is that of something that adds up over rows, such as sales or a quantity."""
+    return names_total(name) or has_word(name, _AMOUNTS)
+
+
+def names_quantity(name: str) -> bool:
+    """Whether the name is that of a measure which is plainly no price."""
+    return not names_price(name) and (names_amount(name) or has_word(name, _OTHER_MEASURES))
+
+
+def names_price(name: str) -> bool:
+    """Whether the name is that of any price, such as `Adj Close` or `Fuel_Price`."""
+    roles = ("adjusted", "close", "last", "price")
+    return any(has_role(name, role) for role in roles) and not has_word(name, _OTHER_MEASURES | _TOTALS)
+
+
+def names_own_price(name: str) -> bool:
+    """Whether the name is that of the series' own price, as `price_usd` is and `Fuel_Price` is not."""
+    return names_price(name) and (len(words_of(name)) == 1 or only_words(name, _PRICE_QUALIFIERS))
+
+
+def names_market_label(name: str) -> bool:
+    """Whether the name is that of a label made from prices, such as `signal` or `fwd_return`."""
+    return has_word(name, _MARKET)
+
+
+def _has_digit(name: str) -> bool:
+    return any(letter.isdigit() for letter in name)
