@@ -48,7 +48,7 @@ def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[PreparedStudy,
     from engine.study.toml import load_study
 
     study = load_study(arguments.study)
-    needs_estimators = any(model.kind not in ("linear", "ridge", "column") for model in study.models)
+    needs_estimators = any(model.traits.uses_features and not model.traits.is_least_squares for model in study.models)
     warming = threading.Thread(target=pool.warm_up, args=(arguments.jobs, needs_estimators), daemon=True)
     if not arguments.cluster:
         import joblib  # noqa: F401 (importing it in two threads at once can deadlock)

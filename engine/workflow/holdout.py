@@ -1,25 +1,51 @@
 """Opening the holdout: the pick is recorded first, and only then is anything computed from those rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress, Stopped
 from engine.data.names import find_name
-from engine.ledger.openings import check_opening, holdout_status, record_opening
+from engine.ledger.openings import HoldoutStatus, check_opening, record_opening
 from engine.models.build import require_consent
 from engine.results.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.evaluation import Evaluation
 from engine.splits.planner import holdout_plan
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.seal import status_of
+
+
+@dataclass(frozen=True)
+class Look:
+    """What opening the holdout with some pick would be."""
+
+    action: str
+    warning: str = ""
+    """What the user must agree to first. It is empty where the same look is only shown again."""
+    again: bool = False
+
+
+def next_look(status: HoldoutStatus, validation: Evaluation, pick: str) -> Look:
+    """Says whether opening the holdout with this pick is a first look, a further one, or a repeat."""
+    if pick in status.free_picks:
+        return Look("Show the holdout")
+    if status.looks:
+        cost = "A further look is no clean test, and every later report will state it."
+        return Look("Take another look", f"{status.detail} {cost}", again=True)
+    if status.state == "damaged":
+        cost = "If you go on, a new ledger is started, and later reports will say so."
+        return Look("Open the holdout", f"{status.detail} {cost}", again=True)
+    cost = "This cannot be undone. Your pick is recorded with the data, before any score is shown."
+    leak = " This study has a leak: mend it first, or the holdout is spent for nothing."
+    return Look("Open the holdout", cost + leak * validation.results.leaky)
 
 
 def checked_pick(prepared: PreparedStudy, pick: str, again: bool) -> str:
-    """The study's spelling of the pick. Raises at once what opening would raise only after a whole run."""
+    """Gives the pick as the study spells it. Raises at once what `open_holdout` would raise after a whole run."""
     pick = find_name(pick, [model.name for model in prepared.study.models], noun="model")
     holdout_plan(prepared.labelled, prepared.study, prepared.plan)
     if not again:
-        check_opening(holdout_status(prepared.table, prepared.study, prepared.plan), pick)
+        check_opening(status_of(prepared), pick)
     return pick
 
 
@@ -31,7 +57,7 @@ def open_holdout(
     options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> Results:
-    """Every fold's model of every candidate, and a `final` refit, each scored on the holdout.
+    """Records the pick, and gives the holdout predictions of every model: from each fold's fit, and a `final` refit.
 
     Raises `NeedsAgain` where this is a second look and `again` is not given. An opening that is stopped still counts,
     and the same pick resumes it. Whatever can be known to fail is refused before the look is spent.
@@ -46,5 +72,5 @@ def open_holdout(
     results = run_study(replace(prepared, plan=plan), options, progress)
     if not results.complete:
         raise Stopped
-    findings = (*holdout_status(prepared.table, study, prepared.plan).findings, *results.findings)
+    findings = (*status_of(prepared).findings, *results.findings)
     return replace(results, info=replace(results.info, pick=pick), findings=findings)

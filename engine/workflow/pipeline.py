@@ -1,4 +1,4 @@
-"""The one way through, which the window and the commands share."""
+"""Preparing and evaluating a study, as the window and the commands both do."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,12 +7,9 @@ from dataclasses import replace
 from engine.audit.audit import audited
 from engine.core.findings import Finding, UserError
 from engine.core.progress import Progress
-from engine.data.build import build_table
 from engine.data.content_hash import content_hash
 from engine.data.health.checks import health_findings
-from engine.data.reader import read
 from engine.data.table import Table
-from engine.features.build import build_labelled
 from engine.features.checks import label_findings
 from engine.features.formula import columns_in
 from engine.ledger.history import variant_count
@@ -21,24 +18,18 @@ from engine.ledger.recorder import Recorder
 from engine.results.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.evaluation import Evaluation, evaluation_of
-from engine.scoring.metrics import metrics_for
 from engine.scoring.scores import score
-from engine.splits.planner import make_plan
 from engine.splits.prepared import PreparedStudy
 from engine.study.study import Study
 from engine.trading.trades import unavailable
-from engine.workflow.defaults import completed
+from engine.workflow.open_study import OpenStudy
+from engine.workflow.stages import Draft
 from engine.workflow.trading import record_backtest
 
 
 def prepare(study: Study, progress: Progress | None = None) -> PreparedStudy:
-    table = build_table(read(study.data, progress), progress)
-    study = completed(study, table)
-    labelled = build_labelled(table, study, progress)
-    if study.metric not in (metrics := metrics_for(bool(labelled.classes))):
-        target = "classes" if labelled.classes else "a number"
-        raise UserError(f"`metric`: {study.metric!r} cannot score {target}. Use one of {', '.join(metrics)}.", "metric")
-    return PreparedStudy(study, labelled, make_plan(labelled, study))
+    """Reads a study's data, and gives its labels, features and plan. Raises UserError where the window shows one."""
+    return OpenStudy(Draft(study.data, study)).catch_up(progress)
 
 
 def evaluate(
@@ -47,7 +38,10 @@ def evaluate(
     progress: Progress | None = None,
     on_partial: Callable[[Evaluation], None] | None = None,
 ) -> Evaluation:
-    """Runs, audits and judges. The run is in the history before any of its scores is shown."""
+    """Fits the models, audits the run, and gives its scores and verdict.
+
+    `on_partial` gets the scores so far. The run is recorded in the history before any score is handed out.
+    """
     recorder = Recorder(prepared)
 
     def show(partial: Results) -> None:
@@ -67,7 +61,7 @@ def evaluate(
 
 
 def up_to_date(evaluation: Evaluation, table: Table | None, holdout: Results | None = None) -> Evaluation:
-    """With what the records say today: since the run, the holdout may have been opened and more variants tried."""
+    """Gives the evaluation with the openings and variants that the ledger has gained since the run. It only reads."""
     results = evaluation.results
     if table is not None and content_hash(table) == results.info.data_hash:
         latest = holdout_status(table, results.study, results.plan).findings

@@ -16,14 +16,17 @@ _PRESENTATION = {"metric", "trading", "report"}
 
 
 def presented_as(evaluation: Evaluation, study: Study) -> Evaluation:
-    """The outcome with the study's presentation settings; the very same one if it has them already."""
+    """Gives the evaluation with the study's metric, trading and report settings: the same object if it has them."""
     ran = evaluation.results.study
     shown = ran.model_copy(update={key: getattr(study, key) for key in _PRESENTATION})
     return evaluation if shown == ran else replace(evaluation, results=replace(evaluation.results, study=shown))
 
 
 def answers(results: Results, study: Study, data_hash: str | None) -> bool:
-    """The data counts by its values, wherever its file lies. Until they are known, it counts by how it is read."""
+    """Whether running `study` on the data with this hash would give these results.
+
+    While the hash is not known yet, the data settings are compared instead, without their paths.
+    """
     ran, ignored = results.study, _PRESENTATION | {"data"}
     same_order = list(ran.features) == list(study.features)
     if not same_order or ran.model_dump(exclude=ignored) != study.model_dump(exclude=ignored):
@@ -31,10 +34,3 @@ def answers(results: Results, study: Study, data_hash: str | None) -> bool:
     if data_hash is None:
         return ran.data.with_paths(lambda _: "") == study.data.with_paths(lambda _: "")
     return data_hash == results.info.data_hash
-
-
-def own_holdout(evaluation: Evaluation | None, holdout: Results | None) -> Results | None:
-    """The opened holdout, if it belongs to this finished run."""
-    if not (holdout and evaluation and evaluation.verdict):
-        return None
-    return holdout if answers(holdout, evaluation.results.study, evaluation.results.info.data_hash) else None

@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
 from engine.core.progress import Progress
-from engine.workflow.staleness import own_holdout
 from gui.core.tasks import Task
 from gui.report.places import choose_export_folder, open_place
 from gui.state.document import Document
@@ -66,11 +65,7 @@ class Exports(QObject):
 
     def _with_subject(self, export: Callable[[Subject], None]) -> None:
         document = self._document
-        evaluation, holdout, table = (
-            document.evaluation,
-            own_holdout(document.evaluation, document.holdout),
-            document.table,
-        )
+        evaluation, holdout, table = document.evaluation, document.own_holdout, document.table
         assert evaluation
         detail = "The study or its data has changed since they were made. The export will show the earlier study."
         if document.stale and ask(self._window, "Export the earlier results?", detail, ["Export"]) == CANCEL:

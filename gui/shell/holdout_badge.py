@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QToolButton
 
-from engine.core.progress import Progress
-from engine.splits.prepared import PreparedStudy
+from engine.workflow.seal import status_of
 from gui.core import theme
 from gui.core.tasks import Task
 from gui.state.document import Document
@@ -45,19 +44,13 @@ class HoldoutBadge(QToolButton):
 
     def _ask(self) -> None:
         if prepared := self._document.prepared:
-            self._asking.start(partial(_status, prepared), self._show)
+            self._asking.start(partial(status_of, prepared), self._show)
         else:
             self._asking.cancel()
             self._show(None)
 
-    def _show(self, holdout_status: HoldoutStatus | None) -> None:
-        self.setEnabled(holdout_status is not None)
-        self.setText(holdout_status.title if holdout_status else "Holdout")
-        self.setToolTip(plain_tip(holdout_status.detail if holdout_status else ""))
-        self.setIcon(theme.icon(*_ICONS[holdout_status.state if holdout_status else "sealed"]))
-
-
-def _status(prepared: PreparedStudy, _: Progress) -> HoldoutStatus:
-    from engine.ledger.openings import holdout_status
-
-    return holdout_status(prepared.table, prepared.study, prepared.plan)
+    def _show(self, status: HoldoutStatus | None) -> None:
+        self.setEnabled(status is not None)
+        self.setText(status.title if status else "Holdout")
+        self.setToolTip(plain_tip(status.detail if status else ""))
+        self.setIcon(theme.icon(*_ICONS[status.state if status else "sealed"]))

@@ -1,41 +1,37 @@
-"""The window's one state: the study, what follows from it, and its results. Pages read it and ask it for changes."""
+"""The window's one state: the workflow's open study, with its work in tasks and its changes as signals."""
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.core.findings import Fix, UserError
 from engine.data.content_hash import content_hash
-from engine.splits.prepared import PreparedStudy
 from engine.study.data import DataSettings
-from engine.study.study import Study
-from engine.workflow.stages import Draft, Stage
-from engine.workflow.staleness import answers, presented_as
-from engine.workflow.undo import UndoStack
+from engine.workflow.editing import Edit, EditedStudy
+from engine.workflow.stages import Changes, Draft, Stage
 from gui.core.selection import Selection
 from gui.core.tasks import Task
-from gui.state.guard import Changes, HoldoutGuard, Proposal, without_holdout
+from gui.state.guard import HoldoutGuard
 from gui.state.running import Runner, RunState, run_options
 from gui.state.staging import Staging
 
 if TYPE_CHECKING:
     from engine.data.reading import Reading
-    from engine.data.table import Table
-    from engine.features.labelled import LabelledData
     from engine.results.results import Results
     from engine.run.runner import RunOptions
     from engine.scoring.evaluation import Evaluation
-    from engine.workflow.loaded import Loaded
+    from engine.splits.prepared import PreparedStudy
+    from engine.study.study import Study
+    from engine.workflow.open_study import Step
 
 __all__ = ["Document", "RunState"]
 
 
-class Document(QObject):
+class Document(QObject, EditedStudy):
     opened = Signal()
     """Another file or study, or none, has taken the place of the earlier one."""
     changed = Signal()
@@ -55,27 +51,15 @@ class Document(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self.prepared: PreparedStudy | None = None
-        """The latest study, problem and plan that belong together. It stays while the next is being made."""
-        self.evaluation: Evaluation | None = None
-        self.holdout: Results | None = None
-        self.stale = False
-        self.trusted: frozenset[str] = frozenset()
-        """The custom classes that the user has typed in or agreed to."""
         self.selection = Selection(self)
         self.opening = Task(self)
-        self.preview = Staging(self)
+        self.preview = Staging(self, self)
         self.runner = Runner(self)
         self.guard = HoldoutGuard(self)
         self._rejected: UserError | None = None
-        self._steps = UndoStack()
         self._hashing = Task(self)
-        self._data_hash: str | None = None
-        self.preview.landed.connect(self._announce)
-        self.preview.amended.connect(self._note_new_study)
-        self.preview.settled.connect(self._settle)
+        self.preview.ended.connect(self._land)
         self.runner.changed.connect(self.run_changed)
-        self.runner.pinned.connect(self._pin)
         self.runner.produced.connect(self.set_evaluation)
         results = self.evaluation_changed, self.holdout_changed, self.run_changed
         for signal in (self.study_changed, *self._stage_signals, self.error_changed, *results):
@@ -83,28 +67,12 @@ class Document(QObject):
 
     @property
     def data(self) -> DataSettings | None:
-        return self.preview.draft.data if self.preview.draft else None
-
-    @property
-    def study(self) -> Study | None:
-        return self.preview.draft.study if self.preview.draft else None
-
-    @property
-    def loaded(self) -> Loaded | None:
-        return cast("Loaded | None", self.preview.value(Stage.READING))
+        return self.draft.data if self.draft else None
 
     @property
     def reading(self) -> Reading | None:
         """With the file's first rows only."""
         return self.loaded.first_rows if self.loaded else None
-
-    @property
-    def table(self) -> Table | None:
-        return cast("Table | None", self.preview.value(Stage.TABLE))
-
-    @property
-    def labelled(self) -> LabelledData | None:
-        return cast("LabelledData | None", self.preview.value(Stage.FEATURES))
 
     @property
     def busy(self) -> bool:
@@ -114,12 +82,18 @@ class Document(QObject):
     @property
     def error(self) -> UserError | None:
         """Why the last change was refused, or else why there is no set-up."""
-        return self._rejected or self.preview.error
+        return self._rejected or self.stage_error
 
     def error_under(self, *keys: str) -> UserError | None:
         """The error at or below one of these study keys."""
-        errors = filter(None, (self._rejected, self.preview.error))
+        errors = filter(None, (self._rejected, self.stage_error))
         return next((error for error in errors if any(f"{error.key}.".startswith(f"{key}.") for key in keys)), None)
+
+    @property
+    def validated(self) -> tuple[PreparedStudy, Evaluation] | None:
+        """The prepared study and its finished evaluation, while they belong together and nothing is under way."""
+        ready = not (self.stale or self.busy or self.run_state.active) and self.evaluation and self.evaluation.verdict
+        return (self.prepared, self.evaluation) if ready and self.prepared and self.evaluation else None
 
     def go_to(self, step: str) -> None:
         self.step_wanted.emit(step)
@@ -138,23 +112,26 @@ class Document(QObject):
 
     def reload(self) -> None:
         """Reads the file again."""
-        self.preview.reset(self.preview.draft)
-        self.preview.advance()
+        self.preview.take(None)
+        self.forget_stages()
+        self._advance()
 
     def _begin(
         self, draft: Draft | None, reading: object, evaluation: Evaluation | None = None, holdout: Results | None = None
     ) -> None:
         self.opening.cancel()
         self.runner.cancel()
-        self.preview.reset(draft, reading)
-        self.prepared, self.evaluation, self.holdout, self.stale = None, evaluation, holdout, False
-        self._steps, self._rejected, self.trusted = UndoStack(), None, frozenset()
+        self.preview.take(None)
+        EditedStudy.__init__(self, draft)
+        self.evaluation, self.holdout, self._rejected = evaluation, holdout, None
+        if reading is not None and (step := self.next_step()):
+            self.land(step, reading)
         self._hash_table()
         self.selection.set(model=None, symbol=None, fold=None)
         self._note_new_study()
         for signal in (*self._stage_signals, self.error_changed, self.evaluation_changed, self.holdout_changed):
             signal.emit()
-        self.preview.advance()
+        self._advance()
         self.opened.emit()
 
     def change(
@@ -165,71 +142,37 @@ class Document(QObject):
         typed: bool = True,
         keeping: Changes | None = None,
     ) -> bool:
-        """Sets dotted keys, as in `Study.changed`. A refused change leaves all as it was and becomes `error`.
+        """Makes an `Edit`, and says whether it is valid. A refused one leaves all as it was and becomes `error`.
 
-        With `merge`, a run of changes to the same keys is one step of undo.
-        With `guess_roles`, the time and symbol columns are guessed anew.
-        With `typed`, the user is the author of any new custom class, which is therefore trusted.
-        A change that releases sealed rows waits for the user's answer, which may be to make `keeping` instead.
+        One that releases sealed rows waits for the user's answer.
         """
-        if (draft := self._drafted(changes, guess_roles)) is None:
-            return False
-        make = partial(self._make, merge=merge, guess_roles=guess_roles, typed=typed)
-        # A run's own `HoldoutSettings`, restored, is no newly placed holdout: it is sealed.
-        places, keeping = isinstance(changes.get("holdout"), dict), keeping or without_holdout(changes)
-        self.guard.review(Proposal(draft.study, partial(make, changes), places, keeping, make))
-        return True
-
-    def _drafted(self, changes: Changes, guess_roles: bool) -> Draft | None:
         try:
-            return self.preview.draft and self.preview.draft.changed(changes, guess_roles)
+            if self.draft:
+                self.guard.review(Edit(changes, merge, guess_roles, typed, keeping))
         except UserError as error:
-            error.key = error.key or next(iter(changes), "")
             self._reject(error)
-            return None
-
-    def _make(self, changes: Changes, merge: bool, guess_roles: bool, typed: bool) -> None:
-        before, draft = self.preview.draft, self._drafted(changes, guess_roles)
-        if before is None or draft is None:
-            return
-        self._reject(None)
-        if not draft.same_as(before):
-            self._steps.record(before, changes if merge else ())
-            if typed:
-                self.trusted |= _custom_classes(draft.study) - _custom_classes(before.study)
-            self._follow(draft)
-        if not merge:
-            self._steps.end_merging()
+            return False
+        return self.draft is not None
 
     def apply(self, fix: Fix) -> None:
         # A fix may have come in a file.
         self.change(fix.changes, typed=False)
 
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._steps.past)
-
-    @property
-    def can_redo(self) -> bool:
-        return bool(self._steps.future)
-
     def undo(self) -> None:
         if self.can_undo:
-            self.guard.review(Proposal(self._steps.past[-1].study, partial(self._step, back=True)))
+            self.guard.review(Edit({}, back=True))
 
     def redo(self) -> None:
         if self.can_redo:
-            self.guard.review(Proposal(self._steps.future[-1].study, partial(self._step, back=False)))
+            self.guard.review(Edit({}, back=False))
 
-    def _step(self, back: bool) -> None:
-        assert self.preview.draft
+    def make(self, edit: Edit, release: bool = False) -> None:
+        before = self.draft
+        super().make(edit, release)
         self._reject(None)
-        self._follow(self._steps.step(self.preview.draft, back))
-
-    def _follow(self, draft: Draft) -> None:
-        self.preview.draft = draft
-        self._note_new_study()
-        self.preview.advance()
+        if self.draft is not before:
+            self._note_new_study()
+            self._advance()
 
     def _reject(self, error: UserError | None) -> None:
         if error is not self._rejected:
@@ -240,29 +183,31 @@ class Document(QObject):
     def _stage_signals(self) -> tuple[Any, ...]:
         return self.reading_changed, self.table_changed, self.labelled_changed, self.prepared_changed
 
-    def _announce(self, stage: Stage) -> None:
-        failed = self.preview.error is not None
-        if failed:
-            self.prepared = None
-        if stage <= Stage.TABLE:
+    def _land(self, step: Step, value: Any) -> None:
+        before = self.draft
+        self.land(step, value)
+        if self.draft is not before:
+            self._note_new_study()
+        if step.stage <= Stage.TABLE:
             self._hash_table()
-        for signal in self._stage_signals[stage : None if failed else min(stage + 1, Stage.PLAN)]:
-            signal.emit()
-        self.error_changed.emit()
+        if not isinstance(value, Draft):
+            # A stage that fails takes the later ones with it.
+            signals = self._stage_signals[step.stage : None if self.stage_error else min(step.stage + 1, Stage.PLAN)]
+            for signal in (*signals, self.error_changed):
+                signal.emit()
+        self._advance()
 
-    def _settle(self) -> None:
-        study, labelled, plan = self.study, self.labelled, self.preview.value(Stage.PLAN)
-        if (
-            study
-            and labelled
-            and plan
-            and not (self.prepared and self.prepared.study is study and self.prepared.plan is plan)
-        ):
-            self.prepared = PreparedStudy(study, labelled, plan)
+    def _advance(self) -> None:
+        before, waiting = (self.prepared, self.stage_error), self.run_state == RunState.WAITING
+        self.preview.take(step := self.next_step(pin=waiting))
+        if before != (self.prepared, self.stage_error):
             self.prepared_changed.emit()
-        self._review_evaluation()
-        if self.run_state == RunState.WAITING:
-            self._run_when_ready()
+            self.error_changed.emit()
+        if step is None and not self.preview.task.busy:
+            self._review_evaluation()
+            if self.run_state == RunState.WAITING:
+                self._start_run()
+            self.preview.settled.emit()
 
     def _note_new_study(self) -> None:
         self.study_changed.emit()
@@ -271,10 +216,6 @@ class Document(QObject):
     @property
     def run_state(self) -> RunState:
         return self.runner.state
-
-    @property
-    def untrusted(self) -> frozenset[str]:
-        return _custom_classes(self.study) - self.trusted
 
     def run_options(self) -> RunOptions:
         return run_options(self.trusted)
@@ -285,7 +226,7 @@ class Document(QObject):
             self.consent_needed.emit()
         elif not self.run_state.active:
             self.runner.wait()
-            self._run_when_ready()
+            self._advance()
 
     @property
     def can_run(self) -> bool:
@@ -303,19 +244,11 @@ class Document(QObject):
         for work in (self.runner,) if self.run_state.active else (self.opening, self.preview.task):
             work.stop()
 
-    def _run_when_ready(self) -> None:
-        if self.preview.task.busy:
-            return
-        if self.prepared:
-            self.runner.start(self.prepared, self.trusted)
-        else:
-            self.runner.fail(self.preview.error or UserError("Open a data file first.", "data"))
-
-    def _pin(self, before: Study, pinned: Study) -> None:
-        if self.preview.draft and self.study is before:
-            self._follow(replace(self.preview.draft, study=pinned))
-        else:
-            self._run_when_ready()
+    def _start_run(self) -> None:
+        try:
+            self.runner.start(self.catch_up(), self.trusted)
+        except UserError as error:
+            self.runner.fail(error)
 
     def set_evaluation(self, evaluation: Evaluation | None) -> None:
         self.evaluation = evaluation
@@ -325,30 +258,15 @@ class Document(QObject):
         self.holdout = holdout
         self.holdout_changed.emit()
 
-    @property
-    def data_differs(self) -> bool:
-        """Whether the table's values are not those that the results came from."""
-        return bool(self.evaluation and self._data_hash not in (None, self.evaluation.results.info.data_hash))
-
     def _hash_table(self) -> None:
         self._hashing.cancel()
-        self._data_hash = None
         if table := self.table:
             self._hashing.start(lambda _: content_hash(table), self._note_hash)
 
     def _note_hash(self, data_hash: str) -> None:
-        self._data_hash = data_hash
+        self.data_hash = data_hash
         self._review_evaluation(announce=self.data_differs)
 
     def _review_evaluation(self, announce: bool = False) -> None:
-        before, study = (self.evaluation, self.stale), self.study
-        if self.evaluation and study:
-            self.evaluation = presented_as(self.evaluation, study)
-        self.stale = bool(self.evaluation and not (study and answers(self.evaluation.results, study, self._data_hash)))
-        if announce or (self.evaluation, self.stale) != before:
+        if self.review_results() or announce:
             self.evaluation_changed.emit()
-
-
-def _custom_classes(study: Study | None) -> frozenset[str]:
-    models = study.models if study else ()
-    return frozenset(model.estimator for model in models if model.kind == "custom" and model.estimator)

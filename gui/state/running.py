@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from engine.run.runner import RunOptions
     from engine.scoring.evaluation import Evaluation
     from engine.splits.prepared import PreparedStudy
-    from engine.study.study import Study
 
 _SECONDS_BEFORE_AN_ESTIMATE = 1.0
 
@@ -26,7 +25,7 @@ _SECONDS_BEFORE_AN_ESTIMATE = 1.0
 class RunState(Enum):
     IDLE = auto()
     WAITING = auto()
-    """For the plan."""
+    """For the plan, and for the holdout to be pinned."""
     RUNNING = auto()
     STOPPING = auto()
     DONE = auto()
@@ -47,8 +46,6 @@ def run_options(trusted: frozenset[str]) -> RunOptions:
 
 class Runner(QObject):
     changed = Signal()
-    pinned = Signal(object, object)
-    """A study, and the same with its holdout fixed. The run waits to be started on that one."""
     produced = Signal(object)
     """An `Evaluation`: partial ones, then the last."""
 
@@ -58,7 +55,7 @@ class Runner(QObject):
         self.error: UserError | None = None
         self.task = Task(self)
         self.task.failed.connect(self.fail)
-        self.task.stopped.connect(self._note_stop)
+        self.task.stopped.connect(lambda: self._enter(RunState.STOPPED))
         self._started = 0.0
 
     @property
@@ -70,7 +67,18 @@ class Runner(QObject):
         self._enter(RunState.WAITING)
 
     def start(self, prepared: PreparedStudy, trusted: frozenset[str]) -> None:
-        self.task.start(partial(_pinned, prepared), partial(self._evaluate, prepared, trusted), "Starting")
+        def work(progress: Progress) -> Evaluation:
+            import joblib  # noqa: F401 (entering it by a submodule while the warm-up imports it can deadlock)
+
+            from engine.workflow.pipeline import evaluate
+
+            def show(evaluation: Evaluation) -> None:
+                self.task.post(progress, partial(self.produced.emit, evaluation))
+
+            return evaluate(prepared, run_options(trusted), progress, show)
+
+        self._started = time.monotonic()
+        self.task.start(work, self._finish, "Starting")
         self._enter(RunState.RUNNING)
 
     def stop(self) -> None:
@@ -87,40 +95,11 @@ class Runner(QObject):
     def fail(self, error: UserError) -> None:
         self._enter(RunState.FAILED, error)
 
-    def _evaluate(self, prepared: PreparedStudy, trusted: frozenset[str], pinned: Study) -> None:
-        def work(progress: Progress) -> Evaluation:
-            import joblib  # noqa: F401 (entering it by a submodule while the warm-up imports it can deadlock)
-
-            from engine.workflow.pipeline import evaluate
-
-            def show(evaluation: Evaluation) -> None:
-                self.task.post(progress, partial(self.produced.emit, evaluation))
-
-            return evaluate(prepared, run_options(trusted), progress, show)
-
-        if self.state == RunState.STOPPING:
-            self._note_stop()
-        elif pinned != prepared.study:
-            self.wait()
-            self.pinned.emit(prepared.study, pinned)
-        else:
-            self._started = time.monotonic()
-            self.task.start(work, self._finish, "Starting")
-
     def _finish(self, evaluation: Evaluation) -> None:
         self.state = RunState.DONE if evaluation.results.complete else RunState.STOPPED
         self.produced.emit(evaluation)
         self.changed.emit()
 
-    def _note_stop(self) -> None:
-        self._enter(RunState.STOPPED)
-
     def _enter(self, state: RunState, error: UserError | None = None) -> None:
         self.state, self.error = state, error
         self.changed.emit()
-
-
-def _pinned(prepared: PreparedStudy, _progress: Progress) -> Study:
-    from engine.splits.holdout import pinned
-
-    return pinned(prepared.study, prepared.labelled)

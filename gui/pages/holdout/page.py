@@ -6,15 +6,12 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from engine.ledger.openings import HoldoutStatus, holdout_status
-from engine.results.results import Results
-from engine.scoring.evaluation import Evaluation
+from engine.ledger.openings import HoldoutStatus
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.verdict_words import TITLES, skill_text
 from engine.splits.describe import describe_holdout
-from engine.splits.prepared import PreparedStudy
-from engine.workflow.holdout import open_holdout
-from engine.workflow.staleness import own_holdout
+from engine.workflow.holdout import next_look, open_holdout
+from engine.workflow.seal import status_of
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
 from gui.pages.holdout.opened import OpenedView
@@ -28,7 +25,6 @@ from gui.widgets.notices import Notices
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 
-_OPEN, _AGAIN, _SHOW = "Open the holdout", "Take another look", "Show the holdout"
 _WHY = (
     "The best of several models always looks better than it is, because it was chosen for its luck as well. The "
     "holdout undoes that: name your pick first, then test it once on rows that played no part in choosing it."
@@ -90,30 +86,17 @@ class HoldoutPage(PageFrame):
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
-    @property
-    def _ready(self) -> tuple[PreparedStudy, Evaluation] | None:
-        """The set-up and its complete validation."""
-        document = self._document
-        prepared, evaluation = document.prepared, document.evaluation
-        current = not (document.stale or document.busy or document.run_state.active)
-        return (prepared, evaluation) if current and prepared and evaluation and evaluation.verdict else None
-
-    @property
-    def _holdout(self) -> Results | None:
-        return own_holdout(self._document.evaluation, self._document.holdout)
-
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        prepared, evaluation, holdout = self._document.prepared, self._document.evaluation, self._holdout
+        document = self._document
+        prepared, evaluation, holdout = document.prepared, document.evaluation, document.own_holdout
         self._status = None
         self._card.setVisible(prepared is not None)
         if prepared:
             self._extent.setText(describe_holdout(prepared.plan))
             self._extent.setVisible(bool(self._extent.text()))
-            self._asking.start(
-                lambda _: holdout_status(prepared.table, prepared.study, prepared.plan), self._show_standing
-            )
+            self._asking.start(partial(status_of, prepared), self._show_standing)
         else:
             self._asking.cancel()
             self.notices.show_all()
@@ -137,7 +120,7 @@ class HoldoutPage(PageFrame):
         self._stack.setCurrentWidget(self.opened)
 
     def _show_choice(self) -> None:
-        ready, known, holdout = self._ready, self._status, self._holdout
+        ready, known, holdout = self._document.validated, self._status, self._document.own_holdout
         choosing = bool(ready and ready[1].scores.ranked and describe_holdout(ready[0].plan))
         for widget in (self._pick_row, self._expected, self.open_button):
             widget.setVisible(choosing)
@@ -152,7 +135,8 @@ class HoldoutPage(PageFrame):
         if model := verdict.models.get(self.pick.value()):
             self._expected.setText(f"In validation: {TITLES[model.verdict].lower()}, skill {skill_text(model)}.")
         if known:
-            self.open_button.setText(self._action(known) + "…" * (self._action(known) != _SHOW))
+            look = next_look(known, ready[1], self.pick.value())
+            self.open_button.setText(look.action + "…" * bool(look.warning))
         self.open_button.setEnabled(known is not None and not self.opening.busy)
         self.open_button.setVisible(not (holdout and holdout.info.pick == self.pick.value()))
         self.pick.setEnabled(not self.opening.busy)
@@ -164,39 +148,22 @@ class HoldoutPage(PageFrame):
             self.empty.say("This study has no holdout", text, "Go to Split", partial(document.go_to, "split"))
         elif document.run_state.active:
             self.empty.say("Validation is running", _WHY)
-        elif not self._ready:
+        elif not self._document.validated:
             self.empty.say("Run the study first", _WHY, "Run", document.run)
         elif known and known.state == "opened":
             self.empty.say("This holdout has been opened", known.detail)
         elif known:
             self.empty.say("Name your pick, then open it once", _WHY)
 
-    def _action(self, known: HoldoutStatus) -> str:
-        if self.pick.value() in known.free_picks:
-            return _SHOW
-        return _AGAIN if known.looks else _OPEN
-
     def _open(self) -> None:
-        ready, known, pick = self._ready, self._status, self.pick.value()
+        ready, known, pick = self._document.validated, self._status, self.pick.value()
         if not (ready and known):
             return
         if self._document.untrusted:
             self._document.consent_needed.emit()
             return
-        action, (prepared, evaluation) = self._action(known), ready
-        again = action == _AGAIN or known.state == "damaged"
-        if action != _SHOW:
-            question = f"{action}, with {pick} as your pick?"
-            if ask(self, question, _consequences(known, evaluation), [action], CANCEL) == CANCEL:
-                return
-        work = partial(open_holdout, prepared, evaluation, pick, again, self._document.run_options())
-        self.opening.start(work, self._document.set_holdout, "Opening")
-
-
-def _consequences(known: HoldoutStatus, evaluation: Evaluation) -> str:
-    if known.state == "damaged":
-        return f"{known.detail} If you go on, a new ledger is started, and later reports will say so."
-    if known.looks:
-        return f"{known.detail} A further look is no clean test, and every later report will state it."
-    leak = " This study has a leak: mend it first, or the holdout is spent for nothing." * evaluation.results.leaky
-    return f"This cannot be undone. Your pick is recorded with the data, before any score is shown.{leak}"
+        look = next_look(known, ready[1], pick)
+        question = f"{look.action}, with {pick} as your pick?"
+        if not look.warning or ask(self, question, look.warning, [look.action], CANCEL) != CANCEL:
+            work = partial(open_holdout, *ready, pick, look.again, self._document.run_options())
+            self.opening.start(work, self._document.set_holdout, "Opening")
