@@ -16,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     with opened_study(arguments) as (prepared, options, progress):
         from engine.commands.output import present, wrapped
-        from engine.ledger.openings import NeedsAgain
+        from engine.ledger.openings import SecondLookError
         from engine.scoring.holdout import HINDSIGHT, holdout_summary
         from engine.workflow.holdout import checked_pick, open_holdout
         from engine.workflow.pipeline import evaluate, up_to_date
@@ -25,7 +25,7 @@ def main(arguments: argparse.Namespace) -> None:
             pick = checked_pick(prepared, arguments.pick, arguments.again)
             evaluation = evaluate(prepared, options, progress)
             holdout = open_holdout(prepared, evaluation, pick, arguments.again, options, progress)
-        except NeedsAgain as error:
+        except SecondLookError as error:
             raise UserError(f"{error} To open it all the same, add --again.") from error
     evaluation = up_to_date(evaluation, prepared.table, holdout)
     present(arguments, prepared, evaluation, holdout, progress)

@@ -13,7 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     with opened_study(arguments) as (prepared, options, progress):
         from engine.commands.output import wrapped
-        from engine.export.final import FINAL_FILES, describe_forecasts, final_spec, write_final
+        from engine.export.final import FINAL_FILES, write_final
+        from engine.workflow.final import final_spec
+        from engine.workflow.forecast import describe_forecasts
         from engine.workflow.pipeline import evaluate
 
         spec = final_spec(prepared, arguments.pick, options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import secrets
 import sqlite3
 import zlib
@@ -11,24 +12,13 @@ from pathlib import Path
 from typing import Literal, TypeVar
 from weakref import WeakKeyDictionary
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import ValidationError
 
 from engine.core.files import home
 from engine.core.findings import UserError, too_new
 from engine.data.table import Table
-from engine.ledger.entries import (
-    AnyEntry,
-    Entry,
-    Footprint,
-    Loss,
-    Opening,
-    RowFootprint,
-    Run,
-    TimeFootprint,
-    Trial,
-    now,
-)
-from engine.ledger.fingerprints import Match, find
+from engine.ledger.entries import AnyEntry, Entry, JsonModel, LedgerReset, RowFingerprint, TimeFingerprint, now
+from engine.ledger.fingerprints import Match, find_matches
 
 FORMAT = 1
 _SCHEMA = f"""
@@ -40,10 +30,10 @@ commit;
 _WAIT_SECONDS = 30
 _MATCHES: WeakKeyDictionary[Table, dict[str, Match | None]] = WeakKeyDictionary()
 
-_Kind = TypeVar("_Kind", TimeFootprint, RowFootprint, Run, Trial, Opening, Loss)
+_Kind = TypeVar("_Kind", bound=Entry)
 
 
-class Damaged(UserError):
+class DamagedLedgerError(UserError):
     """The file is there, and what it held cannot be read."""
 
 
@@ -51,11 +41,15 @@ class Database:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
-    def read(self, kind: type[_Kind], footprints: Collection[str]) -> list[_Kind]:
-        """In the order in which they were first written."""
-        query = "select key, footprint from entries where kind = ? order by rowid"
-        keys = self._connection.execute(query, (kind.model_fields["kind"].default,)).fetchall()
-        return [self._entry(kind, key) for key, footprint in keys if footprint in footprints]
+    def read(self, kind: type[_Kind], fingerprints: Collection[str]) -> list[_Kind]:
+        """Gives the entries of one kind that have one of these fingerprints, in the order they were first written."""
+        return [kind.model_validate_json(body) for body in self.bodies(fingerprints, kind.model_fields["kind"].default)]
+
+    def bodies(self, fingerprints: Collection[str], kind: str = "%") -> list[bytes]:
+        """Like `read`, but gives the stored JSON, and by default of every kind."""
+        query = "select body from entries where kind like ? and footprint in (select value from json_each(?))"
+        found = self._connection.execute(f"{query} order by rowid", (kind, json.dumps(list(fingerprints))))
+        return [zlib.decompress(body) for (body,) in found]
 
     def has(self, key: str) -> bool:
         return self._connection.execute("select 1 from entries where key = ?", (key,)).fetchone() is not None
@@ -63,36 +57,28 @@ class Database:
     def write(self, entry: AnyEntry) -> None:
         self._connection.execute(
             "insert into entries values (?, ?, ?, ?) on conflict (key) do update set body = excluded.body",
-            (entry.key, entry.kind, entry.footprint, zlib.compress(entry.model_dump_json().encode(), 1)),
+            (entry.key, entry.kind, entry.fingerprint, zlib.compress(entry.model_dump_json().encode(), 1)),
         )
 
     def matches(self, table: Table) -> dict[str, Match]:
-        """By key, the footprints that belong to this table's data. Each is looked for only once."""
+        """Gives, by fingerprint key, the rows of this table that each matches. Results are cached for the table."""
         known = _MATCHES.setdefault(table, {})
-        query = "select key from entries where kind = ?"
-        kind = "row_footprint" if table.time is None else "time_footprint"
-        keys = [key for (key,) in self._connection.execute(query, (kind,))]
+        keys = [key for (key,) in self._connection.execute("select key from entries where key = footprint")]
         if new := {key for key in keys if key not in known}:
-            known |= dict.fromkeys(new) | find(table, self.footprints(new))
+            stored = self.read(RowFingerprint, new) if table.time is None else self.read(TimeFingerprint, new)
+            known |= dict.fromkeys(new) | find_matches(table, stored)
         return {key: match for key in keys if (match := known[key])}
 
-    def footprints(self, keys: Collection[str]) -> list[Footprint]:
-        return [*self.read(TimeFootprint, keys), *self.read(RowFootprint, keys)]
-
-    def _entry(self, kind: type[_Kind], key: str) -> _Kind:
-        [(body,)] = self._connection.execute("select body from entries where key = ?", (key,))
-        return kind.model_validate_json(zlib.decompress(body))
-
     def check(self) -> None:
-        """Compression carries a checksum, and the columns that entries are found by are checked against the body.
+        """Raises if the file's structure, an entry's checksum or the columns that index an entry are wrong.
 
-        Footprints are large, so their checksums wait until they are read.
+        Fingerprints are large, so their checksums are checked only when they are read.
         """
         if self._connection.execute("pragma integrity_check(1)").fetchone() != ("ok",):
             raise ValueError("its structure is broken")
-        for key, kind, footprint, body in self._connection.execute("select * from entries"):
-            start = f'{{"key":"{key}","footprint":"{footprint}","kind":"{kind}"'.encode()
-            text = zlib.decompressobj().decompress(body, len(start)) if key == footprint else zlib.decompress(body)
+        for key, kind, fingerprint, body in self._connection.execute("select * from entries"):
+            start = f'{{"key":"{key}","footprint":"{fingerprint}","kind":"{kind}"'.encode()
+            text = zlib.decompressobj().decompress(body, len(start)) if key == fingerprint else zlib.decompress(body)
             if not text.startswith(start):
                 raise ValueError("an entry is filed wrongly")
 
@@ -103,12 +89,18 @@ def ledger_path() -> Path:
 
 @contextmanager
 def opened_database(to_write: bool = False) -> Iterator[Database]:
-    """One transaction, which no other process can interleave with. Raises UserError, or `Damaged`."""
+    """Gives the ledger for one transaction, which no other process can interleave with. Only writing creates the file.
+
+    Raises `DamagedLedgerError` if it cannot be read, and UserError if it is out of reach or too new.
+    """
     path = ledger_path()
     try:
-        if not path.exists():
+        if to_write and not path.exists():
             _create(path)
-        with closing(sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
+        source = path if path.exists() else ":memory:"
+        with closing(sqlite3.connect(source, timeout=_WAIT_SECONDS, isolation_level=None)) as connection:
+            if source != path:
+                connection.executescript(_SCHEMA)
             connection.execute("begin immediate" if to_write else "begin")
             [(version,)] = connection.execute("pragma user_version")
             if version > FORMAT:
@@ -130,7 +122,7 @@ def opened_database(to_write: bool = False) -> Iterator[Database]:
             sqlite3.SQLITE_NOTADB,
         ):
             raise UserError(f"The holdout ledger {path} cannot be used: {error}.") from error
-        raise Damaged(f"The holdout ledger {path} is damaged.") from error
+        raise DamagedLedgerError(f"The holdout ledger {path} is damaged.") from error
 
 
 def _create(path: Path) -> None:
@@ -158,35 +150,31 @@ def _draft(path: Path, *entries: AnyEntry) -> Iterator[Path]:
             draft.unlink()
 
 
-def start_again() -> None:
+def reset_ledger() -> None:
     """Keeps a copy of a damaged ledger, and puts in its place a new one that records the loss."""
     path, name = ledger_path(), secrets.token_hex(4)
     try:
-        with _draft(path, Loss(key=name, footprint="", noticed=now())) as draft:
+        with _draft(path, LedgerReset(key=name, fingerprint="", noticed=now())) as draft:
             path.with_name(f"ledger-damaged-{name}.sqlite").write_bytes(path.read_bytes())
             draft.replace(path)
     except (OSError, sqlite3.DatabaseError) as error:
         raise UserError(f"The damaged holdout ledger {path} cannot be replaced: {error}.") from error
 
 
-class _Exported(BaseModel):
-    model_config = ConfigDict(defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
-
+class _Exported(JsonModel):
     format: Literal[1]
     entries: list[AnyEntry]
 
 
 def export_records(table: Table) -> str:
-    """All that is recorded about this table's data, as JSON, to travel with it."""
+    """Gives every entry about this table's data as JSON, for a bundle."""
     with opened_database() as database:
-        keys = database.matches(table)
-        entries: list[Entry] = [*database.footprints(keys), *database.read(Loss, [""])]
-        entries += [*database.read(Run, keys), *database.read(Trial, keys), *database.read(Opening, keys)]
-    return _Exported.model_validate({"format": FORMAT, "entries": entries}).model_dump_json()
+        entries = [json.loads(body) for body in database.bodies([*database.matches(table), ""])]
+    return json.dumps({"format": FORMAT, "entries": entries})
 
 
 def import_records(text: str) -> None:
-    """Adds what is new here. Nothing is ever replaced, so an import cannot seal a holdout again."""
+    """Adds the new entries from `export_records`. None is replaced, so an import cannot seal a holdout again."""
     try:
         entries = _Exported.model_validate_json(text).entries
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""What the ledger and the history keep. Changing a field changes the stored format."""
+"""What the ledger and the history keep. Changing a field or its alias changes the stored format."""
 
 from datetime import datetime
 from hashlib import sha256
@@ -7,35 +7,39 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 
-class Entry(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", defer_build=True, ser_json_bytes="base64", val_json_bytes="base64"
-    )
+class JsonModel(BaseModel):
+    model_config = ConfigDict(defer_build=True, ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Entry(JsonModel):
+    """A field with an alias is stored under that alias."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_by_name=True, serialize_by_alias=True)
 
     key: str = Field(pattern="^[0-9a-f]+$")
-    footprint: str = Field(pattern="^[0-9a-f]*$")
-    """The key of the footprint that says which data this is about."""
+    fingerprint: str = Field(pattern="^[0-9a-f]*$", alias="footprint")
+    """The key of the fingerprint that says which data this is about."""
 
 
-class TimeFootprint(Entry):
-    """Some stretches of time data, with marks by which that data is known again."""
+class TimeFingerprint(Entry):
+    """A time range for each symbol, with shingles (hashes of consecutive changes) that identify the data."""
 
     kind: Literal["time_footprint"] = "time_footprint"
     data_hash: str
-    stretches: dict[str, tuple[int, int]]
+    time_ranges: dict[str, tuple[int, int]] = Field(alias="stretches")
     """The first and last time, by symbol."""
-    marks: bytes
-    """Triples of 64-bit numbers: a position in `stretches`, a time, and a hash of the moves up to that time."""
+    shingles: bytes = Field(alias="marks")
+    """Triples of 64-bit numbers: a position in `time_ranges`, a time, and a hash of the changes up to that time."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        if len(self.marks) % 24:
-            raise ValueError("the marks are cut short")
+        if len(self.shingles) % 24:
+            raise ValueError("the shingles are cut short")
         return self
 
 
-class RowFootprint(Entry):
-    """Some rows of a plain table, as a sample of the distinct ones."""
+class RowFingerprint(Entry):
+    """Identifies rows that are no series, by a sample of the distinct ones."""
 
     kind: Literal["row_footprint"] = "row_footprint"
     data_hash: str
@@ -51,8 +55,8 @@ class RowFootprint(Entry):
         return self
 
 
-class Line(BaseModel):
-    """One model on a past leaderboard. None is undefined."""
+class LeaderboardEntry(BaseModel):
+    """One model on a past leaderboard. A figure that is undefined is None."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
@@ -62,8 +66,8 @@ class Line(BaseModel):
     verdict: str
 
 
-class Run(Entry):
-    """Its footprint covers the rows that it trained or tested on."""
+class RunRecord(Entry):
+    """One run of a study. Its fingerprint covers the rows that it trained or tested on."""
 
     kind: Literal["run"] = "run"
     started: str
@@ -71,9 +75,9 @@ class Run(Entry):
     """As TOML."""
     variants: tuple[str, ...]
     related: tuple[str, ...]
-    """The footprints that were found in its data."""
+    """The fingerprints that were found in its data."""
     headline: str = ""
-    leaderboard: tuple[Line, ...] = ()
+    leaderboard: tuple[LeaderboardEntry, ...] = ()
 
 
 class Trial(Entry):
@@ -83,37 +87,38 @@ class Trial(Entry):
     variant: str
     trading: str
     sharpe: float | None
-    """A year's."""
+    """Annualised."""
 
 
 class Opening(Entry):
-    """Its footprint covers the holdout; in a plain table, all the rows."""
+    """One look at a holdout. Its fingerprint covers the holdout; in a plain table, all the rows."""
 
     kind: Literal["opening"] = "opening"
     opened: str
     pick: str
-    choice: str
+    pick_digest: str = Field(alias="choice")
     """A digest of the pick and of all in the study that affects a prediction."""
     holdout: str
     """The study's holdout settings."""
-    extent: int
+    holdout_extent: int = Field(alias="extent")
     """The holdout's first time; in a plain table, its number of rows."""
-    sizes: dict[str, float]
-    """By column, the mean size of the values outside the holdout, which tells whether they were edited."""
+    column_scales: dict[str, float] = Field(alias="sizes")
+    """By column, the mean absolute size of the values outside the holdout, which tells whether they were edited."""
 
 
-class Loss(Entry):
+class LedgerReset(Entry):
     """A damaged ledger was set aside, and what it held is unknown."""
 
     kind: Literal["loss"] = "loss"
     noticed: str
 
 
-Footprint = TimeFootprint | RowFootprint
-AnyEntry = Annotated[TimeFootprint | RowFootprint | Run | Trial | Opening | Loss, Field(discriminator="kind")]
+Fingerprint = TimeFingerprint | RowFingerprint
+AnyEntry = Annotated[Fingerprint | RunRecord | Trial | Opening | LedgerReset, Field(discriminator="kind")]
 
 
 def digest(*parts: object) -> str:
+    """Gives a short hash of the parts' `repr`. Digests are stored, so this must never change."""
     return sha256(repr(parts).encode()).hexdigest()[:24]
 
 

@@ -13,55 +13,55 @@ import pandas as pd
 from engine.core.arrays import Bools, Hashes, Ints
 from engine.data.content_hash import content_hash
 from engine.data.table import Table
-from engine.ledger.entries import Footprint, RowFootprint, TimeFootprint, digest
-from engine.ledger.hashing import Moves, cell_hashes, mix, row_hashes
+from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint, digest
+from engine.ledger.hashing import ValueChanges, cell_hashes, mix, row_hashes
 
-_MARKS_PER_SYMBOL = 40
-_MARKED_SYMBOLS = 2000
-_CONVINCING_MARKS = 6
-_FEWEST_MARKS = 3
+_SHINGLES_PER_SYMBOL = 40
+_SAMPLED_SYMBOLS = 2000
+_CONVINCING_HITS = 6
+_FEWEST_HITS = 3
 _SAMPLED_ROWS = 1024
 _HASHED_COLUMNS = 24
 
 
-def footprint_key(table: Table, rows: Bools) -> str:
+def fingerprint_key(table: Table, rows: Bools) -> str:
     return digest(content_hash(table), sha256(np.packbits(rows).data).hexdigest())
 
 
-def footprint_of(table: Table, target: str, rows: Bools, marked: Sequence[Bools]) -> Footprint:
-    """Covers `rows`. On time data, each of `marked` gets marks of its own. No other row's values are used."""
-    key = footprint_key(table, rows)
+def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools]) -> Fingerprint:
+    """Gives the fingerprint of `rows`. On time data, shingles are sampled from each of `parts` alone."""
+    key = fingerprint_key(table, rows)
     columns = [target, *sorted((name for name in table.frame.columns if name != target), key=str.casefold)]
     columns = columns[:_HASHED_COLUMNS]
     if table.time is None:
         cells = [cell_hashes(table.frame[name])[rows] for name in columns]
         _, first, copies = np.unique(row_hashes(cells), return_index=True, return_counts=True)
         sample = np.column_stack([copies[:_SAMPLED_ROWS], *(each[first[:_SAMPLED_ROWS]] for each in cells)])
-        return RowFootprint(
+        return RowFingerprint(
             key=key,
-            footprint=key,
+            fingerprint=key,
             data_hash=content_hash(table),
             table_rows=len(table),
             columns=tuple(columns),
             cells=sample.astype("<u4").tobytes(),
         )
-    stretches = stretches_of(table, rows)
+    time_ranges = time_ranges_of(table, rows)
     position = np.array([-1] * len(table.symbols))
-    position[list(stretches)] = np.arange(len(stretches))
-    # A target that hardly ever moves cannot be told from another, so the next column stands in.
-    choices = (np.concatenate([_marks(table, name, part, position) for part in marked]) for name in columns)
-    marks = next((marks for marks in choices if _most_for_a_symbol(marks) >= _FEWEST_MARKS), np.zeros((0, 3)))
-    return TimeFootprint(
+    position[list(time_ranges)] = np.arange(len(time_ranges))
+    # A target that hardly ever changes cannot be told from another, so the next column stands in.
+    choices = (np.concatenate([_shingles(table, name, part, position) for part in parts]) for name in columns)
+    shingles = next((each for each in choices if _most_for_a_symbol(each) >= _FEWEST_HITS), np.zeros((0, 3)))
+    return TimeFingerprint(
         key=key,
-        footprint=key,
+        fingerprint=key,
         data_hash=content_hash(table),
-        stretches={table.symbols[symbol]: stretch for symbol, stretch in stretches.items()},
-        marks=marks.astype("<i8").tobytes(),
+        time_ranges={table.symbols[symbol]: time_range for symbol, time_range in time_ranges.items()},
+        shingles=shingles.astype("<i8").tobytes(),
     )
 
 
-def stretches_of(table: Table, rows: Bools) -> dict[int, tuple[int, int]]:
-    """The first and last time among `rows`, for each symbol that has some."""
+def time_ranges_of(table: Table, rows: Bools) -> dict[int, tuple[int, int]]:
+    """Gives the first and last time among `rows`, for each symbol that has some."""
     chosen = np.flatnonzero(rows)
     bounds = np.searchsorted(chosen, table.bounds)
     return {
@@ -70,32 +70,33 @@ def stretches_of(table: Table, rows: Bools) -> dict[int, tuple[int, int]]:
     }
 
 
-def _marks(table: Table, column: str, part: Bools, position: Ints) -> Ints:
-    every = -(-len(table.symbols) // _MARKED_SYMBOLS)
-    moves = Moves(table, column, (position >= 0) & (position % every == 0))
-    symbols, eligible = table.symbol_of_row[moves.rows], part[moves.rows]
+def _shingles(table: Table, column: str, part: Bools, position: Ints) -> Ints:
+    every = -(-len(table.symbols) // _SAMPLED_SYMBOLS)
+    changes = ValueChanges(table, column, (position >= 0) & (position % every == 0))
+    symbols, eligible = table.symbol_of_row[changes.rows], part[changes.rows]
     counts = np.bincount(symbols[eligible], minlength=len(table.symbols))
-    # Drawn by time, so that all symbols are marked at much the same times and few rows need looking up.
-    draws = mix(table.times[moves.rows]) / 2.0**64
-    chosen = np.flatnonzero(eligible & (draws * counts[symbols] < _MARKS_PER_SYMBOL))
-    return np.column_stack([position[symbols[chosen]], table.times[moves.rows[chosen]], moves.marks(chosen).view("i8")])
+    # Drawn by time, so that all symbols are sampled at much the same times and few rows need looking up.
+    draws = mix(table.times[changes.rows]) / 2.0**64
+    chosen = np.flatnonzero(eligible & (draws * counts[symbols] < _SHINGLES_PER_SYMBOL))
+    times = table.times[changes.rows[chosen]]
+    return np.column_stack([position[symbols[chosen]], times, changes.shingles(chosen).view("i8")])
 
 
-def _most_for_a_symbol(marks: Ints) -> int:
-    return int(np.unique(marks[:, 0], return_counts=True)[1].max(initial=0))
+def _most_for_a_symbol(shingles: Ints) -> int:
+    return int(np.unique(shingles[:, 0], return_counts=True)[1].max(initial=0))
 
 
 @dataclass(frozen=True, eq=False)
 class TimeMatch:
     table: Table
     """A weak proxy: matches are remembered for as long as their table lives, and must not keep it alive."""
-    stretches: list[tuple[int, int, int]]
-    """One of the table's symbols, with the first and last time that the footprint covers."""
+    time_ranges: list[tuple[int, int, int]]
+    """One of the table's symbols, with the first and last time that the fingerprint covers."""
 
     def overlap(self, holdout: Bools) -> tuple[int, int] | None:
-        """The first and last time at which the footprint covers the holdout, if it does."""
-        held = stretches_of(self.table, holdout)
-        shared = [(max(first, held[at][0]), min(last, held[at][1])) for at, first, last in self.stretches if at in held]
+        """Gives the first and last time at which the fingerprint covers the holdout, if it does."""
+        held = time_ranges_of(self.table, holdout)
+        shared = [(max(start, held[at][0]), min(end, held[at][1])) for at, start, end in self.time_ranges if at in held]
         shared = [(first, last) for first, last in shared if first <= last]
         return (min(first for first, _ in shared), max(last for _, last in shared)) if shared else None
 
@@ -103,68 +104,72 @@ class TimeMatch:
 @dataclass(frozen=True, eq=False)
 class RowMatch:
     rows: Ints
-    kinds: Ints
+    patterns: Ints
     """The table's rows that equal a sampled row, and which one."""
     copies: Ints
-    """How many of each kind the footprint covers."""
+    """How many copies of each pattern the fingerprint covers."""
 
     def overlap(self, holdout: Bools) -> tuple[()] | None:
-        """Rows that look alike cannot be told apart, so only those that the rest of the table cannot supply count."""
-        outside = np.bincount(self.kinds[~holdout[self.rows]], minlength=len(self.copies))
-        return () if (self.copies > outside)[self.kinds[holdout[self.rows]]].any() else None
+        """Gives () if the fingerprint covers a holdout row, and else None.
+
+        Identical rows cannot be told apart, so only copies that the rest of the table cannot supply count.
+        """
+        outside = np.bincount(self.patterns[~holdout[self.rows]], minlength=len(self.copies))
+        return () if (self.copies > outside)[self.patterns[holdout[self.rows]]].any() else None
 
 
 Match = TimeMatch | RowMatch
 
 
-def find(table: Table, footprints: Sequence[Footprint]) -> dict[str, Match]:
-    """By key, the footprints that belong to this table's data."""
+def find_matches(table: Table, fingerprints: Sequence[Fingerprint]) -> dict[str, Match]:
+    """Gives, by key, a match for each of the fingerprints that was taken from this table's data."""
     if table.time is None:
-        return dict(_find_rows(table, [each for each in footprints if isinstance(each, RowFootprint)]))
-    return dict(_find_times(table, [each for each in footprints if isinstance(each, TimeFootprint)]))
+        return dict(_find_rows(table, [each for each in fingerprints if isinstance(each, RowFingerprint)]))
+    return dict(_find_times(table, [each for each in fingerprints if isinstance(each, TimeFingerprint)]))
 
 
-def _find_times(table: Table, footprints: list[TimeFootprint]) -> Iterator[tuple[str, Match]]:
-    marks = {
-        each.key: np.frombuffer(each.marks, "<i8").reshape(-1, 3)
-        for each in footprints
+def _find_times(table: Table, fingerprints: list[TimeFingerprint]) -> Iterator[tuple[str, Match]]:
+    shingles = {
+        each.key: np.frombuffer(each.shingles, "<i8").reshape(-1, 3)
+        for each in fingerprints
         if each.data_hash != content_hash(table)
     }
-    alike = _symbols_alike(table, marks) if marks else {}
+    alike = _symbols_alike(table, shingles) if shingles else {}
     named = {name: symbol for symbol, name in enumerate(table.symbols)}
-    for each in footprints:
-        if each.key in alike or each.key not in marks:
-            stretches = dict(enumerate(each.stretches.values()))
-            pairs = {(at, named[name]) for at, name in enumerate(each.stretches) if name in named}
-            pairs |= {(at, symbol) for at, symbol in alike.get(each.key, ()) if at in stretches}
-            yield each.key, TimeMatch(proxy(table), [(symbol, *stretches[at]) for at, symbol in pairs])
+    for each in fingerprints:
+        if each.key in alike or each.key not in shingles:
+            time_ranges = dict(enumerate(each.time_ranges.values()))
+            pairs = {(at, named[name]) for at, name in enumerate(each.time_ranges) if name in named}
+            pairs |= {(at, symbol) for at, symbol in alike.get(each.key, ()) if at in time_ranges}
+            yield each.key, TimeMatch(proxy(table), [(symbol, *time_ranges[at]) for at, symbol in pairs])
 
 
-def _symbols_alike(table: Table, marks: dict[str, Ints]) -> dict[str, list[tuple[int, int]]]:
-    """By footprint: which of its symbols are found, in any column, in which of the table's."""
-    stored = pd.DataFrame(np.concatenate(list(marks.values())), columns=["stored", "time", "mark"])
-    stored["footprint"] = np.repeat(np.arange(len(marks)), [len(each) for each in marks.values()])
-    needed = np.clip([_most_for_a_symbol(each) for each in marks.values()], _FEWEST_MARKS, _CONVINCING_MARKS)
-    at_a_mark = pd.Index(table.times).isin(stored["time"].unique())
-    keys = list(marks)
+def _symbols_alike(table: Table, shingles: dict[str, Ints]) -> dict[str, list[tuple[int, int]]]:
+    """By fingerprint: which of its symbols are found, in any column, in which of the table's."""
+    stored = pd.DataFrame(np.concatenate(list(shingles.values())), columns=["stored", "time", "shingle"])
+    stored["fingerprint"] = np.repeat(np.arange(len(shingles)), [len(each) for each in shingles.values()])
+    needed = np.clip([_most_for_a_symbol(each) for each in shingles.values()], _FEWEST_HITS, _CONVINCING_HITS)
+    is_sampled = pd.Index(table.times).isin(stored["time"].unique())
+    keys = list(shingles)
     alike: dict[str, list[tuple[int, int]]] = {}
-    for column in table.frame.columns if at_a_mark.any() else ():
-        moves = Moves(table, column)
-        chosen = np.flatnonzero(at_a_mark[moves.rows])
-        own = pd.DataFrame({"symbol": table.symbol_of_row[moves.rows[chosen]], "mark": moves.marks(chosen).view("i8")})
+    for column in table.frame.columns if is_sampled.any() else ():
+        changes = ValueChanges(table, column)
+        chosen = np.flatnonzero(is_sampled[changes.rows])
+        symbols = table.symbol_of_row[changes.rows[chosen]]
+        own = pd.DataFrame({"symbol": symbols, "shingle": changes.shingles(chosen).view("i8")})
         # A series that every symbol repeats, such as an index, needs finding only a few times over.
-        own = own[own["mark"].isin(stored["mark"])].groupby("mark").head(_CONVINCING_MARKS)
-        hits = stored.merge(own, on="mark").groupby(["footprint", "stored", "symbol"]).size()
-        for (footprint, at, symbol), count in hits.items():
-            if count >= needed[footprint]:
-                alike.setdefault(keys[footprint], []).append((at, symbol))
+        own = own[own["shingle"].isin(stored["shingle"])].groupby("shingle").head(_CONVINCING_HITS)
+        hits = stored.merge(own, on="shingle").groupby(["fingerprint", "stored", "symbol"]).size()
+        for (fingerprint, at, symbol), count in hits.items():
+            if count >= needed[fingerprint]:
+                alike.setdefault(keys[fingerprint], []).append((at, symbol))
     return alike
 
 
-def _find_rows(table: Table, footprints: list[RowFootprint]) -> Iterator[tuple[str, Match]]:
+def _find_rows(table: Table, fingerprints: list[RowFingerprint]) -> Iterator[tuple[str, Match]]:
     spelling = {name.casefold(): name for name in table.frame.columns}
     hashes: dict[tuple[str, ...], Hashes] = {}
-    for each in footprints:
+    for each in fingerprints:
         shared = [at for at, name in enumerate(each.columns) if name.casefold() in spelling]
         if 2 * len(shared) <= len(each.columns):
             continue
@@ -172,10 +177,10 @@ def _find_rows(table: Table, footprints: list[RowFootprint]) -> Iterator[tuple[s
         if names not in hashes:
             hashes[names] = row_hashes([cell_hashes(table.frame[name]) for name in names])
         sample = np.frombuffer(each.cells, "<u4").reshape(-1, len(each.columns) + 1)
-        kind_of_sampled, distinct = pd.factorize(row_hashes(sample[:, 1:].T[shared]))
-        kinds = pd.Index(distinct).get_indexer(hashes[names])
-        rows = np.flatnonzero(kinds >= 0)
+        pattern_of_sampled, distinct = pd.factorize(row_hashes(sample[:, 1:].T[shared]))
+        patterns = pd.Index(distinct).get_indexer(hashes[names])
+        rows = np.flatnonzero(patterns >= 0)
         expected = len(distinct) * min(1, len(table) / each.table_rows)
-        if each.data_hash == content_hash(table) or len(pd.unique(kinds[rows])) > max(expected / 2, _FEWEST_MARKS):
-            copies = np.bincount(kind_of_sampled, sample[:, 0]).astype(np.int64)
-            yield each.key, RowMatch(rows, kinds[rows], copies)
+        if each.data_hash == content_hash(table) or len(pd.unique(patterns[rows])) > max(expected / 2, _FEWEST_HITS):
+            copies = np.bincount(pattern_of_sampled, sample[:, 0]).astype(np.int64)
+            yield each.key, RowMatch(rows, patterns[rows], copies)

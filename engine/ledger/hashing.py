@@ -14,8 +14,8 @@ from engine.data.table import Table
 if TYPE_CHECKING:
     import pandas as pd
 
-MOVES_IN_A_MARK = 8
-_MOVE_BITS = 3
+_SHINGLE_LENGTH = 8
+_CHANGE_BITS = 3
 _CELL_BITS = 15
 
 
@@ -40,33 +40,33 @@ def row_hashes(columns: list[NDArray[np.uint32]] | NDArray[np.uint32]) -> Hashes
     return hashes
 
 
-class Moves:
+class ValueChanges:
     """The rows at which a column of time data changes.
 
-    A mark hashes the times and rough relative sizes of a few moves in a row. Unrelated data does not share one,
+    A shingle hashes the times and rough relative sizes of a few changes in a row. Unrelated data does not share one,
     even in a column of noughts and ones, and it depends on no name, no unit and on no later row.
     """
 
     def __init__(self, table: Table, column: str, symbols: Bools | None = None) -> None:
-        """`symbols` narrows it to some of them."""
+        """`symbols` is a mask of the symbols to look at. By default, all are."""
         self._table, self._values = table, _values(table.frame[column])
         wanted = True if symbols is None else spread_over(symbols, table.bounds)
         rows = np.flatnonzero(np.isfinite(self._values) & wanted)
         values = self._values[rows]
-        self._moves = rows[1:][values[1:] != values[:-1]]
-        symbols = table.symbol_of_row[self._moves]
-        reach = MOVES_IN_A_MARK + 1
-        self._markable = np.flatnonzero(symbols[reach:] == symbols[:-reach]) + reach
-        self.rows: Ints = self._moves[self._markable]
-        """Those with enough earlier moves of their symbol to carry a mark."""
+        self._changes = rows[1:][values[1:] != values[:-1]]
+        symbols = table.symbol_of_row[self._changes]
+        reach = _SHINGLE_LENGTH + 1
+        self._shingled = np.flatnonzero(symbols[reach:] == symbols[:-reach]) + reach
+        self.rows: Ints = self._changes[self._shingled]
+        """Those with enough earlier changes of their symbol to carry a shingle."""
 
-    def marks(self, positions: Ints) -> Hashes:
-        """Of these positions in `rows`."""
-        window = self._moves[self._markable[positions, None] - np.arange(MOVES_IN_A_MARK + 1)]
+    def shingles(self, positions: Ints) -> Hashes:
+        """Gives the shingles that end at these positions in `rows`."""
+        window = self._changes[self._shingled[positions, None] - np.arange(_SHINGLE_LENGTH + 1)]
         values = self._values[window]
         # Shares, unlike values, stay the same when a price history is adjusted for a dividend or a split.
         shares = (values[:, :-1] - values[:, 1:]) / np.maximum(np.abs(values[:, :-1]), np.abs(values[:, 1:]))
-        steps = mix(mix(self._table.times[window[:, :-1]]) + _coarse(shares, _MOVE_BITS))
+        steps = mix(mix(self._table.times[window[:, :-1]]) + _coarse(shares, _CHANGE_BITS))
         return np.asarray(steps.sum(axis=1))
 
 

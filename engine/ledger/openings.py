@@ -14,9 +14,9 @@ from engine.core.arrays import Bools
 from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import time_text
 from engine.data.table import Table
-from engine.ledger.database import Damaged, Database, opened_database, start_again
-from engine.ledger.entries import Loss, Opening, Run, digest, now
-from engine.ledger.fingerprints import Match, footprint_of
+from engine.ledger.database import DamagedLedgerError, Database, opened_database, reset_ledger
+from engine.ledger.entries import LedgerReset, Opening, RunRecord, digest, now
+from engine.ledger.fingerprints import Match, fingerprint_of
 from engine.ledger.history import settings_text, variants_of
 from engine.splits.plan import Plan
 from engine.splits.prepared import PreparedStudy
@@ -25,11 +25,11 @@ from engine.study.study import Study
 
 State = Literal["none", "sealed", "opened", "damaged"]
 CODES = ("holdout_reused", "holdout_opened", "ledger_damaged")
-_SAME_SIZE = 1e-3
+_SAME_SCALE = 1e-3
 _LOOKS_NAMED = 5
 
 
-class NeedsAgain(UserError):
+class SecondLookError(UserError):
     """Opening the holdout would be, or might be, a second look."""
 
 
@@ -46,7 +46,7 @@ class HoldoutStatus:
 
 
 def holdout_status(table: Table, study: Study, plan: Plan) -> HoldoutStatus:
-    """Never raises: a ledger that cannot be read gives the state `damaged`."""
+    """Gives what the ledger knows of this plan's holdout. A ledger that cannot be read gives the state `damaged`."""
     try:
         with opened_database() as database:
             return _status(database, table, study, plan)
@@ -60,64 +60,69 @@ def unknown_status(error: UserError) -> HoldoutStatus:
 
 
 def check_opening(known: HoldoutStatus, pick: str) -> None:
+    """Raises `SecondLookError` unless opening with this pick is a first look, or a repeat of an earlier one."""
     if known.state == "damaged":
-        raise NeedsAgain(known.detail)
+        raise SecondLookError(known.detail)
     if known.looks and pick not in known.free_picks:
-        raise NeedsAgain(
+        raise SecondLookError(
             f"This holdout was already opened: {_looks_text(known.looks)}. Another pick or a changed study is a second "
             "look, and every later report will say so."
         )
 
 
 def record_opening(prepared: PreparedStudy, pick: str, again: bool) -> None:
-    """Checks and records in one transaction, so that of two openings at once only one is the first."""
+    """Records a look at the holdout. Without `again`, raises `SecondLookError` as `check_opening` does.
+
+    It checks and records in one transaction, so that of two openings at once only one is the first.
+    """
     table, study, plan = prepared.table, prepared.study, prepared.plan
     visible = prepared.visible
     covered = ~visible if plan.timed else np.ones(len(table), dtype=bool)
-    footprint = footprint_of(table, prepared.labelled.target_column, covered, [visible, ~visible])
+    fingerprint = fingerprint_of(table, prepared.labelled.target_column, covered, [visible, ~visible])
     opening = Opening(
         key=secrets.token_hex(12),
-        footprint=footprint.key,
+        fingerprint=fingerprint.key,
         opened=now(),
         pick=pick,
-        choice=_choice(study, pick),
+        pick_digest=_pick_digest(study, pick),
         holdout=settings_text(study.holdout),
-        extent=_extent(table, visible),
-        sizes=_sizes(table, visible),
+        holdout_extent=_holdout_extent(table, visible),
+        column_scales=_column_scales(table, visible),
     )
     try:
         with opened_database() as database:
             database.matches(table)  # The slow part, done before others have to wait.
-    except Damaged as error:
+    except DamagedLedgerError as error:
         if not again:
-            raise NeedsAgain(unknown_status(error).detail) from error
-        start_again()
+            raise SecondLookError(unknown_status(error).detail) from error
+        reset_ledger()
     with opened_database(to_write=True) as database:
         known = _status(database, table, study, plan)
         if not again:
             check_opening(known, pick)
         if pick not in known.free_picks:
-            database.write(footprint)
+            database.write(fingerprint)
             database.write(opening)
 
 
 def _status(database: Database, table: Table, study: Study, plan: Plan) -> HoldoutStatus:
     matches, held = database.matches(table), ~plan.visible(len(table))
     openings = sorted(database.read(Opening, matches), key=lambda opening: datetime.fromisoformat(opening.opened))
-    findings = [_loss_finding(loss) for loss in database.read(Loss, [""])[-1:] if _predates(table, held, loss)]
+    resets = database.read(LedgerReset, [""])
+    findings = [_reset_finding(reset) for reset in resets[-1:] if _predates(table, held, reset)]
     if not held.any():
         findings += _earlier_looks(openings, fresh=False)
         return HoldoutStatus("none", "No holdout", "This study keeps no rows back for a final look.", tuple(findings))
     # The refit behind an opening uses every row of a plain table, so no part of one is fresh afterwards.
-    looks = tuple(each for each in openings if not plan.timed or matches[each.footprint].overlap(held))
-    used = {run.footprint for run in database.read(Run, matches)}
+    looks = tuple(each for each in openings if not plan.timed or matches[each.fingerprint].overlap(held))
+    used = {run.fingerprint for run in database.read(RunRecord, matches)}
     findings += _seen_findings([matches[key] for key in used], held, plan.time_unit)
     if not looks:
         detail = " ".join(finding.message for finding in findings) or "No run has used or shown its values."
         title = "Holdout: sealed, with a caveat" if findings else "Holdout: sealed"
         return HoldoutStatus("sealed", title, detail, (*findings, *_earlier_looks(openings, fresh=True)))
-    unchanged = {look.choice for look in looks if _same_rows(look, table, study, ~held)}
-    free_picks = tuple(model.name for model in study.models if _choice(study, model.name) in unchanged)
+    unchanged = {look.pick_digest for look in looks if _same_rows(look, table, study, ~held)}
+    free_picks = tuple(model.name for model in study.models if _pick_digest(study, model.name) in unchanged)
     if len(looks) > 1:
         title = f"Holdout: opened {len(looks):,} times"
         detail = (
@@ -128,37 +133,37 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
         title, detail = "Holdout: opened", f"The holdout was opened once: {_looks_text(looks)}."
         if not free_picks:
             detail += " This study differs from that one, so those rows are no clean test for it."
-    fixes = _fresh_start(table, [matches[look.footprint] for look in looks], held)
+    fixes = _fresh_start(table, [matches[look.fingerprint] for look in looks], held)
     own = _look_finding(detail, reused=len(looks) > 1 or not free_picks, fixes=fixes)
     return HoldoutStatus("opened", title, detail, (own, *findings), looks, free_picks)
 
 
-def _choice(study: Study, pick: str) -> str:
+def _pick_digest(study: Study, pick: str) -> str:
     variants = variants_of(study)
     return digest(variants[pick], sorted(variants.values()))
 
 
-def _extent(table: Table, visible: Bools) -> int:
+def _holdout_extent(table: Table, visible: Bools) -> int:
     return int((~visible).sum() if table.time is None else table.time[~visible].min())
 
 
-def _sizes(table: Table, visible: Bools) -> dict[str, float]:
+def _column_scales(table: Table, visible: Bools) -> dict[str, float]:
     """A plain table needs none: its rows are known by their values."""
-    sizes = {}
+    scales = {}
     for name, column in table.frame.items() if table.time is not None else ():
         if column.dtype != "category":
             values = np.abs(column.to_numpy()[visible])
             values = values[np.isfinite(values)]
-            sizes[name] = float((values / max(len(values), 1)).sum())
-    return sizes
+            scales[name] = float((values / max(len(values), 1)).sum())
+    return scales
 
 
 def _same_rows(look: Opening, table: Table, study: Study, visible: Bools) -> bool:
     """Appended rows may have moved a holdout whose settings are unchanged. Edited values make another study."""
-    if look.extent != _extent(table, visible):
+    if look.holdout_extent != _holdout_extent(table, visible):
         return look.holdout == settings_text(study.holdout)
-    sizes = _sizes(table, visible)
-    return all(isclose(size, look.sizes.get(name, size), rel_tol=_SAME_SIZE) for name, size in sizes.items())
+    then, today = look.column_scales, _column_scales(table, visible)
+    return all(isclose(scale, then.get(name, scale), rel_tol=_SAME_SCALE) for name, scale in today.items())
 
 
 def _overlaps(matches: list[Match], held: Bools) -> list[tuple[int, ...]]:
@@ -199,14 +204,14 @@ def _look_finding(message: str, reused: bool, fixes: tuple[Fix, ...] = ()) -> Fi
     return Finding("holdout_opened", "info", message, fixes=fixes)
 
 
-def _predates(table: Table, held: Bools, loss: Loss) -> bool:
-    noticed = to_micros(datetime.fromisoformat(loss.noticed).replace(tzinfo=None))
-    return bool(held.any()) and (table.time is None or _extent(table, ~held) <= noticed)
+def _predates(table: Table, held: Bools, reset: LedgerReset) -> bool:
+    noticed = to_micros(datetime.fromisoformat(reset.noticed).replace(tzinfo=None))
+    return bool(held.any()) and (table.time is None or _holdout_extent(table, ~held) <= noticed)
 
 
-def _loss_finding(loss: Loss) -> Finding:
-    message = f"The holdout ledger was damaged and started again on {loss.noticed[:10]}. Looks before then are unknown."
-    return Finding("ledger_damaged", "warning", message)
+def _reset_finding(reset: LedgerReset) -> Finding:
+    message = f"The holdout ledger was damaged and started again on {reset.noticed[:10]}."
+    return Finding("ledger_damaged", "warning", f"{message} Looks before then are unknown.")
 
 
 def _looks_text(looks: tuple[Opening, ...]) -> str:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from engine.core.findings import Finding, UserError
-from engine.ledger.entries import Run
+from engine.ledger.entries import RunRecord
 from engine.ledger.history import record_run, record_verdict, variant_count
 from engine.ledger.openings import holdout_status, unknown_status
 from engine.results.results import Results, Status
@@ -15,7 +15,7 @@ from engine.splits.prepared import PreparedStudy
 class Recorder:
     def __init__(self, prepared: PreparedStudy) -> None:
         self._prepared = prepared
-        self._run: Run | None = None
+        self._run: RunRecord | None = None
         self._findings: tuple[Finding, ...] = ()
         self._variants = 0
 
@@ -29,7 +29,7 @@ class Recorder:
                 self._findings = holdout_status(prepared.table, prepared.study, prepared.plan).findings
             except UserError as error:
                 self._findings = unknown_status(error).findings
-        info = replace(results.info, data_key=self._run.footprint if self._run else "", variants=self._variants)
+        info = replace(results.info, data_key=self._run.fingerprint if self._run else "", variants=self._variants)
         return replace(results, info=info, findings=(*self._findings, *results.findings))
 
     def conclude(self, verdict: Verdict) -> None:

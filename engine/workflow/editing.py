@@ -68,7 +68,7 @@ class EditedStudy(OpenStudy):
     @property
     def sealed(self) -> bool:
         """Whether the holdout is pinned to its rows."""
-        if (holdout := self.study and self.study.holdout) is None or holdout == self._placed:
+        if self.study is None or (holdout := self.study.holdout) == self._placed:
             return False
         return any(pin is not None for pin in (holdout.start, holdout.sized_at, holdout.cutoff))
 

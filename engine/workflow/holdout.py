@@ -57,9 +57,9 @@ def open_holdout(
     options: RunOptions | None = None,
     progress: Progress | None = None,
 ) -> Results:
-    """Records the pick, and gives the holdout predictions of every model: from each fold's fit, and a `final` refit.
+    """Records the pick, and gives every model's holdout predictions: from each fold's fit, and a `final` refit.
 
-    Raises `NeedsAgain` where this is a second look and `again` is not given. An opening that is stopped still counts,
+    Raises `SecondLookError` for a second look, unless `again` is given. An opening that is stopped still counts,
     and the same pick resumes it. Whatever can be known to fail is refused before the look is spent.
     """
     study, options, progress = prepared.study, options or RunOptions(), progress or Progress()

@@ -7,7 +7,9 @@ from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.core.progress import Progress
-from engine.export.final import FINAL_FILES, describe_forecasts, final_spec, write_final
+from engine.export.final import FINAL_FILES, write_final
+from engine.workflow.final import final_spec
+from engine.workflow.forecast import describe_forecasts
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
 from gui.report.places import choose_export_folder, open_place
@@ -58,17 +60,12 @@ class FinalDialog(Dialog):
     def _start(self) -> None:
         if not (folder := choose_export_folder(self, "Save the final model in", lambda _: FINAL_FILES)):
             return
-        prepared, evaluation, pick, options = (
-            self._prepared,
-            self._evaluation,
-            str(self.pick.value()),
-            self._document.run_options(),
-        )
+        prepared, evaluation = self._prepared, self._evaluation
+        pick, options = str(self.pick.value()), self._document.run_options()
 
         def fit(progress: Progress) -> tuple[pd.DataFrame, str]:
-            forecasts = write_final(
-                prepared, evaluation.results, final_spec(prepared, pick, options), folder, options, progress
-            )
+            spec = final_spec(prepared, pick, options)
+            forecasts = write_final(prepared, evaluation.results, spec, folder, options, progress)
             return forecasts, describe_forecasts(evaluation, pick, forecasts)
 
         def show(fitted: tuple[pd.DataFrame, str]) -> None:

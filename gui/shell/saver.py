@@ -87,28 +87,21 @@ class Saver(QObject):
             self._write(self.path, then)
 
     def save_as(self, then: Then = None) -> None:
-        if path := dialogs.choose_file_to_save(
-            self._window, "Save the study", self._suggest(".toml"), "Study (*.toml)"
-        ):
+        if path := self._choose("Save the study", ".toml", "Study (*.toml)"):
             self._write(path, then)
 
     def save_bundle(self) -> None:
         work, table, kinds = self.work, self._document.table, f"Foldwise bundle (*{BUNDLE_SUFFIX})"
-        if (
-            work
-            and table
-            and (
-                path := dialogs.choose_file_to_save(self._window, "Save as bundle", self._suggest(BUNDLE_SUFFIX), kinds)
-            )
-        ):
+        if work and table and (path := self._choose("Save as bundle", BUNDLE_SUFFIX, kinds)):
             self.bundling.start(partial(save_bundle, work, table, path), lambda _: self.saved.emit(path), "Bundling")
 
-    def _suggest(self, suffix: str) -> Path:
+    def _choose(self, title: str, suffix: str, kinds: str) -> Path | None:
         data = self._document.data
         assert data
         source = self.path or Path(data.path)
         folder = preferences.last_folder() if source.is_relative_to(home()) else source.parent
-        return folder / (Path(source.name.removesuffix(".gz")).stem + suffix)
+        suggested = folder / (Path(source.name.removesuffix(".gz")).stem + suffix)
+        return dialogs.choose_file_to_save(self._window, title, suggested, kinds)
 
     def _write(self, path: Path, then: Then) -> None:
         work, replaces_another = self.work, path != self.path

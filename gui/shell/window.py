@@ -160,10 +160,8 @@ class Window(QMainWindow):
             "Running it imports and calls these classes, which can do anything that a program can. Allow them only if "
             "you trust the study's author.\n\n" + "\n".join(sorted(names))
         )
-        if (
-            dialogs.ask(self, "This study has custom models.", detail, ["Allow and run"], dialogs.CANCEL)
-            != dialogs.CANCEL
-        ):
+        answer = dialogs.ask(self, "This study has custom models.", detail, ["Allow and run"], dialogs.CANCEL)
+        if answer != dialogs.CANCEL:
             self.document.trusted |= names
             self.document.run()
 

@@ -13,10 +13,11 @@ from engine.data.content_hash import content_hash
 from engine.study.data import DataSettings
 from engine.workflow.editing import Edit, EditedStudy
 from engine.workflow.stages import Changes, Draft, Stage
+from gui.core import preferences
 from gui.core.selection import Selection
 from gui.core.tasks import Task
 from gui.state.guard import HoldoutGuard
-from gui.state.running import Runner, RunState, run_options
+from gui.state.running import Runner, RunState
 from gui.state.staging import Staging
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
     from engine.splits.prepared import PreparedStudy
     from engine.study.study import Study
     from engine.workflow.open_study import Step
+
+    _Results = tuple[Evaluation | None, Results | None]
 
 __all__ = ["Document", "RunState"]
 
@@ -105,7 +108,7 @@ class Document(QObject, EditedStudy):
         self.opening.start(draft.first_reading, partial(self._begin, draft), Stage.READING.doing)
 
     def open_study(self, study: Study, evaluation: Evaluation | None = None, holdout: Results | None = None) -> None:
-        self._begin(Draft(study.data, study), None, evaluation, holdout)
+        self._begin(Draft(study.data, study), None, (evaluation, holdout))
 
     def clear(self) -> None:
         self._begin(None, None)
@@ -116,14 +119,12 @@ class Document(QObject, EditedStudy):
         self.forget_stages()
         self._advance()
 
-    def _begin(
-        self, draft: Draft | None, reading: object, evaluation: Evaluation | None = None, holdout: Results | None = None
-    ) -> None:
+    def _begin(self, draft: Draft | None, reading: object, results: _Results = (None, None)) -> None:
         self.opening.cancel()
         self.runner.cancel()
         self.preview.take(None)
         EditedStudy.__init__(self, draft)
-        self.evaluation, self.holdout, self._rejected = evaluation, holdout, None
+        (self.evaluation, self.holdout), self._rejected = results, None
         if reading is not None and (step := self.next_step()):
             self.land(step, reading)
         self._hash_table()
@@ -142,7 +143,7 @@ class Document(QObject, EditedStudy):
         typed: bool = True,
         keeping: Changes | None = None,
     ) -> bool:
-        """Makes an `Edit`, and says whether it is valid. A refused one leaves all as it was and becomes `error`.
+        """Makes an `Edit` with these options, and says whether it is valid. A refused one becomes `error`.
 
         One that releases sealed rows waits for the user's answer.
         """
@@ -218,7 +219,9 @@ class Document(QObject, EditedStudy):
         return self.runner.state
 
     def run_options(self) -> RunOptions:
-        return run_options(self.trusted)
+        from engine.run.runner import RunOptions
+
+        return RunOptions(preferences.number("workers") or None, preferences.text("cluster") or None, self.trusted)
 
     def run(self) -> None:
         """Runs the study as soon as the stages have caught up with it."""
@@ -235,9 +238,8 @@ class Document(QObject, EditedStudy):
 
     @property
     def can_stop(self) -> bool:
-        return (
-            self.run_state.active or self.opening.busy or (self.preview.task.busy and self.preview.task.share_done > 0)
-        )
+        preparing = self.preview.task.busy and self.preview.task.share_done > 0
+        return self.run_state.active or self.opening.busy or preparing
 
     def stop(self) -> None:
         """The run or, if there is none, the reading or preparing of the data."""
@@ -246,7 +248,7 @@ class Document(QObject, EditedStudy):
 
     def _start_run(self) -> None:
         try:
-            self.runner.start(self.catch_up(), self.trusted)
+            self.runner.start(self.catch_up(), self.run_options)
         except UserError as error:
             self.runner.fail(error)
 

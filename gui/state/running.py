@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,7 +12,6 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress
-from gui.core import preferences
 from gui.core.tasks import Task
 
 if TYPE_CHECKING:
@@ -37,13 +37,6 @@ class RunState(Enum):
         return self in (RunState.WAITING, RunState.RUNNING, RunState.STOPPING)
 
 
-def run_options(trusted: frozenset[str]) -> RunOptions:
-    from engine.run.runner import RunOptions
-
-    jobs, cluster = preferences.number("workers") or None, preferences.text("cluster") or None
-    return RunOptions(jobs=jobs, cluster=cluster, trusted=trusted)
-
-
 class Runner(QObject):
     changed = Signal()
     produced = Signal(object)
@@ -66,16 +59,13 @@ class Runner(QObject):
     def wait(self) -> None:
         self._enter(RunState.WAITING)
 
-    def start(self, prepared: PreparedStudy, trusted: frozenset[str]) -> None:
+    def start(self, prepared: PreparedStudy, options: Callable[[], RunOptions]) -> None:
         def work(progress: Progress) -> Evaluation:
             import joblib  # noqa: F401 (entering it by a submodule while the warm-up imports it can deadlock)
 
             from engine.workflow.pipeline import evaluate
 
-            def show(evaluation: Evaluation) -> None:
-                self.task.post(progress, partial(self.produced.emit, evaluation))
-
-            return evaluate(prepared, run_options(trusted), progress, show)
+            return evaluate(prepared, options(), progress, partial(self._show, progress))
 
         self._started = time.monotonic()
         self.task.start(work, self._finish, "Starting")
@@ -94,6 +84,9 @@ class Runner(QObject):
 
     def fail(self, error: UserError) -> None:
         self._enter(RunState.FAILED, error)
+
+    def _show(self, progress: Progress, evaluation: Evaluation) -> None:
+        self.task.post(progress, partial(self.produced.emit, evaluation))
 
     def _finish(self, evaluation: Evaluation) -> None:
         self.state = RunState.DONE if evaluation.results.complete else RunState.STOPPED

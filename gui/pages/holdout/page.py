@@ -56,12 +56,8 @@ class HoldoutPage(PageFrame):
         self.opening.stopped.connect(document.holdout_changed)
         self.opening.failed.connect(lambda _: document.holdout_changed.emit())
         document.opened.connect(self._forget)
-        for signal in (
-            document.prepared_changed,
-            document.evaluation_changed,
-            document.holdout_changed,
-            document.run_changed,
-        ):
+        results = document.evaluation_changed, document.holdout_changed, document.run_changed
+        for signal in (document.prepared_changed, *results):
             signal.connect(self._refresh)
 
     def _lay_out(self) -> None:

@@ -11,8 +11,9 @@ from sklearn.preprocessing import StandardScaler
 
 import main
 from engine.core.progress import Progress
-from engine.export.final import final_spec, write_final
+from engine.export.final import write_final
 from engine.study.toml import save_study
+from engine.workflow.final import final_spec
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, read, run, timed_study
 
 NO_HOLDOUT = {"size": "none"}

@@ -12,7 +12,7 @@ from engine.core.findings import UserError
 from engine.core.progress import Progress, Stopped
 from engine.ledger.database import export_records, import_records, ledger_path
 from engine.ledger.history import past_runs, record_run, variant_count
-from engine.ledger.openings import NeedsAgain, holdout_status, record_opening
+from engine.ledger.openings import SecondLookError, holdout_status, record_opening
 from engine.scoring.holdout import holdout_summary
 from engine.workflow.holdout import open_holdout
 from engine.workflow.pipeline import evaluate, up_to_date
@@ -59,7 +59,7 @@ SAME_DATA = {
 def test_an_opening_follows_time_data(change):
     record_opening(sealed(PRICES), "ridge", again=False)
     assert known(SAME_DATA[change]).state == "opened"
-    with pytest.raises(NeedsAgain, match="already opened: for ridge"):
+    with pytest.raises(SecondLookError, match="already opened: for ridge"):
         record_opening(sealed(SAME_DATA[change]), "linear", again=False)
 
 
@@ -90,7 +90,7 @@ def test_the_same_pick_and_study_is_no_second_look_but_any_change_is():
         sealed(PRICES, features={"x": "-x"}),
         sealed(edited),
     ):
-        with pytest.raises(NeedsAgain):
+        with pytest.raises(SecondLookError):
             record_opening(changed, "ridge", again=False)
     assert len(known(PRICES).looks) == 1
 
@@ -202,7 +202,7 @@ def test_a_damaged_ledger_is_never_read_as_sealed(damage, home):
     ledger_path().write_bytes(damaged := damage(ledger_path().read_bytes()))
     assert known(PRICES).state == "damaged"
     assert codes(evaluate(prepared).results.findings) == ["ledger_damaged"]
-    with pytest.raises(NeedsAgain, match="damaged"):
+    with pytest.raises(SecondLookError, match="damaged"):
         record_opening(prepared, "linear", again=False)
     assert ledger_path().read_bytes() == damaged
     record_opening(prepared, "linear", again=True)

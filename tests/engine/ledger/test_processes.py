@@ -7,7 +7,7 @@ from tests.building import prepared_of, walks
 
 RACE = """
 import sys
-from engine.ledger.openings import NeedsAgain, record_opening
+from engine.ledger.openings import SecondLookError, record_opening
 from tests.building import prepared_of, walks
 
 prepared = prepared_of(walks(), holdout="15%", models=[{"kind": "ridge"}, {"kind": "linear"}])
@@ -15,7 +15,7 @@ print("ready", flush=True)
 input()
 try:
     record_opening(prepared, sys.argv[1], again=False)
-except NeedsAgain:
+except SecondLookError:
     sys.exit(2)
 """
 

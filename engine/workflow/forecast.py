@@ -1,17 +1,21 @@
-"""Which rows the final model forecasts, and how wide its intervals are."""
+"""Which rows the final model forecasts, how wide its intervals are, and how its forecasts are described."""
 
 import numpy as np
+import pandas as pd
 
-from engine.core.arrays import Bools, Floats, Ints, expand, reduce_groups
+from engine.core.arrays import Floats, Ints, expand, reduce_groups
+from engine.core.findings import counted
 from engine.features.labelled import LabelledData
 from engine.results.results import Results, Status
+from engine.scoring.evaluation import Evaluation
+from engine.scoring.verdict_words import TITLES
 
 COVERAGE = 0.9
 _ERRORS_PER_TAIL = round(2 / (1 - COVERAGE))
 
 
 def latest_rows(labelled: LabelledData) -> Ints:
-    """Each symbol's rows after its last label, or else its last row. In a plain table, the rows with no label."""
+    """Gives each series' rows after its last label, or else its last row; in other tables, the rows with no label."""
     table, unlabelled = labelled.table, np.isnan(labelled.labels)
     if table.time is None:
         return np.flatnonzero(unlabelled)
@@ -20,14 +24,10 @@ def latest_rows(labelled: LabelledData) -> Ints:
     return expand(np.clip(last_label.astype(np.int64) + 1, first, stop - 1), stop)
 
 
-def can_forecast(labelled: LabelledData, rows: Ints, impute: bool) -> Bools:
-    return np.asarray(impute | ~np.isnan(labelled.features[rows]).any(axis=1))
-
-
 def intervals(
     results: Results, model: str, labelled: LabelledData, rows: Ints, predicted: Floats
 ) -> tuple[Floats, Floats]:
-    """The forecast plus the tails of its own symbol's out-of-fold errors. Undefined where those are too few.
+    """Gives each forecast's lower and upper bound, from its symbol's out-of-fold errors, or NaN if they are too few.
 
     A positive level's errors count as shares of the value at the time, since they grow with it.
     """
@@ -51,3 +51,18 @@ def intervals(
         errors.sort()
         lower[own], upper[own] = (predicted[own] + size * errors[at] for at in (rank - 1, -rank))
     return lower, upper
+
+
+def describe_forecasts(evaluation: Evaluation, model: str, forecasts: pd.DataFrame) -> str:
+    """Gives a paragraph on the forecasts, their caveats and the model's verdict in validation."""
+    made = int(forecasts["predicted"].notna().sum())
+    sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, 'row')}."]
+    if forecasts.empty:
+        sentences.append("Every row has its outcome: to forecast new rows, add them with that cell empty.")
+    if "lower" in forecasts and forecasts["lower"].notna().any():
+        sentences.append(f"Each interval holds {COVERAGE:.0%} of its series’ out-of-fold errors.")
+    for note, count in forecasts["note"][forecasts["note"] != ""].value_counts().head(3).items():
+        sentences.append(f"For {counted(count, 'row')}, {note}.")
+    if evaluation.verdict:
+        sentences.append(f"Its verdict in validation: {TITLES[evaluation.verdict.models[model].verdict].lower()}.")
+    return " ".join(sentences)
