@@ -11,7 +11,7 @@ from engine.core.findings import Finding, UserError, counted
 from engine.core.lengths import time_text
 from engine.core.progress import Progress
 from engine.core.threads import in_parallel
-from engine.data.duplicates import Repeats
+from engine.data.duplicates import Duplicates
 from engine.data.names import find_name
 from engine.data.notes import fix, listed
 from engine.data.reading import Reading
@@ -23,12 +23,12 @@ _SORTED, _MERGED = 0.3, 0.4
 
 
 def sorted_rows(reading: Reading) -> Ints:
-    """By symbol and time; rows that tie stay in the file's order."""
+    """Returns the reading's row indices, sorted by symbol and time. Rows that tie stay in the file's order."""
     return _sorted(reading)[0]
 
 
 def _sorted(reading: Reading) -> tuple[Ints, Bools]:
-    """Also whether each of those rows has the symbol and time of the one before."""
+    """Returns the sorted rows, and whether each has the symbol and time of the one before."""
     time, size = reading.time, len(reading.places)
     rows, same_symbol = np.arange(size), np.ones(size - 1, bool)
     if reading.symbol is not None:
@@ -46,7 +46,7 @@ def _sorted(reading: Reading) -> tuple[Ints, Bools]:
 
 
 def build_table(reading: Reading, progress: Progress | None = None) -> Table:
-    """Shares the reading's columns where they are in order already."""
+    """Sorts and merges a reading's rows into a table, which shares any columns that are in order already."""
     progress = progress or Progress()
     progress.report(0, "Sorting the rows")
     settings, findings = reading.settings, list(reading.findings)
@@ -62,7 +62,7 @@ def build_table(reading: Reading, progress: Progress | None = None) -> Table:
         message = f"Left out {counted(len(dropped), 'symbol')}, as the study asks: {listed(dropped)}."
         findings.append(Finding("dropped_symbols", "info", message, fixes=(undo,)))
     progress.report(_SORTED, "Looking for repeated times")
-    repeats = Repeats(reading, rows, again) if again.any() else None
+    repeats = Duplicates(reading, rows, again) if again.any() else None
     if repeats:
         findings += repeats.findings()
         rows = repeats.kept_rows()
@@ -129,7 +129,7 @@ class _Order:
         return ordered[:-1]
 
 
-def _column(order: _Order, repeats: Repeats | None, values: pd.Series) -> np.ndarray | pd.Categorical:
+def _column(order: _Order, repeats: Duplicates | None, values: pd.Series) -> np.ndarray | pd.Categorical:
     if values.dtype.kind != "f":
         return values.array if order.unchanged else values.array.take(order.rows).remove_unused_categories()
     if repeats and repeats.reading.settings.duplicates == "mean":

@@ -30,7 +30,7 @@ class Cells:
 
     @staticmethod
     def joined(parts: Iterable["Cells"]) -> "Cells":
-        """Small chunks of one type are merged, since each chunk costs time however short it is."""
+        """Concatenates columns. Small chunks of one type are merged, since even a short chunk costs time."""
         chunks = []
         for _, group in groupby((chunk for part in parts for chunk in part.chunks), lambda chunk: chunk.type):
             alike = list(group)
@@ -41,7 +41,7 @@ class Cells:
 
     @staticmethod
     def labels(names: list[str], counts: list[int]) -> "Cells":
-        """Each name, so many times."""
+        """Returns a column that repeats each name as often as its count says."""
         return Cells(tuple(pa.repeat(name, count) for name, count in zip(names, counts, strict=True)))
 
     @staticmethod
@@ -53,7 +53,7 @@ class Cells:
         return sum(chunk.null_count for chunk in self.chunks)
 
     def head(self, size: int) -> "Cells":
-        """Up to so many filled cells from the top."""
+        """Returns the first `size` cells that are not empty."""
         chunks = []
         for chunk in self.chunks:
             if size > 0:
@@ -70,7 +70,7 @@ class Cells:
         return pa.chunked_array([chunk.cast(pa.string()) for chunk in self.chunks], pa.string())
 
     def holds_any(self, characters: bytes) -> bool:
-        """A quick look at the bytes of the text, which may include those of cells that were sliced off."""
+        """Tells quickly whether any of the characters occurs. Cells that were sliced off may count too."""
         texts = (bytes(chunk.buffers()[2] or b"") for chunk in self.chunks if chunk.type == pa.string())
         return any(character in text for text in texts for character in characters)
 
@@ -117,7 +117,7 @@ class Cells:
 
 
 def spread(size: int, most: int) -> Ints:
-    """Up to `most` indices from first to last."""
+    """Returns up to `most` evenly spaced indices below `size`, including the first and the last."""
     return np.arange(size) if size <= most else np.arange(most) * (size - 1) // max(most - 1, 1)
 
 
@@ -126,10 +126,10 @@ def matches(texts: pa.Array | pa.ChunkedArray, pattern: str) -> Bools:
 
 
 def flags(answers: pa.Array | pa.ChunkedArray) -> Bools:
-    """An Arrow mask for NumPy, in which null is false."""
+    """Converts an Arrow mask to NumPy, with null as false."""
     return np.asarray(answers.fill_null(False))
 
 
 def last_filled(blank: Bools) -> Ints:
-    """For each row, the nearest row at or above it that is not blank."""
+    """Returns, for each row, the nearest row at or above it that is not blank."""
     return np.maximum(last_where(~blank), 0)

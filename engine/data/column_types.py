@@ -27,7 +27,7 @@ _FRACTIONS = (20, 500)
 
 
 def type_columns(grid: Grid, notes: Notes, report_share: Callable[[float], None]) -> pd.DataFrame:
-    """Takes all the columns out of the grid."""
+    """Empties the grid into a frame whose columns are numbers or categories."""
     names = list(grid.columns)
     given = {match_name(name, grid.columns): kind for name, kind in notes.settings.types.items()}
     codes = {match_name(name, grid.columns): values for name, values in notes.settings.missing_codes.items()}
@@ -65,7 +65,7 @@ def _may_be_numbers(cells: Cells) -> bool:
 
 
 def categorical(codes: np.ndarray, texts: pa.Array, missing: Bools | None = None) -> pd.Categorical:
-    """With sorted categories, and only those in use."""
+    """Returns `texts[codes]` with sorted categories, leaving out those that are unused or marked as `missing`."""
     used = np.zeros(len(texts), bool)
     used[codes] = True
     kept = texts.filter(used if missing is None else used & ~missing).unique()
@@ -83,7 +83,7 @@ class _Typer:
         return fix(f"Read as {'text' if kind == 'text' else 'numbers'}", types=self._given | {name: kind})
 
     def numbers(self, name: str, cells: Cells, mark: DecimalMark) -> Floats | None:
-        """None where it turns out to be text."""
+        """Returns the column as numbers, or None if it turns out to be text."""
         parsed = parse_numbers(cells, mark)
         if parsed.strays.any():
             rows, strays = np.flatnonzero(parsed.strays), cells.kept(parsed.strays).text().unique()

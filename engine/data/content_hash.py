@@ -13,7 +13,7 @@ _KNOWN: WeakKeyDictionary[Table, str] = WeakKeyDictionary()
 
 
 def content_hash(table: Table) -> str:
-    """The same for the same values, however the file was named or saved."""
+    """Returns a hash of the table's values, which does not depend on how the file was named or saved."""
     if table not in _KNOWN:
         digest = sha256(repr((table.symbols, list(table.frame.columns))).encode())
         digest.update(np.ascontiguousarray(table.bounds).data)

@@ -16,7 +16,7 @@ _DONE = {"last": "The last of each was kept", "first": "The first of each was ke
 
 
 @dataclass(frozen=True, eq=False)
-class Repeats:
+class Duplicates:
     reading: Reading
     rows: Ints
     """The reading's rows, sorted."""
@@ -57,7 +57,7 @@ class Repeats:
         return self.rows[~self.again if first else ~np.append(self.again[1:], False)]
 
     def means(self, values: Floats) -> Floats:
-        """A value for each kept row. Missing cells are left out of a mean."""
+        """Returns a column's mean at each symbol-time, leaving out missing cells."""
         means = values[self.kept_rows()]
         starts, stops = self._starts[self._conflicts], np.append(self._starts, len(self.rows))[self._conflicts + 1]
         some, bounds = values[self.rows[expand(starts, stops)]], offsets(stops - starts)
@@ -66,7 +66,7 @@ class Repeats:
         return means
 
     def findings(self) -> list[Finding]:
-        """Raises UserError where rows differ and the settings do not say what to do."""
+        """Reports what was merged. Raises UserError where rows differ and the settings do not say what to do."""
         findings = []
         if len(copies := self.rows[self.again][~self._differs]):
             where = self.reading.places.name(np.sort(copies))

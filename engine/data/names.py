@@ -9,12 +9,12 @@ from engine.core.findings import UserError
 
 
 def folded(name: str) -> str:
-    """A name without its letter case, spaces and underscores."""
+    """Returns the name without its letter case, spaces and underscores."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 def match_name(name: str, names: Iterable[str]) -> str | None:
-    """The exact name or else the only one that differs from it just in case and spacing."""
+    """Returns the one of `names` that equals `name`, or else differs only in case and spacing; otherwise None."""
     known = list(names)
     if name in known:
         return name
@@ -38,6 +38,6 @@ def find_name(name: str, names: Iterable[str], key: str = "", noun: str = "colum
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
-    """The name or, if that is taken, the first of `name_2`, `name_3`… that is not."""
+    """Returns the name or, if that is taken, the first of `name_2`, `name_3`… that is free."""
     numbered = (f"{name}_{number}" for number in count(2))
     return next(other for other in chain([name], numbered) if other not in taken)

@@ -1,4 +1,4 @@
-"""What a reading gathers as it goes: its guesses, its findings and a glimpse of the file."""
+"""What a reading gathers as it goes: its guesses, its findings and a preview of the file."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from engine.core.findings import Finding, Fix, Severity, UserError
 from engine.study.data import DataSettings
 
-GLIMPSE_LINES = 200
+PREVIEW_LINES = 200
 
 
 @dataclass
-class Glimpse:
+class RawPreview:
     """Enough of a file to choose how to read it, even where reading fails."""
 
     lines: list[str] = field(default_factory=list)
@@ -24,10 +24,10 @@ class Glimpse:
 @dataclass
 class Notes:
     settings: DataSettings
-    """As given."""
+    """The settings as they were given, without the guesses."""
     guesses: dict[str, object] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
-    glimpse: Glimpse = field(default_factory=Glimpse)
+    preview: RawPreview = field(default_factory=RawPreview)
 
     def tell(self, code: str, message: str, *fixes: Fix, column: str = "", severity: Severity = "info") -> None:
         self.findings.append(Finding(code, severity, message, column=column, fixes=fixes))
@@ -52,7 +52,7 @@ def flag(key: str) -> str:
 
 
 def ask(labelled: str, key: str, answers: Mapping[str, object]) -> UserError:
-    """An error that names the option which settles it, with one fix for each labelled answer."""
+    """Returns an error that asks for the option `key`, with a fix for each of `answers` (values by label)."""
     values = " or ".join(repr(value) for value in answers.values() if value is not None)
     advice = f"Set `data.{key}` ({flag(key)}){' to ' + values if values else ''}."
     fixes = tuple(fix(label, **{key: value}) for label, value in answers.items())
@@ -64,7 +64,7 @@ def quoted(text: str, width: int = 50) -> str:
 
 
 def listed(items: list[str], total: int = 0, most: int = 5) -> str:
-    """`a, b and c`, or `a, b and 7 more`. `total` counts items that were not passed, too."""
+    """Joins items as `a, b and c` or `a, b and 7 more`. `total` also counts items that were not passed."""
     left = max(total, len(items)) - min(most, len(items))
     *first, last = [*items[:most], f"{left:,} more"] if left else items
     return f"{', '.join(first)} and {last}" if first else last

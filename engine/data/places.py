@@ -28,7 +28,7 @@ class Places:
         return replace(self, lines=np.tile(self.lines, times))
 
     def name(self, rows: Ints | int) -> str:
-        """`line 7`, `lines 7, 9 and 12 more`, `line 7 of BTC.csv`."""
+        """Names where the rows stand, as `line 7`, `lines 7, 9 and 12 more` or `line 7 of BTC.csv`."""
         chosen = np.atleast_1d(rows)
         places = [divmod(int(line), LINES_A_FILE) for line in self.lines[chosen[:5]]]
         names = [f"{line} of {self.files[file]}" if self.files else str(line) for file, line in places]

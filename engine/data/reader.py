@@ -21,7 +21,10 @@ _LOADED, _KEYED = 0.7, 0.8
 
 
 def read(settings: DataSettings, progress: Progress | None = None, guess_roles: bool = False) -> Reading:
-    """Guesses whatever the settings leave out; but the time and symbol columns only with `guess_roles`."""
+    """Reads the file that the settings name, and guesses what they leave out. Raises UserError.
+
+    The time and symbol columns are guessed only with `guess_roles`.
+    """
     notes = Notes(settings)
     try:
         return _read(notes, progress or Progress(), guess_roles)
@@ -34,17 +37,17 @@ def read(settings: DataSettings, progress: Progress | None = None, guess_roles: 
 def _read(notes: Notes, progress: Progress, guess: bool) -> Reading:
     doing = f"Reading {Path(notes.settings.path).name}"
     grid = load_grid(notes, lambda share: progress.report(_LOADED * share, doing))
-    notes.glimpse.names = list(grid.columns)
+    notes.preview.names = list(grid.columns)
     stack_blocks(grid, notes, guess)
     stack_times(grid, notes, guess)
-    notes.glimpse.names = list(grid.columns)
+    notes.preview.names = list(grid.columns)
 
     progress.report(_LOADED, "Reading the times")
     time = None
     if names := choose_time(grid, notes, guess or grid.made_time is not None):
         notes.guesses |= {"time": names[0], "time_parts": tuple(names[1:])}
         time = stack_symbols(grid, take_time(grid, names, notes), notes, guess)
-        notes.glimpse.names = [*names, *grid.columns] if grid.made_symbol else notes.glimpse.names
+        notes.preview.names = [*names, *grid.columns] if grid.made_symbol else notes.preview.names
 
     progress.report(_KEYED, "Reading the symbols")
     symbol = None
@@ -64,12 +67,12 @@ def _read(notes: Notes, progress: Progress, guess: bool) -> Reading:
         frame, grid.places = frame.iloc[:-1], grid.places[np.arange(len(frame) - 1)]
     if not any(dtype.kind == "f" for dtype in frame.dtypes):
         labelled = "The file has no numeric column"
-        if len(notes.glimpse.names) == 1:
+        if len(notes.preview.names) == 1:
             raise UserError(
-                f"{labelled}: it was read as the one column {notes.glimpse.names[0][:60]!r}.", "data.separator"
+                f"{labelled}: it was read as the one column {notes.preview.names[0][:60]!r}.", "data.separator"
             )
         notes.warn("no_numbers", f"{labelled}.")
-    return Reading(notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.glimpse)
+    return Reading(notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.preview)
 
 
 def _ends_in_totals(frame: pd.DataFrame) -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from engine.core.arrays import Ints
 from engine.core.findings import Finding, UserError
-from engine.data.notes import Glimpse, Notes
+from engine.data.notes import Notes, RawPreview
 from engine.data.places import Places
 from engine.study.data import DataSettings
 
@@ -20,12 +20,12 @@ class Reading:
     settings: DataSettings
     """Every guess resolved: reading again with these gives the same result."""
     frame: pd.DataFrame
-    """As in a Table."""
+    """Every column but the time and the symbol, typed as in a Table."""
     time: Ints | None
     symbol: pd.Categorical | None
     places: Places
     findings: tuple[Finding, ...]
-    glimpse: Glimpse
+    preview: RawPreview
 
 
 class ReadingError(UserError):
@@ -34,4 +34,4 @@ class ReadingError(UserError):
     def __init__(self, error: UserError, notes: Notes) -> None:
         super().__init__(str(error), error.key or "data.path", error.fixes)
         self.settings = notes.resolved
-        self.glimpse = notes.glimpse
+        self.preview = notes.preview

@@ -45,7 +45,7 @@ def _stack(grid: Grid, groups: dict[str, dict[str, Cells]], label: str) -> str:
 
 
 def stack_blocks(grid: Grid, notes: Notes, guess: bool) -> None:
-    """Symbols side by side, each with a column of its own dates."""
+    """Makes the grid long if it has symbols side by side, each with a column of its own dates."""
     settings, names = notes.settings, list(grid.columns)
     fields = [grid.series[name][1] if name in grid.series else re.sub(r"[_.]\d+$", "", name) for name in names]
     starts = [index for index, field in enumerate(fields) if field == fields[0]]
@@ -76,7 +76,7 @@ def _stack_as_symbols(grid: Grid, groups: dict[str, dict[str, Cells]], notes: No
 
 
 def stack_times(grid: Grid, notes: Notes, guess: bool) -> None:
-    """Years or dates across the top; or months beside a column of years, or hours beside one of dates."""
+    """Makes the grid long if its header holds times: years, dates, months beside years, or hours beside dates."""
     settings = notes.settings
     if settings.shape not in (None, "time_columns") or not (guess or settings.time or settings.shape):
         return
@@ -130,7 +130,7 @@ def _has_own_time(grid: Grid, headers: list[str], given: str | None) -> bool:
 
 
 def stack_symbols(grid: Grid, times: np.ndarray, notes: Notes, guess: bool) -> np.ndarray:
-    """Returns the times of the rows as they then are."""
+    """Makes the grid long if it has a column for each symbol. Takes the rows' times, and returns the new rows'."""
     chosen = notes.settings.shape == "symbol_columns"
     wanted = not (notes.settings.shape or grid.made_symbol) and asks_for_made_symbol(grid, notes.settings.symbol, guess)
     if "shape" in notes.guesses or not (chosen or wanted):

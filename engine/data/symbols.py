@@ -33,7 +33,7 @@ def asks_for_made_symbol(grid: Grid, name: str | None, guess: bool) -> bool:
 
 
 def choose_symbol(grid: Grid, times: Ints | None, notes: Notes, guess: bool) -> list[str]:
-    """The symbol column and then its other parts, or nothing for one series."""
+    """Returns the names of the symbol column and its other parts, or none for one series."""
     name, parts = notes.settings.symbol, notes.settings.symbol_parts or ()
     names = []
     if asks_for_made_symbol(grid, name, guess):
@@ -61,7 +61,7 @@ def _rank(name: str) -> int:
 def guess_symbol(
     grid: Grid, times: Ints, taken: list[str], required: list[str] | None = None
 ) -> tuple[list[str], bool]:
-    """The columns that tell apart the rows of one time, and whether they (nearly always) do."""
+    """Returns the columns that best tell apart the rows of one time, and whether they nearly always do."""
     required = required or []
     names = [name for name in list(grid.columns)[:_COLUMNS_JUDGED] if name not in taken and name not in required]
     names = sorted((name for name in names if _may_be_symbol(name, grid.columns[name])), key=_rank)
@@ -145,7 +145,7 @@ def _is_merged_cells(cells: Cells) -> bool:
 
 
 def take_symbol(grid: Grid, names: list[str], notes: Notes) -> pd.Categorical:
-    """Takes the columns out of the grid."""
+    """Removes the named columns from the grid, and returns each row's symbol."""
     parts = [_labels(grid, name, notes) for name in names]
     codes, texts = parts[0]
     for more_codes, more_texts in parts[1:]:

@@ -12,14 +12,12 @@ from engine.core.arrays import Floats, Ints, lower_median, owners
 from engine.core.findings import Finding
 from engine.core.lengths import DAY, Span, shift
 from engine.data.calendar import Calendar
+from engine.data.gaps import find_gaps
 from engine.data.names import find_name
 from engine.data.places import Places
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_LONGEST_ORDINARY_STEP = 5.5
-"""In usual spacings. A long weekend is no gap."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,22 +78,22 @@ class Table:
 
     @property
     def spacing(self) -> int:
-        """The usual time from one of a symbol's rows to its next."""
+        """The median interval from one of a symbol's rows to its next."""
         return self._steps[0]
 
     @property
     def rows_after_gaps(self) -> Ints:
+        """The row that ends each gap. Nights, weekends and holidays are no gaps."""
         return self._steps[1]
 
     @cached_property
     def _steps(self) -> tuple[int, Ints]:
-        steps = np.diff(self.times)
-        own = np.delete(steps, self.bounds[1:-1] - 1)
+        """Found together, so that the timeline never waits for the gaps while it paints."""
+        own = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
         if not len(own):
             return DAY, own
         spacing = int(lower_median(own))
-        after_gaps = 1 + np.flatnonzero(steps > _LONGEST_ORDINARY_STEP * spacing)
-        return spacing, np.setdiff1d(after_gaps, self.bounds)
+        return spacing, own[:0] if self.time is None else find_gaps(self.time, self.bounds, self.clock, spacing)
 
     @cached_property
     def month_ends(self) -> bool:
@@ -153,7 +151,7 @@ class Table:
 
 
 def column_values(table: Table, name: str) -> Floats:
-    """Read-only. Text is given as positions among its categories, and an infinite value as unknown."""
+    """Returns a column as read-only numbers: text as its category codes, and infinite values as NaN."""
     values = stored_values(table, name)
     return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 

@@ -28,7 +28,7 @@ _FEW_SHARE = 0.02
 
 
 def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
-    """Takes the columns out of the grid, along with any rows that have no time."""
+    """Removes the named columns, and rows without a time, from the grid. Returns the other rows' times."""
     columns = [grid.columns.pop(name) for name in names]
     anchor, cells = names[0], columns[0]
     as_number = kind_of_sample(cells.sample) == "number" and not notes.settings.time_format

@@ -27,7 +27,7 @@ _RANGES = {"week": (1, 53), "day": (1, 366), "hour": (0, 24), "minute": (0, 59),
 
 
 def choose_time(grid: Grid, notes: Notes, guess: bool) -> list[str]:
-    """The time column and then its other parts, or nothing for a plain table."""
+    """Returns the names of the time column and its other parts, or none for a plain table."""
     settings = notes.settings
     if settings.time is None and not guess:
         return []
@@ -151,7 +151,7 @@ def _is_key(grid: Grid, names: list[str]) -> bool:
 
 
 def part_of(name: str, cells: Cells) -> str | None:
-    """`clock`, a key of `words.PARTS`, or None where the column cannot be a part of a time."""
+    """Returns which part of a time the column holds: `clock`, a key of `words.PARTS`, or None."""
     part, sample = part_named(name), cells.sample
     if not sample:
         return None

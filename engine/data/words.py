@@ -6,14 +6,14 @@ from functools import lru_cache
 
 
 def plain(text: str) -> str:
-    """Lower case, without accents."""
+    """Returns the text in lower case, without accents."""
     letters = (letter for letter in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(letter))
     return unicodedata.normalize("NFC", "".join(letters).replace("ı", "i"))
 
 
 @lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
-    """`<TradeDate>` has the words `trade` and `date`."""
+    """Splits a column's name into plain words: `<TradeDate>` gives `trade` and `date`."""
     return tuple(re.findall(r"[^\W\d_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 

@@ -57,7 +57,7 @@ class Chunk:
 
 
 def gather(pieces: Iterable[Chunk], layout: TableLayout, notes: Notes) -> tuple[list[Cells], Ints]:
-    """The table's columns, and the line of each row."""
+    """Joins the chunks. Returns the table's columns, and the line of each row."""
     sifter = _Sifter(layout, notes)
     kept: list[Chunk] = []
     rows = 0

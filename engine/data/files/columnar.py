@@ -14,7 +14,7 @@ from engine.data.cells import Cells
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.sources import Format
 from engine.data.limits import check_size
-from engine.data.notes import GLIMPSE_LINES, Notes, listed
+from engine.data.notes import PREVIEW_LINES, Notes, listed
 from engine.data.places import Places
 
 _CELLS_A_BATCH = 4_000_000
@@ -33,8 +33,8 @@ def read_columnar(data: IO[bytes], format: Format, notes: Notes, report_share: C
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"This {format.capitalize()} file is damaged or cut short: {error}", "data.path") from error
     names = [re.sub(r"^__index_level_\d+__$", "", table.column_names[index]).strip() for index in usable]
-    shown = [cells.chunks[0][:GLIMPSE_LINES].cast(pa.string()).fill_null("").to_pylist() for cells in columns[:50]]
-    notes.glimpse.lines = ["\t".join(row)[:1000] for row in (names[:50], *zip(*shown, strict=False))]
+    shown = [cells.chunks[0][:PREVIEW_LINES].cast(pa.string()).fill_null("").to_pylist() for cells in columns[:50]]
+    notes.preview.lines = ["\t".join(row)[:1000] for row in (names[:50], *zip(*shown, strict=False))]
     series = _series(names)
     names = [" ".join(series[index]).strip() if index in series else name for index, name in enumerate(names)]
     series = {index: pair for index, pair in series.items() if all(pair)}

@@ -30,7 +30,7 @@ from engine.data.files.text import (
     rows_of,
 )
 from engine.data.limits import check_size
-from engine.data.notes import GLIMPSE_LINES, Notes, ask, quoted
+from engine.data.notes import PREVIEW_LINES, Notes, ask, quoted
 from engine.data.places import Places
 from engine.study.data import SEPARATOR_NAMES
 
@@ -54,7 +54,7 @@ def read_delimited(stream: Stream, notes: Notes, report_share: Callable[[float],
 
 def _read_blocks(blocks: Iterator[bytes], stream: Stream, notes: Notes) -> Grid:
     head = b"".join(islice(blocks, _HEAD_BLOCKS)).removeprefix(codecs.BOM_UTF8)
-    notes.glimpse.lines = [line.rstrip("\n")[:1000] for line in islice(lines_of(head), GLIMPSE_LINES)]
+    notes.preview.lines = [line.rstrip("\n")[:1000] for line in islice(lines_of(head), PREVIEW_LINES)]
     refuse_markup(head)
     likely_lines = count(head, "\n") / stream.share_read() if head else 0
     if _is_wrapped(head):

@@ -31,7 +31,7 @@ class TableLayout:
 
 
 def find_layout(sample: list[Row], notes: Notes) -> TableLayout:
-    """`sample` starts at the header line, where the settings give one."""
+    """Finds the header and the data in a file's first rows, which start at the header line if one is set."""
     given = notes.settings.header_line
     if not sample:
         if given:
@@ -49,7 +49,7 @@ def find_layout(sample: list[Row], notes: Notes) -> TableLayout:
     notes.guesses["header_line"] = header[0].line if header else 0
     if header:
         notes.guesses["header_rows"] = count
-    notes.glimpse.first_data_line = data[0].line
+    notes.preview.first_data_line = data[0].line
     width = max([len(pattern.kinds), *(len(row.cells) for row in header)])
     series = _series(header[0], header[1], pattern, width) if count == 2 else {}
     names = _names(header, series, width)

@@ -46,7 +46,7 @@ class Row:
 
 
 def first_rows(rows: Iterable[Row]) -> list[Row]:
-    """Enough rows to judge a table by, without the blank ones."""
+    """Returns enough of the first rows to judge a table by, without the blank ones."""
     sample: list[Row] = []
     value_rows = cells = 0
     for row in rows:

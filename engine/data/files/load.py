@@ -25,7 +25,7 @@ def load_grid(notes: Notes, report_share: Callable[[float], None]) -> Grid:
     with ExitStack() as archives:
         sources = find_sources(notes.settings.paths, archives)
         if len(sources) > 1:
-            notes.glimpse.members = [source.name for source in sources]
+            notes.preview.members = [source.name for source in sources]
         if notes.settings.member is not None:
             member = find_name(notes.settings.member, (source.name for source in sources), "data.member", "file")
             sources = [source for source in sources if source.name == member]
@@ -67,7 +67,7 @@ def _load_many(sources: list[Source], notes: Notes, report_share: Callable[[floa
         except UserError as error:
             # An error with a key can be mended; one without means that the file is no table.
             if error.key:
-                notes.glimpse = replace(own.glimpse, members=notes.glimpse.members)
+                notes.preview = replace(own.preview, members=notes.preview.members)
                 raise
             refusals.append(error)
         done += source.size
@@ -107,7 +107,7 @@ def _alike(loaded: list[tuple[Source, Grid, Notes]], notes: Notes) -> list[tuple
 
 def _merge_notes(loaded: list[tuple[Source, Grid, Notes]], notes: Notes) -> None:
     first = loaded[0][2]
-    notes.glimpse = replace(first.glimpse, members=notes.glimpse.members)
+    notes.preview = replace(first.preview, members=notes.preview.members)
     for key, guess in first.guesses.items():
         if all(own.guesses.get(key) == guess for _, _, own in loaded):
             notes.guesses[key] = guess

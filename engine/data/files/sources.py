@@ -70,7 +70,7 @@ class Source:
 
 
 def seekable(stream: Stream) -> IO[bytes]:
-    """For formats that are not read from start to end, which a packed stream does slowly."""
+    """Returns the stream's data for random access. A packed stream is first unpacked into memory."""
     if not stream.packed:
         return stream.data
     whole = io.BytesIO()
@@ -100,7 +100,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def find_sources(paths: tuple[str, ...], archives: ExitStack) -> list[Source]:
-    """`archives` keeps any zip file open until its members have been read."""
+    """Lists the tables behind the paths. `archives` keeps any zip file open until its members have been read."""
     sources: list[Source] = []
     for path in map(Path, dict.fromkeys(paths)):
         with _explained(str(path)):
@@ -116,7 +116,7 @@ def find_sources(paths: tuple[str, ...], archives: ExitStack) -> list[Source]:
 
 
 def files_at(path: Path) -> list[Path]:
-    """The path itself or, for a folder, the files directly in it that may be tables."""
+    """Returns the path itself or, for a folder, the files directly in it that may be tables."""
     if not path.is_dir():
         return [path]
     return sorted(file for file in path.iterdir() if _may_be_table(file.name) and not file.is_dir())

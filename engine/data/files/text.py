@@ -58,7 +58,7 @@ def refuse_markup(head: bytes) -> None:
 
 
 def blocks_of(text: IO[bytes], report: Callable[[], None]) -> Iterator[bytes]:
-    """Whole lines in UTF-8, never ending inside a quoted cell. A line ends in LF or CRLF."""
+    """Yields blocks of whole UTF-8 lines, which end in LF or CRLF and never inside a quoted cell."""
     rest = b""
     while more := text.read(_BLOCK):
         report()
@@ -82,7 +82,7 @@ def _without_lone_returns(block: bytes) -> bytes:
 
 
 def count(block: bytes, character: str) -> int:
-    """Several times quicker than `bytes.count`, and lets other threads run."""
+    """Counts a character, several times quicker than `bytes.count` and letting other threads run."""
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 

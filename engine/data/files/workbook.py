@@ -16,7 +16,7 @@ from engine.data.files.header import TableLayout, find_layout
 from engine.data.files.layout import Row, first_rows
 from engine.data.limits import check_limit
 from engine.data.names import find_name
-from engine.data.notes import GLIMPSE_LINES, Notes, listed
+from engine.data.notes import PREVIEW_LINES, Notes, listed
 from engine.data.places import Places
 
 _CELLS_A_PIECE = 50_000
@@ -34,7 +34,7 @@ def read_workbook(data: IO[bytes], notes: Notes, report_share: Callable[[float],
         raise UserError("The workbook has a password. Save a copy without one.", "data.path") from error
     except CalamineError as error:
         raise UserError(f"This is not a workbook that can be read: {error}.") from error
-    notes.glimpse.lines = ["\t".join(row.cells)[:1000] for row in islice(_rows(sheet, 1), GLIMPSE_LINES)]
+    notes.preview.lines = ["\t".join(row.cells)[:1000] for row in islice(_rows(sheet, 1), PREVIEW_LINES)]
     layout = find_layout(first_rows(_rows(sheet, notes.settings.header_line or 1)), notes)
     columns, lines = gather(_pieces(sheet, layout, report_share), layout, notes)
     return make_grid(layout.names, columns, Places(lines, noun="row"), layout.series, notes)
@@ -42,11 +42,11 @@ def read_workbook(data: IO[bytes], notes: Notes, report_share: Callable[[float],
 
 def _choose_sheet(book: CalamineWorkbook, notes: Notes, report_share: Callable[[float], None]) -> CalamineSheet:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    notes.glimpse.sheets = [sheet.name for sheet in sheets]
+    notes.preview.sheets = [sheet.name for sheet in sheets]
     if notes.settings.sheet is not None:
-        names = [find_name(notes.settings.sheet, notes.glimpse.sheets, "data.sheet", "sheet")]
+        names = [find_name(notes.settings.sheet, notes.preview.sheets, "data.sheet", "sheet")]
     else:
-        names = [sheet.name for sheet in sheets if sheet.visible == sheet.visible.Visible] or notes.glimpse.sheets
+        names = [sheet.name for sheet in sheets if sheet.visible == sheet.visible.Visible] or notes.preview.sheets
     if not names:
         raise UserError("The workbook has no sheet of cells.")
 

@@ -11,9 +11,9 @@ import pandas as pd
 from engine.core.arrays import Bools, Ints, group_sums, reduce_groups
 from engine.core.findings import Finding, Fix, counted
 from engine.core.lengths import duration_words, time_text
-from engine.data.health.codes import Code, find_codes
-from engine.data.health.gaps import rows_after_gaps, steps_before, usual_steps
-from engine.data.health.jumps import Jump, find_jumps, jump_finding, traded_price
+from engine.data.gaps import median_intervals
+from engine.data.health.codes import MissingCode, find_codes
+from engine.data.health.jumps import SplitJump, find_jumps, jump_finding, traded_price
 from engine.data.notes import fix, listed
 from engine.data.roles import price_column
 from engine.data.table import Table
@@ -24,7 +24,7 @@ _SPARSE = 0.2
 
 
 def health_findings(table: Table, visible: Bools, settings: DataSettings, columns: Collection[str]) -> list[Finding]:
-    """The faults in these columns that would distort a run's scores."""
+    """Returns the faults in the `visible` rows of these columns that would distort a run's scores."""
     health = Health(table, visible, settings, tuple(name for name in table.frame.columns if name in columns))
     return [*health.code_findings(), *health.jump_findings()]
 
@@ -37,23 +37,13 @@ class Health:
     columns: tuple[str, ...]
 
     @cached_property
-    def codes(self) -> list[Code]:
+    def codes(self) -> list[MissingCode]:
         prices = frozenset(filter(None, [traded_price(self.table)])) - {"value"}
         return find_codes(self.table.frame[list(self.columns)], self.visible, prices)
 
     @cached_property
-    def jumps(self) -> list[Jump]:
+    def jumps(self) -> list[SplitJump]:
         return find_jumps(self.table, self.visible) if traded_price(self.table) in self.columns else []
-
-    @cached_property
-    def _steps(self) -> tuple[np.ndarray, np.ndarray]:
-        steps = steps_before(self.table)
-        return steps, usual_steps(self.table, steps)
-
-    @cached_property
-    def gaps(self) -> Ints:
-        """The row after each."""
-        return np.arange(0) if self.table.time is None else rows_after_gaps(self.table, *self._steps)
 
     @cached_property
     def _cells(self) -> dict[str, dict[str, np.ndarray]]:
@@ -81,12 +71,12 @@ class Health:
             frame |= {
                 "first": table.time[table.bounds[:-1]].astype("M8[us]"),
                 "last": table.time[table.bounds[1:] - 1].astype("M8[us]"),
-                "frequency": self._steps[1],
+                "frequency": median_intervals(table.time, table.bounds),
             }
         frame["rows"] = np.diff(table.bounds)
         if table.time is not None:
             frame |= {
-                "gaps": count(self.gaps),
+                "gaps": count(table.rows_after_gaps),
                 "repeated": count(table.merged_rows),
                 "jumps": count([jump.row for jump in self.jumps]),
             }
@@ -159,10 +149,11 @@ class Health:
                 yield Finding("sparse_column", "info", message, symbol, name, self._skip([name]))
 
     def _gap_findings(self) -> Iterator[Finding]:
-        if not len(self.gaps):
+        gaps, times = self.table.rows_after_gaps, self.table.times
+        if not len(gaps):
             return
-        steps, times = self._steps[0], self.table.times
-        groups = np.split(self.gaps, np.flatnonzero(np.diff(self.table.symbol_of_row[self.gaps])) + 1)
+        steps = np.diff(times, prepend=0)
+        groups = np.split(gaps, np.flatnonzero(np.diff(self.table.symbol_of_row[gaps])) + 1)
         for rows in sorted(groups, key=lambda rows: -steps[rows].sum()):
             row = int(rows[steps[rows].argmax()])
             symbol = self._symbol(row)

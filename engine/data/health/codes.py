@@ -16,7 +16,7 @@ _FEW_LEVELS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Code:
+class MissingCode:
     value: float
     rows: dict[str, Ints]
     """By column."""
@@ -26,7 +26,7 @@ class Code:
         return np.concatenate(list(self.rows.values()))
 
     def finding(self, settings: DataSettings, place: str, symbol: str) -> Finding:
-        """`place` and `symbol` are those of the first of `all_rows`."""
+        """Returns the warning for this code, given the line and the symbol of its first cell."""
         message = (
             f"{self.value:.15g} looks like a code for a missing value, but is read as a number. It fills "
             f"{counted(len(self.all_rows), 'cell')} of {listed([repr(name) for name in self.rows])}, first at {place}"
@@ -37,8 +37,8 @@ class Code:
         return Finding("missing_code", "warning", message, symbol, next(iter(self.rows)), (mend,))
 
 
-def find_codes(frame: pd.DataFrame, visible: Bools, prices: frozenset[str] = frozenset()) -> list[Code]:
-    """In the columns named by `prices`, zero is a code too."""
+def find_codes(frame: pd.DataFrame, visible: Bools, prices: frozenset[str] = frozenset()) -> list[MissingCode]:
+    """Returns the likely missing-value codes in the `visible` rows. In the columns `prices`, zero is one too."""
     found: dict[float, dict[str, Ints]] = {}
     for name, column in frame.select_dtypes(float).items():
         values = column.to_numpy()
@@ -50,7 +50,7 @@ def find_codes(frame: pd.DataFrame, visible: Bools, prices: frozenset[str] = fro
                 coded = usable & (values == end)
                 if _stands_apart(end, int(coded.sum()), values[usable & ~coded]):
                     found.setdefault(float(end), {})[name] = np.flatnonzero(coded)
-    return [Code(value, rows) for value, rows in sorted(found.items())]
+    return [MissingCode(value, rows) for value, rows in sorted(found.items())]
 
 
 def _is_nines(value: float) -> bool:

@@ -23,7 +23,7 @@ _MOST_JUDGED = 5000
 
 
 @dataclass(frozen=True)
-class Jump:
+class SplitJump:
     row: int
     """The first at the new price."""
     column: str
@@ -31,14 +31,14 @@ class Jump:
 
 
 def traded_price(table: Table) -> str | None:
-    """The column of prices as they were quoted, if the table has one."""
+    """Returns the column of prices as they were quoted, or None."""
     market = market_columns(table)
     named = market.get("close") or market.get("price")
     guessed = named or price_column(table)
     return guessed if named or (guessed and (guessed == "value" or guessed.startswith("column_"))) else None
 
 
-def find_jumps(table: Table, visible: Bools) -> list[Jump]:
+def find_jumps(table: Table, visible: Bools) -> list[SplitJump]:
     column = traded_price(table) if table.time is not None and table.spacing <= 5 * WEEK else None
     if column is None:
         return []
@@ -59,7 +59,7 @@ def find_jumps(table: Table, visible: Bools) -> list[Jump]:
         pair = rows[at - 1 : at + 1]
         real = adjusted != column and _falls_by(table.frame[adjusted].to_numpy()[pair], np.exp(nearest))
         if abs(nearest - falls[at]) < _TOLERANCE and alone and not real:
-            jumps.append(Jump(int(rows[at]), column, float(Fraction(np.exp(nearest)).limit_denominator(100))))
+            jumps.append(SplitJump(int(rows[at]), column, float(Fraction(np.exp(nearest)).limit_denominator(100))))
     return jumps
 
 
@@ -67,7 +67,7 @@ def _falls_by(pair: Floats, ratio: float) -> bool:
     return bool(pair.min() > 0 and abs(np.log(pair[0] / pair[1] / ratio)) < abs(np.log(ratio)) / 2)
 
 
-def jump_finding(jump: Jump, table: Table, settings: DataSettings) -> Finding:
+def jump_finding(jump: SplitJump, table: Table, settings: DataSettings) -> Finding:
     symbol, time = table.symbols[table.symbol_of_row[jump.row]], int(table.times[jump.row])
     market = market_columns(table)
     others = [market[role] for role in ("open", "high", "low") if role in market]

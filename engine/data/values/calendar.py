@@ -130,7 +130,7 @@ def _period(word: str, numbers: list[str]) -> Written | None:
 
 
 def month_number(text: str) -> int | None:
-    """For a cell such as `3`, `Mar`, `M03` or `Q2`: the month in which it starts."""
+    """Returns the month in which a cell such as `3`, `Mar`, `M03` or `Q2` starts, or None."""
     words, numbers = _words(re.sub(r"[0-9]+", " ", text)), re.findall(r"[0-9]+", text.removesuffix(".0"))
     if words and words[0] in MONTHS:
         return MONTHS[words[0]]

@@ -10,7 +10,7 @@ from engine.core.arrays import Floats, Ints
 from engine.core.findings import UserError
 from engine.core.lengths import DAY, SECOND, YEAR
 from engine.data.cells import Cells, spread
-from engine.data.notes import AS_PLAIN_TABLE, GLIMPSE_LINES, Notes
+from engine.data.notes import AS_PLAIN_TABLE, PREVIEW_LINES, Notes
 from engine.data.values.dates import NO_TIME
 from engine.data.values.numbers import parse_numbers, settled_mark
 from engine.data.values.times import parse_times
@@ -37,7 +37,7 @@ def plain_numbers(cells: Cells) -> Floats:
 
 
 def guess_meaning(values: Floats) -> TimeNumbers:
-    """What finite numbers would stand for, were they times."""
+    """Guesses what these finite numbers would stand for, if they were times."""
     if calendar_share(values) > 0.9 or ((values % 1 == 0).all() and _are_run_together(values)):
         return "calendar"
     low, high = values.min(), values.max()
@@ -54,7 +54,7 @@ def guess_meaning(values: Floats) -> TimeNumbers:
 
 
 def calendar_share(values: Floats) -> float:
-    """The share that spells a year, a month, a day or a moment, in the one length that most have."""
+    """Returns the share of numbers that spell a date or a time, such as 20200131, in their usual length."""
     values = values[spread(len(values), _VALUES_JUDGED)]
     digits = len(str(int(np.median(values))))
     if digits not in (4, 6, 8, 10, 12, 14):
@@ -111,8 +111,8 @@ def parse_counted_times(cells: Cells, column: str, notes: Notes) -> Ints:
 
 def _refuse_rounded(values: Floats, column: str, notes: Notes) -> None:
     """A spreadsheet saves a long number as it shows it, with six digits."""
-    rounded = all(value >= 1e9 and float(f"{value:.6g}") == value for value in values[:GLIMPSE_LINES])
-    if rounded and (cut := re.search(r"\d[.,]\d{1,5}E\+\d\d", "\n".join(notes.glimpse.lines))):
+    rounded = all(value >= 1e9 and float(f"{value:.6g}") == value for value in values[:PREVIEW_LINES])
+    if rounded and (cut := re.search(r"\d[.,]\d{1,5}E\+\d\d", "\n".join(notes.preview.lines))):
         raise UserError(
             f"The times in {column!r} were rounded by a spreadsheet to numbers such as {cut[0]}, and their last "
             "digits are lost. Open the file as it was before the spreadsheet saved it.",

@@ -25,7 +25,7 @@ FIRST_BUDDHIST_YEAR = 1900 + _BUDDHIST_LEAD
 
 
 def parse_dates(texts: list[str], column: str, notes: Notes) -> Ints:
-    """Days since 1970, or NO_TIME. `texts` are distinct and in the file's order."""
+    """Returns each text as days since 1970, or NO_TIME. `texts` are distinct and in the file's order."""
     written = np.array([take_apart(text) or (0, 0, 0, 0, 0) for text in _with_quarters(texts)], np.int64).reshape(-1, 5)
     parts, is_open, months = written[:, :3], written[:, 3] == 1, written[:, 4]
     _convert_buddhist_years(parts, column, notes)

@@ -30,7 +30,7 @@ class _Evidence(NamedTuple):
 
 
 def choose_marks(columns: dict[str, Cells], places: Places, notes: Notes) -> dict[str, DecimalMark]:
-    """A column's own cells decide where they can; then the settings; then the rest of the file."""
+    """Returns each column's decimal mark, decided by its own cells, else by the settings, else by the others."""
     evidence = {name: _evidence(cells) for name, cells in columns.items()}
     own = {name: mark for name, (mark, row) in evidence.items() if mark and row is None}
     doubtful = {name: row for name, (_, row) in evidence.items() if row is not None}
@@ -110,7 +110,7 @@ def _weigh(columns: dict[str, Cells], doubtful: dict[str, int], places: Places, 
         return OTHER_MARK[seen]
     ungrouped = any(re.fullmatch(r"-?\d{5,9}", cell) for cells in columns.values() for cell in cells.sample)
     separator = notes.guesses.get("separator")
-    dotted_dates = any(re.search(r"\b\d\d\.\d\d\.\d{4}\b", line) for line in notes.glimpse.lines[-3:])
+    dotted_dates = any(re.search(r"\b\d\d\.\d\d\.\d{4}\b", line) for line in notes.preview.lines[-3:])
     if seen == "." and (ungrouped or (separator != ";" and not dotted_dates)):
         return "."
     if seen == "," and separator != "," and (ungrouped or dotted_dates):

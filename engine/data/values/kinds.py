@@ -19,7 +19,7 @@ _LONGEST = 80
 
 @lru_cache(maxsize=8192)
 def kind_of(cell: str) -> CellKind:
-    """For a trimmed cell."""
+    """Returns what a trimmed cell looks like: a number, a date, a time of day, text or a missing value."""
     return "text" if len(cell) > _LONGEST else _kind_of_shape(shape_of(cell))
 
 

@@ -75,7 +75,7 @@ def _match(cell: str, mark: DecimalMark) -> re.Match[str] | None:
 
 
 def marks_of(cell: str) -> list[DecimalMark]:
-    """The decimal marks under which a cell is a number."""
+    """Returns the decimal marks under which a cell of this shape is a number."""
     return [mark for mark in _GRAMMARS if _match(cell, mark)]
 
 
@@ -84,13 +84,13 @@ def is_plain(cell: str) -> bool:
 
 
 def settled_mark(cells: Iterable[str]) -> DecimalMark | None:
-    """The mark that most of the cells which can be read only one way have."""
+    """Returns the decimal mark of most unambiguous cells, or None if there are none."""
     votes = [marks[0] for cell in cells if ("." in cell or "," in cell) and len(marks := marks_of(cell)) == 1]
     return max(_GRAMMARS, key=votes.count) if votes else None
 
 
 def is_missing(texts: pa.Array | pa.ChunkedArray) -> Bools:
-    """For trimmed texts."""
+    """Tells which of these trimmed texts spell a missing value."""
     return flags(pc.is_in(pc.utf8_lower(texts.fill_null("")), _MISSING_SET))
 
 

@@ -61,7 +61,7 @@ def clock_like(sample: list[str]) -> bool:
 
 
 def parse_times(cells: Cells, column: str, notes: Notes) -> Ints:
-    """NO_TIME where a cell is not a time."""
+    """Returns each cell as microseconds since 1970, or NO_TIME where it is not a time."""
     if notes.settings.time_format:
         return _formatted(cells, notes.settings.time_format)
     if len({chunk.type for chunk in cells.chunks}) == 1 and getattr(cells.chunks[0].type, "tz", None):

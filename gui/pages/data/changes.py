@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from engine.data.notes import Glimpse
+from engine.data.notes import RawPreview
 from engine.data.reading import ReadingError
 from engine.study.data import DataSettings
 from gui.state.document import Document
@@ -36,12 +36,12 @@ def guess_again(document: Document) -> None:
     document.change({f"data.{name}": None for name in ("member", *_DEPENDENTS["member"])}, guess_roles=True)
 
 
-def known(document: Document) -> tuple[DataSettings | None, Glimpse]:
+def known(document: Document) -> tuple[DataSettings | None, RawPreview]:
     """The settings with every guess made so far, and what was seen of the file, even if reading failed."""
     error = document.preview.error
     seen = error if isinstance(error, ReadingError) else document.reading
     if seen is None or document.data is None:
-        return document.data, Glimpse()
+        return document.data, RawPreview()
     # A choice that has just been made wins over the reading that it is about to replace.
     chosen = {name: value for name, value in document.data if name != "types" and value is not None}
-    return seen.settings.model_copy(update=chosen), seen.glimpse
+    return seen.settings.model_copy(update=chosen), seen.preview

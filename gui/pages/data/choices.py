@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.data.files.text import ENCODINGS
-from engine.data.notes import Glimpse
+from engine.data.notes import RawPreview
 from engine.study.data import SEPARATOR_NAMES, DataSettings
 from gui.core import theme
 from gui.forms.form import FormRow
@@ -68,11 +68,11 @@ class ReadingChoices(QWidget):
         self._column.addWidget(row)
         self._rows[name] = row, editor
 
-    def show_settings(self, settings: DataSettings, glimpse: Glimpse) -> None:
-        listed = {"time": glimpse.names, "symbol": glimpse.names, "member": glimpse.members, "sheet": glimpse.sheets}
+    def show_settings(self, settings: DataSettings, preview: RawPreview) -> None:
+        listed = {"time": preview.names, "symbol": preview.names, "member": preview.members, "sheet": preview.sheets}
         for name, (row, editor) in self._rows.items():
             value = getattr(settings, name)
-            row.setVisible(self._applies(name, settings, glimpse))
+            row.setVisible(self._applies(name, settings, preview))
             if isinstance(editor, ChoiceEditor):
                 choices = dict(_CHOICES.get(name) or {item: item for item in listed[name]})
                 if parts := getattr(settings, f"{name}_parts", None):
@@ -82,15 +82,15 @@ class ReadingChoices(QWidget):
             if value is not None or not isinstance(editor, NumberEditor):
                 editor.set_value(value)
 
-    def _applies(self, name: str, settings: DataSettings, glimpse: Glimpse) -> bool:
+    def _applies(self, name: str, settings: DataSettings, preview: RawPreview) -> bool:
         if name in ("member", "sheet"):
-            return bool(glimpse.members if name == "member" else glimpse.sheets)
+            return bool(preview.members if name == "member" else preview.sheets)
         if name in ("duplicates", "date_order", "time_format"):
             return settings.time is not None
         if name in ("last_line", "bad_lines"):
             return settings.header_line is not None
         unread_text = (
-            self._document.reading is None and not glimpse.sheets and name in ("encoding", "separator", "header_line")
+            self._document.reading is None and not preview.sheets and name in ("encoding", "separator", "header_line")
         )
         return name not in _ONLY_WHERE_GUESSED or getattr(settings, name) is not None or unread_text
 

@@ -99,7 +99,7 @@ class DataPage(PageFrame):
 
     def _refresh(self) -> None:
         document = self._document
-        settings, glimpse = known(document)
+        settings, preview = known(document)
         if not self.isVisible() or settings is None:
             return
         table, study, error = document.table, document.study, document.error_under("data")
@@ -114,7 +114,7 @@ class DataPage(PageFrame):
             if error and error.key.removeprefix("data.") in DETAILS and not error.fixes:
                 self._details.set_unfolded(True)
         for choices in self._choices:
-            choices.show_settings(settings, glimpse)
+            choices.show_settings(settings, preview)
         self._value_row.setVisible(bool(table and study))
         if table and study:
             self._value.set_choices((name, name) for name in table.frame.columns)

@@ -46,10 +46,10 @@ class PreviewTab(QSplitter):
 
     def refresh(self) -> None:
         self._turn.setText("Show full width" if self._side_by_side else "Show side by side")
-        settings, glimpse = known(self._document)
+        settings, preview = known(self._document)
         loaded, reading = self._document.loaded, self._document.reading
         if settings:
-            self._raw.show_glimpse(glimpse, settings)
+            self._raw.show_lines(preview, settings)
         self._result.setVisible(reading is not None)
         if loaded and reading and reading is not self._reading:
             cut = f" and {_COLUMNS} columns" * (len(reading.frame.columns) > _COLUMNS)

@@ -3,7 +3,7 @@
 from PySide6.QtGui import QColor, QFontDatabase, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from engine.data.notes import Glimpse
+from engine.data.notes import RawPreview
 from engine.study.data import DataSettings
 from gui.core import theme
 
@@ -22,15 +22,15 @@ class RawLines(QPlainTextEdit):
         self._header, self._skipped = range(0), range(0)
         theme.signals.changed.connect(self._mark)
 
-    def show_glimpse(self, glimpse: Glimpse, settings: DataSettings) -> None:
-        if glimpse.lines != self._lines:
-            self._lines = glimpse.lines
+    def show_lines(self, preview: RawPreview, settings: DataSettings) -> None:
+        if preview.lines != self._lines:
+            self._lines = preview.lines
             # Qt would start a new line at these, and the numbers would no longer match.
             breaks = str.maketrans("\r\n\u2028\u2029", "    ")
             self.setPlainText("\n".join(f"{at:>3}│ {line.translate(breaks)}" for at, line in enumerate(self._lines, 1)))
         first = settings.header_line or 0
         self._header = range(first, first + (settings.header_rows or 1) if first else 0)
-        self._skipped = range(1, min(glimpse.first_data_line, len(self._lines) + 1))
+        self._skipped = range(1, min(preview.first_data_line, len(self._lines) + 1))
         self._mark()
 
     def _mark(self) -> None:

@@ -38,7 +38,7 @@ class ColumnSeries:
                 [rows[:0], *(code.rows.get(column, rows[:0]) for code in health.codes)]
             ),
             "Likely stock split": np.array([jump.row for jump in health.jumps], np.int64),
-            "First row after a gap": health.gaps,
+            "First row after a gap": table.rows_after_gaps,
         }
         marks = {label: (x[:_MOST_MARKS], y[:_MOST_MARKS]) for label, rows in found.items() for x, y in [points(rows)]}
         title = " ".join(filter(None, (table.symbols[symbol], column)))

@@ -124,3 +124,17 @@ def test_real_data_raises_no_false_alarm(shared, name):
     table = table_of(shared / "data" / name, duplicates="last")
     health = Health(table, np.ones(len(table), bool), None, tuple(table.frame))
     assert (health.codes, health.jumps) == ([], [])
+
+
+@pytest.mark.parametrize("holes", [0, 10])
+def test_the_timeline_and_health_find_the_same_gaps_on_exchange_hours(holes):
+    hours = pd.date_range("2020-01-06", periods=24 * 60, freq="h")
+    session = hours[(hours.hour >= 9) & (hours.hour < 16) & (hours.day_of_week < 5)]
+    health = health_of(prices(session.delete([28 * hole + 1 + hole % 5 for hole in range(holes)]), "A"))
+    assert len(health.table.rows_after_gaps) == health.by_symbol().gaps[0] == holes
+
+
+def test_ten_holes_at_the_same_hour_of_a_session_are_no_closure():
+    hours = pd.date_range("2020-01-06", periods=24 * 60, freq="h")
+    session = hours[(hours.hour >= 9) & (hours.hour < 16) & (hours.day_of_week < 5)]
+    assert len(health_of(prices(session.delete(np.arange(10) * 28 + 3), "A")).table.rows_after_gaps) == 10

@@ -152,7 +152,7 @@ def test_missing_file(tmp_path):
 def test_a_line_with_too_many_cells_can_be_left_out():
     content = CLEAN + "2020-01-16,1,234.5,40\n"
     error = refusal_of(content)
-    assert error.glimpse.lines == content.splitlines()
+    assert error.preview.lines == content.splitlines()
     reading = reading_of(content, **mended(error.fixes[0]))
     assert rows_of(reading) == ROWS
     assert "line 5" in messages_of(reading)
