@@ -8,6 +8,7 @@ from engine.export import tables
 from engine.export.cells import from_frame
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
+from engine.export.trading import trading_summary
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.leaderboard import leaderboard
@@ -16,7 +17,11 @@ from engine.scoring.scores import score
 REPORT = "report.pdf"
 _ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "findings.csv")
 # How a file that only some runs write is told from somebody else's file of the same name.
-_MARKS = {"trading.csv": b"position,gross,cost,net", REPORT: "Foldwise".encode("utf-16-be")}
+_MARKS = {
+    "trading.csv": b"position,gross,cost,net",
+    "trading_summary.csv": b"sharpe,alpha,beta,p_value,verdict",
+    REPORT: "Foldwise".encode("utf-16-be"),
+}
 _LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict", "signal_p"]
 
 
@@ -30,6 +35,7 @@ def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[s
         "scores": tables.scores(evaluation.scores, score(holdout) if holdout else None),
         "regions": tables.regions(results.plan),
         "predictions": tables.predictions(results, holdout),
+        **({"trading_summary": trading_summary(results, holdout)} if results.study.trading else {}),
         **({"trading": tables.trading(results, holdout)} if results.study.trading else {}),
     }
 

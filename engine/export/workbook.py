@@ -40,7 +40,7 @@ def write_workbook(
     streams = run_tables(evaluation, holdout)
     folds = iter([from_frame(fold_table(evaluation.scores, metric))])
     streams = {"leaderboard": streams.pop("leaderboard"), "folds": folds, **streams}
-    gathered = {name.capitalize(): _gathered(pieces, progress) for name, pieces in streams.items()}
+    gathered = {name.capitalize().replace("_", " "): _gathered(pieces, progress) for name, pieces in streams.items()}
     omitted = [
         f"The {name} table is too large for an Excel sheet, and is left out. The CSV files have all of it."
         for name, table in gathered.items()

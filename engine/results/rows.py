@@ -7,6 +7,28 @@ from engine.core.arrays import Floats, Ints, owners
 
 
 @dataclass(frozen=True, eq=False)
+class PriceMoves:
+    """The move from each price inside a test to the symbol's next price, whether or not its row has a label.
+
+    Each row appears once, in the table's order. No move starts or ends in a sealed holdout.
+    """
+
+    row: Ints
+    next_row: Ints
+    """Positions in the sorted table. Rows with no price lie between the two."""
+    time: Ints
+    next_time: Ints
+    move: Floats
+    """The return from the one price to the other."""
+    overnight: Floats | None
+    """The part of `move` that comes before the next row's open. None where the data has no opening price."""
+    outcome: Floats
+    """1, 0 or -1 as the price is higher, the same or lower one horizon later. NaN where the row has no label."""
+    bars_a_year: float
+    """By the whole table's times. NaN in results of format 1, which also lack opens and the rows with no label."""
+
+
+@dataclass(frozen=True, eq=False)
 class TestRows:
     """Every usable test row of every cell, back to back: by symbol, then fold, then time.
 
@@ -27,9 +49,8 @@ class TestRows:
     """What a number must exceed to count as "up": the present value for a level, else 0."""
     group: Ints | None
     """The group of each row, in a grouped split."""
-    next_time: Ints | None
-    next_return: Floats | None
-    """The time of the symbol's next row and the return up to it. None unless the target is a positive price."""
+    prices: PriceMoves | None = None
+    """None unless the target is made from a series of numbers above zero."""
 
     @cached_property
     def cell(self) -> Ints:

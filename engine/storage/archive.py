@@ -97,4 +97,5 @@ def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
         case "list":
             return list(_decode(body, archive))
     record = BY_TAG[tag]
-    return record.cls(**{record.fields[key]: _decode(item, archive) for key, item in body.items()})
+    stored = record.upgrade({key: _decode(item, archive) for key, item in body.items()})
+    return record.cls(**{record.fields[key]: item for key, item in stored.items()})

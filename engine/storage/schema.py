@@ -3,11 +3,14 @@
 A new field gets a key here and a default in its class, which is what older files then open with.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from engine.core.findings import Evidence, Finding, Fix
 from engine.results.results import ModelResult, Results, RunInfo
-from engine.results.rows import TestRows
+from engine.results.rows import PriceMoves, TestRows
 from engine.splits.plan import Plan, Regions
 
 FORMAT = 2
@@ -21,10 +24,25 @@ class Record(NamedTuple):
     cls: type
     fields: dict[str, str]
     """The class's field for each stored key."""
+    upgrade: Callable[[dict[str, Any]], dict[str, Any]] = dict
+    """Turns the stored values of an earlier format, by key, into today's."""
 
 
 def _record(tag: str, cls: type, keys: str, renamed: dict[str, str] | None = None) -> Record:
     return Record(tag, cls, {key: key for key in keys.split()} | (renamed or {}))
+
+
+def _with_price_moves(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 kept the next move of each tested row only, and no sign of whether a direction's "down" was flat."""
+    next_time, move = stored.pop("next_time", None), stored.pop("next_return", None)
+    if move is None:
+        return stored
+    known = np.flatnonzero(np.isfinite(move))
+    rows, first = np.unique(stored["row"][known], return_index=True)
+    at, actual = known[first], stored["actual"]
+    outcome = 2.0 * actual - 1 if np.isin(actual, (0, 1)).all() else np.sign(actual - stored["origin"])
+    prices = PriceMoves(rows, rows + 1, stored["time"][at], next_time[at], move[at], None, outcome[at], np.nan)
+    return stored | {"prices": prices}
 
 
 _RECORDS = (
@@ -43,11 +61,9 @@ _RECORDS = (
         "pick",
     ),
     _record(
-        "Tested",
-        TestRows,
-        "bounds row row_number time actual group next_time next_return",
-        {"origin": "reference_value"},
-    ),
+        "Tested", TestRows, "bounds row row_number time actual group prices", {"origin": "reference_value"}
+    )._replace(upgrade=_with_price_moves),
+    _record("PriceMoves", PriceMoves, "row next_row time next_time move overnight outcome bars_a_year"),
     _record(
         "ModelResult",
         ModelResult,

@@ -6,12 +6,19 @@ from pydantic import Field
 
 from engine.study.fields import Settings
 
+Fill = Literal["next_open", "next_bar", "same_bar"]
+
 
 class TradingSettings(Settings):
     cost_bps: float = Field(
         5, ge=0, le=10_000, title="Cost (bps)", description="On each amount traded. 1 bps is 0.01%."
     )
     side: Literal["long_short", "long_only"] = Field("long_short", title="Side")
+    fill: Fill | None = Field(
+        None,
+        title="Fill",
+        description="When a signal is traded. By default at the next open, or a bar later if the data has no opens.",
+    )
     threshold_bps: float = Field(
         0, ge=0, le=10_000, title="Threshold (bps)", description="Stay flat on a smaller predicted move."
     )

@@ -8,9 +8,10 @@ from itertools import combinations
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 from engine.core.arrays import Bools, Floats, Ints, group_sums, ratio
-from engine.core.lengths import YEAR
+from engine.core.lengths import DAY, WEEK, YEAR
 from engine.scoring.significance import LEVEL, cosine_estimate
 
 FEWEST_PERIODS = 10
@@ -37,19 +38,39 @@ class Returns:
     """Whether nothing is held after this time, until testing resumes."""
     cost: float = 0.0
     """For each unit traded."""
+    bars_a_year: float = np.nan
+    """By all the data's times, for tests that are too short to tell."""
 
     @cached_property
     def net(self) -> Floats:
         return self.gross - self.cost * self.traded
 
     @cached_property
-    def years(self) -> float:
-        """Gaps between tests do not count."""
-        return float(np.diff(self.time)[~self.closes[:-1]].sum()) / YEAR
+    def periods_a_year(self) -> float:
+        """Gaps between tests do not count. Intraday stretches under four weeks would miss the nights and weekends."""
+        steps = np.diff(self.time)[~self.closes[:-1]]
+        if steps.mean() < DAY and steps.sum() < 4 * WEEK * np.count_nonzero(self.closes):
+            return self.bars_a_year
+        return len(steps) * YEAR / float(steps.sum())
 
     @property
-    def periods_a_year(self) -> float:
-        return np.count_nonzero(~self.closes) / self.years
+    def years(self) -> float:
+        return np.count_nonzero(~self.closes) / self.periods_a_year
+
+    @property
+    def net_return(self) -> float:
+        return float(self.equity[-1]) - 1
+
+    @property
+    def annual_return(self) -> float:
+        """Compounded. NaN for less than a year, which it would only extrapolate."""
+        return float(self.equity[-1] ** (1 / self.years)) - 1 if self.years >= 1 else np.nan
+
+    def by_year(self) -> pd.Series:
+        """Returns each calendar year's compounded net return. A period counts in the year in which it ends."""
+        ends = np.where(self.closes, self.time, np.roll(self.time, -1))
+        years = ends.astype("M8[us]").astype("M8[Y]").astype(np.int64) + 1970
+        return pd.Series(np.maximum(1 + self.net, 0)).groupby(years).prod() - 1
 
     @cached_property
     def equity(self) -> Floats:
@@ -90,14 +111,15 @@ class Returns:
         return gain / traded if gain > 0 and traded > 0 else np.nan
 
     def hurdle(self, trials: int, variance: float) -> float:
-        """The Sharpe ratio that luck alone gives the best of so many trials. Both it and `variance` are a year's.
+        """Returns the Sharpe ratio that luck alone gives the best of so many trials. It and `variance` are a year's.
 
         Trials that are few or alike can vary less than chance would make them, so chance is the least variance.
         """
         return expected_max_sharpe(trials, max(variance, self.periods_a_year / len(self.net)))
 
     def deflated(self, trials: int, variance: float) -> float:
-        if np.isnan(self.period_sharpe) or len(self.net) < FEWEST_PERIODS:
+        """Returns the deflated Sharpe ratio, given the number of trials and the variance of their Sharpe ratios."""
+        if np.isnan(self.sharpe) or len(self.net) < FEWEST_PERIODS:
             return np.nan
         standard = self._standardised()
         hurdle = self.hurdle(trials, variance) / float(np.sqrt(self.periods_a_year))

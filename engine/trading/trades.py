@@ -9,32 +9,32 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from engine.core.arrays import Bools, Codes, Floats, Ints, owners, ratio
+from engine.core.arrays import Floats, owners, ratio
 from engine.results.results import Results, Status
 from engine.scoring.scores import score
-from engine.study.trading import TradingSettings
+from engine.splits.plan import Skip
+from engine.study.trading import Fill, TradingSettings
 from engine.trading.layout import TradedRows
+from engine.trading.signals import BASIS_POINT, ranked, signals_of
 from engine.trading.stats import Returns
-
-BASIS_POINT = 1e-4
-_ROUNDING = 1e-12
+from engine.trading.tradable import not_a_price
 
 
 def unavailable(results: Results) -> str:
-    """Why this run cannot be traded, or ""."""
-    target = results.study.target
-    if not results.plan.timed:
-        return "Trading needs prices over time, and this is a plain table."
-    if results.tested.next_return is not None:
-        if not results.complete:
-            return "Trading needs a complete run, and this one was stopped."
-        return "" if score(results).ranked else "No model made enough predictions to trade on."
-    if target.kind == "as_is":
-        return (
-            f"Trading needs a price, and {target.column!r} is a ready-made outcome. Predict the future value, return "
-            "or direction of a price column instead."
-        )
-    return f"Trading needs a price, and {target.column!r} is not always a number above zero."
+    """Returns a sentence on why this run cannot be traded, or "" if it can."""
+    if reason := not_a_price(results):
+        return reason
+    if not results.complete:
+        return "Trading needs a complete run, and this one was stopped."
+    return "" if score(results).ranked else "No model made enough predictions to trade on."
+
+
+def fill_of(results: Results, wanted: Fill | None = None) -> Fill:
+    """Returns the fill that is used: the one wanted, or the next open, or the next bar if the data has no opens."""
+    prices = results.tested.prices
+    if wanted in (None, "next_open"):
+        return "next_bar" if prices is None or prices.overnight is None else "next_open"
+    return wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,48 +42,52 @@ class Trades:
     """One model's positions, by row of its layout. Nothing here depends on the cost."""
 
     layout: TradedRows
-    signal: Codes
-    """1 for Buy and -1 for Sell, even where only buying is allowed."""
-    position: Floats
-    leverage: Floats | None = None
-    """By slot, where only some symbols are held: how many symbols there are for each one held."""
+    signal: Floats
+    """For each prediction: above zero for Buy and below for Sell, even where only buying is allowed."""
+    wanted: Floats
+    """The position that the signals so far call for."""
+    levered: Floats
+    """The same, scaled up where only some symbols are held so that the portfolio uses all its capital."""
+    fill: Fill
 
-    @property
-    def gross(self) -> Floats:
-        return self.position * self.layout.move + 0.0
+    @staticmethod
+    def holding(layout: TradedRows) -> Trades:
+        """Returns buy-and-hold. It waits for no signal, so it is bought at the first row's own price."""
+        position = (~layout.is_exit).astype(np.float64)
+        return Trades(layout, np.ones(len(layout.entries)), position, position, "same_bar")
 
-    @property
-    def traded(self) -> Floats:
-        return np.abs(np.diff(self.position, prepend=0.0))
+    def filled(self, wanted: Floats, rows: slice = slice(None)) -> tuple[Floats, Floats, Floats]:
+        """Returns the position, the gross return and the amount traded, on the rows of whole series."""
+        layout, position = self.layout, wanted[rows]
+        if self.fill == "next_bar":
+            position = np.where(layout.is_exit[rows], 0.0, np.roll(position, 1))
+        change, gross = np.diff(position, prepend=0.0), position * layout.move[rows]
+        if self.fill == "next_open":
+            # What is bought at the open misses the night's move, and what is sold there still has it.
+            gross -= change * layout.overnight[rows]
+        return position, gross + 0.0, np.abs(change)
 
     def returns(self, symbol: int | None, cost_bps: float) -> list[Returns]:
-        """One for each path that has rows. Without a symbol, the portfolio's."""
+        """Returns a symbol's returns, or with None the portfolio's: one for each path that has rows."""
         paths = self._portfolio if symbol is None else self._of_symbol(symbol)
-        return [replace(path, cost=cost_bps * BASIS_POINT) for path in paths if len(path.time)]
+        cost, a_year = cost_bps * BASIS_POINT, self.layout.bars_a_year
+        return [replace(path, cost=cost, bars_a_year=a_year) for path in paths if len(path.time)]
 
     def _of_symbol(self, symbol: int) -> list[Returns]:
-        layout = self.layout
+        layout, bounds = self.layout, self.layout.bounds
+        series = (slice(bounds[at], bounds[at + 1]) for at in range(symbol, len(bounds) - 1, layout.symbols))
         return [
-            Returns(
-                layout.time[rows],
-                self.position[rows] * layout.move[rows],
-                np.abs(np.diff(self.position[rows], prepend=0.0)),
-                layout.is_exit[rows],
-            )
-            for rows in self.rows_of(symbol)
+            Returns(layout.time[rows], *self.filled(self.wanted, rows)[1:], layout.is_exit[rows]) for rows in series
         ]
-
-    def rows_of(self, symbol: int) -> list[slice]:
-        bounds = self.layout.bounds
-        return [slice(bounds[at], bounds[at + 1]) for at in range(symbol, len(bounds) - 1, self.layout.symbols)]
 
     @cached_property
     def _portfolio(self) -> list[Returns]:
         layout = self.layout
-        share = ratio(np.ones(1) if self.leverage is None else self.leverage, layout.invested.ravel())
         # An exit sells what was held on the row before it.
-        weight = share[np.where(layout.is_exit, np.roll(layout.slot, 1), layout.slot)]
-        gross, traded = layout.by_slot(self.gross * weight), layout.by_slot(self.traded * weight)
+        weight = ratio(np.ones(1), layout.invested.ravel())[
+            np.where(layout.is_exit, np.roll(layout.slot, 1), layout.slot)
+        ]
+        gross, traded = (layout.by_slot(values * weight) for values in self.filled(self.levered)[1:])
         used = layout.by_slot(np.ones(len(weight))) > 0
         return [
             Returns(layout.clock[own], gross[path, own], traded[path, own], layout.invested[path, own] == 0)
@@ -94,76 +98,41 @@ class Trades:
 class Trader:
     """Makes each model's trades. Models with predictions in the same cells share a layout."""
 
-    def __init__(self, results: Results, settings: TradingSettings, cells: Bools | None = None) -> None:
-        self._results, self._settings, self._cells = results, settings, True if cells is None else cells
-        self._layouts: dict[bytes, TradedRows] = {}
+    def __init__(self, results: Results, settings: TradingSettings) -> None:
+        """In the results of an opened holdout, only the final refits trade."""
+        self._results, self._settings = results, settings
+        final = results.fold_of_cell == results.plan.folds - 1
+        self._cells = (results.plan.skip == Skip.NONE) & (final | (not results.info.pick))
+        self._holdings: dict[bytes, Trades] = {}
 
     def trades(self, name: str) -> Trades:
-        layout, settings = self._layout(name), self._settings
-        strength, direction, strong = self._forecasts(name, layout.entry)
+        """Returns the named model's trades."""
+        results, settings, layout = self._results, self._settings, self.buy_and_hold(name).layout
+        strength, direction, strong = signals_of(results, results.model(name), layout.entries, settings)
         leverage = None
         if settings.portfolio == "top_bottom" and layout.symbols > 1:
-            direction, leverage = _ranked(layout, strength, settings)
-        signal = np.where(strong & ~layout.is_exit, direction, 0).astype(np.int8)
+            direction, leverage = ranked(strength, layout.slot[layout.starts], settings)
+        signal = np.where(strong & ~np.isnan(direction), direction, 0.0)
         allowed = np.maximum(signal, 0) if settings.side == "long_only" else signal
-        bars = layout.holding_bars(self._results.study.target.horizon or "1 bar")
-        return Trades(layout, signal, _mean_of_last(allowed, bars, layout), leverage)
+        bars = layout.holding_bars(results.study.target.horizon or "1 bar")
+        wanted = layout.held(allowed, bars)
+        levered = wanted if leverage is None else layout.held(allowed * leverage, bars)
+        return Trades(layout, signal, wanted, levered, fill_of(results, settings.fill))
 
-    def buy_and_hold(self) -> Trades:
-        layout = self._layout(self._results.models[-1].name)
-        return Trades(layout, (~layout.is_exit).astype(np.int8), (~layout.is_exit).astype(np.float64))
-
-    def _layout(self, name: str) -> TradedRows:
-        cells = (self._results.model(name).status == Status.OK) & self._cells
-        if (key := cells.tobytes()) not in self._layouts:
-            self._layouts[key] = TradedRows.of(self._results, cells)
-        return self._layouts[key]
-
-    def _forecasts(self, name: str, entries: Ints) -> tuple[Floats, Floats, Bools]:
-        """What symbols are ranked by, the predicted direction, and whether it reaches the threshold."""
-        results, settings = self._results, self._settings
-        model = results.model(name)
-        predicted = model.predicted[entries]
-        if model.probabilities is not None:
-            up = model.probabilities[entries, 1]
-            least = settings.threshold_probability / 100
-            return up, 2 * predicted - 1, (np.where(predicted == 1, up, 1 - up) >= least) | (least == 0.5)
-        move = (
-            predicted / results.tested.reference_value[entries] - 1
-            if results.study.target.kind == "future_value"
-            else predicted
-        )
-        move = np.where(np.abs(move) > _ROUNDING, move, 0.0)
-        return move, np.sign(move), np.abs(move) >= settings.threshold_bps * BASIS_POINT
-
-
-def _ranked(layout: TradedRows, strength: Floats, settings: TradingSettings) -> tuple[Floats, Floats]:
-    """Buy the top share at each time and sell the bottom. Symbols that tie across a cut are left out."""
-    rows = np.flatnonzero(~layout.is_exit)
-    slot, own = layout.slot[rows], strength[rows]
-    ordered = own[np.lexsort((own, slot))]
-    counts = layout.by_slot(~layout.is_exit).ravel().astype(np.int64)
-    held = np.maximum(1, (counts * settings.top_percent / 100 + _ROUNDING).astype(np.int64))
-    stop, inner = np.cumsum(counts), np.minimum(held, counts - 1)
-    signal = np.zeros(len(strength))
-    signal[rows] = (own > ordered[(stop - 1 - inner)[slot]]) * 1.0 - (own < ordered[(stop - counts + inner)[slot]])
-    return signal, np.maximum(1.0, counts / (held * (1 if settings.side == "long_only" else 2)))
-
-
-def _mean_of_last(signal: Codes, bars: Ints, layout: TradedRows) -> Floats:
-    """Signals before a stretch's start count as flat."""
-    total = np.append(0, np.cumsum(signal, dtype=np.int64))
-    stop = np.arange(1, len(signal) + 1)
-    start = np.maximum(stop - bars, np.repeat(layout.stretches[:-1], np.diff(layout.stretches)))
-    return np.where(layout.is_exit, 0.0, (total[stop] - total[start]) / bars)
+    def buy_and_hold(self, name: str | None = None) -> Trades:
+        """Returns buy-and-hold on the rows that the named model trades, or with None on all that were tested."""
+        cells = self._cells & (self._results.model(name).status == Status.OK) if name else self._cells
+        if (key := cells.tobytes()) not in self._holdings:
+            self._holdings[key] = Trades.holding(TradedRows.of(self._results, cells))
+        return self._holdings[key]
 
 
 def trading_rows(results: Results, holdout: Results | None = None) -> Iterator[pd.DataFrame]:
-    """The lines of trading.csv, a model at a time. With a holdout, its final refits trade there from flat."""
+    """Yields the lines of trading.csv, a model at a time. With a holdout, its final refits trade there from flat."""
     settings = results.study.trading or TradingSettings()
     traders = [Trader(results, settings)]
     if holdout and not unavailable(holdout):
-        traders.append(Trader(holdout, settings, holdout.fold_of_cell == holdout.plan.folds - 1))
+        traders.append(Trader(holdout, settings))
     for model in sorted(results.models, key=lambda model: model.name):
         parts = traders[: 1 + bool(holdout and any(other.name == model.name for other in holdout.models))]
         frames = [_lines(trader.trades(model.name), settings.cost_bps, results.plan.symbols) for trader in parts]
@@ -176,12 +145,7 @@ def trading_rows(results: Results, holdout: Results | None = None) -> Iterator[p
 
 def _lines(trades: Trades, cost_bps: float, symbols: tuple[str, ...]) -> pd.DataFrame:
     path, symbol = np.divmod(owners(trades.layout.bounds), len(symbols))
-    gross, cost = trades.gross, trades.traded * (cost_bps * BASIS_POINT)
-    columns = {
-        "time": trades.layout.time,
-        "position": trades.position,
-        "gross": gross,
-        "cost": cost,
-        "net": gross - cost,
-    }
+    position, gross, traded = trades.filled(trades.wanted)
+    cost = traded * (cost_bps * BASIS_POINT)
+    columns = {"time": trades.layout.time, "position": position, "gross": gross, "cost": cost, "net": gross - cost}
     return pd.DataFrame({"symbol": pd.Categorical.from_codes(symbol, symbols), **columns, "path": path + 1}, copy=False)

@@ -12,6 +12,8 @@ from engine.core.arrays import Floats, Ints
 from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, time_text
 
 _ROOM_FOR_A_DATE = 88
+_ROOM_FOR_A_RETURN = 24
+_MOST_DECADES = 300
 _WIDEST_NAME = 170
 _FIRST_MONDAY = 4 * DAY
 _FIXED_STEPS = (
@@ -56,12 +58,39 @@ def date_labels(times: Ints) -> list[str]:
     return labels
 
 
+def growth_ticks(low: float, high: float, most: float) -> Floats:
+    """Returns at most about `most` round returns from `low` to `high`. All are given as log10(1 + return)."""
+    low, high = max(low, -_MOST_DECADES), min(high, _MOST_DECADES)
+    room = (high - low) / max(most, 1)
+    if room <= 0:
+        return np.zeros(0)
+    if high - low < 0.45:
+        # The scale is nearly linear. Its ticks are closest at the top.
+        least = 10**high - 10 ** (high - room)
+        power = 10 ** np.floor(np.log10(least))
+        step = next(factor * power for factor in (1, 2, 2.5, 5, 10) if factor * power >= least)
+        ticks: Floats = np.log10(1 + step * np.arange(np.ceil((10**low - 1) / step), (10**high - 1) / step))
+        return ticks
+    losses = np.log10([0.8, 0.5, 0.2, 0.1, 0.05, 0.01, 0.001, 0.0001])
+    gains = np.log10(1 + np.outer(10.0 ** np.arange(-1, high), (2, 5, 10)).ravel())
+    kept = [0.0]
+    for tick in (*gains, *losses):
+        if np.abs(np.array(kept) - tick).min() >= room:
+            kept.append(tick)
+    return np.array([tick for tick in kept if low <= tick <= high])
+
+
+def _return_label(share: float) -> str:
+    percent = round(100 * share, 6)
+    return f"{percent:+,.6g}%" if percent else "0%"
+
+
 class Axis(pg.AxisItem):  # type: ignore[misc]
-    """Shows numbers, until `show_names` or `show_dates` is called."""
+    """Shows numbers, until `show_names`, `show_dates` or `show_growth` is called."""
 
     def __init__(self, side: str) -> None:
         self._names: Sequence[str] | None = None
-        self._dates = False
+        self._dates = self._growth = False
         super().__init__(side, maxTickLength=4)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, tickTextOffset=5)
@@ -74,12 +103,16 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         """Positions are `days`. No time zone is applied."""
         self._show(None, dates=True)
 
+    def show_growth(self) -> None:
+        """Makes it a log axis of returns: positions are log10(1 + return), and labels are percentages."""
+        self._show(None, dates=False, growth=True)
+
     def show_names(self, names: Sequence[str]) -> None:
         """Name i stands at position i. Long names are shortened, and crowded ones thinned out."""
         self._show(names, dates=False)
 
-    def _show(self, names: Sequence[str] | None, dates: bool) -> None:
-        self._names, self._dates = names, dates
+    def _show(self, names: Sequence[str] | None, dates: bool, growth: bool = False) -> None:
+        self._names, self._dates, self._growth = names, dates, growth
         if self.orientation == "left":
             self.setWidth(None if names is None else self._name_width + 12 + 18 * self.label.isVisible())
         self.update()
@@ -94,6 +127,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self._dates:
             times = date_ticks(round(low * DAY), round(high * DAY), int(size / _ROOM_FOR_A_DATE))
             return [(1.0, days(times).tolist())]
+        if self._growth:
+            return [(1.0, growth_ticks(low, high, size / _ROOM_FOR_A_RETURN).tolist())]
         if self._names is None:
             ticks: Ticks = super().tickValues(low, high, size)
             return ticks
@@ -108,6 +143,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             # A day count in floating point can be a microsecond out.
             whole = (times + 2) // SECOND * SECOND
             return date_labels(whole if (abs(times - whole) <= 2).all() else times) if values else []
+        if self._growth:
+            return [_return_label(10**value - 1) for value in values]
         if self._names is None:
             if spacing >= 1 and not self.logMode and all(abs(value) < 1e9 for value in values):
                 return [f"{round(value):,}" for value in values]

@@ -18,14 +18,20 @@ _NAMES_HEIGHT = 18
 _MOST_POINTS = 2000
 _MOST_SPANS = 200
 _AXIS_WIDTH = 68
+_LEAST_EQUITY = 1e-4
+"""A total loss is drawn here, since a log axis has no zero."""
 
 
 class _CurveChart(Chart):
     _curves: EquityCurves | None = None
 
     def values(self, curve: EquityCurve) -> Floats:
-        """As shares."""
+        """Returns the curve's values, as shares."""
         raise NotImplementedError
+
+    def heights(self, values: Floats) -> Floats:
+        """Returns where these values lie on the y axis."""
+        return 100 * values
 
     def show_curves(self, curves: EquityCurves, keep_view: bool = False) -> None:
         self._curves = curves
@@ -52,7 +58,7 @@ class _CurveChart(Chart):
         ):
             for curve in paths:
                 kept = outline(values := self.values(curve), _MOST_POINTS)
-                self.add_line(days(curve.time[kept]), 100 * values[kept], colour)
+                self.add_line(days(curve.time[kept]), self.heights(values[kept]), colour)
 
     def tip_at(self, x: float, y: float) -> str:
         if not (curves := self._curves) or not curves.paths:
@@ -71,13 +77,18 @@ class EquityChart(_CurveChart):
     def values(self, curve: EquityCurve) -> Floats:
         return curve.equity - 1
 
+    def heights(self, values: Floats) -> Floats:
+        return np.log10(np.maximum(1 + values, _LEAST_EQUITY))
+
     def draw(self) -> None:
         super().draw()
         if curves := self._curves:
             self.title = f"Equity: {curves.subject}"
             self.setAccessibleName(self.title)
             self.headroom = _NAMES_HEIGHT * bool(curves.spans)
-            self.label_axes(y="Net return (%)")
+            self.y_axis.show_growth()
+            self.y_axis.setWidth(_AXIS_WIDTH + 14)
+            self.label_axes(y="Net return (log scale)")
             label = curves.model + ", a line for each path" * (len(curves.paths) > 1)
             self.keys += [
                 Key(label, self.colours.series(curves.position), "line"),

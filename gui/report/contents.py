@@ -15,8 +15,8 @@ SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
     "timeline": ("The timeline", timeline.blocks),
     "folds": ("Scores in detail", folds.blocks),
     "charts": ("Charts", charts.blocks),
-    "holdout": ("The holdout", holdout.blocks),
     "trading": ("Trading", trading.blocks),
+    "holdout": ("The holdout", holdout.blocks),
     "findings": ("Findings", findings.blocks),
     "reproduce": ("Reproducing this", reproduce.blocks),
 }

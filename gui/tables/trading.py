@@ -1,44 +1,60 @@
-"""How the trading table's figures are written."""
+"""How the trading tables' figures are written."""
 
 from collections.abc import Callable
 from functools import partial
 from math import isnan
+from typing import Any
 
 import pandas as pd
 
-from engine.core.number_text import UNDEFINED, format_number, format_percent
-from engine.trading.view import COLUMNS
+from engine.core.number_text import UNDEFINED, format_number, format_p, format_percent
+from engine.trading.view import COLUMNS, HOLD
+from engine.trading.words import VERDICT_TITLES
 from gui.tables.model import ColumnStyle
 
 _INTERVAL = ("sharpe_low", "sharpe_high")
 _WIDEST_TITLE = 10
 
 
-def figure_format(name: str) -> Callable[[float], str]:
-    if COLUMNS[name].style == "percent":
-        return partial(format_percent, signed=name == "net_return")
-    return _two_decimals if name.startswith("sharpe") else partial(format_number, digits=3)
-
-
 def _two_decimals(value: float) -> str:
-    return UNDEFINED if isnan(value) else f"{value:,.2f}"
+    return UNDEFINED if isnan(value) else f"{value:z,.2f}"
 
 
-def sharpe_text(table: pd.DataFrame, row: int) -> str:
-    """`0.81 ± 0.40`."""
-    sharpe, high = table["sharpe"].iat[row], table["sharpe_high"].iat[row]
-    return _two_decimals(sharpe) + ("" if isnan(high) else f" ± {_two_decimals(high - sharpe)}")
+_FORMATS: dict[str, Callable[[Any], str]] = {
+    "percent": format_percent,
+    "gain": partial(format_percent, signed=True),
+    "ratio": _two_decimals,
+    "number": partial(format_number, digits=3),
+    "p": format_p,
+    "verdict": lambda verdict: VERDICT_TITLES.get(verdict, ""),
+}
+YEAR_COLUMNS = {
+    "year": ColumnStyle("Year", "The first and the last may be partial.", format=str),
+    "net_return": ColumnStyle(
+        "Net return", "Compounded within the year, after costs.", "high", format=_FORMATS["gain"]
+    ),
+    "holding": ColumnStyle(HOLD, "On the same rows.", "high", format=_FORMATS["gain"]),
+    "difference": ColumnStyle("Difference", best="high", format=_FORMATS["gain"]),
+}
+
+
+def figure_text(table: pd.DataFrame, name: str, row: int) -> str:
+    """Returns the text of a cell in one of `COLUMNS`. A Sharpe ratio has its interval: `0.81 ± 0.40`."""
+    value, high = table[name].iat[row], table["sharpe_high"].iat[row]
+    margin = f" ± {_two_decimals(high - value)}" if name == "sharpe" and not isnan(high) else ""
+    return _FORMATS[COLUMNS[name].style](value) + margin
 
 
 def table_columns(table: pd.DataFrame) -> dict[str, ColumnStyle]:
+    """Returns the styles for a table of models or of symbols."""
     columns = {"model": ColumnStyle("Model"), "symbol": ColumnStyle("Symbol")}
     for name, figure in COLUMNS.items():
         columns[name] = ColumnStyle(
             "\n".join(figure.title.rsplit(" ", 1)) if len(figure.title) >= _WIDEST_TITLE else figure.title,
             figure.tip,
             figure.best,
-            format=figure_format(name),
+            format=_FORMATS[figure.style],
             hidden=name in _INTERVAL,
-            cell_text=partial(sharpe_text, table) if name == "sharpe" else None,
+            cell_text=partial(figure_text, table, name) if name == "sharpe" else None,
         )
     return columns

@@ -11,6 +11,7 @@ from gui.charts.holdout import AgeingChart, ExpectationChart
 from gui.report import styles
 from gui.report.blocks import Block, Figures, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell
+from gui.report.sections.trading import holdout_blocks
 from gui.report.subject import Subject
 
 
@@ -37,6 +38,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         ["Model", "Role", "Skill in validation", "Skill on the holdout", summary.metric], rows, words=(0, 1)
     )
     yield Figures([partial(_chart, AgeingChart, summary)])
+    yield from holdout_blocks(subject)
 
 
 def _chart(kind: type[ExpectationChart | AgeingChart], summary: HoldoutSummary) -> Chart:

@@ -1,45 +1,69 @@
-"""What trading on the predictions would have earned, and how much of that may be luck."""
+"""What trading on the predictions would have earned beyond holding, in validation and on an opened holdout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+import pandas as pd
+
+from engine.core.number_text import format_percent
 from engine.trading.curves import EquityCurves
 from engine.trading.trades import unavailable
 from engine.trading.view import COLUMNS, HOLD
-from engine.workflow.trading import record_backtest
+from engine.workflow.trading import holdout_backtest, record_backtest
 from gui.charts.base import Chart
 from gui.charts.trading import DrawdownChart, EquityChart
 from gui.report import styles
-from gui.report.blocks import Block, Cell, Facts, Figures, Paragraph, TableBlock
+from gui.report.blocks import Block, Cell, Facts, Figures, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
-from gui.tables.trading import figure_format, sharpe_text
+from gui.tables.trading import YEAR_COLUMNS, figure_text
 
-_SHOWN = [name for name in COLUMNS if not name.startswith("sharpe_")]
+_GAIN = ("verdict", "net_return", "annual_return", "alpha", "beta", "p_value", "sharpe")
+_RISK = [name for name in COLUMNS if name not in _GAIN and not name.startswith("sharpe_")]
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
+    """Yields the section on trading in validation, or nothing if trading is off."""
     if subject.study.trading is None:
         return
     if reason := unavailable(subject.results):
         yield Paragraph(reason)
         return
     view = record_backtest(subject.results)
-    table = view.table()
+    table, curves = view.table(), view.curves(view.best)
     yield Paragraph(view.headline, styles.HEADING, introduces=True)
+    yield Paragraph(view.detail)
     yield Facts([("Rule", view.settings_text), ("Assumptions", view.assumptions), ("Luck", " ".join(view.luck))])
-    rows: list[list[str | Cell]] = [
-        [
-            name_cell(model, model == HOLD),
-            *(sharpe_text(table, at) if name == "sharpe" else figure_format(name)(table[name][at]) for name in _SHOWN),
+    yield _table(table, _GAIN)
+    yield _table(table, _RISK)
+    yield Paragraph("± is a 95% interval. Alpha is a year’s, and the break-even cost is in basis points.", styles.SMALL)
+    yield Figures([partial(_chart, EquityChart, curves)], 230, keep_with_next=True)
+    yield Figures([partial(_chart, DrawdownChart, curves)], 130)
+    if len(years := view.year_table(view.best)) > 1:
+        yield Heading(f"Each year of {view.best}")
+        rows: list[list[str | Cell]] = [
+            [str(year), *(format_percent(share, signed=True) for share in shares)]
+            for year, *shares in years.itertuples(index=False)
         ]
+        yield TableBlock([column.title for column in YEAR_COLUMNS.values()], rows)
+
+
+def holdout_blocks(subject: Subject) -> Iterator[Block]:
+    """Yields the opened holdout's trading, or nothing if there is none or the report leaves trading out."""
+    if "trading" not in subject.study.report.omit and (view := holdout_backtest(subject.results, subject.holdout)):
+        yield Heading("Trading on the holdout")
+        yield Paragraph(f"{view.headline} {view.detail}", introduces=True)
+        yield _table(view.table(), _GAIN)
+        yield Figures([partial(_chart, EquityChart, view.curves(view.best))], 200)
+
+
+def _table(table: pd.DataFrame, names: Sequence[str]) -> TableBlock:
+    rows: list[list[str | Cell]] = [
+        [name_cell(model, model == HOLD), *(figure_text(table, name, at) for name in names)]
         for at, model in enumerate(table["model"])
     ]
-    yield TableBlock(["Model", *(COLUMNS[name].title for name in _SHOWN)], rows)
-    yield Paragraph("± is the Sharpe ratio’s 95% interval. The break-even cost is in basis points.", styles.SMALL)
-    curves = view.curves(view.best)
-    yield Figures([partial(_chart, EquityChart, curves)], 260, keep_with_next=True)
-    yield Figures([partial(_chart, DrawdownChart, curves)], 180)
+    titles = ["Model", *(COLUMNS[name].title for name in names)]
+    return TableBlock(titles, rows, words=(0, 1) if "verdict" in names else (0,))
 
 
 def _chart(kind: type[EquityChart | DrawdownChart], curves: EquityCurves) -> Chart:

@@ -1,3 +1,7 @@
+import numpy as np
+import pytest
+
+from gui.charts.axes import growth_ticks
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text
 
 
@@ -5,7 +9,7 @@ def ran(window, path, **changes):
     open_file(window, path)
     window.document.change({"models": [{"kind": "ridge"}, {"kind": "linear"}], **changes})
     click_run(window)
-    page = window.show_step("trading")
+    page = window.show_step("trading").panel
     settle(window.document)
     return page
 
@@ -19,14 +23,14 @@ def test_a_higher_cost_lowers_returns_without_a_refit_and_counts_as_trials(windo
     click(find_button(page, "Show trading"))
     settle(document)
     before, models = net_returns(page), document.evaluation.results.models
-    assert "best of 2 trials" in page.luck.text()
+    assert "allows for 2 trials" in page.luck.text()
 
     find(page, "trading.cost_bps").edited.emit(20.0)
     settle(document)
     assert all(now < then for now, then in zip(net_returns(page), before, strict=True))
     assert document.evaluation.results.models is models
     assert not document.stale
-    assert "best of 4 trials" in page.luck.text()
+    assert "allows for 4 trials" in page.luck.text()
 
     click(find_button(page, "Switch trading off"))
     assert document.study.trading is None
@@ -36,14 +40,39 @@ def test_a_higher_cost_lowers_returns_without_a_refit_and_counts_as_trials(windo
 def test_choosing_a_symbol_in_the_table_draws_it(window, prices_csv):
     page = ran(window, prices_csv, trading={})
     assert page.equity.title.endswith("portfolio")
-    page.listing.set_value("symbol")
-    page.listing.edited.emit("symbol")
+    page.tabs.setCurrentIndex(2)
     settle(window.document)
     page.table.view.selectRow(1)
     settle(window.document)
     symbol = window.document.table.symbols[1]
     assert page.equity.title.endswith(symbol)
     assert page.symbol.value() == symbol
+
+
+def test_the_fill_is_chosen_by_mouse_and_the_years_add_up(window, prices_csv):
+    page, document = ran(window, prices_csv, trading={}), window.document
+    fill, before = find(page, "trading.fill").combo, net_returns(page)
+    assert [fill.itemText(at) for at in range(fill.count())][-2:] == ["A bar later", "Same bar"]
+    fill.setCurrentIndex(fill.count() - 1)
+    settle(document)
+    assert document.study.trading.fill == "same_bar"
+    assert not document.stale
+    assert net_returns(page)[:-1] != before[:-1]
+    fill.setCurrentIndex(0)
+    settle(document)
+    assert (document.study.trading.fill, net_returns(page)) == (None, before)
+
+    page.tabs.setCurrentIndex(1)
+    settle(document)
+    assert (1 + page.table.model.frame["holding"]).prod() - 1 == pytest.approx(before[-1])
+
+
+@pytest.mark.parametrize(("low", "high"), [(-0.001, 0.002), (-0.2, 0.3), (-0.4, 2.2), (-4, 0.1), (0, 40)])
+def test_the_log_axis_has_a_few_spaced_ticks_at_any_range(low, high):
+    ticks = np.sort(growth_ticks(low, high, 8))
+    assert 3 <= len(ticks) <= 9
+    assert low <= ticks[0] <= ticks[-1] <= high
+    assert np.diff(ticks).min() >= 0.99 * (high - low) / 8
 
 
 def test_it_says_why_it_is_unavailable(window, prices_csv):
@@ -53,7 +82,7 @@ def test_it_says_why_it_is_unavailable(window, prices_csv):
 def test_the_stress_study_shows_its_two_crises(window, shared):
     open_file(window, shared / "studies/aapl_stress.toml")
     click_run(window)
-    page = window.show_step("trading")
+    page = window.show_step("trading").panel
     settle(window.document)
     assert "Dot-com crash" in page.equity.tip_at(11500, 0)
     assert "Financial crisis" in page.equity.tip_at(14100, 0)
