@@ -6,20 +6,21 @@ from dataclasses import replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from engine.audit.horizon import horizon_findings
 from engine.audit.intervals import interval_findings, overlap_chart, overlaps_by_fold
-from engine.audit.look_ahead import declared_columns, look_ahead_findings
-from engine.audit.optimism import overfit, too_good, undefined_skill
+from engine.audit.label_reach import horizon_findings
+from engine.audit.leakage import UNCONFIRMED
+from engine.audit.look_ahead import look_ahead_findings
+from engine.audit.optimism import overfit, undefined_skill
+from engine.audit.predictions import prediction_findings
 from engine.audit.references import ReferenceSeries
 from engine.audit.repeats import repeat_findings
 from engine.audit.sample import AuditSample
-from engine.core.arrays import Bools
 from engine.core.findings import Finding, Fix, counted
 from engine.core.progress import Progress
+from engine.data.names import match_name
 from engine.data.roles import is_text
 from engine.data.values.times import looks_like_time
 from engine.features.labelled import settled
-from engine.features.target_kinds import kind_of
 from engine.results.results import Results
 from engine.scoring.scores import Scores, score
 from engine.splits.prepared import PreparedStudy
@@ -46,18 +47,20 @@ def audit(prepared: PreparedStudy, results: Results, scores: Scores, progress: P
 def _findings(prepared: PreparedStudy, results: Results, scores: Scores, progress: Progress) -> list[Finding]:
     labelled, study = prepared.labelled, prepared.study
     readable = settled(prepared.table, labelled.label_end, prepared.visible)
-    references = _references(prepared, readable, labelled.usable)
-    findings = list(look_ahead_findings(references, study, progress))
+    references = ReferenceSeries(labelled, study, AuditSample.draw(prepared.table, readable, labelled.usable))
+    findings = list(look_ahead_findings(references, progress))
     if not findings and (symbol := _outstanding_symbol(results, scores)) is not None:
-        alone = _references(prepared, readable, labelled.usable & (prepared.table.symbol_of_row == symbol))
-        name = prepared.table.symbols[symbol]
-        findings = [replace(found, symbol=name) for found in look_ahead_findings(alone, study, progress)]
+        alone, name = references.on_rows(prepared.table.symbol_of_row == symbol), prepared.table.symbols[symbol]
+        findings = [replace(found, symbol=name) for found in look_ahead_findings(alone, progress)]
+    findings += horizon_findings(references)
+    if not any(found.severity == "leak" for found in findings):
+        asked = {found.column for found in findings}
+        joint = prediction_findings(references, results, scores)
+        findings += [found for found in joint if found.severity == "leak" or found.column not in asked]
     return [
         *interval_findings(prepared),
         *findings,
-        *horizon_findings(labelled, study, references.sample, references.label_shift),
         *repeat_findings(labelled, study, prepared.plan, readable),
-        *too_good(results, scores, references),
         *overfit(study, scores),
         *undefined_skill(results, scores),
         *_ignored_dates(prepared, references.sample),
@@ -70,12 +73,9 @@ def audit_summary(findings: Sequence[Finding]) -> str:
     leaks, warnings = (sum(finding.severity == level for finding in findings) for level in ("leak", "warning"))
     if leaks:
         return f"{counted(leaks, 'leak')} found. No score of this run can be trusted until that is fixed."
+    if questions := sum(finding.code == UNCONFIRMED for finding in findings):
+        return f"{counted(questions, 'question')} to answer. Until then, no win is confirmed."
     return "No leak found." + f" {counted(warnings, 'warning')} to look at." * bool(warnings)
-
-
-def _references(prepared: PreparedStudy, readable: Bools, wanted: Bools) -> ReferenceSeries:
-    sample = AuditSample.draw(prepared.table, readable, wanted)
-    return ReferenceSeries(prepared.labelled, sample, kind_of(prepared.study.target).is_ready_made)
 
 
 def _outstanding_symbol(results: Results, scores: Scores) -> int | None:
@@ -105,12 +105,12 @@ def _ignored_dates(prepared: PreparedStudy, sample: AuditSample) -> Iterator[Fin
 
 
 def _declarations(prepared: PreparedStudy) -> Iterator[Finding]:
-    declared = declared_columns(prepared.labelled, prepared.study)
+    declared = {name: match_name(name, prepared.table.frame.columns) for name in prepared.study.audit.known_in_advance}
     for name, column in declared.items():
         others = tuple(other for other in declared if other != name)
         fixes = (Fix("Withdraw the declaration", {"audit.known_in_advance": others}),)
         if column is None:
             message = f"{name!r} is declared known in advance, but the table has no such column."
         else:
-            message = f"{column!r} is declared known in advance, so the audit did not examine it for future values."
+            message = f"{column!r} is declared known in advance, so the audit takes it on trust."
         yield Finding("known_in_advance", "info" if column else "warning", message, column=column or name, fixes=fixes)

@@ -7,8 +7,6 @@ from engine.core.arrays import Floats, Ints
 
 _LEAST_ROWS = 25
 _LEAST_VALUES = 12
-PROOF_OF_SEPARATION = 0.97
-"""The area under the ROC curve that no honest feature reaches on a class that comes and goes at random."""
 
 
 def is_copy(sample: AuditSample, feature: Floats, labels: Floats, classify: bool) -> bool:
@@ -22,7 +20,7 @@ def is_copy(sample: AuditSample, feature: Floats, labels: Floats, classify: bool
         one_to_one = len(np.unique(feature)) == len(distinct) == len(np.unique(feature + 1j * labels))
         return bool(one_to_one and len(labels) - counts.max() >= 5 and _varies_within(symbols, labels))
     in_time = np.diff(labels)[np.diff(symbols) == 0]
-    if sample.table.time is not None and ((in_time >= 0).all() or (in_time <= 0).all()):
+    if sample.table.is_series and ((in_time >= 0).all() or (in_time <= 0).all()):
         return False  # Any two series that only grow are in the same order.
     order = np.lexsort((labels, symbols))
     alike = np.diff(symbols[order]) == 0
@@ -37,9 +35,7 @@ def separation(feature: Floats, labels: Floats, earlier_labels: Floats) -> float
     """Returns the feature's best one-against-rest AUC, among classes that their own past does not predict."""
     known = ~np.isnan(feature + labels + earlier_labels)
     feature, labels, earlier_labels = feature[known], labels[known], earlier_labels[known]
-    ordered = np.sort(feature)
-    ranks = (np.searchsorted(ordered, feature) + np.searchsorted(ordered, feature, side="right") - 1) / 2
-    best = 0.5
+    ranks, best = mean_ranks(feature), 0.5
     for code, inside in zip(*np.unique(labels, return_counts=True), strict=True):
         member, outside = labels == code, len(labels) - inside
         if min(inside, outside) < _LEAST_ROWS:
@@ -49,6 +45,13 @@ def separation(feature: Floats, labels: Floats, earlier_labels: Floats) -> float
             area = (ranks[member].mean() - (inside - 1) / 2) / outside
             best = max(best, area, 1 - area)
     return float(best)
+
+
+def mean_ranks(values: Floats) -> Floats:
+    """Returns each value's rank from 0. Equal values share the mean of their ranks."""
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(counts) - (counts + 1) / 2)[kinds]
+    return ranks
 
 
 def _varies_within(symbols: Ints, labels: Floats) -> bool:

@@ -95,7 +95,7 @@ def without_signal(prepared: PreparedStudy) -> PreparedStudy:
     for start, stop in pairwise(table.bounds):
         rows = start + np.flatnonzero(movable[start:stop])
         own = labels[rows]
-        labels[rows] = random.permutation(own) if table.time is None else np.roll(own, int(len(rows) * share))
+        labels[rows] = random.permutation(own) if not table.is_series else np.roll(own, int(len(rows) * share))
     return replace(prepared, labelled=replace(labelled, labels=labels))
 
 

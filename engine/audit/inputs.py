@@ -12,6 +12,7 @@ from engine.data.names import match_name
 from engine.data.table import Table
 from engine.features.formula import Call, Column, Formula, columns_in
 from engine.features.labelled import LabelledData
+from engine.features.parser import categories_of
 from engine.study.study import Study
 
 
@@ -44,6 +45,19 @@ class ModelInput:
     """A column, or a feature's position."""
     columns: tuple[str, ...]
     model: str = ""
+    """The model whose column of predictions this is."""
+    jointly: str = ""
+    """The fitted model in which the features leak together."""
+
+    def blamed(self, labelled: LabelledData) -> list[str]:
+        """Returns the columns that a leak would have come from: the target's only if there is no other."""
+        return [name for name in self.columns if name != labelled.target_column] or list(self.columns)
+
+    def categories(self, labelled: LabelledData) -> tuple[str, ...] | None:
+        """Returns the names of the input's values if it is text, and otherwise None."""
+        if isinstance(self.source, int):
+            return labelled.categories.get(self.source)
+        return categories_of(Column(self.source.column), labelled.table)
 
     def values(self, labelled: LabelledData, sample: AuditSample, shifts: Ints) -> Floats:
         return self.values_at(labelled, sample, sample.moved(shifts))

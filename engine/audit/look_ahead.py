@@ -4,90 +4,95 @@ No formula can look forward, so such a leak always comes in through a column of 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from engine.audit.copies import PROOF_OF_SEPARATION, is_copy, separation
+from engine.audit.copies import is_copy, separation
 from engine.audit.inputs import ColumnRead, ModelInput, model_inputs
+from engine.audit.leakage import Leakage, leak_finding, question_finding
 from engine.audit.partial_correlation import SeriesResiduals
 from engine.audit.references import ReferenceSeries
 from engine.core.evidence import scatter
-from engine.core.findings import Evidence, Finding, Fix
+from engine.core.findings import Finding
 from engine.core.progress import Progress
-from engine.data.names import match_name
 from engine.data.roles import sounds_later
-from engine.features.build import publication_delays, removal
-from engine.features.formula import bars_text
-from engine.features.labelled import LabelledData
-from engine.study.study import Study
 
 _NOW, _PAIR = np.array([0]), np.array([-1, 0])
-_WARN_FROM = 0.6
-"""The part of a proof that is worth a warning."""
+_ASK_FROM, _ASK_OF_PREDICTIONS = 0.6, 0.9
+"""The strength of a partial correlation from which the audit asks about a feature, or a column of predictions."""
 _PROOF_FOR_PREDICTIONS = 0.95
+_MANY_CATEGORIES = 20
+_ASK_FROM_AUC, _PROOF_AUC = 0.97, 0.9995
 
 
-@dataclass(frozen=True)
-class _LookAhead:
-    claim: str
-    """Follows the input's name in a sentence."""
-    evidence: Evidence
-    proven: bool = True
-    bars: int = 0
-    """The delay that would make it honest, if one is known."""
-    declarable: bool = True
-
-
-def look_ahead_findings(references: ReferenceSeries, study: Study, progress: Progress) -> Iterator[Finding]:
-    """Yields a finding for each feature or column of predictions that holds the label or a later value."""
-    labelled, tests, named = references.labelled, _Tests(references, study), set[str]()
-    doubts: dict[str, Finding] = {}
+def look_ahead_findings(references: ReferenceSeries, progress: Progress) -> Iterator[Finding]:
+    """Yields a leak for each feature that holds the label or a later value, and a question where a column may."""
+    labelled, study, tests, named = references.labelled, references.study, _Tests(references), set[str]()
+    questions: dict[str, tuple[ModelInput, Leakage]] = {}
     for item in model_inputs(labelled, study):
         progress.check()
-        if item.features and named.issuperset(item.features):
+        if (item.features and named.issuperset(item.features)) or not (found := tests.examine(item)):
             continue
-        if found := tests.examine(item):
-            for feature in [name for name in item.features if name not in named] or [""]:
-                finding = _finding(labelled, study, item, feature, found)
-                if found.proven:
-                    named.add(feature)
-                    yield finding
-                else:
-                    doubts.setdefault(feature, finding)
-    yield from (finding for feature, finding in doubts.items() if feature not in named)
-
-
-def declared_columns(labelled: LabelledData, study: Study) -> dict[str, str | None]:
-    """Maps each name declared known in advance to its column in the table, or to None if there is none."""
-    return {name: match_name(name, labelled.table.frame.columns) for name in study.audit.known_in_advance}
+        if found.proven:
+            fresh = [name for name in item.features if name not in named] or [""]
+            yield from (leak_finding(labelled, study, item, feature, found) for feature in fresh)
+            named.update(item.features)
+        elif not (questions.keys() | references.declared) & set(item.blamed(labelled)):
+            questions[item.blamed(labelled)[0]] = item, found
+    for item, found in questions.values():
+        if item.model or not named.issuperset(item.features):
+            yield question_finding(labelled, study, item, found)
 
 
 class _Tests:
-    def __init__(self, references: ReferenceSeries, study: Study) -> None:
-        self._references, self._study = references, study
+    def __init__(self, references: ReferenceSeries) -> None:
+        self._references, self._study = references, references.study
         self._labelled, self._sample, self._table = references.labelled, references.sample, references.labelled.table
-        self._declared = set(declared_columns(self._labelled, study).values())
         self._labels = self._labelled.labels[self._sample.rows]
 
-    def examine(self, item: ModelInput) -> _LookAhead | None:
-        target = self._labelled.target_column
-        if item.columns == (target,):
-            if self._references.as_is:
-                return self._reads_the_label(item)
-            return self._is_a_later_value(item) if sounds_later(target) and target not in self._declared else None
-        if self._declared.intersection(item.columns) and not item.model:
-            return None
-        if not self._references.proxy and (copy := self._copies_the_label(item)):
-            return copy
-        if self._table.time is None:
-            return None
-        results = [found for source in self._references.series if (found := self._correlates(item, source))]
-        if not item.model:
-            results = [*filter(None, [self._is_a_later_value(item), *results, self._separates(item)])]
-        return max(results, key=lambda found: found.proven, default=None)
+    def examine(self, item: ModelInput) -> Leakage | None:
+        """Returns the first proof of leakage in the input, or else the first sign of it."""
+        sign = None
+        for found in filter(None, self._results(item)):
+            if found.proven:
+                return found
+            sign = sign or found
+        return sign
 
-    def _reads_the_label(self, item: ModelInput) -> _LookAhead | None:
+    def _results(self, item: ModelInput) -> Iterator[Leakage | None]:
+        references, target = self._references, self._labelled.target_column
+        if item.columns == (target,) and references.as_is:
+            yield self._reads_the_label(item)
+            return
+        if references.declared.intersection(item.columns) and not item.model:
+            return
+        if item.columns == (target,):
+            yield self._is_a_later_value(item) if sounds_later(target) else None
+            return
+        if not references.proxy:
+            yield self._copies_the_label(item)
+        if self._table.time is not None and isinstance(item.source, ColumnRead):
+            yield references.aggregates.find(item.source)
+        if self._table.is_series:
+            yield None if item.model else self._is_a_later_value(item)
+            yield from (self._correlates(item, series) for series in references.series)
+            yield None if item.model else self._separates(item)
+        if not references.proxy:
+            yield self._is_associated(item)
+
+    def _is_associated(self, item: ModelInput) -> Leakage | None:
+        references, names = self._references, item.categories(self._labelled)
+        values = item.values(self._labelled, references.wide_sample, _NOW)[:, 0]
+        # Numbers that are forecast trend and repeat together: their test is the partial correlation.
+        comparable = self._labelled.classes or not references.horizon
+        if names and len(names) > _MANY_CATEGORIES and getattr(self._study.split, "group", None) is False:
+            return None  # The same subjects will be predicted again, so knowing who they are is no leak.
+        tests = references.associations
+        found = (tests.near_copy(values, names is not None) if comparable else None) or tests.one_sided(values, names)
+        found = found or (None if names else tests.group_mean(values))
+        return None if found is None or self._is_periodic(item, references.target, 1) else found
+
+    def _reads_the_label(self, item: ModelInput) -> Leakage | None:
         if not isinstance(item.source, ColumnRead):
             return None
         rows = self._sample.rows
@@ -99,18 +104,18 @@ class _Tests:
         evidence = scatter("Label as the feature reads it", "Label", values, self._labels)
         wait = f"before it is known: the horizon is {self._study.target.horizon}, and the lag is shorter"
         claim = f"reads the label {wait}" if item.source.lags else "is the label itself"
-        return _LookAhead(claim, evidence, declarable=False)
+        return Leakage(claim, evidence, declarable=False)
 
-    def _copies_the_label(self, item: ModelInput) -> _LookAhead | None:
+    def _copies_the_label(self, item: ModelInput) -> Leakage | None:
         values = item.values(self._labelled, self._sample, _NOW)[:, 0]
         if not is_copy(self._sample, values, self._labels, bool(self._labelled.classes)):
             return None
         if self._is_periodic(item, self._references.target, 1):
             return None
         claim = f"is a copy of the label: it matches it, up to a change of scale, in all {len(values):,} rows examined"
-        return _LookAhead(claim, scatter("Feature", "Label", values, self._labels))
+        return Leakage(claim, scatter("Feature", "Label", values, self._labels))
 
-    def _is_a_later_value(self, item: ModelInput) -> _LookAhead | None:
+    def _is_a_later_value(self, item: ModelInput) -> Leakage | None:
         references, column = self._references, item.columns[0]
         if not isinstance(item.source, ColumnRead) or column in references.market.values():
             return None
@@ -120,57 +125,32 @@ class _Tests:
         if shift is None or shift.bars <= 0 or self._is_periodic(item, references.target, 1):
             return None
         claim = f"is {shift.words}: the two agree in {shift.agreement:.0%} of the rows compared"
-        return _LookAhead(claim, shift.evidence, bars=shift.bars)
+        return Leakage(claim, shift.evidence, bars=shift.bars)
 
-    def _correlates(self, item: ModelInput, source: SeriesResiduals) -> _LookAhead | None:
+    def _correlates(self, item: ModelInput, source: SeriesResiduals) -> Leakage | None:
         seen = source.partial_correlation(item.values(self._labelled, self._sample, _PAIR))
-        if seen is None or seen.strength < _WARN_FROM or (item.model and seen.r_squared < _PROOF_FOR_PREDICTIONS):
+        if seen is None or seen.strength < (_ASK_OF_PREDICTIONS if item.model else _ASK_FROM):
             return None
         if self._is_periodic(item, source, seen.r_squared):
             return None
-        claim = f"foretells {seen.words}: it shares {seen.r_squared:.0%} of what the past leaves unexplained"
-        return _LookAhead(claim, seen.evidence, seen.strength >= 1, seen.bars)
+        proven = seen.proven and (not item.model or seen.r_squared >= _PROOF_FOR_PREDICTIONS)
+        return Leakage(seen.claim, seen.evidence, proven, seen.bars)
 
-    def _separates(self, item: ModelInput) -> _LookAhead | None:
+    def _separates(self, item: ModelInput) -> Leakage | None:
         if not (self._labelled.classes and self._labelled.present is None and self._references.horizon):
             return None
         values = item.values(self._labelled, self._sample, _NOW)[:, 0]
         earlier = self._sample.read(self._labelled.labels, self._sample.moved(_NOW - self._references.horizon))[:, 0]
         area = separation(values, self._labels, earlier)
-        if area < PROOF_OF_SEPARATION or self._is_periodic(item, self._references.target, 1):
+        if area < _ASK_FROM_AUC or self._is_periodic(item, self._references.target, 1):
             return None
         claim = f"alone separates the coming classes (AUC {area:.2f}), though their past says nothing of them"
-        return _LookAhead(claim, scatter("Feature", "Class", values, self._labels), bars=self._references.horizon)
+        return Leakage(
+            claim, scatter("Feature", "Class", values, self._labels), area >= _PROOF_AUC, self._references.horizon
+        )
 
     def _is_periodic(self, item: ModelInput, source: SeriesResiduals | None, r_squared: float) -> bool:
+        if source is None:
+            return False
         history = item.values_at(self._labelled, self._sample, self._sample.stretch)
-        return source is not None and len(history) > 1 and source.is_periodic(history, r_squared)
-
-
-def _finding(labelled: LabelledData, study: Study, item: ModelInput, feature: str, found: _LookAhead) -> Finding:
-    columns = [name for name in item.columns if name != labelled.target_column] or list(item.columns)
-    listed = " and ".join(map(repr, columns))
-    if item.model:
-        position = [model.name for model in study.models].index(item.model)
-        subject = f"Model {item.model!r} predicts with {listed}, which"
-        fixes = [Fix(f"Remove {item.model}", {f"models.{position}": None})]
-    else:
-        plain = isinstance(item.source, int) or columns == [feature]
-        subject = f"Feature {feature!r}" + ("" if plain else f" reads {listed}, which")
-        fixes = [removal(*item.features)]
-        delays = publication_delays(labelled.table, study)
-        if found.bars and len(columns) == 1 and columns[0] not in delays:
-            delay = bars_text(found.bars)
-            fixes.append(Fix(f"Delay it by {delay}", {"preparation.delays": delays | {columns[0]: delay}}))
-        if found.declarable:
-            known = (*study.audit.known_in_advance, *columns)
-            fixes.append(Fix("It is known in advance", {"audit.known_in_advance": known}))
-    close = "" if found.proven else " That is not proof of a leak, but check when its values were really known."
-    return Finding(
-        "future_feature" if found.proven else "suspect_feature",
-        "leak" if found.proven else "warning",
-        f"{subject} {found.claim}.{close}",
-        column=feature or columns[0],
-        fixes=tuple(fixes),
-        evidence=found.evidence,
-    )
+        return len(history) > 1 and source.is_periodic(history, r_squared)

@@ -14,11 +14,13 @@ from engine.core.evidence import scatter
 from engine.core.findings import Evidence
 from engine.features.formula import bars_text
 
-_PROOF = 0.85
-"""The squared partial correlation that proves look-ahead."""
-_PROOF_FOR_PRICES, _PROOF_FOR_OTHER_MOVES, _PROOF_FOR_MIXES = 0.55, 0.7, 0.8
+_PROOF = 0.99
+"""The squared partial correlation that proves look-ahead in any series. A good forecast may come close."""
+_STRONG = 0.85
+"""The mark against which a match is measured. For a market price, reaching the mark is proof."""
+_STRONG_FOR_PRICES, _STRONG_FOR_OTHER_MOVES, _STRONG_FOR_MIXES = 0.55, 0.7, 0.8
 """The same for a random walk: for its next move and the target's, for any other one, and for several together."""
-_PROOF_FOR_LABEL_MIXES = 0.95
+_STRONG_FOR_LABEL_MIXES = 0.95
 """The later changes of a series that reverts to its mean honestly tell much of where it stands now."""
 _LEAST_EVIDENCE = 30
 """A likelihood ratio on independent rows. Chance gives it less than once in a million tries."""
@@ -32,23 +34,36 @@ _LONGEST_CYCLE, _LEAST_OVERLAP, _CYCLE = 400, 30, 0.97
 @dataclass(frozen=True)
 class PartialCorrelation:
     r_squared: float
-    needed: float
-    """The `r_squared` that proves look-ahead."""
+    strength: float
+    """`r_squared` as a share of the mark for this kind of series."""
+    proven: bool
     words: str
     """The future value that the feature matches, as a phrase."""
     bars: int
     evidence: Evidence
 
     @property
-    def strength(self) -> float:
-        return self.r_squared / self.needed
+    def claim(self) -> str:
+        return f"predicts {self.words}: it explains {self.r_squared:.0%} of what the past does not"
 
 
 class SeriesResiduals:
     """The future of one series at the sample's rows, regressed on its past."""
 
-    def __init__(self, sample: AuditSample, name: str, series: Floats | str, horizon: int, is_label: bool) -> None:
-        """A label is known only `horizon` rows after its own. Any other series is known at once."""
+    def __init__(
+        self,
+        sample: AuditSample,
+        name: str,
+        series: Floats | str,
+        horizon: int,
+        is_label: bool,
+        is_market: bool = False,
+    ) -> None:
+        """A label is known only `horizon` rows after its own. Any other series is known at once.
+
+        `is_market` says that the series is a market's price, which nothing honest predicts well if it walks at random.
+        """
+        self._is_market = is_market
         self._sample, self._name, self._series, self._is_label = sample, name, series, is_label
         reach = max(sample.length // 25, 2)
         self._longest = min(reach, _NEAR)
@@ -84,13 +99,14 @@ class SeriesResiduals:
         left, _ = self._without_past(self._gram, self._gram[:, :0])
         spread = np.diag(self._gram)[self._controls :] * max(1 - self._controls / len(past), 0.5)
         self._unexplained = np.diag(left) / np.maximum(spread, 1e-300)
+        self.is_unpredictable = bool(self._unexplained[0] > 0.95)
         follows = _correlation(self._design[:, 2], self._design[:, self._controls])
         # Averaged prices follow their last move, and a closing price honestly foretells the next average.
         self.is_price = bool(self._is_level and not self._is_label and self._unexplained[0] > 0.85 and follows < 0.15)
-        needed = np.full((4, len(self._ahead)), _PROOF_FOR_OTHER_MOVES if self.is_price else _PROOF)
+        needed = np.full((4, len(self._ahead)), _STRONG_FOR_OTHER_MOVES if self.is_price else _STRONG)
         if self.is_price:
-            needed[:, 0] = needed[2:, self._at_horizon] = _PROOF_FOR_PRICES
-        mixes = _PROOF_FOR_MIXES if self.is_price else _PROOF_FOR_LABEL_MIXES if self._is_label else _PROOF
+            needed[:, 0] = needed[2:, self._at_horizon] = _STRONG_FOR_PRICES
+        mixes = _STRONG_FOR_MIXES if self.is_price else _STRONG_FOR_LABEL_MIXES if self._is_label else _STRONG
         self._needed = np.r_[needed.ravel(), mixes]
         spans = np.r_[
             self._ahead + self._known_lag, max(self._longest, self._ahead[self._at_horizon] + self._known_lag)
@@ -130,7 +146,9 @@ class SeriesResiduals:
         later = later[:, best] if best < len(singly) else later[:, :count] @ weights[:, view]
         words, bars = self._describe(int(best), weights[:, view].astype(float))
         evidence = scatter("Feature, beyond the past", f"Future of {self._name}", residuals[known, view], later[known])
-        return PartialCorrelation(float(shares[best, view]), float(self._needed[best]), words, bars, evidence)
+        r_squared, mark = float(shares[best, view]), float(self._needed[best])
+        proven = r_squared >= (mark if self.is_price and self._is_market else _PROOF)
+        return PartialCorrelation(r_squared, r_squared / mark, proven, words, bars, evidence)
 
     def is_periodic(self, history: Floats, r_squared: float) -> bool:
         """Returns whether a feature repeats itself, as a calendar does, or repeats a distant lag of the series.

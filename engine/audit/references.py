@@ -2,22 +2,73 @@
 
 from functools import cached_property
 
+import numpy as np
+
+from engine.audit.aggregates import PeriodAggregates
+from engine.audit.associations import LabelAssociations
 from engine.audit.horizon import bars_until_known, label_shift
 from engine.audit.partial_correlation import SeriesResiduals
 from engine.audit.sample import AuditSample
 from engine.audit.shifts import PAIRS, Shift, ShiftSearch
+from engine.core.arrays import Bools
+from engine.data.names import match_name
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
 from engine.features.labelled import LabelledData
+from engine.features.questions import question_of
+from engine.features.target_kinds import kind_of
+from engine.study.study import Study
 
 _REACH = 64
 _MOST_COLUMNS = 60
+_WIDE_ROWS, _MOST_VALUES = (1500, 30_000), 1_000_000
 
 
 class ReferenceSeries:
     """The target and the market prices, each prepared on first use, since most studies need none."""
 
-    def __init__(self, labelled: LabelledData, sample: AuditSample, as_is: bool) -> None:
-        self.labelled, self.sample, self.as_is = labelled, sample, as_is
+    def __init__(self, labelled: LabelledData, study: Study, sample: AuditSample) -> None:
+        self.labelled, self.study, self.sample = labelled, study, sample
+        self.as_is = kind_of(study.target).is_ready_made
+
+    def on_rows(self, wanted: Bools) -> "ReferenceSeries":
+        """Returns the same series on a sample of these rows only."""
+        sample = AuditSample.draw(self.labelled.table, self.sample.readable, wanted & self.labelled.usable)
+        return ReferenceSeries(self.labelled, self.study, sample)
+
+    @cached_property
+    def declared(self) -> set[str]:
+        """The columns that the study declares known in advance."""
+        names = self.study.audit.known_in_advance
+        return set(filter(None, (match_name(name, self.labelled.table.frame.columns) for name in names)))
+
+    @cached_property
+    def aggregates(self) -> PeriodAggregates:
+        table, target = self.labelled.table, self.labelled.target_column
+        columns = dict.fromkeys([target, *self.market.values(), *table.frame.columns])
+        sources = [name for name in columns if name == target or self._is_measured(name)]
+        return PeriodAggregates(self.sample, sources[:_MOST_COLUMNS], target * self.as_is)
+
+    @cached_property
+    def wide_sample(self) -> AuditSample:
+        """Rows of all symbols, with or without their features, and enough of them to hold a rare class."""
+        labelled, readable = self.labelled, self.sample.readable
+        known = ~np.isnan(labelled.labels) if labelled.present is None else labelled.usable
+        most = np.clip(_MOST_VALUES // max(len(labelled.feature_names), 1), *_WIDE_ROWS)
+        return AuditSample(labelled.table, readable, np.flatnonzero(readable & known)).thinned(most)
+
+    @cached_property
+    def associations(self) -> LabelAssociations:
+        return LabelAssociations(self.labelled, self.wide_sample, max(self.horizon, 1) * self.labelled.table.is_series)
+
+    @property
+    def follows_a_walk(self) -> bool:
+        """Whether the target, or the price behind a ready-made label, moves like a random walk."""
+        if self.target is None or not self.as_is:
+            return self.target is not None and self.target.is_price
+        has_price = any(series.is_price for series in self.series)
+        return (has_price and bool(self._origin)) or (
+            self.target.is_unpredictable and (has_price or question_of(self.study) == "price")
+        )
 
     @cached_property
     def horizon(self) -> int:
@@ -34,7 +85,7 @@ class ReferenceSeries:
     @cached_property
     def label_shift(self) -> Shift | None:
         """The shift of another column that a ready-made label matches."""
-        timed_label = self.as_is and self.labelled.table.time is not None
+        timed_label = self.as_is and self.labelled.table.is_series
         return label_shift(self.sample, self.labelled.target_column, self.horizon) if timed_label else None
 
     @cached_property
@@ -51,30 +102,40 @@ class ReferenceSeries:
     @property
     def proxy(self) -> str | None:
         """The close, where the target is the open, high or low: a bar's close honestly foretells the next of those."""
-        others = (self.market.get(role) for role in ("open", "high", "low"))
-        return self._price if not self.as_is and self.labelled.target_column in others else None
+        target = self.labelled.target_column
+        in_bar = any(target == self.market.get(role) or target.casefold() == role for role in ("open", "high", "low"))
+        return self._price if in_bar and not self.as_is else None
 
     @cached_property
     def target(self) -> SeriesResiduals | None:
-        """None where nothing is forecast: in a plain table, and for a same-time outcome."""
+        """None where nothing is forecast: outside a series, and for a same-time outcome."""
         column = self.labelled.target_column
         if not self.horizon:
             return None
         if self.as_is:
             return SeriesResiduals(self.sample, column, self.labelled.labels, self.horizon, is_label=True)
         column = self.proxy or column
-        return SeriesResiduals(self.sample, column, column, self.horizon, is_label=False)
+        return self._residuals(column)
 
     @cached_property
     def series(self) -> list[SeriesResiduals]:
         """The target, the column that a ready-made label was made from, and the market price."""
+        if not self.labelled.table.is_series:
+            return []
         found = [self.target] if self.target else []
         origin = self._origin if self.as_is else None
         for column in dict.fromkeys(filter(None, [origin, self._price])):
             if column != self.labelled.target_column and not any(series.is_price for series in found):
-                other = SeriesResiduals(self.sample, column, column, max(self.horizon, 1), is_label=False)
+                other = self._residuals(column)
                 found += [other] * (other.is_price or column == origin)
         return found
+
+    def _is_measured(self, column: str) -> bool:
+        return not (column in self.declared or is_text(self.labelled.table, column) or sounds_earlier(column))
+
+    def _residuals(self, column: str) -> SeriesResiduals:
+        is_market = column in self.market.values() or question_of(self.study) == "price"
+        return SeriesResiduals(self.sample, column, column, max(self.horizon, 1), False, is_market)
 
     @property
     def _origin(self) -> str | None:

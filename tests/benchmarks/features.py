@@ -10,7 +10,7 @@ from engine.data.health.checks import health_findings
 from engine.explain.importance import importance
 from engine.explain.learning import learning_curve
 from engine.export.files import write_results
-from engine.export.final import final_spec, write_final
+from engine.export.final import write_final
 from engine.export.script import write_script
 from engine.export.workbook import write_workbook
 from engine.run import pool
@@ -19,6 +19,7 @@ from engine.scoring import verdict_details
 from engine.storage.bundle import load_bundle, save_bundle
 from engine.storage.saved import SavedStudy, load_work, save_work
 from engine.study.study import Study
+from engine.workflow.final import final_spec
 from engine.workflow.holdout import open_holdout
 from engine.workflow.pipeline import evaluate, prepare
 from engine.workflow.trading import record_backtest

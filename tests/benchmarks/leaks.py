@@ -12,15 +12,24 @@ import numpy as np
 from engine.data.build import build_table
 from engine.data.reader import read
 from engine.data.roles import is_positive
-from engine.features.defaults import default_features
+from engine.features.defaults import classifies, default_features, default_target
 from engine.features.sets import READY_SETS, other_columns
 from engine.study.data import DataSettings
 from engine.workflow.defaults import default_study
 from engine.workflow.pipeline import evaluate
+from tests.benchmarks.real_tables import SERIES, plain_tables
 from tests.building import table_of
 from tests.conftest import SHARED
-from tests.leaks import among_unrelated_series, honest_lookalikes, planted_leaks, with_honest_signal
-from tests.targets import prepared_for, study_for, with_columns
+from tests.leaks import (
+    SCENARIOS,
+    among_unrelated_series,
+    answer_of,
+    honest_lookalikes,
+    planted_leaks,
+    prepared_scenario,
+    with_honest_signal,
+)
+from tests.targets import audit_of, prepared_for, study_for, with_columns
 
 KINDS = ("future_value", "future_return", "direction")
 HORIZONS = (1, 5, 24)
@@ -89,7 +98,52 @@ def unrelated_series():
         yield "short simulated series", leaks_found(table, *target, features=features), f"seed {seed}"
 
 
+def scenarios(seeds=100):
+    for name, (expected, make) in SCENARIOS.items():
+        answers = Counter(
+            answer_of(audit_of(prepared_scenario(*make(np.random.default_rng(seed))))) for seed in range(seeds)
+        )
+        print(f"{name:72} should be {expected:8} {dict(answers)}", flush=True)
+
+
+def ordinary_studies():
+    """Yields each real table's name, and its study with every other column as a feature."""
+    for name, frame, column in plain_tables():
+        frame = frame.rename(columns={"time": "time_", "symbol": "symbol_"}).dropna(subset=column)
+        table = table_of(frame.sample(min(len(frame), 10_000), random_state=0))
+        target = default_target(table, column)
+        models = [{"kind": "logistic" if classifies(target, table) else "ridge"}]
+        options = {"task": target.task, "features": other_columns(target, table), "models": models}
+        yield f"{name}, {column}", prepared_for(table, column, **options, preparation={"impute": True})
+    for name, column in SERIES.items():
+        table = build_table(read(DataSettings(path=str(SHARED / name), duplicates="last"), guess_roles=True))
+        target = default_target(table, column)
+        features = default_features(target, table) | other_columns(target, table)
+        yield (
+            f"{name}, {column}",
+            prepared_for(table, column, target.kind, features=features, preparation={"impute": True}),
+        )
+
+
+def ordinary_predictors():
+    studies, features, asked = Counter(), 0, 0
+    for name, prepared in ordinary_studies():
+        found = [each for each in audit_of(prepared) if answer_of([each]) != "clean" and each.code != "repeated_rows"]
+        studies[answer_of(found)] += 1
+        features, asked = features + len(prepared.study.features), asked + len(found)
+        for finding in found:
+            print(f"  {name}: {finding.message}")
+    print(f"Real tables: {dict(studies)}; {asked} of {features} features named")
+
+
 def main(folder: Path):
+    scenarios()
+    if SHARED.exists():
+        ordinary_predictors()
+    planted_and_honest()
+
+
+def planted_and_honest():
     tables = list(real_tables(SHARED / "data"))
     if not tables:
         print(f"This benchmark needs the real data in {SHARED / 'data'}.")

@@ -66,11 +66,11 @@ def test_a_short_horizon_is_shown_and_the_right_one_proposed(form, bars):
     assert not leaks_in(prepared_for(table, "y", "as_is", f"{bars}h", ["x"]))
 
 
-def test_an_overlapping_label_with_no_source_only_warns():
+def test_an_overlapping_label_with_no_source_is_asked_about():
     frame = walks(2, 900)
     table = table_of(frame.assign(y=planted_leaks(TABLE, "price", 10)["the later return"]).drop(columns="price"))
     (finding,) = audit_of(prepared_for(table, "y", "as_is", "1 bar", ["x"]))
-    assert (finding.severity, finding.fixes[0].label) == ("warning", "Set the horizon to 10 bars")
+    assert (finding.code, finding.fixes[1].changes) == ("unconfirmed_feature", {"target.horizon": "10 bars"})
 
 
 def test_a_lag_of_a_same_time_label_does_not_prove_a_short_horizon():
@@ -113,10 +113,10 @@ def test_iris_is_clean():
     assert not audit_of(prepared_for(table, "target", task="classification", features=list(table.frame)[:4]))
 
 
-def test_high_skill_on_prices_warns_but_not_in_a_plain_table():
+def test_high_skill_on_prices_is_asked_about_but_not_in_a_plain_table():
     found = audit_of(prepared_for(table_of(with_honest_signal(0.22, 0, rows=600)), features=["price", "signal"]))
     (finding,) = found
-    assert (finding.code, finding.severity, finding.fixes[0].label) == ("too_good", "warning", "Remove signal")
+    assert (finding.code, finding.severity, finding.column) == ("unconfirmed_feature", "warning", "signal")
     assert not audit_of(prepared_for(table_of(plain()), "y", features=["a", "b"]))
 
 
