@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.data.notes import flag
-from engine.study.data import SEPARATOR_NAMES, DataSettings
+from engine.study.data import AFTER_READING, SEPARATOR_NAMES, DataSettings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from engine.data.reading import Reading
 
 _CELLS_A_PIECE = 2_000_000
-_OPTIONS = [name for name, field in DataSettings.model_fields.items() if field.title and name != "duplicates"]
+_OPTIONS = [name for name, field in DataSettings.model_fields.items() if field.title and name not in AFTER_READING]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -104,7 +104,7 @@ def _pieces(reading: Reading) -> Iterator[pa.Table]:
     keys = ["time"] * (reading.time is not None) + ["symbol"] * (reading.symbol is not None)
     names = [*keys, *(f"{name}_2" if name in keys else name for name in frame.columns)]
     columns = [pa.array(values) for values in (reading.symbol, *(frame[name] for name in frame)) if values is not None]
-    unit = "" if reading.time is None else time_unit(reading.time)
+    unit = "" if reading.time is None else reading.step_unit or time_unit(reading.time)
     for piece in slices(len(order), _CELLS_A_PIECE // len(names) + 1):
         rows = order[piece]
         moments = [] if reading.time is None else [times(reading.time[rows], unit)]

@@ -12,11 +12,13 @@ from engine.core.lengths import time_text
 from engine.core.progress import Progress
 from engine.core.threads import in_parallel
 from engine.data.duplicates import Duplicates
-from engine.data.names import find_name
+from engine.data.joins import with_join
+from engine.data.names import find_name, folded, match_name
 from engine.data.notes import fix, listed
+from engine.data.periods import gathered, sum_fixes
 from engine.data.reading import Reading
 from engine.data.table import Table
-from engine.study.data import StockSplit
+from engine.study.data import MissingCell, StockSplit
 from engine.study.fields import to_micros
 
 _SORTED, _MERGED = 0.3, 0.4
@@ -45,9 +47,25 @@ def _sorted(reading: Reading) -> tuple[Ints, Bools]:
     return rows, np.append(False, (times[1:] == times[:-1]) & same_symbol)
 
 
-def build_table(reading: Reading, progress: Progress | None = None) -> Table:
-    """Sorts and merges a reading's rows into a table, which shares any columns that are in order already."""
-    progress = progress or Progress()
+def build_table(reading: Reading, progress: Progress | None = None, dated_cases: bool | None = False) -> Table:
+    """Sorts and merges a reading's rows into a table, and applies the settings of `AFTER_READING`. Raises UserError.
+
+    With `dated_cases`, rows that share a time are all kept, unless they are to be gathered into periods. With None,
+    they are kept where differing rows at one time are the rule, and the settings do not say how to merge them.
+    """
+    progress, settings = progress or Progress(), reading.settings
+    if reading.time is None:
+        dated_cases = False
+    elif settings.gathers_rows:
+        reading, dated_cases = gathered(reading), False
+    table = _sorted_table(reading, progress, dated_cases)
+    for index in range(len(settings.joins)):
+        table = with_join(table, settings, index, partial(build_table, progress=progress), progress)
+    return _without_cells(table, settings.missing_cells) if table.is_series and settings.missing_cells else table
+
+
+def _sorted_table(reading: Reading, progress: Progress, dated_cases: bool | None) -> Table:
+    """It shares any of the reading's columns that are in order already."""
     progress.report(0, "Sorting the rows")
     settings, findings = reading.settings, list(reading.findings)
     symbols = [""] if reading.symbol is None else list(reading.symbol.categories)
@@ -63,6 +81,9 @@ def build_table(reading: Reading, progress: Progress | None = None) -> Table:
         findings.append(Finding("dropped_symbols", "info", message, fixes=(undo,)))
     progress.report(_SORTED, "Looking for repeated times")
     repeats = Duplicates(reading, rows, again) if again.any() else None
+    if dated_cases is None:
+        dated_cases = bool(repeats and settings.duplicates == "stop" and repeats.are_the_rule)
+    shared, repeats = (repeats, None) if dated_cases else (None, repeats)
     if repeats:
         findings += repeats.findings()
         rows = repeats.kept_rows()
@@ -80,7 +101,7 @@ def build_table(reading: Reading, progress: Progress | None = None) -> Table:
         splits = [split for split in settings.stock_splits if split.symbol in symbols]
         _adjust(columns, splits, time, dict(zip(symbols, map(slice, bounds, bounds[1:]), strict=True)))
         findings += [_adjusted(split, settings.stock_splits) for split in splits]
-    return Table(
+    table = Table(
         frame=pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), copy=False),
         time=time,
         symbols=tuple(symbols),
@@ -89,7 +110,30 @@ def build_table(reading: Reading, progress: Progress | None = None) -> Table:
         findings=tuple(findings),
         places=reading.places,
         merged_rows=np.cumsum(~repeats.again)[repeats.again] - 1 if repeats else np.arange(0),
+        dated_cases=dated_cases,
+        step_unit=reading.step_unit,
     )
+    return replace(table, findings=(*findings, shared.kept_finding(sum_fixes(table)))) if shared else table
+
+
+def _without_cells(table: Table, cells: tuple[MissingCell, ...]) -> Table:
+    """Cells that the table does not have, perhaps since their symbol was left out, are passed over."""
+    symbols = {name: symbol for symbol, name in enumerate(table.symbols)}
+    blanked: dict[str, list[int]] = {}
+    for cell in cells:
+        name, symbol = match_name(cell.column, table.frame.columns), symbols.get(cell.symbol)
+        if name is not None and symbol is not None:
+            start, stop = table.bounds[symbol : symbol + 2]
+            row = start + np.searchsorted(table.times[start:stop], time := to_micros(cell.time))
+            if row < stop and table.times[row] == time:
+                blanked.setdefault(name, []).append(row)
+    frame, findings = table.frame.copy(deep=False), []
+    for name, rows in blanked.items():
+        frame[name] = frame[name].mask(frame.index.isin(rows))
+        message = f"{name!r} is treated as missing at {table.place(np.array(rows))}, as the study asks."
+        undo = fix("Undo", missing_cells=tuple(cell for cell in cells if folded(cell.column) != folded(name)))
+        findings.append(Finding("missing_cells", "info", message, column=name, fixes=(undo,)))
+    return replace(table, frame=frame, findings=(*table.findings, *findings))
 
 
 def in_file_order(table: Table, like: Reading) -> Reading:

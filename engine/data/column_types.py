@@ -21,7 +21,7 @@ from engine.study.data import ColumnType, DecimalMark
 
 _MOST_STRAYS = 0.2
 _FEW_LEVELS = 12
-_EXACT_BELOW = 2**53
+_EXACT_BELOW, _EXACT_DIGITS = 2**53, 15
 _FRACTIONS = (20, 500)
 """Numbers without a percent sign are fractions if those with one are about 100 times as large."""
 
@@ -61,7 +61,10 @@ def _may_be_numbers(cells: Cells) -> bool:
         return False
     padded_codes = all(map(str.isdigit, filled)) and any(len(cell) > 2 and cell[0] == "0" for cell in filled)
     labels = bool(filled) and all(re.fullmatch(r"\d\d?[mMBKT]", cell) for cell in filled) and len(set(filled)) < 8
-    return not (padded_codes or labels)
+    # As numbers, these would lose their last digits. Amounts so large vary more in length.
+    lengths = sorted(len(cell) for cell in filled) if all(map(str.isdigit, filled)) else []
+    long_codes = bool(lengths) and lengths[len(lengths) // 10] >= lengths[-1] - 1 and lengths[-1] > _EXACT_DIGITS
+    return not (padded_codes or labels or long_codes)
 
 
 def categorical(codes: np.ndarray, texts: pa.Array, missing: Bools | None = None) -> pd.Categorical:
@@ -117,7 +120,7 @@ class _Typer:
         self._notes.warn("mixed_marks", f"{labelled}, at {self._places.name(rows)}: {example}.", column=name)
 
     def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
-        if not any(len(cell) > 15 and cell.lstrip("-").isdigit() for cell in cells.sample):
+        if not any(len(cell) > _EXACT_DIGITS and cell.lstrip("-").isdigit() for cell in cells.sample):
             return
         if len(rows := np.flatnonzero(np.abs(values) >= _EXACT_BELOW)):
             message = (
@@ -156,6 +159,8 @@ class _Typer:
             missing &= ~is_code
         if spellings := [repr(text) for text in texts.filter(missing).to_pylist() if text]:
             self._done.setdefault(f"{listed(spellings)} was read as missing", []).append(repr(name))
+        if renamed := self._notes.settings.rename_categories.get(name):
+            texts = pa.array([renamed.get(text, text) for text in texts.to_pylist()])
         return categorical(codes, texts, missing)
 
     def summarise(self) -> None:

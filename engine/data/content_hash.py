@@ -15,10 +15,10 @@ _KNOWN: WeakKeyDictionary[Table, str] = WeakKeyDictionary()
 def content_hash(table: Table) -> str:
     """Returns a hash of the table's values, which does not depend on how the file was named or saved."""
     if table not in _KNOWN:
-        digest = sha256(repr((table.symbols, list(table.frame.columns))).encode())
+        digest = sha256(repr((table.symbols, list(table.file_frame.columns))).encode())
         digest.update(np.ascontiguousarray(table.bounds).data)
         digest.update(np.ascontiguousarray(table.times).data)
-        for _, column in table.frame.items():
+        for _, column in table.file_frame.items():
             if column.dtype == "category":
                 digest.update(repr(list(column.cat.categories)).encode())
                 column = column.cat.codes

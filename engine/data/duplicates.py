@@ -11,7 +11,14 @@ from engine.core.lengths import time_text
 from engine.data.notes import fix
 from engine.data.reading import Reading
 
-_CHOICES = {"last": "Keep the last of each", "first": "Keep the first of each", "mean": "Use their mean"}
+_CHOICES = {
+    "last": "Keep the last of each",
+    "first": "Keep the first of each",
+    "mean": "Use their mean",
+    "sum": "Add them up",
+}
+_THE_RULE = 0.1
+_KEEP_ALL = Fix("Keep every row as a case", {"question": "cases"})
 _DONE = {"last": "The last of each was kept", "first": "The first of each was kept", "mean": "Their mean was used"}
 
 
@@ -52,6 +59,19 @@ class Duplicates:
         """The symbol-times whose rows differ, by index."""
         return np.unique(np.searchsorted(self._starts, np.flatnonzero(self.again)[self._differs]) - 1)
 
+    @property
+    def are_the_rule(self) -> bool:
+        """Whether so many rows differ from another at their time that they are different things, not mistakes."""
+        return bool(self._differs.sum() >= _THE_RULE * len(self.rows))
+
+    def kept_finding(self, sums: tuple[Fix, ...]) -> Finding:
+        """Returns the note that all rows were kept as dated cases, which offers these ways to sum them instead."""
+        message = (
+            f"The {len(self.rows):,} rows share {counted(len(self._starts), 'time')}. Each is kept as a case of its "
+            "own." + " To forecast their totals, sum them." * bool(sums)
+        )
+        return Finding("dated_cases", "info", message, fixes=sums)
+
     def kept_rows(self) -> Ints:
         first = self.reading.settings.duplicates in ("first", "stop")
         return self.rows[~self.again if first else ~np.append(self.again[1:], False)]
@@ -76,8 +96,10 @@ class Duplicates:
             choice = self.reading.settings.duplicates
             fixes = tuple(fix(label, duplicates=other) for other, label in _CHOICES.items() if other != choice)
             if choice == "stop":
-                advice = "Set `data.duplicates` to 'first', 'last' or 'mean'."
-                raise UserError(f"{self._describe()} {advice}", "data.duplicates", (*self._other_fixes(), *fixes))
+                advice = "Set `data.duplicates` to 'first', 'last', 'mean' or 'sum', or `question` to 'cases'."
+                raise UserError(
+                    f"{self._describe()} {advice}", "data.duplicates", (*self._other_fixes(), *fixes, _KEEP_ALL)
+                )
             findings.append(Finding("repeated_times", "info", f"{self._describe()} {_DONE[choice]}.", fixes=fixes))
         return findings
 
@@ -89,14 +111,15 @@ class Duplicates:
         for index in self._conflicts[:3]:
             rows = self.rows[stops[index] : stops[index + 1]]
             symbol = "" if reading.symbol is None else f"{reading.symbol[rows[0]]} at "
-            examples.append(f"{symbol}{time_text(reading.time[rows[0]])} ({reading.places.name(rows)})")
+            examples.append(
+                f"{symbol}{time_text(reading.time[rows[0]], reading.step_unit)} ({reading.places.name(rows)})"
+            )
         subject = counted(count, "time" if reading.symbol is None else "symbol-time")
         more = f"; and {count - len(examples):,} more" if count > len(examples) else ""
         return f"{subject} {'is' if count == 1 else 'are'} repeated with different values: {'; '.join(examples)}{more}."
 
     def _other_fixes(self) -> list[Fix]:
-        """Where repeats are the rule, the rows are more likely to be different things than mistakes."""
-        if self._differs.sum() < 0.1 * len(self.rows):
+        if not self.are_the_rule:
             return []
         settings, frame = self.reading.settings, self.reading.frame
         telling = [

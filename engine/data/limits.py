@@ -5,6 +5,7 @@ from engine.core.findings import UserError
 FILE_BYTES = 20 * 10**9
 UNPACKED_BYTES = 20 * 10**9
 WORKBOOK_BYTES = 2 * 10**9
+WHOLE_FILE_BYTES = 10**9
 LINE_CHARACTERS = 10**7
 FILES = 50_000
 COLUMNS = 20_000

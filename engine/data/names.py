@@ -2,12 +2,14 @@
 
 import difflib
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
+from functools import lru_cache
 from itertools import chain, count
 
 from engine.core.findings import UserError
 
 
+@lru_cache(maxsize=2**15)
 def folded(name: str) -> str:
     """Returns the name without its letter case, spaces and underscores."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
@@ -15,7 +17,7 @@ def folded(name: str) -> str:
 
 def match_name(name: str, names: Iterable[str]) -> str | None:
     """Returns the one of `names` that equals `name`, or else differs only in case and spacing; otherwise None."""
-    known = list(names)
+    known = names if isinstance(names, Collection) else list(names)
     if name in known:
         return name
     wanted = folded(name)
@@ -25,9 +27,10 @@ def match_name(name: str, names: Iterable[str]) -> str | None:
 
 def find_name(name: str, names: Iterable[str], key: str = "", noun: str = "column") -> str:
     """Like `match_name`, but raises a UserError that lists the closest names."""
-    known = list(names)
-    if (found := match_name(name, known)) is not None:
+    names = names if isinstance(names, Collection) else list(names)
+    if (found := match_name(name, names)) is not None:
         return found
+    known = list(names)
     by_fold = {folded(other): other for other in known}
     close = [by_fold[fold] for fold in difflib.get_close_matches(folded(name), by_fold, n=3)]
     if close:

@@ -28,6 +28,7 @@ class Notes:
     guesses: dict[str, object] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     preview: RawPreview = field(default_factory=RawPreview)
+    step_unit: str = ""
 
     def tell(self, code: str, message: str, *fixes: Fix, column: str = "", severity: Severity = "info") -> None:
         self.findings.append(Finding(code, severity, message, column=column, fixes=fixes))

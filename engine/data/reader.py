@@ -72,7 +72,9 @@ def _read(notes: Notes, progress: Progress, guess: bool) -> Reading:
                 f"{labelled}: it was read as the one column {notes.preview.names[0][:60]!r}.", "data.separator"
             )
         notes.warn("no_numbers", f"{labelled}.")
-    return Reading(notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.preview)
+    return Reading(
+        notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.preview, notes.step_unit
+    )
 
 
 def _ends_in_totals(frame: pd.DataFrame) -> bool:

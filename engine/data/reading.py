@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine.core.arrays import Ints
@@ -26,6 +26,22 @@ class Reading:
     places: Places
     findings: tuple[Finding, ...]
     preview: RawPreview
+    step_unit: str = ""
+    """As in a Table."""
+
+    def take(self, rows: Ints) -> Reading:
+        """Returns a copy with only these rows, in this order."""
+        return replace(
+            self,
+            frame=self.frame.take(rows).reset_index(drop=True),
+            time=None if self.time is None else self.time[rows],
+            symbol=None if self.symbol is None else self.symbol[rows].remove_unused_categories(),
+            places=self.places[rows],
+        )
+
+    def noting(self, finding: Finding) -> Reading:
+        """Returns a copy with one more finding."""
+        return replace(self, findings=(*self.findings, finding))
 
 
 class ReadingError(UserError):

@@ -22,8 +22,9 @@ from engine.data.words import has_word, only_words, part_named
 
 _TICKER = (
     r"\^?(?:[A-Z]{1,5}|[A-Z]{4}\d\d?|\d{4,6})(?:[-./=:_][A-Z]{1,4}){0,2}"
-    r"|[A-Z]{2,8}(?:USDT?|\.[A-Z]{1,2})|\w+ \w\w Equity"
+    r"|[A-Z]{2,8}(?:USDT?|\.[A-Z]{1,2})|\S+(?: \w\w)? (?:Equity|Index|Curncy|Comdty|Govt|Corp)"
 )
+_FEWEST_STEPS = 8
 _RESET: dict[str, object] = {"symbol": None, "symbol_parts": None, "types": None}
 
 
@@ -81,12 +82,16 @@ def stack_times(grid: Grid, notes: Notes, guess: bool) -> None:
     if settings.shape not in (None, "time_columns") or not (guess or settings.time or settings.shape):
         return
     label, names = _time_headers(grid)
+    steps = _step_headers(grid, notes) if len(names) < 2 else {}
+    label, names = ("time", list(steps)) if steps else (label, names)
     names = [name for name in names if _is_numeric(grid.columns[name])]
     if settings.shape is None and (len(names) < 2 or (label == "time" and _has_own_time(grid, names, settings.time))):
         return
     if not names:
         raise ask("No columns are named after times.", "shape", {"Read it as a long table": "long"})
-    groups = {name: {"value": grid.columns.pop(name)} for name in names}
+    groups = {steps.get(name, name): {"value": grid.columns.pop(name)} for name in names}
+    if steps:
+        notes.guesses["time_numbers"] = "steps"
     # Beside months stand yearly totals, which would tell each month about later ones.
     totals = [
         name for name in grid.columns if label != "time" and not words.names_time(name) and name not in grid.unnamed
@@ -118,6 +123,34 @@ def _time_headers(grid: Grid) -> tuple[str, list[str]]:
         return "month", months
     hours = [name for name in named if kind_of(name) == "clock"]
     return ("hour", hours) if len(hours) > 3 else ("time", dates)
+
+
+def _step_headers(grid: Grid, notes: Notes) -> dict[str, str]:
+    """The step of each column, where names such as `d_1`, `d_2`… count the periods of one series a row.
+
+    Features are numbered in the same way, so unless the names say what they count, the change is only offered.
+    """
+    by_prefix: dict[str, dict[str, str]] = {}
+    for name in grid.columns:
+        if name not in grid.unnamed and (match := re.fullmatch(r"(\D*)(\d{1,6})", name)):
+            by_prefix.setdefault(match[1], {})[name] = match[2]
+    prefix, steps = max(by_prefix.items(), key=lambda item: len(item[1]), default=("", {}))
+    steps = {name: step for name, step in steps.items() if _is_numeric(grid.columns[name])}
+    if notes.settings.shape:
+        return steps
+    others = [name for name in grid.columns if name not in steps]
+    if len(steps) < _FEWEST_STEPS or (np.diff(list(map(int, steps.values()))) != 1).any() or not others:
+        return {}
+    labels = words.SYMBOL | words.SERIES | {"category", "cat", "dept", "department"}
+    if only_words(prefix, words.STEPS) and all(has_word(name, labels) or name in grid.unnamed for name in others):
+        return steps
+    if only_words(prefix, words.STEPS) or (
+        not _is_numeric(grid.columns[others[0]]) and others[0] == next(iter(grid.columns))
+    ):
+        first, *_, last = steps
+        offer = fix("Treat each row as a series", shape="time_columns", time=None, time_parts=None, **_RESET)
+        notes.tell("wide_table", f"The columns {first!r} to {last!r} were read as features, not as periods.", offer)
+    return {}
 
 
 def _has_own_time(grid: Grid, headers: list[str], given: str | None) -> bool:

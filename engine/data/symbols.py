@@ -20,6 +20,7 @@ from engine.data.values.kinds import kind_of_sample
 from engine.data.words import has_word, names_time, only_words
 
 NO_SYMBOL = "(blank)"
+PART_SEPARATOR = " / "
 
 _ROWS_JUDGED = 20_000
 _COLUMNS_JUDGED = 60
@@ -151,7 +152,7 @@ def take_symbol(grid: Grid, names: list[str], notes: Notes) -> pd.Categorical:
     for more_codes, more_texts in parts[1:]:
         codes, pairs = pd.factorize(codes.astype(np.int64) * len(more_texts) + more_codes)
         first, second = np.divmod(pairs, len(more_texts))
-        texts = pc.binary_join_element_wise(texts.take(first), more_texts.take(second), " / ")
+        texts = pc.binary_join_element_wise(texts.take(first), more_texts.take(second), PART_SEPARATOR)
     if renamed := notes.settings.rename_symbols:
         texts = pa.array([renamed.get(text, text) for text in texts.to_pylist()])
     symbols = categorical(codes, texts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +11,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, lower_median, owners
 from engine.core.findings import Finding
-from engine.core.lengths import DAY, Span, shift
+from engine.core.lengths import DAY, Span, shift, time_unit
 from engine.data.calendar import Calendar
 from engine.data.gaps import find_gaps
 from engine.data.names import find_name
@@ -18,6 +19,16 @@ from engine.data.places import Places
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class JoinMatch:
+    """How the rows of a joined file were matched."""
+
+    columns: tuple[str, ...]
+    summary: str
+    preview: pd.DataFrame
+    """Some of the table's first rows: their keys, when the matched value is dated and known, and the added columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +53,31 @@ class Table:
     """For each of the file's rows that repeated a symbol-time, the row that stands for it."""
     dated_cases: bool = False
     """Whether each row is a case of its own, such as a loan: it has a time, which it may share, but no past."""
+    step_unit: str = ""
+    """A key of `STEP_UNITS` if the time counts steps, such as 1, 2, 3. Empty for dates."""
+    joins: tuple[JoinMatch, ...] = ()
+    calculated: Mapping[str, str] = field(default_factory=dict)
+    """The formula of each column of `frame` that was calculated, not read."""
+
+    @property
+    def file_frame(self) -> pd.DataFrame:
+        """The columns of `frame` that were read from files."""
+        return self.frame.drop(columns=list(self.calculated)) if self.calculated else self.frame
+
+    @property
+    def counts_steps(self) -> bool:
+        """Whether the time is a count, which has no calendar."""
+        return bool(self.step_unit)
+
+    @cached_property
+    def time_unit(self) -> str:
+        """The unit in which `time_text` writes this table's times. Empty for a plain table."""
+        return "" if self.time is None else self.step_unit or time_unit(self.clock)
+
+    @property
+    def joined_columns(self) -> tuple[str, ...]:
+        """The columns that come from other files."""
+        return tuple(name for join in self.joins for name in join.columns)
 
     @property
     def is_series(self) -> bool:
@@ -78,7 +114,7 @@ class Table:
 
     @property
     def spacing(self) -> int:
-        """The median interval from one of a symbol's rows to its next."""
+        """The median interval from one of a symbol's rows to its next; for dated cases, between distinct times."""
         return self._steps[0]
 
     @property
@@ -89,11 +125,11 @@ class Table:
     @cached_property
     def _steps(self) -> tuple[int, Ints]:
         """Found together, so that the timeline never waits for the gaps while it paints."""
-        own = np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
+        own = np.diff(self.clock) if self.dated_cases else np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
         if not len(own):
             return DAY, own
         spacing = int(lower_median(own))
-        return spacing, own[:0] if self.time is None else find_gaps(self.time, self.bounds, self.clock, spacing)
+        return spacing, find_gaps(self.times, self.bounds, self.clock, spacing) if self.is_series else own[:0]
 
     @cached_property
     def month_ends(self) -> bool:
@@ -103,6 +139,8 @@ class Table:
 
     @cached_property
     def calendar(self) -> Calendar:
+        if self.counts_steps:
+            return Calendar(self.spacing, Span(), (), np.zeros(len(self.symbols), bool))
         return Calendar.of(self.times, self.bounds, self.spacing)
 
     @cached_property

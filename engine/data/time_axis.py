@@ -12,6 +12,7 @@ from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK, shift
 from engine.data.cells import Cells, last_filled
 from engine.data.files.grid import Grid
 from engine.data.notes import AS_PLAIN_TABLE, Notes, ask, fix, listed, quoted
+from engine.data.table import Table
 from engine.data.time_columns import part_of
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import parse_counted_times, plain_numbers
@@ -19,10 +20,12 @@ from engine.data.values.dates import MIXED_PERIODS, NO_TIME
 from engine.data.values.kinds import kind_of_sample
 from engine.data.values.times import parse_times, with_clock
 from engine.data.words import part_named
+from engine.study.data import DataSettings
 
 _UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}
 _IN_ORDER = ("month", "day", "hour", "minute", "second")
 _YEARLY = r"^\d{4}(?: ?M13| ?Q0?5| [^\d]+)?$"
+_MOST_DRIFT = SECOND // 10
 _FEW_ROWS = 3
 _FEW_SHARE = 0.02
 
@@ -43,10 +46,31 @@ def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
         times = _with_part(times, part_of(name, part) or kind, name, part, notes, whole_year=kind == "month")
     known = times != NO_TIME
     if known.all():
-        return times
+        return _without_drift(times)
     _account_for(np.flatnonzero(~known), names, columns, grid, notes)
     grid.keep(known)
-    return np.compress(known, times)
+    return _without_drift(np.compress(known, times))
+
+
+def column_times(table: Table, name: str) -> Ints:
+    """Returns a column of dates, or of numbers that stand for times, in microseconds, with NO_TIME where unknown.
+
+    Raises UserError where the dates can be read in several ways.
+    """
+    column, notes = table.frame[name], Notes(DataSettings(path=""))
+    if column.dtype.kind == "f":
+        notes.guesses["time_numbers"] = "steps" if table.counts_steps else None
+        return parse_counted_times(Cells((pa.array(column.to_numpy(), from_pandas=True),)), name, notes)
+    return parse_times(Cells((pa.array(column).cast(pa.string()),)), name, notes)
+
+
+def _without_drift(times: Ints) -> Ints:
+    """A spreadsheet that adds 1/24 to the cell above starts on whole minutes, and drifts to 22:59:59.999."""
+    if not (times[:: len(times) // 1000 + 1] % SECOND).any() and not times[-1] % SECOND:
+        return times
+    minutes = (times + MINUTE // 2) // MINUTE * MINUTE
+    drifts = (times == minutes).any() and np.abs(times - minutes).max() <= _MOST_DRIFT
+    return minutes if drifts and len(np.unique(minutes)) > max(2, len(np.unique(times)) / 2) else times
 
 
 def _are_years(times: Ints) -> bool:

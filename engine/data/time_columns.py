@@ -5,6 +5,7 @@ import time
 from itertools import takewhile
 
 import numpy as np
+import pandas as pd
 
 from engine.core.arrays import Floats
 from engine.data import words
@@ -21,6 +22,7 @@ from engine.data.words import has_word, names_time, only_words, part_named
 
 _ROWS_JUDGED = 2000
 _COLUMNS_JUDGED = 50
+_FEWEST_STEPS = 5
 _DATE_WORDS = words.TIME - words.CLOCK - {"data", "ts", "dt", "ds"}
 _CLOCK_QUALIFIERS = words.vocabulary("utc gmt local et est cet of day start trade bar hh mm ss")
 _RANGES = {"week": (1, 53), "day": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
@@ -44,6 +46,8 @@ def choose_time(grid: Grid, notes: Notes, guess: bool) -> list[str]:
 
 def _warn_of_unread_dates(grid: Grid, notes: Notes) -> None:
     for index, (name, cells) in enumerate(grid.columns.items()):
+        if has_word(name, words.BIRTH):
+            continue
         numbered = [cell for cell in set(cells.sample) if re.search(r"\d\D+\d", cell)]
         led_by_years = index == 0 and all(re.match(r"(19|20)\d\d\D", cell) for cell in cells.sample)
         if (names_time(name) or led_by_years) and len(numbered) > 1 and kind_of_sample(numbered) == "text":
@@ -69,6 +73,8 @@ def _guess_anchor(grid: Grid, must: bool = False) -> str | None:
     if grid.made_time:
         return grid.made_time
     judged = [name for index, name in enumerate(grid.columns) if index < _COLUMNS_JUDGED or names_time(name)]
+    # A birth date describes a person, and does not say when a row was observed.
+    judged = [name for name in judged if must or not has_word(name, words.BIRTH)]
     full = [name for name in judged if _holds_times(grid, name)]
     varying = [name for name in full if len(set(grid.columns[name].sample)) > 1 or _guess_parts(grid, name)]
     filled = [name for name in varying if 2 * grid.columns[name].nulls < len(grid.places) or name == judged[0]]
@@ -77,7 +83,7 @@ def _guess_anchor(grid: Grid, must: bool = False) -> str | None:
     years = next((name for name in judged if _holds_years(grid, name)), None)
     if years and (must or _is_key(grid, [years, *_guess_parts(grid, years)])):
         return years
-    steps = (name for name in judged if _counts_steps(name, grid.columns[name]))
+    steps = (name for name in judged if _counts_steps(grid, name))
     return next(steps, full[0] if full and (must or len(grid.places) == 1) else None)
 
 
@@ -134,11 +140,20 @@ def _holds_years(grid: Grid, name: str) -> bool:
     return len(values) > 0 and guess_meaning(values) == "calendar" and bool(np.median(values) < 10_000)
 
 
-def _counts_steps(name: str, cells: Cells) -> bool:
+def _counts_steps(grid: Grid, name: str) -> bool:
+    """Whether the column rises from row to row, or counts evenly and tells the rows of each symbol apart."""
     if not only_words(name, words.TIME | {"t", "step", "day", "week", "month", "period"}):
         return False
-    values = _first_numbers(cells)
-    return len(values) > 2 and bool((np.diff(values) > 0).all())
+    values = _first_numbers(grid.columns[name])
+    if len(values) > 2 and (np.diff(values) > 0).all():
+        return True
+    if not len(values) or not np.isfinite(values := plain_numbers(grid.columns[name])).all() or (values % 1).any():
+        return False
+    steps = np.diff(np.sort(pd.unique(values)))
+    if len(steps) < _FEWEST_STEPS or (steps == steps.min()).mean() < 0.9:
+        return False
+    symbols, is_key = guess_symbol(grid, values.astype(np.int64), [name])
+    return is_key and (bool(symbols) or len(steps) == len(values) - 1)
 
 
 def _is_key(grid: Grid, names: list[str]) -> bool:
@@ -176,7 +191,7 @@ def _guess_parts(grid: Grid, anchor: str) -> list[str]:
         beside = name in following[:1] and name in grid.unnamed
         if name != anchor and (beside or part_named(name) or _names_clock(name)):
             found.setdefault(part_of(name, grid.columns[name]), name)
-    if anchor in grid.unnamed and _holds_years(grid, anchor):
+    if not grid.unnamed.isdisjoint([anchor, *following[:1]]) and _holds_years(grid, anchor):
         return _unnamed_parts(grid, [name for name in following[:3] if name in grid.unnamed])
     parts: list[str] = []
     has = _resolution(cells)

@@ -58,6 +58,12 @@ TOTALS = vocabulary(
     "total totals grand subtotal sum average mean summe gesamt insgesamt totale totaal razem toplam итого всего "
     "合计 总计 合計"
 )
+BIRTH = vocabulary(
+    "birth birthdate birthday dob born geburtsdatum geburtstag geburtsjahr naissance nacimiento nascimento nascita "
+    "geboortedatum рождения 出生日期 生年月日"
+)
+STEPS = vocabulary("d day w wk week m month t period step")
+_CODES = vocabulary("id uuid key code zip zipcode postcode sku upc ean no nr number")
 CURRENCIES = frozenset(
     code.upper()
     for code in vocabulary(
@@ -73,6 +79,12 @@ def has_word(name: str, words: frozenset[str]) -> bool:
 
 def only_words(name: str, words: frozenset[str]) -> bool:
     return bool(words_of(name)) and words.issuperset(words_of(name))
+
+
+def names_code(name: str) -> bool:
+    """Tells whether a column's name, such as `Row ID` or `Postal Code`, says that its numbers are mere labels."""
+    words = words_of(name)
+    return bool(words) and words[-1] in _CODES and words != ("number",)
 
 
 def part_named(name: str) -> str | None:

@@ -8,12 +8,13 @@ from pathlib import Path, PurePosixPath
 from engine.core.files import home, make_folder, replacing
 from engine.core.findings import UserError
 from engine.core.progress import Progress
-from engine.data.files.sources import files_at
+from engine.data.files.portable_names import original_name, portable_name
+from engine.data.files.sources import files_at, name_within
 from engine.data.table import Table
 from engine.storage import archive
 from engine.storage.saved import SavedStudy
+from engine.storage.schema import FORMAT
 
-FORMAT = 1
 _KIND = "bundle"
 _DATA = "data"
 
@@ -29,16 +30,19 @@ def save_bundle(work: SavedStudy, table: Table, path: Path, progress: Progress) 
         origin = Path(source)
         if not origin.exists():
             raise UserError(f"Cannot make a bundle: the data is no longer at {source}.", "data.path")
-        place = places.setdefault(source, f"{_DATA}/{len(places)}/{origin.name}")
+        place = places.setdefault(source, f"{_DATA}/{len(places)}/{original_name(origin.name)}")
         for file in files_at(origin):
-            members[place if file == origin else f"{place}/{file.name}"] = file
+            members[place if file == origin else f"{place}/{name_within(origin, file)}"] = file
         return place
 
     contents = work.contents | {"study": work.study.with_paths(pack), "records": export_records(table)}
     with archive.writing(path, _KIND, FORMAT, contents) as bundle:
+        bundle.compression, bundle.compresslevel = zipfile.ZIP_DEFLATED, 1
         for done, (name, file) in enumerate(members.items()):
             progress.report(done / len(members), "Bundling the data")
-            bundle.write(file, name, zipfile.ZIP_DEFLATED, compresslevel=1)
+            # Unlike `write`, this stores no date, which a zip file cannot hold if it is before 1980.
+            with file.open("rb") as source, bundle.open(name, "w", force_zip64=True) as packed:
+                shutil.copyfileobj(source, packed)
 
 
 def load_bundle(path: Path, progress: Progress) -> SavedStudy:
@@ -62,7 +66,7 @@ def load_bundle(path: Path, progress: Progress) -> SavedStudy:
 
 
 def _inside(folder: Path, name: str) -> Path:
-    target = folder.joinpath(*PurePosixPath(name).parts)
+    target = folder.joinpath(*PurePosixPath(portable_name(name)).parts)
     if not target.resolve().is_relative_to(folder.resolve()):
         raise ValueError(name)
     return target

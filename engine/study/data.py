@@ -1,11 +1,12 @@
 """The study's `data` table: where the file is and how to read it. A choice that is left out is guessed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from engine.study.fields import Moment, Settings
+from engine.core.lengths import Length
+from engine.study.fields import LengthText, Moment, Settings
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 TimeNumbers = Literal["calendar", "s", "ms", "us", "ns", "epoch", "spreadsheet", "years", "steps"]
@@ -14,6 +15,8 @@ ColumnType = Literal["number", "text", "skip"]
 DecimalMark = Literal[".", ","]
 
 SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+AFTER_READING = {"duplicates", "every", "drop_symbols", "stock_splits", "missing_cells", "joins"}
+"""The settings that are applied to a file once it has been read, so that changing them needs no new reading."""
 _LISTS = {"path": "more_paths", "time": "time_parts", "symbol": "symbol_parts"}
 
 
@@ -27,7 +30,15 @@ class StockSplit(Settings):
     volumes: tuple[str, ...] = ()
 
 
-class DataSettings(Settings):
+class MissingCell(Settings):
+    column: str
+    symbol: str = ""
+    time: Moment
+
+
+class FileSettings(Settings):
+    """How to read one file, or several that are alike."""
+
     path: str
     """Absolute in memory; relative to the study in its file."""
     more_paths: tuple[str, ...] = ()
@@ -39,8 +50,11 @@ class DataSettings(Settings):
     symbol_parts: tuple[str, ...] | None = Field(
         None, title="Symbol, other parts", description="Columns that complete the symbol."
     )
-    duplicates: Literal["stop", "first", "last", "mean"] = Field(
+    duplicates: Literal["stop", "first", "last", "mean", "sum"] = Field(
         "stop", title="Repeated times", description="What to do where a symbol has differing rows at one time."
+    )
+    every: LengthText | None = Field(
+        None, title="Period", description="Gathers the rows into periods, such as days, weeks or months."
     )
     member: str | None = Field(None, title="File", description="Reads only this file of an archive or a folder.")
     sheet: str | None = Field(None, title="Sheet", description="The workbook's sheet that holds the table.")
@@ -83,6 +97,9 @@ class DataSettings(Settings):
     missing_codes: dict[str, tuple[float, ...]] = Field(default_factory=dict)
     """By column, or under `*` for all."""
     rename_symbols: dict[str, str] = Field(default_factory=dict)
+    rename_categories: dict[str, dict[str, str]] = Field(default_factory=dict)
+    """By column, new names by old name."""
+    missing_cells: tuple[MissingCell, ...] = ()
     drop_symbols: tuple[str, ...] = ()
     stock_splits: tuple[StockSplit, ...] = ()
 
@@ -105,6 +122,13 @@ class DataSettings(Settings):
             raise ValueError(f"{separator!r} is not one ASCII character or one of {', '.join(SEPARATOR_NAMES)}")
         return character
 
+    @field_validator("every")
+    @classmethod
+    def _calendar_period(cls, every: str | None) -> str | None:
+        if every is not None and not Length.parse(every).span.rough_micros:
+            raise ValueError(f"{every!r} is not a period of time, such as '1d', '1w' or '1mo'")
+        return every
+
     @field_validator("encoding")
     @classmethod
     def _known_encoding(cls, encoding: str | None) -> str | None:
@@ -115,9 +139,58 @@ class DataSettings(Settings):
         return encoding
 
     @property
-    def paths(self) -> tuple[str, ...]:
-        """Each is a file or a folder."""
+    def own_paths(self) -> tuple[str, ...]:
+        """The files or folders that hold this table's rows."""
         return (self.path, *self.more_paths)
 
+    @property
+    def symbol_columns(self) -> tuple[str, ...]:
+        return () if self.symbol is None else (self.symbol, *(self.symbol_parts or ()))
+
+    @property
+    def gathers_rows(self) -> bool:
+        """Whether rows are gathered into periods, as order lines are."""
+        return self.duplicates == "sum" or self.every is not None
+
     def with_paths(self, convert: Callable[[str], str]) -> Self:
+        """Returns a copy with each path converted."""
         return self.model_copy(update={"path": convert(self.path), "more_paths": tuple(map(convert, self.more_paths))})
+
+
+class JoinSettings(FileSettings):
+    """Another file, whose columns are added to the table."""
+
+    columns: tuple[str, ...] | None = Field(None, title="Columns", description="The columns to add. By default, all.")
+    delay: LengthText | None = Field(
+        None, title="Known after", description="How long after its time a value is known. By default, one period."
+    )
+    prefix: str = Field("", title="Prefix", description="Stands before the name of each added column.")
+
+    @property
+    def file_settings(self) -> "DataSettings":
+        return DataSettings(**self.model_dump(include=set(FileSettings.model_fields)))
+
+
+class DataSettings(FileSettings):
+    joins: tuple[JoinSettings, ...] = Field((), max_length=50)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Every file or folder that the study reads, the joined ones included."""
+        return tuple(path for each in (self, *self.joins) for path in each.own_paths)
+
+    @property
+    def alters_values(self) -> bool:
+        """Whether the table holds other values than the file does."""
+        return bool(self.stock_splits or self.missing_cells or self.joins or self.gathers_rows)
+
+    def with_paths(self, convert: Callable[[str], str]) -> Self:
+        own = super().with_paths(convert)
+        return own.model_copy(update={"joins": tuple(join.with_paths(convert) for join in self.joins)})
+
+    def changing_join(self, index: int, changes: Mapping[str, object] | None) -> dict[str, object]:
+        """Returns the argument for `Study.changed` that edits one join's keys or, with None, removes the join."""
+        joins = [join.model_dump() for join in self.joins]
+        edited = {key: value for key, value in (joins[index] | dict(changes or {})).items() if value is not None}
+        joins[index : index + 1] = [] if changes is None else [edited]
+        return {"data.joins": joins}

@@ -16,20 +16,16 @@ FIRST_ROWS = 200
 class Loaded:
     def __init__(self, reading: Reading) -> None:
         self._whole: Reading | Table = reading
-        rows = np.arange(min(FIRST_ROWS, len(reading.frame)))
-        self.first_rows = replace(
-            reading,
-            frame=reading.frame.iloc[: len(rows)].copy(),
-            time=None if reading.time is None else reading.time[rows],
-            symbol=None if reading.symbol is None else reading.symbol[rows],
-            places=reading.places[rows],
-        )
+        self.first_rows = reading.take(np.arange(min(FIRST_ROWS, len(reading.places))))
+        self._symbols = None if reading.symbol is None else reading.symbol[:0].copy()
         self.rows = len(reading.frame)
         self.missing = {name: int(values.isna().sum()) for name, values in reading.frame.items()}
         """Cells, by column."""
 
-    def table(self, settings: DataSettings, progress: Progress) -> Table:
-        whole = self._whole if isinstance(self._whole, Reading) else in_file_order(self._whole, self.first_rows)
-        table = build_table(replace(whole, settings=settings), progress)
-        self._whole = table if len(table) == self.rows and not settings.stock_splits else whole
+    def table(self, settings: DataSettings, progress: Progress, dated_cases: bool | None = False) -> Table:
+        """Builds the table under settings that differ from the reading's at most in `AFTER_READING`."""
+        like = replace(self.first_rows, symbol=self._symbols)
+        whole = self._whole if isinstance(self._whole, Reading) else in_file_order(self._whole, like)
+        table = build_table(replace(whole, settings=settings), progress, dated_cases)
+        self._whole = table if len(table) == self.rows and not settings.alters_values else whole
         return table

@@ -12,7 +12,7 @@ from engine.data import words
 from engine.data.cells import Cells
 from engine.data.files.delimited import read_delimited
 from engine.data.files.grid import Grid
-from engine.data.files.sources import Source, find_sources, seekable
+from engine.data.files.sources import Source, Stream, find_sources, seekable
 from engine.data.limits import check_size
 from engine.data.names import find_name, folded, unused_name
 from engine.data.notes import Notes, listed
@@ -23,7 +23,7 @@ _FINDINGS_OF_A_KIND = 3
 
 def load_grid(notes: Notes, report_share: Callable[[float], None]) -> Grid:
     with ExitStack() as archives:
-        sources = find_sources(notes.settings.paths, archives)
+        sources = find_sources(notes.settings.own_paths, archives)
         if len(sources) > 1:
             notes.preview.members = [source.name for source in sources]
         if notes.settings.member is not None:
@@ -39,17 +39,28 @@ def load_grid(notes: Notes, report_share: Callable[[float], None]) -> Grid:
 def _load_one(source: Source, notes: Notes, report_share: Callable[[float], None]) -> Grid:
     with source.open() as stream:
         try:
-            if stream.format == "text":
-                return read_delimited(stream, notes, report_share)
-            if stream.format == "workbook":
-                from engine.data.files.workbook import read_workbook
-
-                return read_workbook(seekable(stream), notes, report_share)
-            from engine.data.files.columnar import read_columnar
-
-            return read_columnar(seekable(stream), stream.format, notes, report_share)
+            grid = _read_stream(stream, notes, report_share)
         except UserError as error:
             raise UserError(f"{source.name}: {error}", error.key, error.fixes) from error
+    for name, value in source.partition.items():
+        grid.columns.setdefault(name, Cells.labels([value], [len(grid.places)]))
+    return grid
+
+
+def _read_stream(stream: Stream, notes: Notes, report_share: Callable[[float], None]) -> Grid:
+    if stream.format == "text":
+        return read_delimited(stream, notes, report_share)
+    if stream.format == "workbook":
+        from engine.data.files.workbook import read_workbook
+
+        return read_workbook(seekable(stream), notes, report_share)
+    if stream.format in ("parquet", "feather"):
+        from engine.data.files.columnar import read_columnar
+
+        return read_columnar(seekable(stream), stream.format, notes, report_share)
+    from engine.data.files.foreign import read_foreign
+
+    return read_foreign(stream.data, stream.format, notes)
 
 
 def _load_many(sources: list[Source], notes: Notes, report_share: Callable[[float], None]) -> Grid:
@@ -90,13 +101,13 @@ def _alike(loaded: list[tuple[Source, Grid, Notes]], notes: Notes) -> list[tuple
     for source, grid, _ in loaded:
         weights[tuple(grid.columns)] += source.size
     usual = {folded(name): name for name in weights.most_common(1)[0][0]}
-    kept, unlike = [], []
+    spellings, kept, unlike = set(usual.values()), [], []
     for source, grid, own in loaded:
         shared = sum(folded(name) in usual for name in grid.columns)
         if 2 * shared <= min(len(usual), len(grid.columns)):
             unlike.append(source.name)
             continue
-        names = [name if name in usual.values() else usual.get(folded(name), name) for name in grid.columns]
+        names = [name if name in spellings else usual.get(folded(name), name) for name in grid.columns]
         if len(set(names)) == len(names):
             grid.columns = dict(zip(names, grid.columns.values(), strict=True))
         kept.append((source, grid, own))
@@ -135,7 +146,7 @@ def _stack(files: list[tuple[Source, Grid]]) -> Grid:
     lines = np.concatenate([grid.places.lines + index * LINES_A_FILE for index, grid in enumerate(grids)])
     places = Places(lines, tuple(source.name for source in sources), grids[0].places.noun)
     stacked = Grid(columns, places, grids[0].unnamed)
-    if any(words.only_words(name, words.SYMBOL) for name in names):
+    if sources[0].partition or any(words.only_words(name, words.SYMBOL) for name in names):
         return stacked
     # A header of two rows names its file's symbol better than the file's name does.
     headed = [{symbol for symbol, _ in grid.series.values()} for grid in grids]

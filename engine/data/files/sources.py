@@ -4,29 +4,42 @@ import bz2
 import gzip
 import io
 import lzma
+import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, Literal
+from urllib.parse import unquote
 
 from engine.core.files import BUNDLE_SUFFIX, RESULTS_SUFFIX
 from engine.core.findings import UserError
 from engine.data import limits
+from engine.data.files.portable_names import original_name
 from engine.data.limits import check_limit
 
-Format = Literal["text", "workbook", "parquet", "feather"]
+Format = Literal["text", "workbook", "parquet", "feather", "json", "stata", "arff"]
 
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open,
+    b"\x1f\x8b": gzip.open, b"\xfd7zXZ": lzma.open, **{b"BZh%d1AY&" % level: bz2.open for level in range(1, 10)},
 }  # fmt: skip
-_FORMATS: dict[bytes, Format] = {
-    b"PAR1": "parquet", b"ARROW1": "feather", b"FEA1": "feather",
-    b"PK\x03\x04": "workbook", b"\xd0\xcf\x11": "workbook",
-}  # fmt: skip
+_FORMATS: dict[Format, bytes] = {
+    "parquet": rb"PAR1",
+    "feather": rb"ARROW1|FEA1",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11",
+    "stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
+    "json": rb'(?:\xef\xbb\xbf)?(?:[\[\s]*+\{\s*"|\s*\[\s*\[)',
+    "arff": rb"(?:\xef\xbb\xbf)?(?:\s|%[^\r\n]*+)*+@(?i:relation)\s",
+}
+"""How each kind of file starts. Anything else is taken for delimited text."""
+_START_BYTES = 2**16
+_COUNTED_BYTES = 2**22
+_UTF8_FLAG = 0x800
+_PARTITION = re.compile(r"([^=/]+)=([^/]*)")
 _PACKED = (".gz", ".bz2", ".xz")
 _NOT_TABLES = {".md", ".pdf", ".png", ".jpg", ".json", ".toml", ".html", ".xml", ".py", ".ipynb", ".docx", ".ini"}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile)
@@ -53,10 +66,17 @@ class Source:
         name = PurePosixPath(self.name)
         return PurePosixPath(name.stem).stem if name.suffix.lower() in _PACKED else name.stem
 
+    @property
+    def partition(self) -> dict[str, str]:
+        """The values that its folders' names give to all its rows, as in `symbol=AAPL/part-0.parquet`."""
+        matches = (_PARTITION.fullmatch(folder) for folder in PurePosixPath(self.name).parent.parts)
+        return {unquote(match[1]): unquote(match[2]) for match in matches if match}
+
     @contextmanager
     def open(self) -> Iterator[Stream]:
         with _explained(self.name), self.open_stored() as stored:
-            unpack = _by_start(stored, _UNPACKERS)
+            start = _start(stored)
+            unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
             data = unpack(stored) if unpack else stored
 
             def share_read() -> float:
@@ -66,7 +86,21 @@ class Source:
                 return share
 
             packed = bool(unpack) or isinstance(stored, zipfile.ZipExtFile)
-            yield Stream(data, _by_start(data, _FORMATS) or "text", packed, share_read)
+            start = _start(data) if unpack else start
+            format: Format = next((name for name, pattern in _FORMATS.items() if re.match(pattern, start)), "text")
+            if unpack and format == "text":
+                self._refuse_too_many_lines(data, stored)
+            yield Stream(data, format, packed, share_read)
+
+    def _refuse_too_many_lines(self, data: IO[bytes], stored: IO[bytes]) -> None:
+        """A file with more lines than stored bytes could fill the memory, so its lines are counted first."""
+        lines = 0
+        while block := data.read(_COUNTED_BYTES):
+            check_limit(lines := lines + block.count(b"\n"), limits.ROWS, f"Unpacked, {self.name}", "rows")
+            check_limit(data.tell(), limits.UNPACKED_BYTES, f"Unpacked, {self.name}", "bytes")
+            if lines < stored.tell():
+                break
+        data.seek(0)
 
 
 def seekable(stream: Stream) -> IO[bytes]:
@@ -81,10 +115,10 @@ def seekable(stream: Stream) -> IO[bytes]:
     return whole
 
 
-def _by_start(data: IO[bytes], choices: dict[bytes, Any]) -> Any:
-    start = data.read(8)
+def _start(data: IO[bytes]) -> bytes:
+    start = data.read(_START_BYTES)
     data.seek(0)
-    return next((choice for magic, choice in choices.items() if start.startswith(magic)), None)
+    return start
 
 
 @contextmanager
@@ -106,7 +140,7 @@ def find_sources(paths: tuple[str, ...], archives: ExitStack) -> list[Source]:
         with _explained(str(path)):
             files = files_at(path)
             check_limit(len(files), limits.FILES, str(path), "files")
-            found = [source for file in files for source in _in_file(file, archives)]
+            found = [source for file in files for source in _in_file(file, name_within(path, file), archives)]
         if not found:
             raise UserError(f"{path} holds no data files.", "data.path")
         sources += found
@@ -116,24 +150,37 @@ def find_sources(paths: tuple[str, ...], archives: ExitStack) -> list[Source]:
 
 
 def files_at(path: Path) -> list[Path]:
-    """Returns the path itself or, for a folder, the files directly in it that may be tables."""
+    """Returns the path itself or, for a folder, the files that may be tables, in it or in its partitions."""
     if not path.is_dir():
         return [path]
-    return sorted(file for file in path.iterdir() if _may_be_table(file.name) and not file.is_dir())
+    files = []
+    for entry in sorted(path.iterdir()):
+        if not entry.is_dir():
+            files += [entry] * _may_be_table(entry.name)
+        elif _PARTITION.fullmatch(entry.name) and not entry.is_symlink():
+            files += files_at(entry)
+    return files
+
+
+def name_within(path: Path, file: Path) -> str:
+    """Returns the name of one of `files_at(path)`: its path from that folder, as it was before any bundling."""
+    return original_name(file.name if file == path else file.relative_to(path).as_posix())
 
 
 def _may_be_table(name: str) -> bool:
     path = PurePosixPath(name)
-    hidden = any(part.startswith((".", "~$", "__MACOSX", "_SUCCESS")) for part in path.parts)
+    hidden = any(
+        part.startswith((".", "~$", "__MACOSX", "_SUCCESS", "_metadata", "_common_metadata")) for part in path.parts
+    )
     return not (hidden or path.suffix.lower() in _NOT_TABLES or name.endswith((BUNDLE_SUFFIX, RESULTS_SUFFIX)))
 
 
-def _in_file(path: Path, archives: ExitStack) -> list[Source]:
+def _in_file(path: Path, name: str, archives: ExitStack) -> list[Source]:
     size = path.stat().st_size
     if not path.is_file():
         raise UserError(f"{path} is not an ordinary file. Save the table as a file first.", "data.path")
     check_limit(size, limits.FILE_BYTES, path.name, "bytes")
-    whole = Source(path.name, size, lambda: path.open("rb"))
+    whole = Source(name, size, lambda: path.open("rb"))
     with path.open("rb") as stored:
         if stored.read(2) != b"PK" or stored.read(1) not in b"\x03\x05":
             return [whole]
@@ -141,7 +188,18 @@ def _in_file(path: Path, archives: ExitStack) -> list[Source]:
     if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
         return [whole]
     members = [member for member in archive.infolist() if not member.is_dir() and _may_be_table(member.filename)]
-    return [Source(member.filename, member.file_size, partial(_open_member, archive, member)) for member in members]
+    return [
+        Source(_member_name(member), member.file_size, partial(_open_member, archive, member)) for member in members
+    ]
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    """A Mac writes names in UTF-8 without saying so, and with each accent apart from its letter."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            name = unicodedata.normalize("NFC", name.encode("cp437").decode())
+    return name
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

@@ -15,11 +15,15 @@ from engine.data import limits
 from engine.data.files.layout import Row
 from engine.data.limits import check_limit
 
-ENCODINGS = {
+_GUESSED_ENCODINGS = {
     "utf-8": "Unicode (UTF-8)", "utf-8-sig": "Unicode (UTF-8 with a mark)", "utf-16": "Unicode (UTF-16)",
     "utf-16-le": "Unicode (UTF-16 LE)", "utf-16-be": "Unicode (UTF-16 BE)", "cp1252": "Western European",
     "cp1250": "Central European", "cp1251": "Cyrillic", "cp1254": "Turkish", "gb18030": "Simplified Chinese",
     "big5hkscs": "Traditional Chinese", "cp932": "Japanese", "cp949": "Korean",
+}  # fmt: skip
+ENCODINGS = _GUESSED_ENCODINGS | {
+    "cp1253": "Greek", "cp1255": "Hebrew", "cp1256": "Arabic", "cp874": "Thai", "cp1257": "Baltic",
+    "cp1258": "Vietnamese",
 }  # fmt: skip
 
 _BLOCK = 2**21
@@ -28,7 +32,7 @@ _LINES_IN_A_CELL = 1000
 _TELLING_LINES = 300
 _NOT_TABLES = {
     "a web page or XML": r"<(!doctype|html|\?xml|table|head|meta)",
-    "JSON": r'[\[\s]*\{\s*"|\[\s*\[',
+    "JSON that is not in UTF-8": r'[\[\s]*\{\s*"|\[\s*\[',
     "a PDF": "%PDF",
 }
 
@@ -42,11 +46,12 @@ def detect_encoding(data: IO[bytes]) -> str:
 
     lines = filter(telling, io.BytesIO(head) if telling(head := data.read(_SNIFFED_BYTES)) else ())
     sample = b"".join(islice(lines, _TELLING_LINES))
-    encoding = chardet.detect(sample, include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    encoding = chardet.detect(sample, include_encodings=_GUESSED_ENCODINGS, compat_names=False)["encoding"]
     data.seek(0)
     if encoding is None:
         raise UserError(
-            "This is a binary file, not a table. Foldwise reads delimited text, Excel, Parquet and Feather."
+            "This is a binary file, not a table. Foldwise reads delimited text, Excel, Parquet, Feather, JSON, Stata "
+            "and ARFF."
         )
     return encoding
 

@@ -13,6 +13,8 @@ from engine.study.data import DataSettings
 
 _VALUES_JUDGED = 20_000
 _FEW_LEVELS = 5
+_HUGE = 1e20
+_FAR_BEYOND = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +60,13 @@ def _is_nines(value: float) -> bool:
 
 
 def _is_round(value: float) -> bool:
-    return _is_nines(value) or value in (-1, -32767, -32768) or (value < 0 and value % 100 == 0) or abs(value) >= 1e20
+    return _is_nines(value) or value in (-1, -32767, -32768) or (value < 0 and value % 100 == 0) or abs(value) >= _HUGE
 
 
 def _stands_apart(value: float, count: int, others: Floats) -> bool:
     some = others[:: len(others) // _VALUES_JUDGED + 1]
+    if abs(value) >= _HUGE and len(some) and abs(value) / _FAR_BEYOND > np.percentile(np.abs(some), 95):
+        return True
     if len(np.unique(some)) <= _FEW_LEVELS:
         return len(some) > 0 and value <= -99 and others.min() >= 0
     gap = np.abs(others - value).min()

@@ -20,6 +20,7 @@ _TOLERANCE = 0.05
 _ROWS_EACH_SIDE = 10
 _TIMES_THE_USUAL_MOVE = 5
 _MOST_JUDGED = 5000
+_PANIC = 3
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,16 @@ def traded_price(table: Table) -> str | None:
 
 
 def find_jumps(table: Table, visible: Bools) -> list[SplitJump]:
-    column = traded_price(table) if table.time is not None and table.spacing <= 5 * WEEK else None
-    if column is None:
+    column = traded_price(table) if table.is_series and table.spacing <= 5 * WEEK else None
+    market = market_columns(table)
+    if column is None or column == market.get("adjusted"):
         return []
     prices = table.frame[column].to_numpy()
     rows = np.flatnonzero(visible & (prices > 0) & np.isfinite(prices))
     falls = -np.diff(np.log(prices[rows]), prepend=np.nan)
     owners = table.symbol_of_row[rows]
     falls[1:][np.diff(owners) != 0] = np.nan
-    adjusted = market_columns(table).get("adjusted", column)
+    adjusted = market.get("adjusted", column)
     jumps = []
     for at in np.flatnonzero(np.abs(falls) > _LOG_RATIOS[0] - _TOLERANCE)[:_MOST_JUDGED]:
         nearest = _LOG_RATIOS[np.abs(_LOG_RATIOS - falls[at]).argmin()]
@@ -58,9 +60,18 @@ def find_jumps(table: Table, visible: Bools) -> list[SplitJump]:
         alone = len(moves) > 3 and moves[-2] * _TIMES_THE_USUAL_MOVE < abs(falls[at]) and moves[len(moves) // 2] > 0
         pair = rows[at - 1 : at + 1]
         real = adjusted != column and _falls_by(table.frame[adjusted].to_numpy()[pair], np.exp(nearest))
+        if "volume" in market and not real:
+            before = rows[near.start : at][owners[near.start : at] == owners[at]]
+            real = _is_panic(table.frame[market["volume"]].to_numpy()[[*before, rows[at]]], np.exp(nearest))
         if abs(nearest - falls[at]) < _TOLERANCE and alone and not real:
             jumps.append(SplitJump(int(rows[at]), column, float(Fraction(np.exp(nearest)).limit_denominator(100))))
     return jumps
+
+
+def _is_panic(volumes: Floats, ratio: float) -> bool:
+    """Whether the last volume is far more than a split would make of the earlier ones, as on the day of a crash."""
+    usual = np.median(np.nan_to_num(volumes[:-1]))
+    return bool(usual > 0 and volumes[-1] > _PANIC * max(ratio, 1) * usual)
 
 
 def _falls_by(pair: Floats, ratio: float) -> bool:
@@ -84,7 +95,8 @@ def jump_finding(jump: SplitJump, table: Table, settings: DataSettings) -> Findi
     shares = Fraction(jump.ratio).limit_denominator(100)
     message = (
         f"{jump.column!r}{f' of {symbol}' if symbol else ''} {'falls' if jump.ratio > 1 else 'rises'} by a factor of "
-        f"about {max(jump.ratio, 1 / jump.ratio):.3g} at {time_text(time)} ({table.place(jump.row)}) and stays there. "
+        f"about {max(jump.ratio, 1 / jump.ratio):.3g} at {time_text(time, table.step_unit)} "
+        f"({table.place(jump.row)}) and stays there. "
         f"That looks like a {shares.numerator}-for-{shares.denominator} stock split, which would count as a real move."
     )
     mend = fix("Adjust the earlier prices", stock_splits=(*settings.stock_splits, split))

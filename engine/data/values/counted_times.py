@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import UserError
-from engine.core.lengths import DAY, SECOND, YEAR
+from engine.core.lengths import DAY, SECOND, STEP_UNITS, YEAR
 from engine.data.cells import Cells, spread
 from engine.data.notes import AS_PLAIN_TABLE, PREVIEW_LINES, Notes
 from engine.data.values.dates import NO_TIME
@@ -23,12 +23,13 @@ _LATEST_SECONDS = 1e10
 _SERIAL_OF_1970 = 25569
 _SERIALS = (7000, 73000)
 _VALUES_JUDGED = 20_000
+_MOST_STEPS_AS_DAYS = 300_000
 _YEARS = (1500, 2200)
 _MEANINGS = {
     "s": "seconds since 1970", "ms": "milliseconds since 1970", "us": "microseconds since 1970",
     "ns": "nanoseconds since 1970", "epoch": "seconds or their fractions since 1970, each by its size",
     "spreadsheet": "a spreadsheet's serial dates", "years": "years with a fraction",
-    "steps": "a count of steps, shown as days from 1970",
+    "steps": "a count of steps",
 }  # fmt: skip
 
 
@@ -99,12 +100,14 @@ def parse_counted_times(cells: Cells, column: str, notes: Notes) -> Ints:
         return times
     values = values[known]
     _refuse_rounded(values, column, notes)
-    meaning = notes.guesses["time_numbers"] = notes.settings.time_numbers or guess_meaning(values)
+    meaning = notes.guesses["time_numbers"] = notes.resolved.time_numbers or guess_meaning(values)
     if meaning == "calendar":
         times[known] = _calendar(values, column, notes)
         return times
     notes.tell("times_as_numbers", f"{column!r} was read as {_MEANINGS[meaning]}.", column=column)
-    micros = _micros(values, meaning)
+    if meaning == "steps":
+        notes.step_unit = "steps" if np.abs(values).max() < _MOST_STEPS_AS_DAYS else "fine_steps"
+    micros = values * STEP_UNITS[notes.step_unit] if meaning == "steps" else _micros(values, meaning)
     times[known] = np.where(np.abs(micros) < 1000 * YEAR, micros, NO_TIME).round().astype(np.int64)
     return times
 
@@ -137,8 +140,6 @@ def _micros(values: Floats, meaning: TimeNumbers) -> Floats:
         return _decimal_years(np.clip(values, 1000, 2999))
     if meaning == "spreadsheet":
         return np.round((values - _SERIAL_OF_1970) * (DAY // SECOND)) * SECOND
-    if meaning == "steps":
-        return values * (DAY if np.abs(values).max() < 300_000 else SECOND)
     units = np.maximum(_own_units(values), 1) if meaning == "epoch" else _PER_SECOND[meaning]
     return np.where(units > SECOND, values / 1000, values * (SECOND // units))
 

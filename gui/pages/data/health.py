@@ -89,7 +89,7 @@ class HealthTab(QSplitter):
             self._chart()
             return
         settings = document.data.model_copy(update={"types": document.reading.settings.types})
-        unchecked = partial(Health, table, settings=settings, columns=tuple(table.frame.columns))
+        unchecked = partial(Health, table, settings=settings, columns=tuple(table.file_frame.columns))
         self._checking.start(lambda _: _check(unchecked(_visible(study, table))), self._show)
 
     def _show(self, report: _Report) -> None:

@@ -131,7 +131,7 @@ def test_lines_are_counted_past_blank_lines_and_cells_of_several_lines():
         (HEAD, "no data rows"),
         (bytes(range(256)) * 20, "binary"),
         ("<!DOCTYPE html><p>Sign in</p>", "web page"),
-        ('[{"a": 1}]', "JSON"),
+        ('[{"a": 1},', "JSON"),
         ("Dear reader\nthis is a letter\nof no use\n", "no numeric column"),
         (CLEAN + "2020-01-16,1,234.5,40\n", "line 5"),
         ("Date,Price\n2020-01-13,1,5\n2020-01-14,2,5\n", "lines 2 and 3"),

@@ -114,9 +114,10 @@ def test_percentages_and_fractions_in_one_column_get_one_scale(cells, expected):
     assert values(cells, ",") == pytest.approx(expected)
 
 
-def test_whole_numbers_too_long_to_be_exact_are_named_and_can_be_text():
-    content = "order,size\n" + "".join(f"{9007199254740993 + 2 * row},{row}.5\n" for row in range(4))
-    (finding,) = (finding for finding in reading_of(content).findings if finding.code == "long_numbers")
-    assert "'order'" in finding.message
-    assert "lines 2, 3, 4 and 5" in finding.message
-    assert reading_of(content, **mended(finding.fixes[0])).frame["order"][0] == "9007199254740993"
+def test_long_codes_keep_their_digits_and_large_amounts_stay_numbers():
+    content = "id,amount\n" + "".join(f"{9007199254740993 + row},{10 ** (9 + row) + 1}\n" for row in range(10))
+    reading = reading_of(content)
+    assert list(reading.frame["id"]) == [str(9007199254740993 + row) for row in range(10)]
+    (finding,) = (finding for finding in reading.findings if finding.code == "long_numbers")
+    assert reading.frame["amount"].dtype == float
+    assert reading_of(content, **mended(finding.fixes[0])).frame["amount"].iloc[-1] == str(10**18 + 1)
