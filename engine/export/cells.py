@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from engine.core.arrays import Floats, Ints
+from engine.core.lengths import STEP_UNITS
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -42,6 +43,8 @@ def times(micros: Ints, unit: str) -> pa.Array:
     """Returns a column of times in a plan's `time_unit`. Months and years are dates; with no unit it is empty."""
     if not unit:
         return pa.nulls(len(micros))
+    if unit in STEP_UNITS:
+        return pa.array(np.asarray(micros) / STEP_UNITS[unit])
     moments = np.asarray(micros).view("M8[us]")
     return pa.array(moments.astype(f"M8[{unit if unit in ('s', 'us') else 'D'}]"))
 

@@ -46,6 +46,7 @@ class EquityCurves:
     hold: list[EquityCurve]
     spans: list[tuple[str, int, int]]
     """The name, first time and last time of each fold or stress period."""
+    time_unit: str
 
 
 def fold_spans(results: Results, symbol: int | None) -> list[tuple[str, int, int]]:

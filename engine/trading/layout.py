@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Bools, Floats, Ints, expand, last_where, offsets, owners, spread_over
-from engine.core.lengths import Length
+from engine.core.lengths import STEP_UNITS, Length
 from engine.results.results import Results
 from engine.results.rows import PriceMoves
 
@@ -37,6 +37,8 @@ class TradedRows:
     """Series i, which is path × symbols + symbol, has the rows bounds[i]:bounds[i + 1]."""
     symbols: int
     bars_a_year: float
+    dated: bool
+    """False where the time only counts steps."""
 
     @staticmethod
     def of(results: Results, cells: Bools) -> TradedRows:
@@ -65,6 +67,7 @@ class TradedRows:
             bounds=edges[np.searchsorted(series, np.arange(plan.paths * len(plan.symbols) + 1))],
             symbols=len(plan.symbols),
             bars_a_year=prices.bars_a_year,
+            dated=plan.time_unit not in STEP_UNITS,
         )
 
     @property

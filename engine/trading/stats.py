@@ -40,6 +40,8 @@ class Returns:
     """For each unit traded."""
     bars_a_year: float = np.nan
     """By all the data's times, for tests that are too short to tell."""
+    dated: bool = True
+    """False where the time only counts steps, which say nothing of a year."""
 
     @cached_property
     def net(self) -> Floats:
@@ -48,6 +50,8 @@ class Returns:
     @cached_property
     def periods_a_year(self) -> float:
         """Gaps between tests do not count. Intraday stretches under four weeks would miss the nights and weekends."""
+        if not self.dated:
+            return np.nan
         steps = np.diff(self.time)[~self.closes[:-1]]
         if steps.mean() < DAY and steps.sum() < 4 * WEEK * np.count_nonzero(self.closes):
             return self.bars_a_year

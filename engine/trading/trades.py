@@ -70,8 +70,12 @@ class Trades:
     def returns(self, symbol: int | None, cost_bps: float) -> list[Returns]:
         """Returns a symbol's returns, or with None the portfolio's: one for each path that has rows."""
         paths = self._portfolio if symbol is None else self._of_symbol(symbol)
-        cost, a_year = cost_bps * BASIS_POINT, self.layout.bars_a_year
-        return [replace(path, cost=cost, bars_a_year=a_year) for path in paths if len(path.time)]
+        cost, layout = cost_bps * BASIS_POINT, self.layout
+        return [
+            replace(path, cost=cost, bars_a_year=layout.bars_a_year, dated=layout.dated)
+            for path in paths
+            if len(path.time)
+        ]
 
     def _of_symbol(self, symbol: int) -> list[Returns]:
         layout, bounds = self.layout, self.layout.bounds

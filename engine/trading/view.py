@@ -163,7 +163,9 @@ class TradingView:
         return pd.DataFrame(lines, columns=["symbol", *COLUMNS]).drop(columns=_OF_PORTFOLIOS)
 
     def year_table(self, model: str, symbol: int | None = None) -> pd.DataFrame:
-        """Returns `year`, the model's `net_return` in it, `holding`'s, and their `difference`."""
+        """Returns `year`, the model's `net_return` in it, `holding`'s, and their `difference`. Steps have no years."""
+        if not self.backtest.hold.layout.dated:
+            return pd.DataFrame(columns=["year", "net_return", "holding", "difference"])
         pair = {"net_return": self.backtest.trades[model], "holding": self.backtest.holdings[model]}
         table = pd.DataFrame(
             {
@@ -201,6 +203,7 @@ class TradingView:
             paths=[EquityCurve.of(path) for path in self.backtest.trades[model].returns(symbol, cost)[:_PATHS_DRAWN]],
             hold=[EquityCurve.of(path) for path in self.backtest.holdings[model].returns(symbol, cost)[:1]],
             spans=[] if results.info.pick else fold_spans(results, symbol),
+            time_unit=results.plan.time_unit,
         )
 
 

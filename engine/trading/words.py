@@ -44,7 +44,7 @@ def assumptions(results: Results, settings: TradingSettings, portfolios: Iterabl
         "The data has no opening prices of its own." * (fill == "next_bar" and settings.fill == "next_open"),
         f"Every trade is filled {_FILLS[fill]}, with no market impact, borrowing cost or interest.",
         "Weights are restored at each bar, at no cost." * (len(plan.symbols) > 1),
-        "A year cannot be inferred from so short a test." if isnan(a_year) else f"A year is {a_year:,.0f} bars.",
+        "A year cannot be inferred from these times." if isnan(a_year) else f"A year is {a_year:,.0f} bars.",
         "Some folds trained on later rows, which no trader could have done." * bool(plan.trains_on_later_rows.any()),
         f"Figures are means over {plan.paths:,} back-test paths." * (plan.paths > 1),
         "These figures leave the holdout out." * (not results.info.pick),
@@ -91,10 +91,10 @@ def alpha_text(own: TradingVerdict, trials: int) -> str:
         return "Too few bars were tested to tell a gain over holding from luck."
     alpha, p_value = own.alpha, format_p(own.p_value)
     size = f"{format_percent(alpha.alpha, signed=True)} ± {format_percent(alpha.margin)} a year"
-    gain = f"Its alpha, the gain that holding does not explain, is {size}, at a beta" * (not isnan(alpha.alpha))
+    gain = f"The model’s alpha, the gain that holding does not explain, is {size}, at a beta" * (not isnan(alpha.alpha))
     test = f"p {'' if '<' in p_value else '= '}{p_value}" + f", allowing for {trials:,} trials" * (trials > 1)
     lost = " A loss that is greater than holding’s is no win." * (own.p_value < LEVEL and not own.passes)
-    return f"{gain or 'It has a beta'} of {alpha.beta:z.2f} ({test}).{lost}"
+    return f"{gain or 'The model has a beta'} of {alpha.beta:z.2f} ({test}).{lost}"
 
 
 def obstacle_text(obstacle: Obstacle, results: Results, smoothed: list[str]) -> str:

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from engine.core.arrays import Floats, Ints
-from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, time_text
+from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, STEP_UNITS, WEEK, time_text
 
 _ROOM_FOR_A_DATE = 88
 _ROOM_FOR_A_RETURN = 24
@@ -99,9 +99,10 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def show_numbers(self) -> None:
         self._show(None, dates=False)
 
-    def show_dates(self) -> None:
-        """Positions are `days`. No time zone is applied."""
-        self._show(None, dates=True)
+    def show_dates(self, unit: str = "") -> None:
+        """Positions are `days`. No time zone is applied. With a `unit` that counts steps, the labels are steps."""
+        self._show(None, dates=unit not in STEP_UNITS)
+        self.setScale(DAY / STEP_UNITS.get(unit, DAY))
 
     def show_growth(self) -> None:
         """Makes it a log axis of returns: positions are log10(1 + return), and labels are percentages."""
@@ -113,6 +114,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def _show(self, names: Sequence[str] | None, dates: bool, growth: bool = False) -> None:
         self._names, self._dates, self._growth = names, dates, growth
+        self.setScale(1)
         if self.orientation == "left":
             self.setWidth(None if names is None else self._name_width + 12 + 18 * self.label.isVisible())
         self.update()
@@ -146,8 +148,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self._growth:
             return [_return_label(10**value - 1) for value in values]
         if self._names is None:
-            if spacing >= 1 and not self.logMode and all(abs(value) < 1e9 for value in values):
-                return [f"{round(value):,}" for value in values]
+            if spacing * scale >= 1 and not self.logMode and all(abs(value) < 1e9 for value in values):
+                return [f"{round(value * scale):,}" for value in values]
             return list(super().tickStrings(values, scale, spacing))
         room = _WIDEST_NAME
         if self.orientation != "left":

@@ -17,7 +17,7 @@ from gui.charts.legend import Key
 _NAMES_HEIGHT = 18
 _MOST_POINTS = 2000
 _MOST_SPANS = 200
-_AXIS_WIDTH = 68
+_AXIS_WIDTH = 80
 _LEAST_EQUITY = 1e-4
 """A total loss is drawn here, since a log axis has no zero."""
 
@@ -40,7 +40,7 @@ class _CurveChart(Chart):
     def draw(self) -> None:
         if not (curves := self._curves):
             return
-        self.x_axis.show_dates()
+        self.x_axis.show_dates(curves.time_unit)
         self.y_axis.setWidth(_AXIS_WIDTH)
         self.plot.setMouseEnabled(x=True, y=False)
         self.plot.setAutoVisible(y=True)
@@ -68,7 +68,7 @@ class _CurveChart(Chart):
             at = int(np.searchsorted(curve.time, x * DAY, side="right")) - 1
             if at < 0 or np.isnan(value := self.values(curve)[at]):
                 return "Nothing was tested here."
-            lines[0] = time_text(curve.time[at])
+            lines[0] = time_text(curve.time[at], curves.time_unit)
             lines.append(f"{name}: {format_percent(value, signed=True)}")
         return "\n".join(lines)
 
@@ -87,7 +87,7 @@ class EquityChart(_CurveChart):
             self.setAccessibleName(self.title)
             self.headroom = _NAMES_HEIGHT * bool(curves.spans)
             self.y_axis.show_growth()
-            self.y_axis.setWidth(_AXIS_WIDTH + 14)
+            self.y_axis.setWidth(_AXIS_WIDTH)
             self.label_axes(y="Net return (log scale)")
             label = curves.model + ", a line for each path" * (len(curves.paths) > 1)
             self.keys += [

@@ -12,7 +12,7 @@ from engine.trading.view import COLUMNS, HOLD
 from engine.trading.words import VERDICT_TITLES
 from gui.tables.model import ColumnStyle
 
-_INTERVAL = ("sharpe_low", "sharpe_high")
+_HIDDEN = ("sharpe_low", "sharpe_high", "volatility")
 _WIDEST_TITLE = 10
 
 
@@ -54,7 +54,7 @@ def table_columns(table: pd.DataFrame) -> dict[str, ColumnStyle]:
             figure.tip,
             figure.best,
             format=_FORMATS[figure.style],
-            hidden=name in _INTERVAL,
+            hidden=name in _HIDDEN,
             cell_text=partial(figure_text, table, name) if name == "sharpe" else None,
         )
     return columns

@@ -177,6 +177,7 @@ class TradingPanel(Page):
         self.symbol.set_choices([(None, "Portfolio"), *((name, name) for name in symbols)])
         self.symbol.set_value(shown.symbol)
         self.symbol.setVisible(len(symbols) > 1)
+        self.tabs.setTabVisible(_TABS.index(_YEARS), shown.view.backtest.hold.layout.dated)
         self.tabs.setTabVisible(_TABS.index(_SYMBOLS), len(symbols) > 1)
 
     def _select(self, row: int) -> None:

@@ -117,6 +117,17 @@ def test_a_few_days_are_annualised_by_the_day(days, minutes, a_year):
     assert bars_a_year(clock, MINUTE) == pytest.approx(minutes * a_year)
 
 
+def test_steps_have_a_verdict_and_no_yearly_figures(tmp_path):
+    evaluation = evaluate(prepared_of(foreseeing(1), models=RULE, trading={}), ONE)
+    results = replace(evaluation.results, plan=replace(evaluation.results.plan, time_unit="steps"), findings=())
+    view = view_of(results)
+    assert view.table().loc[0, ["sharpe", "alpha", "annual_return"]].isna().all()
+    assert (view.verdicts["rule"].verdict, len(view.year_table("rule"))) == ("beats_holding", 0)
+    assert "a year" not in view.detail
+    write_results(replace(evaluation, results=results), tmp_path)
+    assert pd.read_csv(tmp_path / "trading.csv")["time"].dtype == np.int64
+
+
 def with_opens():
     frame = benchmark.sessions(np.random.default_rng(0)).head(300)
     return frame.rename(columns={"open": "Open", "close": "Close"})
