@@ -11,11 +11,14 @@ from engine.core.findings import Finding, counted
 from engine.core.progress import Progress
 from engine.export.files import write_results
 from engine.export.tables import all_findings
+from engine.results.question import asked, rows_left_out
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.leaderboard import leaderboard_text
+from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.trading import trading_text
 
 _FINDINGS_SHOWN = 8
 
@@ -33,10 +36,12 @@ def present(
     progress.report(1, "")
     results = evaluation.results
     paragraphs = [
+        wrapped(f"{asked(results)} {rows_left_out(results)}".strip()),
         wrapped(describe_plan(results.study, results.plan)),
         "\n".join(_leaderboard_lines(evaluation)),
         wrapped(evaluation.scores.left_out),
         wrapped(f"Verdict: {verdict.headline} {verdict.variants_note}") if (verdict := evaluation.verdict) else "",
+        wrapped(trading_text(results, holdout)),
         "\n".join(_finding_lines(all_findings(results, holdout))),
         wrapped(f"Wrote {', '.join(names)} to {arguments.out}"),
     ]
@@ -51,6 +56,8 @@ def wrapped(text: str, indent: str = "") -> str:
 
 def _leaderboard_lines(evaluation: Evaluation) -> Iterator[str]:
     text = leaderboard_text(evaluation, evaluation.scores.metric_or_skill(evaluation.results.study.metric))
+    # The terminal names a verdict as leaderboard.csv does, for scripts to read.
+    text["Verdict"] = text["Verdict"].replace({title: code for code, title in TITLES.items()})
     lines = [list(text.columns), *text.to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:

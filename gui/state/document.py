@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.core.findings import Fix, UserError
 from engine.data.content_hash import content_hash
 from engine.study.data import DataSettings
+from engine.study.fixes import rebased
 from engine.workflow.editing import Edit, EditedStudy
 from engine.workflow.stages import Changes, Draft, Stage
 from gui.core import preferences
@@ -158,6 +159,11 @@ class Document(QObject, EditedStudy):
     def apply(self, fix: Fix) -> None:
         # A fix may have come in a file.
         self.change(fix.changes, typed=False)
+
+    def apply_from_run(self, fix: Fix) -> None:
+        """Applies a fix that a run's finding offers, even if the study has changed since that run."""
+        if self.evaluation and self.study:
+            self.apply(Fix(fix.label, rebased(fix, self.evaluation.results.study, self.study)))
 
     def undo(self) -> None:
         if self.can_undo:

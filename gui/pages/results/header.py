@@ -1,24 +1,26 @@
 """The top of the page: the verdict in a sentence, and whatever makes the scores below it doubtful."""
 
-from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.core.findings import counted
+from engine.core.findings import Fix, counted
+from engine.results.question import asked, rows_left_out
 from engine.scoring.evaluation import Evaluation
 from gui.state.document import Document
 from gui.widgets.buttons import button
-from gui.widgets.notices import Notice
+from gui.widgets.notices import Action, Notice
 from gui.widgets.text import Label, clear_layout
 
-_Strip = tuple[str, str, str, Callable[[], object]]
+_Strip = tuple[str, str, tuple[Action, ...]]
 
 
 class Header(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
+        self.question = Label(kind="muted")
         self.sentence, self.detail = Label(kind="lead"), Label()
         self.sentence.setObjectName("Verdict")
         for label in (self.sentence, self.detail):
@@ -29,17 +31,19 @@ class Header(QWidget):
         self._strip_column.setSpacing(4)
         self._strip_column.setContentsMargins(0, 2, 0, 0)
         row = QHBoxLayout()
-        row.addWidget(self.sentence, 1)
+        row.addWidget(self.question, 1)
         row.addWidget(self._warnings, 0, Qt.AlignmentFlag.AlignTop)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
         column.addLayout(row)
+        column.addWidget(self.sentence)
         column.addWidget(self.detail)
         column.addLayout(self._strip_column)
 
     def show_evaluation(self, evaluation: Evaluation) -> None:
         sentence, detail = self._words(evaluation)
+        self.question.setText(f"{asked(evaluation.results)} {rows_left_out(evaluation.results)}".strip())
         self.sentence.setText(sentence)
         self.detail.setText(detail)
         self.detail.setVisible(bool(detail))
@@ -65,31 +69,40 @@ class Header(QWidget):
         document, findings = self._document, evaluation.results.findings
         running, strips = document.run_state.active, list[_Strip]()
         if running and evaluation.verdict:
-            strips.append(("info", "These are the earlier results. A new run is under way.", "", document.run))
+            strips.append(("info", "These are the earlier results. A new run is under way.", ()))
         elif document.stale:
-            action = "" if running else "Run again"
-            strips.append(("warning", "Stale: the settings have changed since this run.", action, document.run))
+            again = () if running else (("Run again", document.run),)
+            strips.append(("warning", "Stale: the settings have changed since this run.", again))
         elif not running and not evaluation.verdict:
-            strips.append(("info", "The fits that finished are kept.", "Finish the run", document.run))
+            strips.append(("info", "The fits that finished are kept.", (("Finish the run", document.run),)))
+        waits = evaluation.verdict and evaluation.verdict.verdict == "unconfirmed"
+        questions = evaluation.results.unconfirmed if waits else []
         if leaks := [finding for finding in findings if finding.severity == "leak"]:
             more = f" There {'is' if len(leaks) == 2 else 'are'} {counted(len(leaks) - 1, 'more leak')}." * (
                 len(leaks) > 1
             )
-            strips.append(("leak", f"Leaky run. {leaks[0].message}{more}", "See the audit", self._show_audit))
+            strips.append(("leak", f"Leaky run. {leaks[0].message}{more}", (("See the audit", self._show_audit),)))
+        elif questions and not (running or document.stale):
+            answers = tuple((fix.label, partial(self._answer, fix)) for fix in questions[0].fixes)
+            strips.append(("warning", questions[0].message, answers))
         elif later := next((finding for finding in findings if finding.code == "trains_on_later_rows"), None):
-            strips.append(("warning", later.message, "", self._show_audit))
+            strips.append(("warning", later.message, ()))
         return strips
+
+    def _answer(self, fix: Fix) -> None:
+        self._document.apply_from_run(fix)
+        self._document.run()
 
     def _show_audit(self) -> None:
         self._document.go_to("audit")
 
 
-def _one_line_notice(severity: str, message: str, action: str, on_action: Callable[[], object]) -> Notice:
+def _one_line_notice(severity: str, message: str, actions: tuple[Action, ...]) -> Notice:
     notice = Notice(severity, message)
     row = notice.layout()
     assert row is not None
     row.setContentsMargins(10, 4, 6, 4)
     row.setAlignment(notice.findChildren(QWidget)[0], Qt.AlignmentFlag.AlignVCenter)
-    if action:
-        row.addWidget(button(action, on_action, "link"))
+    for text, on_click in actions:
+        row.addWidget(button(text, on_click, "link"))
     return notice

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from engine.core.findings import counted
-from engine.features.target_kinds import target_phrase
+from engine.results.question import asked, rows_left_out
 from engine.scoring.leaderboard import leaderboard_text
 from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
@@ -31,7 +31,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     started = datetime.fromisoformat(subject.results.info.started)
     yield Paragraph(subject.title, styles.TITLE if len(subject.title) < 60 else styles.SECTION)
     yield Paragraph(f"{Path(study.data.path).name} · run on {started:%Y-%m-%d at %H:%M} · Foldwise", styles.MUTED)
-    yield Paragraph(_question(subject), styles.QUESTION)
+    yield Paragraph(f"{asked(subject.results)} {rows_left_out(subject.results)}".strip(), styles.QUESTION)
     if verdict:
         label = f"Verdict: {TITLES[verdict.verdict].lower()}"
         yield Callout(
@@ -72,15 +72,6 @@ def _facts(subject: Subject) -> Facts:
             ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),
         ]
     )
-
-
-def _question(subject: Subject) -> str:
-    study, symbols = subject.study, subject.plan.symbols
-    who = study.models[0].name if len(study.models) == 1 else f"any of the {len(study.models)} models"
-    where = (
-        f"For {counted(len(symbols), 'symbol') if len(symbols) > 1 else symbols[0]}, does" if any(symbols) else "Does"
-    )
-    return f"{where} {who} beat simple baselines at predicting {target_phrase(study.target)}?"
 
 
 def _leaks(subject: Subject) -> Iterator[Block]:

@@ -11,6 +11,7 @@ from sklearn.metrics import accuracy_score, log_loss, mean_squared_error
 
 import main
 from engine.core.findings import UserError
+from engine.core.number_text import share_text
 from engine.core.progress import Progress, Stopped
 from engine.export import tables, workbook
 from engine.export.cells import inert, numbers, texts
@@ -56,7 +57,7 @@ def test_the_command_writes_the_named_columns_and_prints_the_verdict(tmp_path, c
         capsys.readouterr().out,
         read(tmp_path / "out" / "leaderboard.csv").query("model == 'ridge'").iloc[0],
     )
-    assert all(text in printed for text in ("Verdict: ", line["verdict"], f"{line['skill']:+.2%}"))
+    assert all(text in printed for text in ("Verdict: ", line["verdict"], share_text(line["skill"])))
 
 
 def test_scores_can_be_recomputed_from_the_predictions(evaluation, tmp_path):
