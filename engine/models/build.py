@@ -96,4 +96,5 @@ def _spec(study: Study, labelled: LabelledData, position: int) -> ModelSpec:
         scale=model.scale,
         balance=model.balance and classify,
         seed=study.seed,
+        is_baseline=model.must_beat,
     )

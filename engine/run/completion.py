@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from engine.run.jobs import Job
+from engine.study.catalogue import BASELINE
 
 
 class Completion:
@@ -12,14 +13,14 @@ class Completion:
         self._taken: defaultdict[str, float] = defaultdict(float)
         for job in jobs:
             self._forecast[job.spec.name] += job.seconds
-        self.fits = sum(job.fits for job in jobs if not job.spec.is_baseline)
+        self.fits = sum(job.fits for job in jobs if job.spec.traits is not BASELINE)
         self.fits_done = 0
         self._share = 0.0
 
     def add(self, job: Job, seconds: float) -> None:
         self._forecast_done[job.spec.name] += job.seconds
         self._taken[job.spec.name] += seconds
-        self.fits_done += 0 if job.spec.is_baseline else job.fits
+        self.fits_done += 0 if job.spec.traits is BASELINE else job.fits
 
     @property
     def share_done(self) -> float:

@@ -17,6 +17,7 @@ from engine.run import pool
 from engine.run.jobs import FitResult, Job
 from engine.run.shards import shard_for, work_on_shard
 from engine.run.work import work
+from engine.study.catalogue import BASELINE
 
 Finished = list[tuple[Job, FitResult, float]]
 _CRASHES_FORGIVEN = 4
@@ -103,7 +104,7 @@ class Dispatcher:
             return
         if len(task) > 1 or task[0].fits > 1:
             for job in task:
-                for single in [job] if len(task) > 1 and job.spec.is_baseline else job.split():
+                for single in [job] if len(task) > 1 and job.spec.traits is BASELINE else job.split():
                     self._run_alone([single])
         else:
             self._crashes[task[0].spec.name] += 1

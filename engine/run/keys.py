@@ -30,7 +30,7 @@ def installed_version(distribution: str) -> str:
 @cache
 def code_version() -> str:
     """Returns a hash of the source that makes a fit and its training scores. A frozen bundle carries it too."""
-    sources = (path for name in ("core", "models", "run", "scoring") for path in sorted((_ENGINE / name).glob("*.py")))
+    sources = (path for name in ("core", "models", "run", "scoring") for path in sorted((_ENGINE / name).rglob("*.py")))
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
@@ -65,7 +65,7 @@ class Keys:
         if spec.name not in self._specs:
             versions = versions_for(spec)
             unversioned = not spec.estimator.startswith("sklearn.") and set(versions) <= set(_ALWAYS)
-            described = repr((replace(spec, name=""), versions, code_version(), self._common))
+            described = repr((replace(spec, name="", is_baseline=False), versions, code_version(), self._common))
             self._specs[spec.name] = b"" if unversioned else described.encode()
         if not self._specs[spec.name]:
             return None

@@ -109,14 +109,22 @@ _L1_PENALTY = _penalty(0.01, 0.001, 0.003, 0.01, 0.03, 0.1)
 _SHALLOW = {"max_depth": 3, "min_samples_leaf": 20}
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
 
-BASELINES = {
-    "no_change": "Things stay as they are: the present value, a zero return, or the latest known outcome.",
-    "drift": "The present value, moved by the mean growth in the training rows.",
-    "train_mean": "The mean of the training rows.",
-    "majority": "The commonest class in the training rows.",
-    "seasonal": "The latest known value a whole number of seasons earlier.",
+_BASELINES = {
+    "no_change": ("No change (naive)", "The present value, a zero return, or the latest known outcome."),
+    "drift": ("Drift", "The present value, moved by the mean growth in the training rows."),
+    "train_mean": ("Training mean", "The mean of the training rows."),
+    "majority": ("Commonest class", "The commonest class in the training rows."),
+    "seasonal": ("Seasonal naive", "The latest known outcome a whole number of seasons earlier."),
+    "smoothing": ("Exponential smoothing", "A weighted mean of the past, with trend and season, chosen automatically."),
+    "mean_level": ("Back to the mean", "The move that takes the value back to its mean in the training rows."),
+    "seasonal_level": ("Back to last season", "The move that takes the value to where it stood a season earlier."),
+    "recent_mean": ("Recent average", "The mean, or the class shares, of the latest outcomes already known."),
 }
-
+BASELINE_TITLES = {name: title for name, (title, _) in _BASELINES.items()}
+BASELINES = {name: sentence for name, (_, sentence) in _BASELINES.items()}
+"""What each built-in baseline predicts, by its name."""
+RESERVED_NAMES = ("no_change", "drift", "train_mean", "majority", "seasonal")
+"""No model may have these names. The other baselines make way for a model that has theirs."""
 BASELINE = ModelKind("Baseline", "", implementation="engine.models.baselines.Baseline", uses_features=False)
 
 KINDS: dict[str, ModelKind] = {

@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from engine.study.catalogue import BASELINES, KINDS, ModelKind
+from engine.study.catalogue import KINDS, RESERVED_NAMES, ModelKind
 from engine.study.fields import ColumnName, Settings
 
 
@@ -26,6 +26,12 @@ class ModelSettings(Settings):
     )
     estimator: str | None = Field(None, title="Class", description="Such as sklearn.svm.LinearSVR.")
     column: ColumnName | None = Field(None, title="Column", description="Where the predictions stand.")
+    predicts: Literal["later_row", "own_row"] | None = Field(
+        None, title="Each is for", description="The date that a prediction in the column is for."
+    )
+    must_beat: bool = Field(
+        False, title="Must be beaten", description="Makes it a baseline: another model wins only by beating it too."
+    )
 
     @property
     def traits(self) -> ModelKind:
@@ -48,7 +54,7 @@ class ModelSettings(Settings):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        if self.name in BASELINES:
+        if self.name in RESERVED_NAMES:
             raise ValueError(f"the name {self.name!r} belongs to a baseline")
         if empty := [name for name, values in self.tune.items() if not values]:
             raise ValueError(f"tune.{empty[0]} needs a list of at least one value")
