@@ -18,7 +18,7 @@ from engine.core.files import home
 from engine.core.findings import UserError, too_new
 from engine.data.table import Table
 from engine.ledger.entries import AnyEntry, Entry, JsonModel, LedgerReset, RowFingerprint, TimeFingerprint, now
-from engine.ledger.fingerprints import Match, find_matches
+from engine.ledger.matching import Match, find_matches
 
 FORMAT = 1
 _SCHEMA = f"""

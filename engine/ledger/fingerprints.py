@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from hashlib import sha256
-from weakref import proxy
 
 import numpy as np
-import pandas as pd
 
-from engine.core.arrays import Bools, Hashes, Ints
+from engine.core.arrays import Bools, Ints
 from engine.data.content_hash import content_hash
 from engine.data.table import Table
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint, digest
@@ -18,8 +15,7 @@ from engine.ledger.hashing import ValueChanges, cell_hashes, mix, row_hashes
 
 _SHINGLES_PER_SYMBOL = 40
 _SAMPLED_SYMBOLS = 2000
-_CONVINCING_HITS = 6
-_FEWEST_HITS = 3
+FEWEST_HITS = 3
 _SAMPLED_ROWS = 1024
 _HASHED_COLUMNS = 24
 
@@ -50,7 +46,7 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
     position[list(time_ranges)] = np.arange(len(time_ranges))
     # A target that hardly ever changes cannot be told from another, so the next column stands in.
     choices = (np.concatenate([_shingles(table, name, part, position) for part in parts]) for name in columns)
-    shingles = next((each for each in choices if _most_for_a_symbol(each) >= _FEWEST_HITS), np.zeros((0, 3)))
+    shingles = next((each for each in choices if most_for_a_symbol(each) >= FEWEST_HITS), np.zeros((0, 3)))
     return TimeFingerprint(
         key=key,
         fingerprint=key,
@@ -82,105 +78,5 @@ def _shingles(table: Table, column: str, part: Bools, position: Ints) -> Ints:
     return np.column_stack([position[symbols[chosen]], times, changes.shingles(chosen).view("i8")])
 
 
-def _most_for_a_symbol(shingles: Ints) -> int:
+def most_for_a_symbol(shingles: Ints) -> int:
     return int(np.unique(shingles[:, 0], return_counts=True)[1].max(initial=0))
-
-
-@dataclass(frozen=True, eq=False)
-class TimeMatch:
-    table: Table
-    """A weak proxy: matches are remembered for as long as their table lives, and must not keep it alive."""
-    time_ranges: list[tuple[int, int, int]]
-    """One of the table's symbols, with the first and last time that the fingerprint covers."""
-
-    def overlap(self, holdout: Bools) -> tuple[int, int] | None:
-        """Gives the first and last time at which the fingerprint covers the holdout, if it does."""
-        held = time_ranges_of(self.table, holdout)
-        shared = [(max(start, held[at][0]), min(end, held[at][1])) for at, start, end in self.time_ranges if at in held]
-        shared = [(first, last) for first, last in shared if first <= last]
-        return (min(first for first, _ in shared), max(last for _, last in shared)) if shared else None
-
-
-@dataclass(frozen=True, eq=False)
-class RowMatch:
-    rows: Ints
-    patterns: Ints
-    """The table's rows that equal a sampled row, and which one."""
-    copies: Ints
-    """How many copies of each pattern the fingerprint covers."""
-
-    def overlap(self, holdout: Bools) -> tuple[()] | None:
-        """Gives () if the fingerprint covers a holdout row, and else None.
-
-        Identical rows cannot be told apart, so only copies that the rest of the table cannot supply count.
-        """
-        outside = np.bincount(self.patterns[~holdout[self.rows]], minlength=len(self.copies))
-        return () if (self.copies > outside)[self.patterns[holdout[self.rows]]].any() else None
-
-
-Match = TimeMatch | RowMatch
-
-
-def find_matches(table: Table, fingerprints: Sequence[Fingerprint]) -> dict[str, Match]:
-    """Gives, by key, a match for each of the fingerprints that was taken from this table's data."""
-    if table.time is None:
-        return dict(_find_rows(table, [each for each in fingerprints if isinstance(each, RowFingerprint)]))
-    return dict(_find_times(table, [each for each in fingerprints if isinstance(each, TimeFingerprint)]))
-
-
-def _find_times(table: Table, fingerprints: list[TimeFingerprint]) -> Iterator[tuple[str, Match]]:
-    shingles = {
-        each.key: np.frombuffer(each.shingles, "<i8").reshape(-1, 3)
-        for each in fingerprints
-        if each.data_hash != content_hash(table)
-    }
-    alike = _symbols_alike(table, shingles) if shingles else {}
-    named = {name: symbol for symbol, name in enumerate(table.symbols)}
-    for each in fingerprints:
-        if each.key in alike or each.key not in shingles:
-            time_ranges = dict(enumerate(each.time_ranges.values()))
-            pairs = {(at, named[name]) for at, name in enumerate(each.time_ranges) if name in named}
-            pairs |= {(at, symbol) for at, symbol in alike.get(each.key, ()) if at in time_ranges}
-            yield each.key, TimeMatch(proxy(table), [(symbol, *time_ranges[at]) for at, symbol in pairs])
-
-
-def _symbols_alike(table: Table, shingles: dict[str, Ints]) -> dict[str, list[tuple[int, int]]]:
-    """By fingerprint: which of its symbols are found, in any column, in which of the table's."""
-    stored = pd.DataFrame(np.concatenate(list(shingles.values())), columns=["stored", "time", "shingle"])
-    stored["fingerprint"] = np.repeat(np.arange(len(shingles)), [len(each) for each in shingles.values()])
-    needed = np.clip([_most_for_a_symbol(each) for each in shingles.values()], _FEWEST_HITS, _CONVINCING_HITS)
-    is_sampled = pd.Index(table.times).isin(stored["time"].unique())
-    keys = list(shingles)
-    alike: dict[str, list[tuple[int, int]]] = {}
-    for column in table.frame.columns if is_sampled.any() else ():
-        changes = ValueChanges(table, column)
-        chosen = np.flatnonzero(is_sampled[changes.rows])
-        symbols = table.symbol_of_row[changes.rows[chosen]]
-        own = pd.DataFrame({"symbol": symbols, "shingle": changes.shingles(chosen).view("i8")})
-        # A series that every symbol repeats, such as an index, needs finding only a few times over.
-        own = own[own["shingle"].isin(stored["shingle"])].groupby("shingle").head(_CONVINCING_HITS)
-        hits = stored.merge(own, on="shingle").groupby(["fingerprint", "stored", "symbol"]).size()
-        for (fingerprint, at, symbol), count in hits.items():
-            if count >= needed[fingerprint]:
-                alike.setdefault(keys[fingerprint], []).append((at, symbol))
-    return alike
-
-
-def _find_rows(table: Table, fingerprints: list[RowFingerprint]) -> Iterator[tuple[str, Match]]:
-    spelling = {name.casefold(): name for name in table.frame.columns}
-    hashes: dict[tuple[str, ...], Hashes] = {}
-    for each in fingerprints:
-        shared = [at for at, name in enumerate(each.columns) if name.casefold() in spelling]
-        if 2 * len(shared) <= len(each.columns):
-            continue
-        names = tuple(spelling[each.columns[at].casefold()] for at in shared)
-        if names not in hashes:
-            hashes[names] = row_hashes([cell_hashes(table.frame[name]) for name in names])
-        sample = np.frombuffer(each.cells, "<u4").reshape(-1, len(each.columns) + 1)
-        pattern_of_sampled, distinct = pd.factorize(row_hashes(sample[:, 1:].T[shared]))
-        patterns = pd.Index(distinct).get_indexer(hashes[names])
-        rows = np.flatnonzero(patterns >= 0)
-        expected = len(distinct) * min(1, len(table) / each.table_rows)
-        if each.data_hash == content_hash(table) or len(pd.unique(patterns[rows])) > max(expected / 2, _FEWEST_HITS):
-            copies = np.bincount(pattern_of_sampled, sample[:, 0]).astype(np.int64)
-            yield each.key, RowMatch(rows, patterns[rows], copies)

@@ -16,8 +16,9 @@ from engine.core.lengths import time_text
 from engine.data.table import Table
 from engine.ledger.database import DamagedLedgerError, Database, opened_database, reset_ledger
 from engine.ledger.entries import LedgerReset, Opening, RunRecord, digest, now
-from engine.ledger.fingerprints import Match, fingerprint_of
+from engine.ledger.fingerprints import fingerprint_of
 from engine.ledger.history import settings_text, variants_of
+from engine.ledger.matching import Match
 from engine.splits.plan import Plan
 from engine.splits.prepared import PreparedStudy
 from engine.study.fields import to_micros, to_moment
