@@ -30,10 +30,14 @@ class TimeFingerprint(Entry):
     """The first and last time, by symbol."""
     shingles: bytes = Field(alias="marks")
     """Triples of 64-bit numbers: a position in `time_ranges`, a time, and a hash of the changes up to that time."""
+    column: str = ""
+    """The column that `shingles` come from: the target, unless that hardly changes."""
+    other_shingles: tuple[bytes, ...] = ()
+    """The same for some other columns, which identify the data once `column` is dropped."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        if len(self.shingles) % 24:
+        if any(len(each) % 24 for each in (self.shingles, *self.other_shingles)):
             raise ValueError("the shingles are cut short")
         return self
 

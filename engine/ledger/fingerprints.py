@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from engine.ledger.hashing import ValueChanges, cell_hashes, mix, row_hashes
 _SHINGLES_PER_SYMBOL = 40
 _SAMPLED_SYMBOLS = 2000
 FEWEST_HITS = 3
+_OTHER_COLUMNS, _OTHER_SYMBOLS = 8, 30
+_IRREGULAR_STEPS = 20
 _SAMPLED_ROWS = 1024
 _HASHED_COLUMNS = 24
 
@@ -44,15 +47,24 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
     time_ranges = time_ranges_of(table, rows)
     position = np.array([-1] * len(table.symbols))
     position[list(time_ranges)] = np.arange(len(time_ranges))
+
+    def sampled(names: list[str], symbols: int) -> Iterator[tuple[str, bytes]]:
+        for name in names:
+            shingles = _shingles(table, name, parts, position, symbols)
+            if most_for_a_symbol(shingles) >= FEWEST_HITS:
+                yield name, shingles.astype("<i8").tobytes()
+
     # A target that hardly ever changes cannot be told from another, so the next column stands in.
-    choices = (np.concatenate([_shingles(table, name, part, position) for part in parts]) for name in columns)
-    shingles = next((each for each in choices if most_for_a_symbol(each) >= FEWEST_HITS), np.zeros((0, 3)))
+    column, shingles = next(sampled(columns, _SAMPLED_SYMBOLS), ("", b""))
+    others = [name for name in columns if name != column and _is_irregular(table, name, parts[0])]
     return TimeFingerprint(
         key=key,
         fingerprint=key,
         data_hash=content_hash(table),
         time_ranges={table.symbols[symbol]: time_range for symbol, time_range in time_ranges.items()},
-        shingles=shingles.astype("<i8").tobytes(),
+        shingles=shingles,
+        column=column,
+        other_shingles=tuple(each for _, each in islice(sampled(others, _OTHER_SYMBOLS), _OTHER_COLUMNS)),
     )
 
 
@@ -66,16 +78,24 @@ def time_ranges_of(table: Table, rows: Bools) -> dict[int, tuple[int, int]]:
     }
 
 
-def _shingles(table: Table, column: str, part: Bools, position: Ints) -> Ints:
-    every = -(-len(table.symbols) // _SAMPLED_SYMBOLS)
+def _is_irregular(table: Table, column: str, rows: Bools) -> bool:
+    """Counters and calendar columns move in a few sizes of step, and unrelated data has the very same ones."""
+    values = table.frame[column].iloc[np.flatnonzero(rows)[-_SAMPLED_ROWS:]]
+    return bool(values.dtype != "category" and values.diff().abs().round(9).nunique() > _IRREGULAR_STEPS)
+
+
+def _shingles(table: Table, column: str, parts: Sequence[Bools], position: Ints, most_symbols: int) -> Ints:
+    every = -(-len(table.symbols) // most_symbols)
     changes = ValueChanges(table, column, (position >= 0) & (position % every == 0))
-    symbols, eligible = table.symbol_of_row[changes.rows], part[changes.rows]
-    counts = np.bincount(symbols[eligible], minlength=len(table.symbols))
+    symbols, times = table.symbol_of_row[changes.rows], table.times[changes.rows]
     # Drawn by time, so that all symbols are sampled at much the same times and few rows need looking up.
-    draws = mix(table.times[changes.rows]) / 2.0**64
-    chosen = np.flatnonzero(eligible & (draws * counts[symbols] < _SHINGLES_PER_SYMBOL))
-    times = table.times[changes.rows[chosen]]
-    return np.column_stack([position[symbols[chosen]], times, changes.shingles(chosen).view("i8")])
+    draws, drawn = mix(times) / 2.0**64, np.zeros(len(times), dtype=bool)
+    for part in parts:
+        eligible = part[changes.rows]
+        counts = np.bincount(symbols[eligible], minlength=len(table.symbols))
+        drawn |= eligible & (draws * counts[symbols] < _SHINGLES_PER_SYMBOL)
+    chosen = np.flatnonzero(drawn)
+    return np.column_stack([position[symbols[chosen]], times[chosen], changes.shingles(chosen).view("i8")])
 
 
 def most_for_a_symbol(shingles: Ints) -> int:

@@ -11,12 +11,18 @@ import pandas as pd
 
 from engine.core.arrays import Bools, Hashes, Ints
 from engine.data.content_hash import content_hash
+from engine.data.names import match_name
 from engine.data.table import Table
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint
 from engine.ledger.fingerprints import FEWEST_HITS, most_for_a_symbol, time_ranges_of
 from engine.ledger.hashing import ValueChanges, cell_hashes, row_hashes
 
 _CONVINCING_HITS = 6
+
+_Source = tuple[str, int]
+"""A fingerprint's key and one of its columns, of which 0 is the target."""
+_Hits = list[tuple[int, int, str]]
+"""A stored symbol's position, and the table's symbol and column in which it was found."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,28 +69,41 @@ def find_matches(table: Table, fingerprints: Sequence[Fingerprint]) -> dict[str,
 
 def _find_times(table: Table, fingerprints: list[TimeFingerprint]) -> Iterator[tuple[str, Match]]:
     shingles = {
-        each.key: np.frombuffer(each.shingles, "<i8").reshape(-1, 3)
+        (each.key, number): np.frombuffer(stored, "<i8").reshape(-1, 3)
         for each in fingerprints
         if each.data_hash != content_hash(table)
+        for number, stored in enumerate((each.shingles, *each.other_shingles))
     }
-    alike = _symbols_alike(table, shingles) if shingles else {}
+    found = _find_shingles(table, shingles) if shingles else {}
     named = {name: symbol for symbol, name in enumerate(table.symbols)}
     for each in fingerprints:
-        if each.key in alike or each.key not in shingles:
+        hits = found.get((each.key, 0)) or _hits_without_the_target(table, each, found)
+        if hits or each.data_hash == content_hash(table):
             time_ranges = dict(enumerate(each.time_ranges.values()))
             pairs = {(at, named[name]) for at, name in enumerate(each.time_ranges) if name in named}
-            pairs |= {(at, symbol) for at, symbol in alike.get(each.key, ()) if at in time_ranges}
+            pairs |= {(at, symbol) for at, symbol, _ in hits if at in time_ranges}
             yield each.key, TimeMatch(proxy(table), [(symbol, *time_ranges[at]) for at, symbol in pairs])
 
 
-def _symbols_alike(table: Table, shingles: dict[str, Ints]) -> dict[str, list[tuple[int, int]]]:
-    """By fingerprint: which of its symbols are found, in any column, in which of the table's."""
+def _hits_without_the_target(table: Table, stored: TimeFingerprint, found: dict[_Source, _Hits]) -> _Hits:
+    """Most of the other columns identify the data, unless the old target's column is there with unknown values.
+
+    Files of two shares may have an index in common, and differ in their `close`.
+    """
+    others = [found[key] for number in range(len(stored.other_shingles)) if (key := (stored.key, number + 1)) in found]
+    hits, namesake = [hit for each in others for hit in each], match_name(stored.column, table.frame.columns)
+    most = 2 * len(others) > min(len(stored.other_shingles), len(table.frame.columns))
+    return hits if most and namesake in (None, *(column for _, _, column in hits)) else []
+
+
+def _find_shingles(table: Table, shingles: dict[_Source, Ints]) -> dict[_Source, _Hits]:
+    """Looks for each source's shingles in every column of the table."""
     stored = pd.DataFrame(np.concatenate(list(shingles.values())), columns=["stored", "time", "shingle"])
-    stored["fingerprint"] = np.repeat(np.arange(len(shingles)), [len(each) for each in shingles.values()])
+    stored["source"] = np.repeat(np.arange(len(shingles)), [len(each) for each in shingles.values()])
     needed = np.clip([most_for_a_symbol(each) for each in shingles.values()], FEWEST_HITS, _CONVINCING_HITS)
     is_sampled = pd.Index(table.times).isin(stored["time"].unique())
     keys = list(shingles)
-    alike: dict[str, list[tuple[int, int]]] = {}
+    alike: dict[_Source, _Hits] = {}
     for column in table.frame.columns if is_sampled.any() else ():
         changes = ValueChanges(table, column)
         chosen = np.flatnonzero(is_sampled[changes.rows])
@@ -92,10 +111,10 @@ def _symbols_alike(table: Table, shingles: dict[str, Ints]) -> dict[str, list[tu
         own = pd.DataFrame({"symbol": symbols, "shingle": changes.shingles(chosen).view("i8")})
         # A series that every symbol repeats, such as an index, needs finding only a few times over.
         own = own[own["shingle"].isin(stored["shingle"])].groupby("shingle").head(_CONVINCING_HITS)
-        hits = stored.merge(own, on="shingle").groupby(["fingerprint", "stored", "symbol"]).size()
-        for (fingerprint, at, symbol), count in hits.items():
-            if count >= needed[fingerprint]:
-                alike.setdefault(keys[fingerprint], []).append((at, symbol))
+        hits = stored.merge(own, on="shingle").groupby(["source", "stored", "symbol"]).size()
+        for (source, at, symbol), count in hits.items():
+            if count >= needed[source]:
+                alike.setdefault(keys[source], []).append((at, symbol, column))
     return alike
 
 
