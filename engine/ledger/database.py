@@ -65,8 +65,8 @@ class Database:
         known = _MATCHES.setdefault(table, {})
         keys = [key for (key,) in self._connection.execute("select key from entries where key = footprint")]
         if new := {key for key in keys if key not in known}:
-            stored = self.read(RowFingerprint, new) if table.time is None else self.read(TimeFingerprint, new)
-            known |= dict.fromkeys(new) | find_matches(table, stored)
+            stored = self.read(RowFingerprint, new), self.read(TimeFingerprint, () if table.time is None else new)
+            known |= dict.fromkeys(new) | find_matches(table, *stored)
         return {key: match for key in keys if (match := known[key])}
 
     def check(self) -> None:

@@ -51,6 +51,8 @@ class RowFingerprint(Entry):
     columns: tuple[str, ...] = Field(min_length=1)
     cells: bytes
     """For each sampled row, 32-bit numbers: how many copies it had, then a hash of each cell."""
+    time_ranges: dict[str, tuple[int, int]] = Field(default_factory=dict)
+    """For dated cases: the first and last time that it covers, by symbol. The sample may reach beyond them."""
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -24,16 +24,21 @@ _HASHED_COLUMNS = 24
 
 
 def fingerprint_key(table: Table, rows: Bools) -> str:
+    """Gives the key under which the fingerprint of these rows is stored."""
     return digest(content_hash(table), sha256(np.packbits(rows).data).hexdigest())
 
 
 def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools]) -> Fingerprint:
-    """Gives the fingerprint of `rows`. On time data, shingles are sampled from each of `parts` alone."""
+    """Gives the fingerprint of `rows`. The values that identify the data are sampled from `parts` alone."""
     key = fingerprint_key(table, rows)
     columns = [target, *sorted((name for name in table.frame.columns if name != target), key=str.casefold)]
     columns = columns[:_HASHED_COLUMNS]
-    if table.time is None:
-        cells = [cell_hashes(table.frame[name])[rows] for name in columns]
+    time_ranges = {} if table.time is None else time_ranges_of(table, rows)
+    by_name = {table.symbols[symbol]: time_range for symbol, time_range in time_ranges.items()}
+    if not table.is_series:
+        # Cases of one date have no order, so they are known by their values.
+        shown = np.logical_or.reduce(parts)
+        cells = [cell_hashes(table.frame[name])[shown] for name in columns]
         _, first, copies = np.unique(row_hashes(cells), return_index=True, return_counts=True)
         sample = np.column_stack([copies[:_SAMPLED_ROWS], *(each[first[:_SAMPLED_ROWS]] for each in cells)])
         return RowFingerprint(
@@ -43,8 +48,8 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
             table_rows=len(table),
             columns=tuple(columns),
             cells=sample.astype("<u4").tobytes(),
+            time_ranges=by_name,
         )
-    time_ranges = time_ranges_of(table, rows)
     position = np.array([-1] * len(table.symbols))
     position[list(time_ranges)] = np.arange(len(time_ranges))
 
@@ -61,7 +66,7 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
         key=key,
         fingerprint=key,
         data_hash=content_hash(table),
-        time_ranges={table.symbols[symbol]: time_range for symbol, time_range in time_ranges.items()},
+        time_ranges=by_name,
         shingles=shingles,
         column=column,
         other_shingles=tuple(each for _, each in islice(sampled(others, _OTHER_SYMBOLS), _OTHER_COLUMNS)),
@@ -99,4 +104,5 @@ def _shingles(table: Table, column: str, parts: Sequence[Bools], position: Ints,
 
 
 def most_for_a_symbol(shingles: Ints) -> int:
+    """Gives the largest number of shingles that any one symbol has."""
     return int(np.unique(shingles[:, 0], return_counts=True)[1].max(initial=0))

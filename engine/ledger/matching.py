@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from weakref import proxy
 
@@ -13,7 +13,7 @@ from engine.core.arrays import Bools, Hashes, Ints
 from engine.data.content_hash import content_hash
 from engine.data.names import match_name
 from engine.data.table import Table
-from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint
+from engine.ledger.entries import RowFingerprint, TimeFingerprint
 from engine.ledger.fingerprints import FEWEST_HITS, most_for_a_symbol, time_ranges_of
 from engine.ledger.hashing import ValueChanges, cell_hashes, row_hashes
 
@@ -60,11 +60,9 @@ class RowMatch:
 Match = TimeMatch | RowMatch
 
 
-def find_matches(table: Table, fingerprints: Sequence[Fingerprint]) -> dict[str, Match]:
+def find_matches(table: Table, by_rows: list[RowFingerprint], by_times: list[TimeFingerprint]) -> dict[str, Match]:
     """Gives, by key, a match for each of the fingerprints that was taken from this table's data."""
-    if table.time is None:
-        return dict(_find_rows(table, [each for each in fingerprints if isinstance(each, RowFingerprint)]))
-    return dict(_find_times(table, [each for each in fingerprints if isinstance(each, TimeFingerprint)]))
+    return dict(_find_rows(table, by_rows)) | dict(_find_times(table, by_times))
 
 
 def _find_times(table: Table, fingerprints: list[TimeFingerprint]) -> Iterator[tuple[str, Match]]:
@@ -135,4 +133,13 @@ def _find_rows(table: Table, fingerprints: list[RowFingerprint]) -> Iterator[tup
         expected = len(distinct) * min(1, len(table) / each.table_rows)
         if each.data_hash == content_hash(table) or len(pd.unique(patterns[rows])) > max(expected / 2, FEWEST_HITS):
             copies = np.bincount(pattern_of_sampled, sample[:, 0]).astype(np.int64)
-            yield each.key, RowMatch(rows, patterns[rows], copies)
+            yield each.key, RowMatch(rows, patterns[rows], copies) if table.time is None else _dated(table, each, rows)
+
+
+def _dated(table: Table, stored: RowFingerprint, rows: Ints) -> TimeMatch:
+    """Dates the match of a sample of rows. One from a plain table covers the times at which they are found."""
+    times = table.times if len(table) <= stored.table_rows else table.times[rows]
+    ends = [time for time_range in stored.time_ranges.values() for time in time_range] or [times.min(), times.max()]
+    whole = int(min(ends)), int(max(ends))
+    ranges = [(at, *stored.time_ranges[name]) for at, name in enumerate(table.symbols) if name in stored.time_ranges]
+    return TimeMatch(proxy(table), ranges or [(at, *whole) for at in range(len(table.symbols))])

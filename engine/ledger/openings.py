@@ -189,7 +189,11 @@ def _fresh_start(table: Table, opened: list[Match], held: Bools) -> tuple[Fix, .
         return ()
     later = table.clock[table.clock > max(overlap[1] for overlap in _overlaps(opened, held))]
     changes = {"holdout.start": to_moment(later[0]), "holdout.sized_at": None} if len(later) else {}
-    return (Fix(f"Seal the {counted(len(later), 'newer bar')} instead", changes),) if changes else ()
+    return (
+        (Fix(f"Seal the {counted(len(later), 'newer bar' if table.is_series else 'newer date')} instead", changes),)
+        if changes
+        else ()
+    )
 
 
 def _earlier_looks(openings: list[Opening], fresh: bool) -> list[Finding]:

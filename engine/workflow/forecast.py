@@ -17,7 +17,7 @@ _ERRORS_PER_TAIL = round(2 / (1 - COVERAGE))
 def latest_rows(labelled: LabelledData) -> Ints:
     """Gives each series' rows after its last label, or else its last row; in other tables, the rows with no label."""
     table, unlabelled = labelled.table, np.isnan(labelled.labels)
-    if table.time is None:
+    if not table.is_series:
         return np.flatnonzero(unlabelled)
     first, stop = table.bounds[:-1], table.bounds[1:]
     last_label = reduce_groups(np.maximum, np.where(unlabelled, -1.0, np.arange(len(table))), table.bounds)
