@@ -112,6 +112,14 @@ class Opening(Entry):
     """By column, the mean absolute size of the values outside the holdout, which tells whether they were edited."""
 
 
+class Showing(Entry):
+    """An opening that was shown again. Its fingerprint covers the holdout then, which later rows may have joined."""
+
+    kind: Literal["showing"] = "showing"
+    opening: str
+    """The key of that opening."""
+
+
 class LedgerReset(Entry):
     """A damaged ledger was set aside, and what it held is unknown."""
 
@@ -120,7 +128,7 @@ class LedgerReset(Entry):
 
 
 Fingerprint = TimeFingerprint | RowFingerprint
-AnyEntry = Annotated[Fingerprint | RunRecord | Trial | Opening | LedgerReset, Field(discriminator="kind")]
+AnyEntry = Annotated[Fingerprint | RunRecord | Trial | Opening | Showing | LedgerReset, Field(discriminator="kind")]
 
 
 def digest(*parts: object) -> str:

@@ -14,8 +14,9 @@ from engine.core.arrays import Bools
 from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import time_text
 from engine.data.table import Table
+from engine.features.targets import build_target
 from engine.ledger.database import DamagedLedgerError, Database, opened_database, reset_ledger
-from engine.ledger.entries import LedgerReset, Opening, RunRecord, digest, now
+from engine.ledger.entries import LedgerReset, Opening, RunRecord, Showing, digest, now
 from engine.ledger.fingerprints import fingerprint_of
 from engine.ledger.history import settings_text, variants_of
 from engine.ledger.matching import Match
@@ -28,6 +29,8 @@ State = Literal["none", "sealed", "opened", "damaged"]
 CODES = ("holdout_reused", "holdout_opened", "ledger_damaged")
 _SAME_SCALE = 1e-3
 _LOOKS_NAMED = 5
+_USED = "runs already scored: they tested or trained on"
+_SHOWN = "looks at a holdout already scored: they showed"
 
 
 class SecondLookError(UserError):
@@ -101,9 +104,12 @@ def record_opening(prepared: PreparedStudy, pick: str, again: bool) -> None:
         known = _status(database, table, study, plan)
         if not again:
             check_opening(known, pick)
+        database.write(fingerprint)
         if pick not in known.free_picks:
-            database.write(fingerprint)
             database.write(opening)
+        else:
+            first = next(look.key for look in known.looks if look.pick_digest == opening.pick_digest)
+            database.write(Showing(key=digest(first, fingerprint.key), fingerprint=fingerprint.key, opening=first))
 
 
 def _status(database: Database, table: Table, study: Study, plan: Plan) -> HoldoutStatus:
@@ -117,11 +123,14 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
     # The refit behind an opening uses every row of a plain table, so no part of one is fresh afterwards.
     looks = tuple(each for each in openings if not plan.timed or matches[each.fingerprint].overlap(held))
     used = {run.fingerprint for run in database.read(RunRecord, matches)}
-    findings += _seen_findings([matches[key] for key in used], held, plan.time_unit)
+    showings, own_keys = database.read(Showing, matches), {look.key for look in looks}
+    shown = {showing.fingerprint for showing in showings if showing.opening not in own_keys}
+    findings += _seen_findings([matches[key] for key in used], held, plan.time_unit, _USED)
+    findings += (reshown := _seen_findings([matches[key] for key in shown], held, plan.time_unit, _SHOWN))
     if not looks:
         detail = " ".join(finding.message for finding in findings) or "No run has used or shown its values."
         title = "Holdout: sealed, with a caveat" if findings else "Holdout: sealed"
-        return HoldoutStatus("sealed", title, detail, (*findings, *_earlier_looks(openings, fresh=True)))
+        return HoldoutStatus("sealed", title, detail, (*findings, *_earlier_looks(openings, fresh=not reshown)))
     unchanged = {look.pick_digest for look in looks if _same_rows(look, table, study, ~held)}
     free_picks = tuple(model.name for model in study.models if _pick_digest(study, model.name) in unchanged)
     if len(looks) > 1:
@@ -134,8 +143,12 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
         title, detail = "Holdout: opened", f"The holdout was opened once: {_looks_text(looks)}."
         if not free_picks:
             detail += " This study differs from that one, so those rows are no clean test for it."
-    fixes = _fresh_start(table, [matches[look.fingerprint] for look in looks], held)
-    own = _look_finding(detail, reused=len(looks) > 1 or not free_picks, fixes=fixes)
+        elif reshown:
+            title = "Holdout: opened, with a caveat"
+            detail = f"The holdout was opened {_looks_text(looks)}, after some of its rows had been shown."
+    seen = used | {each.fingerprint for each in (*openings, *showings)}
+    fixes = _fresh_start(table, study, [matches[key] for key in seen])
+    own = _look_finding(detail, reused=len(looks) > 1 or not free_picks or bool(reshown), fixes=fixes)
     return HoldoutStatus("opened", title, detail, (own, *findings), looks, free_picks)
 
 
@@ -171,29 +184,28 @@ def _overlaps(matches: list[Match], held: Bools) -> list[tuple[int, ...]]:
     return [overlap for match in matches if (overlap := match.overlap(held)) is not None]
 
 
-def _seen_findings(used: list[Match], held: Bools, unit: str) -> list[Finding]:
+def _seen_findings(used: list[Match], held: Bools, unit: str, how: str) -> list[Finding]:
     if not (overlaps := _overlaps(used, held)):
         return []
     times = [time for overlap in overlaps for time in overlap]
     rows = f"its rows from {time_text(min(times), unit)} to {time_text(max(times), unit)}" if times else "some of them"
     message = (
-        f"The holdout is laid over rows that earlier runs already scored: they tested or trained on {rows}. What was "
-        "learned from those runs may flatter a score on it."
+        f"The holdout is laid over rows that earlier {how} {rows}. "
+        "What was learned from them may flatter a score on it."
     )
     return [Finding("holdout_reused", "warning", message)]
 
 
-def _fresh_start(table: Table, opened: list[Match], held: Bools) -> tuple[Fix, ...]:
-    """Rows that arrived after every opening can be a new holdout."""
+def _fresh_start(table: Table, study: Study, seen: list[Match]) -> tuple[Fix, ...]:
+    """Rows that arrived after every seen row can be a new holdout, if some have a label."""
     if table.time is None:
         return ()
-    later = table.clock[table.clock > max(overlap[1] for overlap in _overlaps(opened, held))]
-    changes = {"holdout.start": to_moment(later[0]), "holdout.sized_at": None} if len(later) else {}
-    return (
-        (Fix(f"Seal the {counted(len(later), 'newer bar' if table.is_series else 'newer date')} instead", changes),)
-        if changes
-        else ()
-    )
+    last_seen = max(overlap[1] for overlap in _overlaps(seen, np.ones(len(table), dtype=bool)))
+    later = table.clock[table.clock > last_seen]
+    if not len(later) or np.isnan(build_target(table, study.target).labels[table.time > last_seen]).all():
+        return ()
+    label = f"Seal the {counted(len(later), 'newer bar' if table.is_series else 'newer date')} instead"
+    return (Fix(label, {"holdout.start": to_moment(later[0]), "holdout.sized_at": None}),)
 
 
 def _earlier_looks(openings: list[Opening], fresh: bool) -> list[Finding]:

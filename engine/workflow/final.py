@@ -38,7 +38,8 @@ def final_spec(prepared: PreparedStudy, pick: str, options: RunOptions) -> Model
     study = prepared.study
     name = find_name(pick, [model.name for model in study.models], noun="model")
     held = status_of(prepared)
-    if held.state == "sealed":
+    # A holdout with no labelled row cannot be opened, and there is nothing in it to learn from.
+    if held.state == "sealed" and prepared.labelled.usable[~prepared.visible].any():
         raise UserError(
             "The holdout is still sealed, and the final model would learn from it. Open the holdout first, with your "
             "pick.",

@@ -5,6 +5,8 @@ import pytest
 
 from engine.ledger.history import record_run, variant_count
 from engine.ledger.openings import record_opening
+from engine.run.runner import RunOptions
+from engine.workflow.final import final_spec
 from engine.workflow.forecast import latest_rows
 from engine.workflow.seal import status_of
 from tests.building import plain, prepared_of, walks
@@ -89,3 +91,39 @@ def test_every_dated_case_without_an_outcome_is_forecast():
     frame = loans()
     frame.loc[[5, 700, 1990], "y"] = np.nan
     assert list(latest_rows(cases_of(frame).labelled)) == [5, 700, 1990]
+
+
+LONGER = walks(2, 440)
+EARLIER = LONGER.groupby("symbol").head(400)
+ADDED = {"start": LONGER["time"][400].isoformat()}
+
+
+@pytest.mark.parametrize("feature", ["x", "-x"])
+def test_rows_that_a_repeated_opening_showed_count_as_seen(feature):
+    run_and_open(study_of(EARLIER))
+    added = study_of(LONGER, feature=feature, holdout=ADDED)
+    assert codes(added) == {"holdout_opened"}
+    run_and_open(again := study_of(LONGER))
+    assert (status_of(again).title, codes(again)) == ("Holdout: opened", {"holdout_opened"})
+    assert not status_of(study_of(LONGER, feature="-x")).findings[0].fixes
+    assert "holdout_reused" in codes(added)
+    run_and_open(added)
+    assert codes(added) == {"holdout_reused"}
+    assert "opened once" not in status_of(added).detail
+
+
+def test_rows_that_a_run_used_are_not_offered_as_a_fresh_holdout():
+    run_and_open(study_of(EARLIER))
+    record_run(study_of(LONGER.groupby("symbol").head(421), holdout="none"))
+    [fix] = status_of(study_of(LONGER)).findings[0].fixes
+    assert "holdout_reused" not in codes(study_of(LONGER, holdout={"start": fix.changes["holdout.start"]}))
+
+
+def test_rows_with_no_label_are_not_offered_and_do_not_block_the_final_model():
+    run_and_open(study_of(EARLIER, horizon="5 bars"))
+    for rows, offers in ((405, 0), (406, 1)):
+        assert (
+            len(status_of(study_of(LONGER.groupby("symbol").head(rows), horizon="5 bars")).findings[0].fixes) == offers
+        )
+    unlabelled = study_of(LONGER.groupby("symbol").head(405), holdout=ADDED, horizon="5 bars")
+    assert final_spec(unlabelled, "ridge", RunOptions()).name == "ridge"
