@@ -41,8 +41,10 @@ def variants_of(study: Study) -> dict[str, str]:
     """Gives, by model name, a digest of the settings that shape its predictions, without the data and the holdout."""
     target, formulas = study.target, ["".join(formula.split()) for formula in study.features.values()]
     shared = (study.seed, study.season, target.column.casefold(), settings_text(target, "column"), formulas)
+    # With no calculated columns, this adds nothing to a digest, so those of stored studies stay as they are.
+    columns = [(name.casefold(), "".join(formula.split())) for name, formula in study.columns.items()]
     split = (settings_text(study.preparation), study.split.strategy, settings_text(study.split))
-    return {model.name: digest(shared, split, settings_text(model, "name")) for model in study.models}
+    return {model.name: digest(shared, split, settings_text(model, "name"), *columns) for model in study.models}
 
 
 def settings_text(settings: Settings, *without: str) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine.ledger.history import record_run, variant_count
+from engine.ledger.history import record_run, variant_count, variants_of
 from engine.ledger.openings import record_opening
 from engine.run.runner import RunOptions
 from engine.workflow.final import final_spec
@@ -127,3 +127,9 @@ def test_rows_with_no_label_are_not_offered_and_do_not_block_the_final_model():
         )
     unlabelled = study_of(LONGER.groupby("symbol").head(405), holdout=ADDED, horizon="5 bars")
     assert final_spec(unlabelled, "ridge", RunOptions()).name == "ridge"
+
+
+def test_a_calculated_column_is_part_of_a_variant():
+    study = study_of(EARLIER).study
+    formulas = ({}, {"z": "x + 1"}, {"z": "x+1"}, {"z": "x + 2"})
+    assert len({variants_of(study.changed({"columns": each}))["ridge"] for each in formulas}) == 3
