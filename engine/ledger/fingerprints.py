@@ -25,7 +25,9 @@ _HASHED_COLUMNS = 24
 
 def fingerprint_key(table: Table, rows: Bools) -> str:
     """Gives the key under which the fingerprint of these rows is stored."""
-    return digest(content_hash(table), sha256(np.packbits(rows).data).hexdigest())
+    key = digest(content_hash(table), sha256(np.packbits(rows).data).hexdigest())
+    # The same values, read as a series, have another kind of fingerprint.
+    return digest(key, "cases") if table.dated_cases else key
 
 
 def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools]) -> Fingerprint:

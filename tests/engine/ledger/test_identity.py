@@ -1,6 +1,9 @@
 """Which data the ledger takes for the same, and which of its rows count as seen."""
 
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.ledger.history import record_run, variant_count, variants_of
@@ -76,6 +79,14 @@ def test_dated_cases_are_known_in_any_order_with_or_without_their_dates():
 def test_a_plain_table_stays_opened_when_it_gets_its_dates():
     run_and_open(prepared_of(loans().drop(columns="time"), holdout="15%"))
     assert status_of(cases_of(loans())).state == "opened"
+
+
+def test_the_same_rows_can_be_read_as_a_series_and_as_cases():
+    series = cases_of(loans()[::20])
+    cases = replace(series, labelled=replace(series.labelled, table=replace(series.table, dated_cases=True)))
+    for prepared in (series, cases, series):
+        run_and_open(prepared)
+        assert (status_of(cases).state, codes(series)) == ("opened", {"holdout_opened"})
 
 
 def test_later_cases_can_be_a_fresh_holdout():
