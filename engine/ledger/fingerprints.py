@@ -33,16 +33,18 @@ def fingerprint_key(table: Table, rows: Bools) -> str:
 def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools]) -> Fingerprint:
     """Gives the fingerprint of `rows`. The values that identify the data are sampled from `parts` alone."""
     key = fingerprint_key(table, rows)
-    columns = [target, *sorted((name for name in table.frame.columns if name != target), key=str.casefold)]
-    columns = columns[:_HASHED_COLUMNS]
+    # Joined and calculated columns come and go. Such a target counts only in a series, where others can stand in.
+    own = [name for name in table.file_frame.columns if name not in table.joined_columns] or [target]
+    first = [target] if target in own or table.is_series else []
+    columns = [*first, *sorted((name for name in own if name != target), key=str.casefold)][:_HASHED_COLUMNS]
     time_ranges = {} if table.time is None else time_ranges_of(table, rows)
     by_name = {table.symbols[symbol]: time_range for symbol, time_range in time_ranges.items()}
     if not table.is_series:
         # Cases of one date have no order, so they are known by their values.
         shown = np.logical_or.reduce(parts)
         cells = [cell_hashes(table.frame[name])[shown] for name in columns]
-        _, first, copies = np.unique(row_hashes(cells), return_index=True, return_counts=True)
-        sample = np.column_stack([copies[:_SAMPLED_ROWS], *(each[first[:_SAMPLED_ROWS]] for each in cells)])
+        _, rows_at, copies = np.unique(row_hashes(cells), return_index=True, return_counts=True)
+        sample = np.column_stack([copies[:_SAMPLED_ROWS], *(each[rows_at[:_SAMPLED_ROWS]] for each in cells)])
         return RowFingerprint(
             key=key,
             fingerprint=key,

@@ -89,8 +89,8 @@ def _hits_without_the_target(table: Table, stored: TimeFingerprint, found: dict[
     Files of two shares may have an index in common, and differ in their `close`.
     """
     others = [found[key] for number in range(len(stored.other_shingles)) if (key := (stored.key, number + 1)) in found]
-    hits, namesake = [hit for each in others for hit in each], match_name(stored.column, table.frame.columns)
-    most = 2 * len(others) > min(len(stored.other_shingles), len(table.frame.columns))
+    hits, namesake = [hit for each in others for hit in each], match_name(stored.column, table.file_frame.columns)
+    most = 2 * len(others) > min(len(stored.other_shingles), len(table.file_frame.columns))
     return hits if most and namesake in (None, *(column for _, _, column in hits)) else []
 
 

@@ -144,3 +144,16 @@ def test_a_calculated_column_is_part_of_a_variant():
     study = study_of(EARLIER).study
     formulas = ({}, {"z": "x + 1"}, {"z": "x+1"}, {"z": "x + 2"})
     assert len({variants_of(study.changed({"columns": each}))["ridge"] for each in formulas}) == 3
+
+
+@pytest.mark.parametrize("frame", [EARLIER, plain(500), loans()], ids=["series", "plain", "cases"])
+def test_the_record_outlives_a_change_to_a_calculated_target(frame):
+    def calculated(seed):
+        settings = {"kind": "as_is", "horizon": "1 bar" if "time" in frame else None}
+        made = frame.assign(z=np.random.default_rng(seed).normal(size=len(frame)))
+        prepared = study_of(made, "z", "x" if "x" in frame else "a", **settings)
+        table = replace(prepared.table, calculated={"z": ""})
+        return replace(prepared, labelled=replace(prepared.labelled, table=table))
+
+    run_and_open(calculated(1))
+    assert status_of(calculated(2)).state == "opened"
