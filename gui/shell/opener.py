@@ -26,7 +26,10 @@ if TYPE_CHECKING:
     from engine.scoring.evaluation import Evaluation
     from resources.samples import Sample
 
-_DATA = "*.csv *.tsv *.txt *.dat *.data *.gz *.bz2 *.xz *.zip *.parquet *.feather *.xlsx *.xlsm *.xlsb *.xls *.ods"
+_DATA = (
+    "*.csv *.tsv *.txt *.dat *.data *.gz *.bz2 *.xz *.zip *.parquet *.feather *.xlsx *.xlsm *.xlsb *.xls *.ods "
+    "*.json *.jsonl *.dta *.arff"
+)
 _DATA_FILTERS = f"Data ({_DATA});;All files (*)"
 _ALL_FILTERS = f"Data and studies ({_DATA} *.toml *{BUNDLE_SUFFIX});;Studies (*.toml *{BUNDLE_SUFFIX});;All files (*)"
 
