@@ -13,7 +13,8 @@ from engine.splits.plan import Plan, Role
 
 TRADING_DAYS = 252
 _ROWS_COMPARED = 20_000
-_MOST_COPIED_OPENS = 0.9
+_COPIED_WINDOW = 21
+_COPIED_SHARE = 0.9
 
 
 def price_moves(labelled: LabelledData, plan: Plan) -> PriceMoves | None:
@@ -65,15 +66,16 @@ def _opens(table: Table, target: str, price: Floats, starts: Ints, ends: Ints) -
 
     Names only suggest the columns. Their values must bear them out, on the moves from `starts` to `ends`.
     """
-    moved = np.flatnonzero(price[starts] != price[ends])
-    if not len(moved) or has_role(target, "open"):
-        return None
-    sample = moved[:: len(moved) // _ROWS_COMPARED + 1]
-    before, now = starts[sample], ends[sample]
     names = [name for name in table.frame.columns if not is_text(table, name)]
     shaped = bar_columns(table)
     open_names = with_role(names, "open") or [name for role, name in shaped.items() if role == "open"]
     close_names = {target, shaped.get("close", target), *with_role(names, "close")}
+    if not open_names or has_role(target, "open") or not len(moved := np.flatnonzero(price[starts] != price[ends])):
+        return None
+    from scipy.ndimage import uniform_filter1d
+
+    sample = moved[:: len(moved) // _ROWS_COMPARED + 1]
+    before, now = starts[sample], ends[sample]
 
     def logs(name: str, rows: Ints) -> Floats:
         values = column_values(table, name)[rows]
@@ -81,7 +83,7 @@ def _opens(table: Table, target: str, price: Floats, starts: Ints, ends: Ints) -
 
     moves = logs(target, now) - logs(target, before)
     usual, pairs = _middle(np.abs(moves)), []
-    for close in close_names if open_names else ():
+    for close in close_names:
         # An unadjusted close moves as the adjusted one does, except on the days of dividends and splits.
         if _middle(np.abs(logs(close, now) - logs(close, before) - moves)) <= usual / 10:
             for name in open_names:
@@ -92,11 +94,15 @@ def _opens(table: Table, target: str, price: Floats, starts: Ints, ends: Ints) -
     distance, name, close = min(pairs, default=(np.inf, "", ""))
     if distance > 2 * np.abs(moves).mean():
         return None
-    # An open that is copied from the last close would be a same-bar fill under another name.
-    if (np.abs(logs(name, now) - logs(close, before)) < 1e-12).mean() > _MOST_COPIED_OPENS:
+    opens, closes = column_values(table, name), column_values(table, close)
+    # Opens that are copied from the last close, as in old index data, would be same-bar fills under another name.
+    equal = (opens[ends[moved]] == closes[starts[moved]]).astype(np.float64)
+    copied = ends[moved][uniform_filter1d(equal, _COPIED_WINDOW) > _COPIED_SHARE]
+    if len(copied) > _COPIED_SHARE * len(moved):
         return None
     with np.errstate(all="ignore"):
-        opens = column_values(table, name) * (price / column_values(table, close))
+        opens = opens * (price / closes)
+    opens[copied] = np.nan
     return np.where(np.isfinite(opens) & (opens > 0), opens, price)
 
 

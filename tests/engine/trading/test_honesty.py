@@ -153,6 +153,15 @@ def test_what_is_not_the_prices_own_open_is_no_fill():
         assert "no opening prices" in view.assumptions
 
 
+def test_years_of_copied_opens_are_filled_a_bar_later():
+    frame = with_opens()
+    frame.loc[:200, "Open"] = frame["Close"].shift()
+    prices = on("Close", frame).tested.prices
+    waits = prices.overnight == prices.move
+    assert waits[prices.next_row < 190].all()
+    assert not waits[prices.next_row > 200].any()
+
+
 @pytest.mark.parametrize("column", ["High", "low_price", "volatility", "Sales", "Volume"])
 def test_what_is_no_price_is_not_traded(column, tmp_path):
     walks().rename(columns={"price": column}).to_csv(tmp_path / "data.csv", index=False)
