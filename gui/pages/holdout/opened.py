@@ -1,12 +1,13 @@
 """What an opened holdout shows."""
 
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from engine.core.number_text import share_text
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import METRICS
 from gui.charts.holdout import AgeingChart, ExpectationChart
 from gui.core import theme
+from gui.pages.holdout.trading import HoldoutTrading, HoldoutTradingView
 from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
@@ -22,7 +23,8 @@ class OpenedView(QWidget):
         for chart in self.charts:
             chart.setMinimumHeight(200)
             charts.addWidget(chart, 1)
-        column = QVBoxLayout(self)
+        scores, self.trading = QWidget(), HoldoutTradingView()
+        column = QVBoxLayout(scores)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(theme.GAP)
         column.addWidget(self.headline)
@@ -30,8 +32,23 @@ class OpenedView(QWidget):
         column.addLayout(charts, 1)
         column.addWidget(self.table, 1)
         column.addWidget(Label(HINDSIGHT, "muted"))
+        self.tabs, views = QTabBar(expanding=False, drawBase=False), QStackedWidget()
+        self.tabs.setAccessibleName("Views of the holdout")
+        for title, view in (("Scores", scores), ("Trading", self.trading)):
+            self.tabs.addTab(title)
+            views.addWidget(view)
+        self.tabs.currentChanged.connect(views.setCurrentIndex)
+        whole = QVBoxLayout(self)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.addWidget(self.tabs)
+        whole.addWidget(views, 1)
 
-    def show_summary(self, summary: HoldoutSummary) -> None:
+    def show_summary(self, summary: HoldoutSummary, trading: HoldoutTrading | None) -> None:
+        self.tabs.setVisible(trading is not None)
+        if trading:
+            self.trading.show_trading(trading)
+        else:
+            self.tabs.setCurrentIndex(0)
         self.headline.setText(summary.headline)
         self.expectation.setText(summary.expectation)
         for chart in self.charts:

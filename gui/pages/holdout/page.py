@@ -15,6 +15,7 @@ from engine.workflow.seal import status_of
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
 from gui.pages.holdout.opened import OpenedView
+from gui.pages.holdout.trading import HoldoutTrading, holdout_trading
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.dialogs import CANCEL, ask
@@ -102,7 +103,11 @@ class HoldoutPage(PageFrame):
             self._stack.setCurrentWidget(self.empty)
         elif self._summarised != (evaluation, holdout):
             self._summarised = evaluation, holdout
-            self._summarising.start(lambda _: holdout_summary(evaluation, holdout), self._show_summary, "Scoring")
+            self._summarising.start(
+                lambda _: (holdout_summary(evaluation, holdout), holdout_trading(evaluation.results, holdout)),
+                self._show_summary,
+                "Scoring",
+            )
         self._show_choice()
 
     def _show_standing(self, known: HoldoutStatus) -> None:
@@ -111,8 +116,8 @@ class HoldoutPage(PageFrame):
         self.notices.show_all(known.findings)
         self._show_choice()
 
-    def _show_summary(self, summary: HoldoutSummary) -> None:
-        self.opened.show_summary(summary)
+    def _show_summary(self, shown: tuple[HoldoutSummary, HoldoutTrading | None]) -> None:
+        self.opened.show_summary(*shown)
         self._stack.setCurrentWidget(self.opened)
 
     def _show_choice(self) -> None:

@@ -75,6 +75,25 @@ def test_the_log_axis_has_a_few_spaced_ticks_at_any_range(low, high):
     assert np.diff(ticks).min() >= 0.99 * (high - low) / 8
 
 
+def test_an_opened_holdout_shows_its_trading_while_trading_is_on(window, prices_csv, answers):
+    ran(window, prices_csv, trading={})
+    page, document = window.show_step("holdout"), window.document
+    settle(document)
+    answers.give("Open the holdout")
+    click(page.open_button)
+    settle(document)
+    page.opened.tabs.setCurrentIndex(1)
+    assert "After costs" in visible_text(page)
+    assert page.opened.trading.table.shown_frame()["Model"].iloc[[0, -1]].tolist() == [
+        page.pick.value(),
+        "Buy and hold",
+    ]
+    document.change({"trading": None})
+    settle(document)
+    assert not page.opened.tabs.isVisible()
+    assert "After costs" not in visible_text(page)
+
+
 def test_it_says_why_it_is_unavailable(window, prices_csv):
     assert "ready-made outcome" in visible_text(ran(window, prices_csv, **{"target.kind": "as_is"}))
 
