@@ -6,6 +6,8 @@ import runpy
 import sys
 from importlib import import_module
 
+from engine.core.streams import supply_missing_streams
+
 _WORKER = "joblib.externals.loky.backend.popen_loky_posix"
 _TRACKER = re.compile(
     r"from (multiprocessing|joblib\.externals\.loky\.backend)\.resource_tracker import main; ?main\((.*)\)"
@@ -13,6 +15,7 @@ _TRACKER = re.compile(
 
 
 def start(arguments: list[str]) -> int:
+    supply_missing_streams()
     if arguments[:2] == ["-m", _WORKER]:
         del sys.argv[1:3]
         runpy.run_module(_WORKER, run_name="__main__")
