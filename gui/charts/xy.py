@@ -34,6 +34,8 @@ class XYFigure(Figure):
     y_title: str = ""
     dates: bool = False
     """Whether x is in `axes.days`."""
+    time_unit: str = ""
+    """The plan's, so that times that count steps are shown as steps."""
     x_names: tuple[str, ...] = ()
     """Name i stands at x = i."""
     percent: Literal["", "y", "xy"] = ""
@@ -48,7 +50,7 @@ class XYChart(FigureChart[XYFigure]):
         if figure.x_names:
             self.x_axis.show_names(figure.x_names)
         else:
-            self.x_axis.show_dates() if figure.dates else self.x_axis.show_numbers()
+            self.x_axis.show_dates(figure.time_unit) if figure.dates else self.x_axis.show_numbers()
         self.plot.setMouseEnabled(x=not figure.x_names, y=not figure.x_names and not figure.dates)
         self.plot.setAutoVisible(y=figure.dates)
         if figure.zero_line:
@@ -94,5 +96,5 @@ class XYChart(FigureChart[XYFigure]):
 
 def _x_text(figure: XYFigure, x: float) -> str:
     if figure.dates:
-        return time_text(round(x * DAY / SECOND) * SECOND)
+        return time_text(round(x * DAY / SECOND) * SECOND, figure.time_unit)
     return f"{figure.x_title}: {figure.x_names[int(x)] if figure.x_names else value_text(x, 'x' in figure.percent)}"

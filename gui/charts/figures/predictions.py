@@ -58,8 +58,15 @@ def forecast_figures(
     )
     misses = Series("Residual", days(found.time), found.residual, ink, "points")
     return (
-        XYFigure(title=titles[0], series=lines, dates=True),
-        XYFigure(title=titles[1], series=(misses,), y_title="Actual − predicted", dates=True, zero_line=True),
+        XYFigure(title=titles[0], series=lines, dates=True, time_unit=results.plan.time_unit),
+        XYFigure(
+            title=titles[1],
+            series=(misses,),
+            y_title="Actual − predicted",
+            dates=True,
+            time_unit=results.plan.time_unit,
+            zero_line=True,
+        ),
     )
 
 
@@ -83,6 +90,7 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
         x_title="" if timed else "Row",
         y_title="Skill earned so far",
         dates=timed,
+        time_unit=results.plan.time_unit,
         percent="y",
         zero_line=True,
     )

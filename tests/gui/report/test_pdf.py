@@ -42,7 +42,7 @@ def report(study, folder, picks=()):
 
 def test_page_one_stands_alone_and_the_rest_is_numbered_vector_pages(tmp_path):
     pages, evaluation = report(timed_study(panel(tmp_path)), tmp_path)
-    for expected in ("predicting the return of price", evaluation.verdict.headline, "Holdout: sealed", "no_change"):
+    for expected in ("Predicting the return of price", evaluation.verdict.headline, "Holdout: sealed", "no_change"):
         assert expected in pages[0]
     assert f"{evaluation.scores.skill('ridge'):.1%}"[:-2] in pages[0]
     assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, 1))
