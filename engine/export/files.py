@@ -12,6 +12,7 @@ from engine.export.trading import trading_summary
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.leaderboard import leaderboard
+from engine.scoring.ranking import rank_ics
 from engine.scoring.scores import score
 
 REPORT = "report.pdf"
@@ -29,8 +30,11 @@ def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[s
     """Returns a run's tables by file stem. Nothing large is computed until its pieces are read."""
     results = evaluation.results
     board = leaderboard(evaluation, evaluation.scores.metric_or_skill(results.study.metric))
+    board = board[_LEADERBOARD]
+    if evaluation.scores.is_panel:
+        board = board.assign(rank_ic=rank_ics(evaluation.scores, list(board["model"])))
     return {
-        "leaderboard": iter([from_frame(board[_LEADERBOARD])]),
+        "leaderboard": iter([from_frame(board)]),
         "findings": tables.findings(tables.all_findings(results, holdout)),
         "scores": tables.scores(evaluation.scores, score(holdout) if holdout else None),
         "regions": tables.regions(results.plan),

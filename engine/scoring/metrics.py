@@ -37,7 +37,7 @@ def _hit_rate(predictions: Predictions) -> Floats:
 def _rank_correlation(predictions: Predictions) -> Floats:
     actuals = predictions.actuals
     middle = actuals.spread((actuals.rows + 1) / 2)
-    actual, predicted = actuals.ranks - middle, actuals.rank(predictions.predicted) - middle
+    actual, predicted = actuals.ranks - middle, predictions.ranks - middle
     return ratio(actuals.means(actual * predicted), np.sqrt(actuals.means(actual**2) * actuals.means(predicted**2)))
 
 
@@ -145,8 +145,8 @@ METRICS: dict[str, Metric] = {
         _hit_rate,
     ),
     "rank_correlation": Metric(
-        "Rank correlation",
-        "Whether higher forecasts went with higher outcomes (Spearman): 0 is no link, 1 is perfect.",
+        "Rank correlation within series",
+        "Whether a series’ higher forecasts went with its higher outcomes (Spearman): 0 is no link, 1 is perfect.",
         "regression",
         True,
         _rank_correlation,

@@ -74,7 +74,9 @@ class Actuals:
 
     def rank(self, values: Floats) -> Floats:
         """Ranks from 1 within each cell, with ties sharing their mean rank."""
-        if len(values) > 40 * len(self.rows):
+        if len(self.rows) and (self.rows == self.rows[0]).all():
+            order = (values.reshape(len(self.rows), -1).argsort(axis=1) + self.bounds[:-1, None]).ravel()
+        elif len(values) > 20 * len(self.rows):
             cells = pairwise(self.bounds.tolist())
             order = np.concatenate([values[start:stop].argsort() + start for start, stop in cells])
         else:
@@ -100,6 +102,10 @@ class Predictions:
     def absolute_error(self) -> Floats:
         error = self.predicted - self.actuals.actual
         return np.abs(error, out=error)
+
+    @cached_property
+    def ranks(self) -> Floats:
+        return self.actuals.rank(self.predicted)
 
     @cached_property
     def row_loss(self) -> Floats:

@@ -12,6 +12,7 @@ from engine.scoring.hurdles import BEST_OF_EACH, POOLED_MEAN
 from engine.scoring.influence import Influence
 from engine.scoring.model_verdict import ModelVerdict
 from engine.scoring.significance import LEVEL, Observations
+from engine.study.catalogue import BASELINE_TITLES
 
 TITLES = {
     "beats_baseline": "Beats the baseline",
@@ -29,13 +30,6 @@ EXPLANATIONS = {
     "too_little_data": "Too few of its predictions were tested to tell skill from luck.",
     "leaky": "The test saw something that would not have been known, so its scores mean nothing.",
 }
-_BASELINES = {
-    "no_change": "‘no change’",
-    "drift": "‘steady drift’",
-    "train_mean": "‘the training mean’",
-    "majority": "‘the commonest class’",
-    "seasonal": "‘same as last season’",
-}
 _MOST_NAMED = 3
 _DOUBTS = {
     POOLED_MEAN: "the mean of all series could do as well",
@@ -49,7 +43,8 @@ def p_text(p_value: float) -> str:
 
 
 def baseline_text(name: str) -> str:
-    return _BASELINES.get(name, name)
+    """A baseline's name within a sentence, such as `‘exponential smoothing’`."""
+    return f"‘{BASELINE_TITLES[name].lower().removesuffix(' (naive)')}’" if name in BASELINE_TITLES else name
 
 
 def skill_text(model: ModelVerdict) -> str:
@@ -75,6 +70,8 @@ def headline(
         leak = next(finding for finding in results.findings if finding.severity == "leak")
         return f"These scores cannot be trusted until a leak is mended. {leak.message}"
     if best is None:
+        if all(model.is_baseline for model in results.models):
+            return "Every model is ticked as one that must be beaten, so none is left to judge."
         return "No model made enough predictions to be judged."
     if not sample.enough:
         return f"There is too little data to tell skill from luck: {shortfall(sample)}."

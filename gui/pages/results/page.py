@@ -17,6 +17,7 @@ from gui.pages.results.overview import Overview
 from gui.pages.results.periods import PeriodsView
 from gui.pages.results.pickers import Pickers
 from gui.pages.results.predictions import ClassesView, ForecastsView
+from gui.pages.results.ranking import RankingView
 from gui.pages.results.tab import Tab
 from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import Focus, View
@@ -25,8 +26,8 @@ from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Page
 
 VIEWS: tuple[type[View[Any]], ...] = (
-    Overview, EvidenceView, PeriodsView, SymbolsView, SpreadView, ForecastsView, ClassesView, TuningView, ExplainView,
-    FitsView,
+    Overview, EvidenceView, RankingView, PeriodsView, SymbolsView, SpreadView, ForecastsView, ClassesView, TuningView,
+    ExplainView, FitsView,
 )  # fmt: skip
 
 

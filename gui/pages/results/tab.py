@@ -90,7 +90,8 @@ class Tab(QWidget):
             scores = evaluation.scores
             metric = scores.metric_or_skill(evaluation.results.study.metric)
             own = (name for name in scores.order("skill") if name in models and name not in scores.baselines)
-            focus = Focus(evaluation, metric, model if model and model in models else next(own), symbol, fold, memory)
+            best = next(own, models[0])
+            focus = Focus(evaluation, metric, model if model and model in models else best, symbol, fold, memory)
             return focus, self.view.prepare(focus)
 
         self._task.start(prepare, self._display)

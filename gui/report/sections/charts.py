@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from engine.features.questions import question_of
 from engine.scoring.curves import confusion_in_words
+from engine.scoring.ranking import can_rank
 from gui.charts.figures import predictions
+from gui.charts.figures.ranking import ranking_figures
 from gui.charts.figures.scores import spread_figure, train_test_figure
 from gui.report.blocks import Block
 from gui.report.sections.parts import figures
@@ -26,6 +29,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
             predictions.gain_figure(scores, model),
             caption="The line rises while the model does better than the baseline. Real skill climbs steadily.",
         )
+    if can_rank(subject.results) and question_of(subject.study) == "price":
+        sentence, over_time, by_quantile, _ = ranking_figures(scores, model)
+        yield from figures(over_time, by_quantile, caption=sentence)
     if classes := subject.results.classes:
         words = confusion_in_words(scores.confusion(model), classes)[:_MOST_CLASSES_WORDED]
         yield from figures(predictions.confusion_figure(scores, model), caption=" ".join(words))

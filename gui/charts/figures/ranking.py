@@ -1,0 +1,91 @@
+"""Figures of how a model ranks the symbols of a panel."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from engine.core.arrays import Floats, extremes
+from engine.core.number_text import share_text
+from engine.features.labelled import LabelledData
+from engine.scoring.curves import MOST_POINTS
+from engine.scoring.ranking import CrossSections, Mean
+from engine.scoring.scores import Scores
+from gui.charts.axes import days
+from gui.charts.dots import DotFigure
+from gui.charts.figure import Ink
+from gui.charts.figures.wording import ink_of, titled
+from gui.charts.xy import Series, XYFigure
+
+_MOST_FEATURES = 50
+_WINDOWS = 20
+
+
+def ranking_figures(scores: Scores, model: str) -> tuple[str, XYFigure, DotFigure, XYFigure]:
+    """A sentence on the model's rank IC, then its IC over time, its outcomes by quantile, and top minus bottom."""
+    results, ranking, ink = scores.results, CrossSections(scores).of_model(model), ink_of(scores, model)
+    ic, spread = ranking.mean(ranking.ic), ranking.mean(ranking.top_minus_bottom)
+    if np.isnan(ic.low):
+        message = f"{model} does not tell the symbols apart."
+        return message, XYFigure(message=message), DotFigure(message=" "), XYFigure(message=" ")
+
+    def over_time(title: str, values: Floats, percent: bool, *more: Series) -> XYFigure:
+        kept = extremes(values, MOST_POINTS)
+        return XYFigure(
+            title=titled(results, title),
+            series=(Series("", days(ranking.time[kept]), values[kept], ink), *more),
+            dates=True,
+            time_unit=results.plan.time_unit,
+            percent="y" if percent else "",
+            y_title="Sum" if percent else "Rank IC",
+            zero_line=True,
+        )
+
+    window = max(len(ranking.time) // _WINDOWS, 1)
+    rolling = pd.Series(ranking.ic).rolling(window, min_periods=-(-window // 2)).mean().to_numpy()
+    count, outcome = ranking.by_quantile.shape[1], "Share of rises" if results.classes else "Return"
+    names = ["Bottom", *map(str, range(2, count)), "Top"]
+    quantiles = {name: ranking.mean(values) for name, values in zip(names, ranking.by_quantile.T, strict=True)}
+    mean_line = Series("Mean", days(ranking.time[[0, -1]]), np.full(2, ic.value), "baseline", "dashed")
+    sentence = (
+        f"{model} has a mean rank IC of {ic.value:.3f} (90% interval {ic.low:.3f} to {ic.high:.3f}). Its top symbols "
+        f"are {share_text(abs(spread.value))} {'behind' if spread.value < 0 else 'ahead of'} its bottom ones over one "
+        "horizon, before costs."
+    )
+    title = titled(results, f"{outcome} by quantile of prediction")
+    return (
+        sentence,
+        over_time(f"Rank IC, rolling mean of {window:,}", rolling, False, mean_line),
+        _dots(title, dict(reversed(quantiles.items())), ink, f"{outcome} above the mean of all symbols", percent=True),
+        over_time("Top minus bottom, summed", ranking.cumulative_spread, True),
+    )
+
+
+def feature_ic_figure(scores: Scores, labelled: LabelledData | None) -> DotFigure:
+    """Each numeric feature's own rank IC on the test rows, strongest first. It needs the data behind the results."""
+    title = titled(scores.results, "Each feature’s own rank IC")
+    if labelled is None:
+        return DotFigure(title=title, message="Run the study again to see its features here.")
+    sections, means = CrossSections(scores), {}
+    for position, name in enumerate(labelled.feature_names[:_MOST_FEATURES]):
+        ranking = sections.of_feature(labelled.features[:, position])
+        if position not in labelled.categories and np.isfinite((mean := ranking.mean(ranking.ic)).value):
+            means[name] = mean
+    if not means:
+        return DotFigure(title=title, message="No feature differs between symbols.")
+    return _dots(title, dict(sorted(means.items(), key=lambda item: -abs(item[1].value))), "accent", "Rank IC")
+
+
+def _dots(title: str, means: Mapping[str, Mean], ink: Ink, x_title: str, percent: bool = False) -> DotFigure:
+    return DotFigure(
+        title=title,
+        rows=tuple(means),
+        inks=(ink,) * len(means),
+        values=np.array([mean.value for mean in means.values()]),
+        value_title="Mean",
+        spans=np.array([(mean.low, mean.high) for mean in means.values()]),
+        span_title="90% interval",
+        x_title=x_title,
+        percent=percent,
+        reference=0.0,
+    )

@@ -1,0 +1,55 @@
+"""Whether a model tells the symbols that will do better from those that will do worse."""
+
+from PySide6.QtWidgets import QGridLayout
+
+from engine.features.questions import question_of
+from engine.results.results import Results
+from engine.scoring.ranking import can_rank
+from gui.charts.base import Chart
+from gui.charts.dots import DotChart, DotFigure
+from gui.charts.figures.ranking import feature_ic_figure, ranking_figures
+from gui.charts.xy import XYChart, XYFigure
+from gui.pages.results.view import Focus, View
+from gui.state.document import Document
+from gui.widgets.text import Label
+
+_Content = tuple[str, XYFigure, DotFigure, XYFigure, DotFigure]
+_IC = (
+    "The rank information coefficient (IC) is the correlation, across symbols at one time, of predicted with actual "
+    "ranks. These intervals allow neither for the number of models nor for what the baselines know: the verdict does."
+)
+
+
+class RankingView(View[_Content]):
+    title = "Ranking"
+    summary = "Whether a model ranks the symbols well against each other"
+    pickers = ("model",)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.sentence = Label()
+        self.ic, self.quantiles, self.spread, self.features = XYChart(), DotChart(), XYChart(), DotChart()
+        grid = QGridLayout()
+        for at, chart in enumerate[Chart]((self.ic, self.quantiles, self.spread, self.features)):
+            chart.setMinimumHeight(190)
+            grid.addWidget(chart, *divmod(at, 2))
+        self.column.addWidget(self.sentence)
+        self.column.addLayout(grid, 1)
+        self.column.addWidget(Label(_IC, "muted"))
+
+    @staticmethod
+    def applies(results: Results) -> bool:
+        return can_rank(results) and question_of(results.study) == "price"
+
+    def prepare(self, focus: Focus) -> _Content:
+        prepared = self.document.prepared
+        labelled = prepared.labelled if prepared and not self.document.stale else None
+        features = focus.later(feature_ic_figure, focus.scores, labelled) or DotFigure(message="Working it out…")
+        return *focus.once(ranking_figures, focus.scores, focus.model), features
+
+    def display(self, focus: Focus, content: _Content) -> None:
+        self.sentence.setText(content[0])
+        self.ic.show_figure(content[1])
+        self.quantiles.show_figure(content[2])
+        self.spread.show_figure(content[3])
+        self.features.show_figure(content[4])
