@@ -30,9 +30,7 @@ def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[s
     """Returns a run's tables by file stem. Nothing large is computed until its pieces are read."""
     results = evaluation.results
     board = leaderboard(evaluation, evaluation.scores.metric_or_skill(results.study.metric))
-    board = board[_LEADERBOARD]
-    if evaluation.scores.is_panel:
-        board = board.assign(rank_ic=rank_ics(evaluation.scores, list(board["model"])))
+    board = board[_LEADERBOARD].assign(rank_ic=rank_ics(evaluation.scores, list(board["model"])))
     return {
         "leaderboard": iter([from_frame(board)]),
         "findings": tables.findings(tables.all_findings(results, holdout)),
