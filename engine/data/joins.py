@@ -56,13 +56,17 @@ def with_join(
     except UserError as error:
         name, key = Path(join.path).name, error.key.removeprefix("data.")
         fixes = [
-            Fix(each.label, settings.changing_join(index, {key[5:]: value for key, value in each.changes.items()}))
+            Fix(each.label, settings.changing_join(index, _own_keys(each)))
             for each in error.fixes
             if all(key.startswith("data.") for key in each.changes)
         ]
-        message = str(error).removeprefix(f"{name}: ").replace("data.", "data.joins.", str(error).count("`data."))
+        message = str(error).removeprefix(f"{name}: ").replace("`data.", "`data.joins.")
         fixes.append(Fix("Remove this file", settings.changing_join(index, None)))
         raise UserError(f"Cannot add columns from {name}. {message}", f"data.joins.{index}.{key}", (*fixes,)) from error
+
+
+def _own_keys(fix: Fix) -> dict[str, object]:
+    return {key.removeprefix("data."): value for key, value in fix.changes.items()}
 
 
 def _prefix_for(path: str) -> str:

@@ -10,6 +10,10 @@ from gui.core import preferences
 from gui.widgets.text import without_mnemonic
 
 CANCEL = "Cancel"
+DATA_PATTERNS = (
+    "*.csv *.tsv *.txt *.dat *.data *.gz *.bz2 *.xz *.zip *.parquet *.feather *.xlsx *.xlsm *.xlsb *.xls *.ods "
+    "*.json *.jsonl *.dta *.arff"
+)
 
 
 def ask(parent: QWidget | None, question: str, detail: str, answers: Sequence[str], default: str = "") -> str:

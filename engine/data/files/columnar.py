@@ -8,6 +8,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import feather, parquet
 
 from engine.core.findings import UserError
@@ -27,7 +28,7 @@ def read_columnar(data: IO[bytes], format: Format, notes: Notes, report_share: C
     """Reads a `parquet` or `feather` file into a grid. Raises UserError."""
     try:
         table = _parquet(data, report_share) if format == "parquet" else feather.read_table(data)
-        return arrow_grid(_with_pandas_index(table), notes)
+        return arrow_grid(_with_known_zones(_with_pandas_index(table), notes), notes)
     except (pa.ArrowException, OSError) as error:
         raise UserError(f"This {format.capitalize()} file is damaged or cut short: {error}", "data.path") from error
 
@@ -80,6 +81,20 @@ def _with_pandas_index(table: pa.Table) -> pa.Table:
     return table
 
 
+def _with_known_zones(table: pa.Table, notes: Notes) -> pa.Table:
+    for index, field in enumerate(table.schema):
+        if written := getattr(field.type, "tz", None):
+            # pandas writes a dateutil zone with that library's prefix, and sometimes the path of its file.
+            kind = pa.timestamp(field.type.unit, re.sub(r"^dateutil/(.*zoneinfo/)?", "", written))
+            try:
+                pc.local_timestamp(pa.scalar(0, kind))
+            except pa.ArrowInvalid:
+                notes.warn("unknown_zone", f"The time zone {written!r} of {field.name!r} is unknown, so UTC is used.")
+                kind = pa.timestamp(field.type.unit, "UTC")
+            table = table.set_column(index, field.name, table.column(index).cast(kind))
+    return table
+
+
 def _period_frequency(field: pa.Field) -> str | None:
     """Arrow knows the type of pandas' periods only once pandas has written some, and else keeps it as metadata."""
     if isinstance(field.type, pa.BaseExtensionType):
@@ -101,9 +116,6 @@ def _is_usable(field: pa.Field) -> bool:
 def _simplified(chunk: pa.Array) -> pa.Array:
     """As numbers, moments or plain text."""
     kind = chunk.type
-    if zone := getattr(kind, "tz", None):
-        # pandas writes a dateutil zone with that library's prefix, and sometimes the path of its file.
-        return chunk.view(pa.timestamp(kind.unit, re.sub(r"^dateutil/(.*zoneinfo/)?", "", zone)))
     if pa.types.is_dictionary(kind):
         return _simplified(chunk.dictionary_decode())
     if pa.types.is_decimal(kind):

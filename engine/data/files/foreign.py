@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import struct
 from collections.abc import Callable
 from typing import IO, Any
@@ -46,7 +47,10 @@ def _stata(content: bytes, _: Notes) -> pd.DataFrame:
 def _arff(content: bytes, _: Notes) -> pd.DataFrame:
     from scipy.io.arff import loadarff
 
-    frame = pd.DataFrame(loadarff(io.StringIO(content.decode("utf-8-sig", "replace"), newline=None))[0])
+    head, mark, rows = re.split(r"(?im)(^@data\b)", content.decode("utf-8-sig", "replace"), maxsplit=1)
+    # SciPy expects double quotes unless the very first row has single ones, which are the usual kind.
+    rows = rows if '"' in rows else rows.replace("'", '"')
+    frame = pd.DataFrame(loadarff(io.StringIO(head + mark + rows, newline=None))[0])
     for name in frame.columns[frame.dtypes == "object"]:
         frame[name] = frame[name].str.decode("utf-8").replace("?", None)
     return frame

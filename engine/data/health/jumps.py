@@ -58,6 +58,7 @@ def find_jumps(table: Table, visible: Bools) -> list[SplitJump]:
         # A split stands alone among ordinary moves; a spike comes back, and a coarse or wild series has many.
         moves = np.sort(moves[~np.isnan(moves)])
         alone = len(moves) > 3 and moves[-2] * _TIMES_THE_USUAL_MOVE < abs(falls[at]) and moves[len(moves) // 2] > 0
+        alone = alone and at + 1 < len(rows) and owners[at + 1] == owners[at]
         pair = rows[at - 1 : at + 1]
         real = adjusted != column and _falls_by(table.frame[adjusted].to_numpy()[pair], np.exp(nearest))
         if "volume" in market and not real:

@@ -67,11 +67,7 @@ def parse_times(cells: Cells, column: str, notes: Notes) -> Ints:
     if len({chunk.type for chunk in cells.chunks}) == 1 and getattr(cells.chunks[0].type, "tz", None):
         stamps = pa.chunked_array(cells.chunks)
         stamps = stamps.cast(pa.timestamp("us", stamps.type.tz), safe=False)
-        try:
-            local = _micros(pc.local_timestamp(stamps))
-        except pa.ArrowInvalid:
-            notes.warn("unknown_zone", f"The time zone {stamps.type.tz!r} of {column!r} is not known, so UTC is used.")
-            return _micros(stamps)
+        local = _micros(pc.local_timestamp(stamps))
         return _one_axis(local, local - _micros(stamps), column, notes)
     if (times := _iso(cells)) is not None:
         return times

@@ -7,7 +7,10 @@ from engine.data.reading import ReadingError
 from engine.study.data import DataSettings
 from gui.state.document import Document
 
-_OF_TIME = ("time_parts", "date_order", "century_start", "time_numbers", "offsets")
+KEEP_ALL = "cases"
+"""Offered among the ways to merge repeated times, though it is the study's question that keeps them."""
+
+_OF_TIME = ("time_parts", "date_order", "century_start", "time_numbers", "offsets", "every", "missing_cells")
 _OF_SYMBOL = ("symbol_parts", "rename_symbols", "drop_symbols", "stock_splits")
 _ROLES = ("time", "symbol", *_OF_TIME, *_OF_SYMBOL)
 _OF_HEADER = (*_ROLES, "shape", "types", "decimal")
@@ -30,6 +33,14 @@ def change(document: Document, changes: Mapping[str, object]) -> None:
     names = [key.removeprefix("data.") for key in changes]
     stale = {other for name in names for other in _DEPENDENTS.get(name, ())} - set(names)
     document.change({f"data.{name}": None for name in stale} | dict(changes), guess_roles="time" in stale)
+
+
+def row_changes(name: str, value: object, dated_cases: bool) -> dict[str, object]:
+    """Returns the changes for one edited setting. Merging dated cases makes a series of them, and so a forecast."""
+    if name == "duplicates" and value == KEEP_ALL:
+        return {"question": "cases", "data.duplicates": None, "data.every": None}
+    merges = dated_cases and name in ("duplicates", "every")
+    return ({"question": "forecast", "data.duplicates": "sum"} if merges else {}) | {f"data.{name}": value}
 
 
 def guess_again(document: Document) -> None:

@@ -1,6 +1,6 @@
 """The controls for each guess about how a file is read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
@@ -10,13 +10,16 @@ from engine.data.notes import RawPreview
 from engine.study.data import SEPARATOR_NAMES, DataSettings
 from gui.core import theme
 from gui.forms.form import FormRow
-from gui.pages.data.changes import change
-from gui.state.document import Document
+from gui.pages.data.changes import KEEP_ALL
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, OptionalEditor, TextEditor
 from gui.widgets.text import plain_tip
 
 _CHOICES: dict[str, Mapping[str, str]] = {
-    "duplicates": {"stop": "Stop and ask", "last": "Keep the last", "first": "Keep the first", "mean": "Use the mean"},
+    "duplicates": {
+        "stop": "Stop and ask", "last": "Keep the last", "first": "Keep the first", "mean": "Use the mean",
+        "sum": "Add them up",
+    },
+    "every": {"1h": "Hours", "1d": "Days", "1w": "Weeks", "1mo": "Months", "3mo": "Quarters", "1y": "Years"},
     "encoding": ENCODINGS,
     "separator": {character: name.capitalize() for name, character in SEPARATOR_NAMES.items()},
     "bad_lines": {"stop": "Stop and ask", "skip": "Leave them out"},
@@ -30,7 +33,12 @@ _CHOICES: dict[str, Mapping[str, str]] = {
     },
     "offsets": {"utc": "Convert to UTC", "local": "Keep local times"},
 }  # fmt: skip
-_UNSET = {"time": "None: a plain table", "symbol": "None: one series", "member": "All that are alike"}
+_UNSET = {
+    "time": "None: a plain table",
+    "symbol": "None: one series",
+    "member": "All that are alike",
+    "every": "As in the file",
+}
 _ONLY_WHERE_GUESSED = (
     "encoding",
     "separator",
@@ -51,9 +59,12 @@ DETAILS = (
 class ReadingChoices(QWidget):
     """Each shows the value in force, whether it was guessed or chosen, and only where it applies."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(
+        self, on_edit: Callable[[str, object], None], key: str = "data", unset: Mapping[str, str] | None = None
+    ) -> None:
+        """`on_edit` gets a setting's name and new value. `unset` gives other words for a choice of nothing."""
         super().__init__()
-        self._document = document
+        self._on_edit, self._key, self._unset = on_edit, key, _UNSET | dict(unset or {})
         self._rows: dict[str, tuple[FormRow, Editor]] = {}
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
@@ -61,41 +72,44 @@ class ReadingChoices(QWidget):
 
     def add(self, name: str) -> None:
         field, editor = DataSettings.model_fields[name], _editor(name)
-        editor.setObjectName(f"data.{name}")
-        editor.edited.connect(partial(self._edit, name))
+        editor.setObjectName(f"{self._key}.{name}")
+        editor.edited.connect(partial(self._on_edit, name))
         row = FormRow(field.title or name, editor)
         row.setToolTip(plain_tip(field.description or ""))
         self._column.addWidget(row)
         self._rows[name] = row, editor
 
-    def show_settings(self, settings: DataSettings, preview: RawPreview) -> None:
+    def show_settings(
+        self, settings: DataSettings, preview: RawPreview, unread: bool, dated_cases: bool | None = None
+    ) -> None:
+        """`unread` says that the file could not be read. `dated_cases` is None where rows cannot be kept as cases."""
         listed = {"time": preview.names, "symbol": preview.names, "member": preview.members, "sheet": preview.sheets}
         for name, (row, editor) in self._rows.items():
             value = getattr(settings, name)
-            row.setVisible(self._applies(name, settings, preview))
+            row.setVisible(_applies(name, settings, preview, unread))
             if isinstance(editor, ChoiceEditor):
                 choices = dict(_CHOICES.get(name) or {item: item for item in listed[name]})
+                if name == "duplicates" and dated_cases is not None:
+                    choices[KEEP_ALL], value = "Keep every row as a case", KEEP_ALL if dated_cases else value
                 if parts := getattr(settings, f"{name}_parts", None):
                     choices[value] = " + ".join((value, *parts))
-                unset = {None: _UNSET.get(name, "Automatic")} if value is None or name in _UNSET else {}
+                unset = {None: self._unset.get(name, "Automatic")} if value is None or name in _UNSET else {}
                 editor.set_choices([*unset.items(), *choices.items()])
             if value is not None or not isinstance(editor, NumberEditor):
                 editor.set_value(value)
 
-    def _applies(self, name: str, settings: DataSettings, preview: RawPreview) -> bool:
-        if name in ("member", "sheet"):
-            return bool(preview.members if name == "member" else preview.sheets)
-        if name in ("duplicates", "date_order", "time_format"):
-            return settings.time is not None
-        if name in ("last_line", "bad_lines"):
-            return settings.header_line is not None
-        unread_text = (
-            self._document.reading is None and not preview.sheets and name in ("encoding", "separator", "header_line")
-        )
-        return name not in _ONLY_WHERE_GUESSED or getattr(settings, name) is not None or unread_text
 
-    def _edit(self, name: str, value: object) -> None:
-        change(self._document, {f"data.{name}": value})
+def _applies(name: str, settings: DataSettings, preview: RawPreview, unread: bool) -> bool:
+    if name in ("member", "sheet"):
+        return bool(preview.members if name == "member" else preview.sheets)
+    if name in ("every", "date_order", "time_format") and settings.time_numbers == "steps":
+        return getattr(settings, name) is not None
+    if name in ("duplicates", "every", "date_order", "time_format"):
+        return settings.time is not None
+    if name in ("last_line", "bad_lines"):
+        return settings.header_line is not None
+    unread_text = unread and not preview.sheets and name in ("encoding", "separator", "header_line")
+    return name not in _ONLY_WHERE_GUESSED or getattr(settings, name) is not None or unread_text
 
 
 def _editor(name: str) -> Editor:

@@ -1,6 +1,6 @@
 """Data health: a line for each symbol, a chart of one, and what was found."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -9,11 +9,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from engine.core.findings import Finding, UserError
-from engine.core.lengths import duration_words
+from engine.core.lengths import STEP_UNITS, duration_words
 from engine.data.health.checks import Health
 from engine.data.roles import price_column
 from engine.data.table import Table
 from engine.splits.holdout import holdout_rows
+from engine.study.fields import to_micros
 from engine.study.study import Study
 from gui.core.tasks import Task
 from gui.pages.data.series_chart import ColumnSeries, SeriesChart
@@ -33,6 +34,7 @@ _TITLES = {
     "gaps": ColumnStyle("Gaps", "Stretches without rows, besides nights, weekends and holidays", "high"),
     "repeated": ColumnStyle("Repeats", "Rows that had the time of another, and were merged", "high"),
     "jumps": ColumnStyle("Splits", "Jumps that look like unadjusted stock splits", "high"),
+    "spikes": ColumnStyle("Spikes", "Values that leap far from their neighbours and come straight back", "high"),
     "missing": ColumnStyle("Missing", "Missing cells", "high"),
     "infinite": ColumnStyle("Infinite", "Infinite values", "high"),
     "constant": ColumnStyle("Constant", "Columns that never change", "high"),
@@ -94,7 +96,7 @@ class HealthTab(QSplitter):
 
     def _show(self, report: _Report) -> None:
         self._report, column = report, self._column.value()
-        self._table.set_frame(report.by_symbol, _TITLES)
+        self._table.set_frame(report.by_symbol, _titles(report.health.table))
         self._column.set_choices((name, name) for name in report.numeric)
         self._column.set_value(column if column in report.numeric else next(iter(report.numeric), None))
         self._select(min(self._symbol, len(report.by_symbol) - 1))
@@ -112,6 +114,15 @@ class HealthTab(QSplitter):
         else:
             self._charting.cancel()
             self.chart.show_series(None)
+
+
+def _titles(table: Table) -> dict[str, ColumnStyle]:
+    if not table.counts_steps:
+        return _TITLES
+    step = STEP_UNITS[table.step_unit]
+    ends = {end: replace(_TITLES[end], format=lambda at: f"{to_micros(at) / step:,.10g}") for end in ("first", "last")}
+    every = replace(_TITLES["frequency"], format=lambda micros: f"{micros / step:,.10g} step{'s' * (micros != step)}")
+    return _TITLES | ends | {"frequency": every}
 
 
 def _visible(study: Study | None, table: Table) -> np.ndarray:

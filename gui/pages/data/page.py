@@ -16,10 +16,11 @@ from engine.data.table import Table
 from engine.workflow.defaults import retargeted
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
-from gui.pages.data.changes import change, guess_again, known
+from gui.pages.data.changes import change, guess_again, known, row_changes
 from gui.pages.data.choices import DETAILS, ROLES, ReadingChoices
 from gui.pages.data.columns import ColumnsTab
 from gui.pages.data.health import HealthTab
+from gui.pages.data.joins import JoinEditor, MatchTab
 from gui.pages.data.preview import PreviewTab
 from gui.state.document import Document
 from gui.widgets.buttons import button
@@ -41,8 +42,8 @@ class DataPage(PageFrame):
         self._file, self._summary = Label(kind="heading"), Label(kind="muted")
         self._file.setMinimumWidth(80)
         self._problem, self._findings = Notices(self._apply), Notices(self._apply, most=3)
-        self._choices = [ReadingChoices(document) for _ in range(3)]
-        for choices, names in zip(self._choices, (ROLES, ["duplicates"], DETAILS), strict=True):
+        self._choices = [ReadingChoices(self._edit) for _ in range(3)]
+        for choices, names in zip(self._choices, (ROLES, ("duplicates", "every"), DETAILS), strict=True):
             for name in names:
                 choices.add(name)
                 yield
@@ -64,7 +65,10 @@ class DataPage(PageFrame):
             self.settings.addWidget(widget)
         yield
         self.settings.addWidget(self._details)
+        self._joins = JoinEditor(document)
+        self.settings.addWidget(self._joins)
         self.settings.addWidget(self._findings)
+        yield
 
         self.tabs = QTabWidget()
         self.effect.addWidget(self.tabs)
@@ -78,6 +82,9 @@ class DataPage(PageFrame):
         self.health = HealthTab(document)
         yield
         self.tabs.addTab(self.health, "Health")
+        self._match = MatchTab()
+        self.tabs.addTab(self._match, "Match")
+        self._joins.chosen.connect(self._show_match)
         self.tabs.currentChanged.connect(self._follow_tab)
         document.opened.connect(partial(self._details.set_unfolded, False))
         self.health.checked.connect(self._show_findings)
@@ -114,14 +121,26 @@ class DataPage(PageFrame):
             if error and error.key.removeprefix("data.") in DETAILS and not error.fixes:
                 self._details.set_unfolded(True)
         for choices in self._choices:
-            choices.show_settings(settings, preview)
+            choices.show_settings(settings, preview, document.reading is None, bool(table and table.dated_cases))
         self._value_row.setVisible(bool(table and study))
         if table and study:
             self._value.set_choices((name, name) for name in table.frame.columns)
             self._value.set_value(study.target.column)
         self._preview.refresh()
         self._columns.refresh()
+        self._joins.refresh()
+        self.tabs.setTabVisible(self.tabs.indexOf(self._match), bool(document.data and document.data.joins))
+        matches = table.joins[self._joins.index :] if table else ()
+        self._match.show_match(matches[0] if matches else None)
         self._show_findings()
+
+    def _show_match(self) -> None:
+        self._refresh()
+        self.tabs.setCurrentWidget(self._match)
+
+    def _edit(self, name: str, value: object) -> None:
+        table = self._document.table
+        change(self._document, row_changes(name, value, bool(table and table.dated_cases)))
 
     def _follow_tab(self) -> None:
         if self.tabs.currentWidget() is self.health:
@@ -148,7 +167,7 @@ class DataPage(PageFrame):
 
 def _without_keys(message: str) -> str:
     """A last sentence about study keys and flags is for the commands; here the controls stand beside it."""
-    return re.sub(r"(?<=\.) Set `data\.\w+`.*$", "", message)
+    return re.sub(r"(?<=\.) Set `data\.[\w.]+`.*$", "", message)
 
 
 def _summary(table: Table) -> str:
@@ -158,4 +177,4 @@ def _summary(table: Table) -> str:
     if table.time is None:
         return ", ".join(parts)
     first, last = table.time[table.bounds[:-1]].min(), table.time[table.bounds[1:] - 1].max()
-    return f"{', '.join(parts)}\n{time_text(first)} to {time_text(last)}"
+    return f"{', '.join(parts)}\n{time_text(first, table.step_unit)} to {time_text(last, table.step_unit)}"

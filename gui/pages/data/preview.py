@@ -82,7 +82,7 @@ def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, ColumnStyle]]
         keys[" symbol"] = reading.symbol
     values = reading.frame.iloc[:, :_COLUMNS]
     columns = {name: ColumnStyle(format="{:.10g}".format) for name in values.select_dtypes(float)}
-    unit = "" if reading.time is None else time_unit(reading.time)
+    unit = "" if reading.time is None else reading.step_unit or time_unit(reading.time)
     columns |= {
         " line": ColumnStyle(reading.places.noun.capitalize(), format="{}\u2003".format),
         " time": ColumnStyle("Time", format=lambda moment: time_text(to_micros(moment), unit)),

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, extremes
+from engine.core.lengths import DAY, STEP_UNITS
 from engine.data.health.checks import Health
-from gui.charts.axes import days
 from gui.charts.base import Chart
 
 _MOST_POINTS = 100_000
@@ -17,7 +17,8 @@ _MOST_SMOOTHED = 2000
 @dataclass(frozen=True, eq=False)
 class ColumnSeries:
     title: str
-    timed: bool
+    x_label: str
+    """Empty for dates."""
     line: tuple[Floats, Floats]
     marks: dict[str, tuple[Floats, Floats]]
 
@@ -29,7 +30,7 @@ class ColumnSeries:
 
         def points(rows: Ints) -> tuple[Floats, Floats]:
             rows = rows[(rows >= start) & (rows < stop) & health.visible[rows]]
-            x = rows + 1.0 if table.time is None else days(table.time[rows])
+            x = rows + 1.0 if table.time is None else table.time[rows] / STEP_UNITS.get(table.step_unit, DAY)
             return x, np.where(np.isfinite(values[rows]), values[rows], np.nan)
 
         rows = np.arange(start, stop)
@@ -38,6 +39,7 @@ class ColumnSeries:
                 [rows[:0], *(code.rows.get(column, rows[:0]) for code in health.codes)]
             ),
             "Likely stock split": np.array([jump.row for jump in health.jumps], np.int64),
+            "Spike": health.spikes.get(column, rows[:0]),
             "First row after a gap": table.rows_after_gaps,
         }
         marks = {label: (x[:_MOST_MARKS], y[:_MOST_MARKS]) for label, rows in found.items() for x, y in [points(rows)]}
@@ -45,7 +47,8 @@ class ColumnSeries:
         sealed = ", without the holdout" * (not health.visible[start:stop].all())
         x, y = points(rows)
         kept = extremes(y, _MOST_POINTS)
-        return ColumnSeries(title + sealed, table.time is not None, (x[kept], y[kept]), marks)
+        x_label = "Row" if table.time is None else "Step" * table.counts_steps
+        return ColumnSeries(title + sealed, x_label, (x[kept], y[kept]), marks)
 
 
 class SeriesChart(Chart):
@@ -63,11 +66,11 @@ class SeriesChart(Chart):
         if series is None or np.isnan(series.line[1]).all():
             self.message = "There are no values to show outside the holdout."
             return
-        (self.x_axis.show_dates if series.timed else self.x_axis.show_numbers)()
-        self.label_axes("" if series.timed else "Row")
+        (self.x_axis.show_numbers if series.x_label else self.x_axis.show_dates)()
+        self.label_axes(series.x_label)
         long = len(series.line[0]) > _MOST_SMOOTHED
         self.add_line(*series.line, colours.accent, smooth=not long).setDownsampling(auto=long, method="peak")
-        looks = (colours.warning, "o"), (colours.bad, "d"), (colours.muted, "t1")
+        looks = (colours.warning, "o"), (colours.bad, "d"), (colours.bad, "x"), (colours.muted, "t1")
         for (label, (x, y)), (colour, shape) in zip(series.marks.items(), looks, strict=True):
             if (known := ~np.isnan(y)).any():
                 self.add_points(x[known], y[known], colour, label, size=7 if shape == "o" else 12, symbol=shape)
