@@ -52,7 +52,7 @@ def with_join(
     """
     join = settings.joins[index]
     try:
-        return _joined(table, settings, join, _other_table(table, join, build, progress))
+        return add_columns(table, settings, join, _other_table(table, join, build, progress))
     except UserError as error:
         name, key = Path(join.path).name, error.key.removeprefix("data.")
         fixes = [
@@ -147,7 +147,8 @@ class _Groups:
         return entries
 
 
-def _joined(table: Table, settings: DataSettings, join: JoinSettings, other: Table) -> Table:
+def add_columns(table: Table, settings: DataSettings, join: JoinSettings, other: Table) -> Table:
+    """Returns the table with the columns of `other`, the table of the join's file. Raises UserError."""
     names = {name: join.prefix + name for name in other.frame}
     if taken := [repr(name) for name in names.values() if name in table.frame]:
         prefix = _prefix_for(join.path) + join.prefix

@@ -121,7 +121,9 @@ def _titles(table: Table) -> dict[str, ColumnStyle]:
         return _TITLES
     step = STEP_UNITS[table.step_unit]
     ends = {end: replace(_TITLES[end], format=lambda at: f"{to_micros(at) / step:,.10g}") for end in ("first", "last")}
-    every = replace(_TITLES["frequency"], format=lambda micros: f"{micros / step:,.10g} step{'s' * (micros != step)}")
+    every = replace(
+        _TITLES["frequency"], format=lambda micros: f"{micros / step:,.10g} step{'s' * int(micros != step)}"
+    )
     return _TITLES | ends | {"frequency": every}
 
 
