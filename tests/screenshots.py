@@ -18,7 +18,7 @@ def first_study(mouse):
     """Up to the verdict. It yields a picture's name whenever the window shows it."""
     yield "start"
     mouse.press("A real signal")
-    mouse.go_to("target")
+    mouse.go_to("question")
     mouse.go_to("split")
     yield "split"
     mouse.go_to("models")

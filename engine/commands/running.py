@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 _MAX_JOBS = 1024
 
 
-def add_study_arguments(parser: argparse.ArgumentParser, fits: bool = True) -> None:
-    parser.add_argument("study", type=Path, metavar="STUDY", help="a study file (.toml)")
+def add_study_arguments(parser: argparse.ArgumentParser, fits: bool = True, or_data: bool = False) -> None:
+    """Adds the study, `--out` and `--trust`, and for a command that `fits` models `--jobs` and `--cluster`."""
+    about = "a study file (.toml)" + ", or a data file" * or_data
+    parser.add_argument("study", type=Path, metavar="FILE" if or_data else "STUDY", help=about)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     if fits:
         parser.add_argument(
@@ -40,15 +42,29 @@ def _job_count(text: str) -> int:
     return int(text)
 
 
-@contextmanager
-def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[PreparedStudy, RunOptions, Progress]]:
+def opened_study(arguments: argparse.Namespace) -> AbstractContextManager[tuple[PreparedStudy, RunOptions, Progress]]:
     """Reads the study and its data while the workers start, and ends them afterwards."""
-    from engine.core.files import make_folder
-    from engine.run import pool
     from engine.study.toml import load_study
 
     study = load_study(arguments.study)
     needs_estimators = any(model.traits.uses_features and not model.traits.is_least_squares for model in study.models)
+
+    def prepared(progress: Progress) -> PreparedStudy:
+        from engine.workflow.pipeline import prepare
+
+        return prepare(study, progress)
+
+    return while_workers_start(arguments, prepared, needs_estimators)
+
+
+@contextmanager
+def while_workers_start(
+    arguments: argparse.Namespace, prepare: Callable[[Progress], PreparedStudy], needs_estimators: bool = True
+) -> Iterator[tuple[PreparedStudy, RunOptions, Progress]]:
+    """Calls `prepare` while the workers start, makes the output folder, and ends the workers afterwards."""
+    from engine.core.files import make_folder
+    from engine.run import pool
+
     warming = threading.Thread(target=pool.warm_up, args=(arguments.jobs, needs_estimators), daemon=True)
     if not arguments.cluster:
         import joblib  # noqa: F401 (importing it in two threads at once can deadlock)
@@ -56,10 +72,9 @@ def opened_study(arguments: argparse.Namespace) -> Iterator[tuple[PreparedStudy,
         warming.start()
     try:
         from engine.run.runner import RunOptions
-        from engine.workflow.pipeline import prepare
 
         progress = Progress(_show_progress if sys.stderr.isatty() else None)
-        prepared = prepare(study, progress)
+        prepared = prepare(progress)
         make_folder(arguments.out)
         yield prepared, RunOptions(arguments.jobs, arguments.cluster, frozenset(arguments.trust)), progress
     finally:

@@ -61,7 +61,7 @@ def is_identifier(table: Table, name: str) -> bool:
     if distinct < 3 or (values % 1).any():
         return False
     steps = np.diff(column_values(table, name)[:_SAMPLE])
-    counts_rows = len(steps) >= 10 and bool((steps == 1).all())
+    counts_rows = len(steps) >= 10 and bool((steps == 1).all() or (steps == np.diff(table.row_numbers[:_SAMPLE])).all())
     return counts_rows or (
         has_role(name, "identifier") and (distinct > len(values) / 2 or "id" in _words(name).split())
     )

@@ -6,6 +6,7 @@ from engine.core.arrays import Bools, Floats, slices
 from engine.core.findings import Fix, UserError
 from engine.core.progress import Progress
 from engine.data.table import Table
+from engine.features.calculated import with_calculated
 from engine.features.evaluate import evaluate
 from engine.features.formula import Formula, crosses_symbols, look_back
 from engine.features.labelled import LabelledData
@@ -21,9 +22,11 @@ MAX_VALUES = 2_000_000_000
 
 
 def build_labelled(table: Table, study: Study, progress: Progress | None = None) -> LabelledData:
+    """Works out a study's calculated columns, labels and features on a table. Raises UserError."""
     if len(table) * len(study.features) > MAX_VALUES:
         size = f"{len(table):,} rows × {len(study.features):,} features"
         raise UserError(f"{size} is past the limit of {MAX_VALUES:,} values.", "features")
+    table = with_calculated(table, study, progress)
     delays = publication_delays(table, study)
     target, is_level = build_target(table, study.target, delays), kind_of(study.target).is_level
     formulas = [parse_feature(table, name, text, delays) for name, text in study.features.items()]
@@ -59,6 +62,7 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
 
 
 def parse_feature(table: Table, name: str, text: str, delays: dict[str, str]) -> Formula:
+    """Parses one feature's formula. Raises a UserError that names the feature and offers to remove it."""
     try:
         return parse(text, table, delays)
     except UserError as error:
@@ -66,11 +70,16 @@ def parse_feature(table: Table, name: str, text: str, delays: dict[str, str]) ->
 
 
 def publication_delays(table: Table, study: Study) -> dict[str, str]:
-    """By the table's own column names."""
+    """Gives the study's publication delays by the table's own column names. Raises UserError."""
     delays, key = study.preparation.delays, "preparation.delays"
     fixes = (Fix("Remove the delays", {key: None}),)
-    if delays and table.time is None:
-        raise UserError(f"{key} needs a time column, and this table has none.", key, fixes)
+    if delays and not table.is_series:
+        lack = (
+            "a series, and these rows are separate cases"
+            if table.dated_cases
+            else "a time column, and this table has none"
+        )
+        raise UserError(f"{key} needs {lack}.", key, fixes)
     try:
         return {table.column_name(column, key): delay for column, delay in delays.items()}
     except UserError as error:
@@ -78,6 +87,7 @@ def publication_delays(table: Table, study: Study) -> dict[str, str]:
 
 
 def removal(*features: str) -> Fix:
+    """Gives the fix that removes these features."""
     label = f"Remove {features[0]}" if len(features) == 1 else f"Remove these {len(features)} features"
     return Fix(label, {f"features.{name}": None for name in features})
 

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from engine.core.arrays import Bools, Ints, spread_over
+from engine.core.arrays import Bools, Ints
 from engine.core.findings import Finding, Fix, counted
-from engine.core.lengths import time_text
+from engine.core.lengths import Span, time_text
 from engine.features.build import IMPUTE, removal
-from engine.features.formula import bars_text
-from engine.features.labelled import LabelledData, settled
+from engine.features.dated_cases import outcome_dates
+from engine.features.formula import Call, bars_text, parts
+from engine.features.labelled import LabelledData, is_due, settled
 from engine.features.panel import panels
+from engine.features.parser import parse
+from engine.features.prediction_columns import alignment_finding
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
@@ -17,12 +20,16 @@ _MOST_NAMED = 3
 
 
 def label_findings(labelled: LabelledData, study: Study, visible: Bools) -> list[Finding]:
+    """Gives the findings on a study's labels, features and columns of predictions, from the visible rows."""
     shown = settled(labelled.table, labelled.label_end, visible)
     return [
         *_costly_features(labelled, study, shown),
         *_undefined_features(labelled, visible),
         *_missing_outcomes(labelled, study, shown),
         *_flat_moves(labelled, study, shown),
+        *_open_cases(labelled, study, visible),
+        *_overlapping_window(labelled, study),
+        *filter(None, (alignment_finding(labelled, study, position, visible) for position in range(len(study.models)))),
     ]
 
 
@@ -58,7 +65,7 @@ def _undefined_features(labelled: LabelledData, visible: Bools) -> list[Finding]
 
 def _missing_outcomes(labelled: LabelledData, study: Study, shown: Bools) -> list[Finding]:
     table, column, findings = labelled.table, labelled.target_column, []
-    due = shown & (labelled.label_end <= spread_over(table.times[table.bounds[1:] - 1], table.bounds))
+    due = shown & is_due(labelled)
     missing = due & np.isnan(labelled.labels)
     if kind_of(study.target).is_return and labelled.present is not None:
         no_base = shown & (labelled.present <= 0)
@@ -80,6 +87,36 @@ def _missing_outcomes(labelled: LabelledData, study: Study, shown: Bools) -> lis
         fixes = (Fix("Count the horizon in bars", {"target.horizon": bars}),) if exact and notable else ()
         findings.append(Finding("missing_outcomes", "warning" if notable else "info", message, "", column, fixes))
     return findings
+
+
+def _open_cases(labelled: LabelledData, study: Study, visible: Bools) -> list[Finding]:
+    if not labelled.table.dated_cases:
+        return []
+    if known_at := study.target.known_at:
+        rows, why = visible & ~outcome_dates(labelled.table, study.target)[1], f"have no date in {known_at!r}"
+    else:
+        rows, why = ~is_due(labelled), f"are less than {study.target.wait.words} older than the latest"
+    message = f"{rows.sum():,} cases {why}, so their outcome is not yet known. They are not counted."
+    return [Finding("open_cases", "info", message, column=labelled.target_column)] * bool(rows.any())
+
+
+def _overlapping_window(labelled: LabelledData, study: Study) -> list[Finding]:
+    """A calculated target whose window is longer than the horizon is partly known when it is predicted."""
+    table, column = labelled.table, labelled.target_column
+    if column not in table.calculated or kind_of(study.target).is_ready_made:
+        return []
+    calls = (
+        part for part in parts(parse(column, table)) if isinstance(part, Call) and part.function.group == "Windows"
+    )
+    windows = [span.rough_bars(table.spacing) for call in calls for span in call.options if isinstance(span, Span)]
+    if (window := max(windows, default=0)) <= labelled.horizon.rough_bars(table.spacing):
+        return []
+    message = (
+        f"{column!r} covers {bars_text(window)}, and the horizon is only {study.target.wait.words}. Part of each "
+        "outcome is already known when it is predicted, which makes it look easier than it is."
+    )
+    fix = Fix(f"Set the horizon to {bars_text(window)}", {"target.horizon": bars_text(window)})
+    return [Finding("overlapping_window", "warning", message, "", column, (fix,))]
 
 
 def _flat_moves(labelled: LabelledData, study: Study, shown: Bools) -> list[Finding]:

@@ -1,33 +1,71 @@
-"""The target and the features that suit a column."""
+"""The question, the target and the features that suit a column.
+
+These functions read the values of the table that they are given, so it must hold no sealed row.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.roles import is_positive, is_text, sampled_values, sounds_later
+from engine.data.roles import is_positive, is_text, market_columns, sounds_later
 from engine.data.table import Table, column_values
 from engine.features.formula import bars_text, column_text
-from engine.features.sets import other_columns
+from engine.features.sets import calendar_parts, other_columns
+from engine.features.target_choice import holds_classes, is_label, is_price
 from engine.features.target_kinds import kind_of
+from engine.features.target_names import names_market_label
+from engine.study.study import Question
 from engine.study.target import TargetSettings
 
-_MOST_CODED_CLASSES = 10
-_LONG_SERIES = 200
+_LONG_SERIES = 170
+_CYCLES = 3
+"""How often a season must come round before a feature is spent on it."""
+_MOST_MISSING = 0.1
 
 
-def default_target(table: Table, column: str) -> TargetSettings:
-    """How this column is best predicted."""
-    text = is_text(table, column)
-    task = "classification" if not text and _holds_class_codes(table, column) else None
-    if table.time is None:
-        return TargetSettings.model_validate({"column": column, "kind": "as_is", "task": task})
-    # A column that may be a ready-made label is not trusted to be known at its own row.
-    is_label = text or task or sounds_later(column)
-    kind = "as_is" if is_label else "future_return" if is_positive(table, column) else "future_value"
-    return TargetSettings.model_validate({"column": column, "kind": kind, "horizon": "1 bar", "task": task})
+def default_question(table: Table, column: str) -> Question:
+    """Gives the question that a column most likely stands for."""
+    if not table.is_series:
+        return "cases"
+    if is_label(table, column):
+        return "price" if names_market_label(column) or "close" in market_columns(table) else "forecast"
+    return "price" if column not in table.calculated and is_price(table, column) else "forecast"
 
 
-def default_features(target: TargetSettings, table: Table) -> dict[str, str]:
-    if table.time is None:
-        return other_columns(target, table)
+def default_target(table: Table, column: str, question: Question | None = None) -> TargetSettings:
+    """Gives the usual way to predict a column. A ready-made label on time data has no horizon until the user says."""
+    question = question or default_question(table, column)
+    task = "classification" if holds_classes(table, column) and not is_text(table, column) else None
+    kind = "as_is" if not table.is_series or is_label(table, column) else _DEFAULTS[question].kind
+    if kind == "future_return" and not is_positive(table, column, exceptions=0.01):
+        kind = "future_value"
+    horizon = None if kind == "as_is" else "1 bar"
+    return TargetSettings.model_validate({"column": column, "kind": kind, "horizon": horizon, "task": task})
+
+
+def default_features(target: TargetSettings, table: Table, question: Question = "price") -> dict[str, str]:
+    """Gives the features that a study starts with, as formulas by name."""
+    if not table.is_series:
+        return _case_features(target, table)
+    if kind_of(target).is_ready_made:
+        return _recent_values(target, table) | _prepared_columns(target, table)
+    joined = {name: column_text(name) for name in table.joined_columns if name != target.column}
+    return _DEFAULTS[question].features(target, table) | joined
+
+
+def classifies(target: TargetSettings, table: Table) -> bool:
+    """Whether the target's labels are classes."""
+    text = is_text(table, table.column_name(target.column, "target.column"))
+    return "classification" in (kind_of(target).task, target.task) or text
+
+
+def _case_features(target: TargetSettings, table: Table) -> dict[str, str]:
+    return calendar_parts(table, _CYCLES) | other_columns(target, table)
+
+
+def _recent_values(target: TargetSettings, table: Table) -> dict[str, str]:
+    """The last three values, or moves, with their mean and deviation."""
     column = table.column_name(target.column, "target.column")
     series = column_text(column)
     if kind_of(target).is_ready_made:
@@ -42,33 +80,63 @@ def default_features(target: TargetSettings, table: Table) -> dict[str, str]:
         name, series = "return", f"pct_change({series}, '1 bar')"
     else:
         name, series = "change", f"diff({series}, '1 bar')"
-    window = 10 if np.median(np.diff(table.bounds)) >= _LONG_SERIES else 3
-    # One missing value would cost a whole window of rows, which in a series with holidays is most of them.
-    steady = f"fill_forward({series}, '3 bars')" if _has_holes(table, column) else series
+    window = 10 if _usual_rows(table) >= _LONG_SERIES else 3
+    steady = _steady(table, column, series)
     return _lags(name, steady) | {
         f"mean_{window}": f"rolling_mean({steady}, '{window} bars')",
         f"deviation_{window}": f"rolling_std({steady}, '{window} bars')",
     }
 
 
-def classifies(target: TargetSettings, table: Table) -> bool:
-    text = is_text(table, table.column_name(target.column, "target.column"))
-    return "classification" in (kind_of(target).task, target.task) or text
+def _forecast_features(target: TargetSettings, table: Table) -> dict[str, str]:
+    """Recent values, the value one season before the date that is forecast, and calendar parts."""
+    features = _recent_values(target, table)
+    if not kind_of(target).is_level:
+        return features
+    column = table.column_name(target.column, "target.column")
+    steady, ahead = _steady(table, column, column_text(column)), target.wait.span.rough_bars(table.spacing)
+    for period in () if table.counts_steps else table.calendar.periods:
+        if _usual_rows(table) >= _CYCLES * period:
+            for name, bars in ((f"season_{period}", -ahead % period), (f"value_lag_{period}", period)):
+                formula = f"lag({steady}, {bars_text(bars)!r})"
+                if bars and formula not in features.values():
+                    features[name] = formula
+    return features | calendar_parts(table, _CYCLES)
+
+
+def _prepared_columns(target: TargetSettings, table: Table) -> dict[str, str]:
+    """The columns that come with a ready-made label, but for price levels, later values and sparse columns."""
+    levels = set(market_columns(table).values())
+    return {
+        name: formula
+        for name, formula in other_columns(target, table).items()
+        if name not in levels and not sounds_later(name) and np.isnan(column_values(table, name)).mean() < _MOST_MISSING
+    }
+
+
+def _usual_rows(table: Table) -> float:
+    return float(np.median(np.diff(table.bounds)))
 
 
 def _lags(name: str, series: str) -> dict[str, str]:
     return {name: series} | {f"{name}_lag_{bars}": f"lag({series}, {bars_text(bars)!r})" for bars in (1, 2)}
 
 
-def _has_holes(table: Table, column: str) -> bool:
+def _steady(table: Table, column: str, series: str) -> str:
+    """One missing value would cost a whole window of rows, which in a series with holidays is most of them."""
     missing = np.isnan(column_values(table, column))
-    return bool((missing[1:] & ~missing[:-1]).mean() > 0.01)
+    starts = missing[1:] & ~missing[:-1]
+    return f"fill_forward({series}, '3 bars')" if starts.sum() > 0.01 * len(starts) else series
 
 
-def _holds_class_codes(table: Table, column: str) -> bool:
-    """Two whole numbers, or in a plain table 0, 1, 2… up to a few."""
-    values = sampled_values(table, column)
-    codes = np.unique(values)
-    if not 2 <= len(codes) <= min(_MOST_CODED_CLASSES, len(values) / 5) or (codes % 1).any():
-        return False
-    return len(codes) == 2 or (table.time is None and np.array_equal(codes, np.arange(len(codes))))
+@dataclass(frozen=True)
+class _QuestionDefaults:
+    kind: str
+    features: Callable[[TargetSettings, Table], dict[str, str]]
+
+
+_DEFAULTS: dict[Question, _QuestionDefaults] = {
+    "price": _QuestionDefaults("future_return", _recent_values),
+    "forecast": _QuestionDefaults("future_value", _forecast_features),
+    "cases": _QuestionDefaults("as_is", _case_features),
+}

@@ -43,6 +43,11 @@ class Function:
     """It only moves values, so it takes a text column too."""
 
     @property
+    def needs_series(self) -> bool:
+        """Whether it reads other rows, which dated cases do not have."""
+        return self.needs_time and self.group != "Calendar"
+
+    @property
     def is_lag(self) -> bool:
         """Whether it reads nothing newer than its length."""
         return self.name in ("lag", "delayed")

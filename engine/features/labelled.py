@@ -1,7 +1,8 @@
 """What there is to learn: features and labels for every row of a table."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -47,18 +48,46 @@ class LabelledData:
     formulas: tuple[Formula, ...]
     undefined: tuple[Ints, ...]
     """For each feature, the rows at which a step had no answer, such as the log of zero."""
+    with_all_classes: "LabelledData | None" = None
+    """The data before `seal_classes` hid any class."""
+
+    @property
+    def unsealed(self) -> "LabelledData":
+        """The data for an opened holdout, which also has the classes that occur only there."""
+        return self.with_all_classes or self
+
+
+def seal_classes(labelled: LabelledData, visible: Bools) -> LabelledData:
+    """Gives the data without the classes that occur only in the holdout. Rows of those classes get no label."""
+    labelled = labelled.unsealed
+    if not labelled.classes or labelled.present is not None or visible.all():
+        return labelled
+    shown = labelled.labels[settled(labelled.table, labelled.label_end, visible)]
+    seen = np.bincount(shown[~np.isnan(shown)].astype(np.int64), minlength=len(labelled.classes)) > 0
+    if seen.all():
+        return labelled
+    codes = np.append(np.where(seen, seen.cumsum() - 1, np.nan), np.nan)
+    labels = codes[np.nan_to_num(labelled.labels, nan=-1).astype(np.int64)]
+    classes, usable = tuple(compress(labelled.classes, seen)), labelled.usable & ~np.isnan(labels)
+    return replace(labelled, labels=labels, classes=classes, usable=usable, with_all_classes=labelled)
+
+
+def is_due(labelled: LabelledData) -> Bools:
+    """Gives the rows whose label becomes known before their data ends."""
+    table = labelled.table
+    last = spread_over(table.times[table.bounds[1:] - 1], table.bounds) if table.is_series else table.times.max()
+    return np.asarray(labelled.label_end <= last)
 
 
 def count_left_out(labelled: LabelledData, visible: Bools) -> int:
     """Counts the rows that cannot be used, leaving aside any that only the holdout's values would reveal."""
     table = labelled.table
-    last = table.times[-1] if table.time is None else spread_over(table.time[table.bounds[1:] - 1], table.bounds)
-    too_recent = (labelled.label_end > last) & bool(labelled.horizon)
+    too_recent = ~is_due(labelled) & bool(labelled.horizon)
     return int((~labelled.usable & (settled(table, labelled.label_end, visible) | too_recent)).sum())
 
 
 def settled(table: Table, label_end: Ints, visible: Bools) -> Bools:
-    """The visible rows whose labels tell nothing of the holdout, because they are known before it starts."""
+    """Gives the visible rows whose labels tell nothing of the holdout, because they are known before it starts."""
     if table.time is None or visible.all():
         return visible
     sealed_from = np.minimum.reduceat(np.where(visible, np.iinfo(np.int64).max, table.time), table.bounds[:-1])

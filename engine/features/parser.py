@@ -108,13 +108,17 @@ class _Parser:
         raise UserError("A formula may hold only columns, numbers, + - * / **, comparisons and the listed functions.")
 
     def _column(self, name: str) -> Formula:
-        column = Column(self._table.column_name(name))
-        span = Length.parse(self._delays.get(column.name, "0 bars")).span
+        name, calculated = self._table.column_name(name), self._table.calculated
+        # A calculated column is written out, so that its look-back and its sources show in the tree.
+        column = self.parse(calculated[name].strip()) if name in calculated else Column(name)
+        span = Length.parse(self._delays.get(name, "0 bars")).span
         return Call("delayed", (column,), (span,)) if span else column
 
     def _call(self, function: Function, arguments: list[ast.expr], depth: int) -> Call:
         if function.needs_time and self._table.time is None:
             raise UserError(f"{function.name} needs a time column, and this table has none.")
+        if function.needs_series and self._table.dated_cases:
+            raise UserError(f"{function.name} needs a series, and these rows are separate cases with no earlier rows.")
         parameters = function.parameters
         if not sum(not parameter.optional for parameter in parameters) <= len(arguments) <= len(parameters):
             raise UserError(f"Write {function.name} as {function.signature}.")

@@ -14,15 +14,14 @@ class QuestionWords:
     """The words that one question uses."""
 
     title: str
-    verb: str
     series: str
     series_plural: str
 
 
 QUESTION_WORDS: dict[Question, QuestionWords] = {
-    "price": QuestionWords("Predict a price", "Predicting", "symbol", "symbols"),
-    "forecast": QuestionWords("Forecast a quantity", "Forecasting", "series", "series"),
-    "cases": QuestionWords("Predict an outcome for each row", "Predicting", "group", "groups"),
+    "price": QuestionWords("Predict a price", "symbol", "symbols"),
+    "forecast": QuestionWords("Forecast a quantity", "series", "series"),
+    "cases": QuestionWords("Predict an outcome for each row", "group", "groups"),
 }
 
 
@@ -63,7 +62,8 @@ def question_sentence(study: Study, symbols: tuple[str, ...], spacing: int) -> s
     """States what the study predicts, without a full stop: `Forecasting Turnover 1 month ahead, for 152 series`."""
     target, kind, question = study.target, kind_of(study.target), question_of(study)
     horizon = horizon_words(study, spacing)
-    sentence = f"{QUESTION_WORDS[question].verb} {kind.phrase.format(column=target.column, horizon=horizon)}"
+    verb = "Forecasting" if question == "forecast" and not kind.is_ready_made else "Predicting"
+    sentence = f"{verb} {kind.phrase.format(column=target.column, horizon=horizon)}"
     if kind.is_ready_made:
         sentence += " for each row" * (question == "cases")
         if target.known_at:

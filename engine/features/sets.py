@@ -3,9 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
+from engine.data.identifiers import repeating_identifiers
+from engine.data.names import match_name
 from engine.data.roles import bar_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.data.table import Table
+from engine.features.calculated import source_columns
+from engine.features.dated_cases import date_columns
 from engine.features.formula import bars_text, column_text
 from engine.features.target_kinds import kind_of
 from engine.study.target import TargetSettings
@@ -22,23 +28,29 @@ class ReadySet:
 
 
 def usual_length(table: Table, bars: int) -> str:
-    """A duration where the data runs round the clock, and bars on a trading calendar or with months."""
+    """Writes a number of bars as a duration where the data runs round the clock, and else as bars."""
     clock, spacing = table.clock, table.spacing
-    if spacing <= WEEK and len(clock) * spacing >= 0.95 * (clock[-1] - clock[0]):
+    if spacing <= WEEK and not table.counts_steps and len(clock) * spacing >= 0.95 * (clock[-1] - clock[0]):
         for size, unit in _UNITS:
             if spacing % size == 0:
                 return f"{bars * spacing // size}{unit}"
     return bars_text(bars)
 
 
-def describes_rows(table: Table, column: str) -> bool:
-    return varies(table, column) and not is_identifier(table, column)
-
-
 def other_columns(target: TargetSettings, table: Table) -> dict[str, str]:
-    """Every column that describes its row, but the target's."""
-    own = table.column_name(target.column, "target.column")
-    return {name: column_text(name) for name in table.frame.columns if name != own and describes_rows(table, name)}
+    """Gives as features the columns that describe a row: no identifier, no date, and nothing that makes the target."""
+    column = table.column_name(target.column, "target.column")
+    barred = {
+        *source_columns(table, column),
+        *date_columns(table),
+        match_name(target.known_at or "", table.frame.columns),
+    }
+    barred |= set(() if table.is_series else repeating_identifiers(table, column))
+    return {
+        name: column_text(name)
+        for name in table.frame.columns
+        if barred.isdisjoint(source_columns(table, name)) and varies(table, name) and not is_identifier(table, name)
+    }
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ def _of_price(formulas: Callable[[_Price], dict[str, str]]) -> Callable[[TargetS
     def for_table(target: TargetSettings, table: Table) -> dict[str, str]:
         own = table.column_name(target.column, "target.column")
         price = price_column(table) if kind_of(target).is_ready_made or is_text(table, own) else own
-        if table.time is None or price is None or (price == own and kind_of(target).is_ready_made):
+        if not table.is_series or price is None or (price == own and kind_of(target).is_ready_made):
             return {}
         return formulas(_Price(table, column_text(price), is_positive(table, price, exceptions=0.01)))
 
@@ -105,11 +117,13 @@ def _bar_ratios(price: _Price) -> dict[str, str]:
     }
 
 
-def _calendar(_: TargetSettings, table: Table) -> dict[str, str]:
-    if table.time is None:
+def calendar_parts(table: Table, cycles: int = 0) -> dict[str, str]:
+    """Gives as features the hour, weekday and month, where rows differ in them and cover so many of their cycles."""
+    if table.time is None or table.counts_steps or len(table.clock) < 2:
         return {}
-    finest = {"hour": DAY, "day_of_week": WEEK, "month": 360 * DAY}
-    return {part: f"{part}()" for part, period in finest.items() if table.spacing < period}
+    step, length = np.median(np.diff(table.clock)), table.clock[-1] - table.clock[0]
+    periods = {"hour": DAY, "day_of_week": WEEK, "month": 360 * DAY}
+    return {part: f"{part}()" for part, period in periods.items() if step < period and length >= cycles * period}
 
 
 READY_SETS = (
@@ -121,6 +135,6 @@ READY_SETS = (
     ),
     ReadySet("Momentum", "Returns over 1 to 20 bars, the distance from the trend, and RSI.", _of_price(_momentum)),
     ReadySet("Volatility", "Deviations of returns, the recent range, and the z-score.", _of_price(_volatility)),
-    ReadySet("Calendar", "The hour, the day of the week and the month.", _calendar),
+    ReadySet("Calendar", "The hour, the day of the week and the month.", lambda _, table: calendar_parts(table)),
     ReadySet("Other columns", "Every other column as it is, except identifiers.", other_columns),
 )

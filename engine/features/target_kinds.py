@@ -56,15 +56,15 @@ def _return(present: Floats, later: Floats) -> Floats:
 
 TARGET_KINDS = {
     "future_return": TargetKind(
-        "Its return", "the return of {column} over {horizon}", _return, "regression", is_return=True
+        "the return", "the return of {column} over {horizon}", _return, "regression", is_return=True
     ),
     "direction": TargetKind(
-        "Its direction: up or down", "whether {column} is higher {horizon} later",
+        "the direction, up or down", "whether {column} is higher {horizon} later",
         lambda present, later: np.where(np.isnan(later - present), np.nan, later > present),
         "classification", ("down", "up"),
     ),
-    "future_value": TargetKind("Its later value", "{column} {horizon} ahead", lambda _, later: later, is_level=True),
-    "as_is": TargetKind("The column as it is (a label)", "{column}", lambda _, later: later, is_ready_made=True),
+    "future_value": TargetKind("the later value", "{column} {horizon} ahead", lambda _, later: later, is_level=True),
+    "as_is": TargetKind("the ready-made label", "{column}", lambda _, later: later, is_ready_made=True),
 }  # fmt: skip
 
 

@@ -1,7 +1,7 @@
 """The final model: fitted on every labelled row, with forecasts for the latest rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +58,7 @@ class FinalModel:
     """Decides which rows train each fit and which are forecast, and turns the fits into a table of forecasts."""
 
     def __init__(self, prepared: PreparedStudy, spec: ModelSpec) -> None:
+        prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self._prepared, self._spec, labelled = prepared, spec, prepared.labelled
         self.data, _ = dataset_for(prepared.study, labelled, np.ones(len(prepared.table), dtype=bool))
         self.rows = latest_rows(labelled)

@@ -43,7 +43,7 @@ def next_look(status: HoldoutStatus, validation: Evaluation, pick: str) -> Look:
 def checked_pick(prepared: PreparedStudy, pick: str, again: bool) -> str:
     """Gives the pick as the study spells it. Raises at once what `open_holdout` would raise after a whole run."""
     pick = find_name(pick, [model.name for model in prepared.study.models], noun="model")
-    holdout_plan(prepared.labelled, prepared.study, prepared.plan)
+    holdout_plan(prepared.labelled.unsealed, prepared.study, prepared.plan)
     if not again:
         check_opening(status_of(prepared), pick)
     return pick
@@ -65,11 +65,12 @@ def open_holdout(
     study, options, progress = prepared.study, options or RunOptions(), progress or Progress()
     if pick not in validation.scores.ranked:
         raise UserError(f"{pick} failed too often in validation to be the pick. The holdout was not opened.")
-    plan = holdout_plan(prepared.labelled, study, prepared.plan)
+    labelled = prepared.labelled.unsealed
+    plan = holdout_plan(labelled, study, prepared.plan)
     require_consent(study, options.trusted)
     progress.report(0, "Recording the pick")
     record_opening(prepared, pick, again)
-    results = run_study(replace(prepared, plan=plan), options, progress)
+    results = run_study(replace(prepared, labelled=labelled, plan=plan), options, progress)
     if not results.complete:
         raise Stopped
     findings = (*status_of(prepared).findings, *results.findings)

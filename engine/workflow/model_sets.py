@@ -1,9 +1,37 @@
-"""Ready sets of models."""
+"""Ready sets of models, and those that each question starts with."""
 
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.data.table import Table
 from engine.study.models import ModelSettings
+from engine.study.study import Question
+
+SHORT_SERIES = 60
+_MANY_SERIES = 10
+_POOLS: dict[Question, Callable[[int, float], bool]] = {
+    "price": lambda _, rows: rows < SHORT_SERIES,
+    "forecast": lambda series, rows: series >= _MANY_SERIES or rows < 3 * SHORT_SERIES,
+    "cases": lambda *_: True,
+}
+"""By question: whether so many series, with so many rows each, share their models."""
+
+
+def default_models(question: Question, table: Table, classify: bool) -> tuple[ModelSettings, ...]:
+    """Gives the models that a study starts with."""
+    models, rows = quick_set(classify), np.diff(table.bounds)
+    if len(rows) > 1 and _POOLS[question](len(rows), float(np.median(rows))):
+        return tuple(model.model_copy(update={"scope": "pooled"}) for model in models)
+    if table.time is not None and rows.max() < SHORT_SERIES:
+        return tuple(
+            each.model_copy(update={"params": {}}) if "n_neighbors" in each.params else each for each in models
+        )
+    return models
 
 
 def quick_set(classify: bool) -> tuple[ModelSettings, ...]:
+    """Gives three fast models, for classes or for numbers."""
     return (
         ModelSettings(kind="logistic" if classify else "ridge"),
         ModelSettings(kind="knn", params={"n_neighbors": 15}),
@@ -12,6 +40,7 @@ def quick_set(classify: bool) -> tuple[ModelSettings, ...]:
 
 
 def thorough_set(classify: bool) -> tuple[ModelSettings, ...]:
+    """Gives one model of each common family, most of them tuned."""
     return (
         ModelSettings(kind="logistic", tune={"C": [0.001, 0.01, 0.1, 1.0, 10.0]})
         if classify

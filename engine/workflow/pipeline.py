@@ -20,16 +20,34 @@ from engine.run.runner import RunOptions, run_study
 from engine.scoring.evaluation import Evaluation, evaluation_of
 from engine.scoring.scores import score
 from engine.splits.prepared import PreparedStudy
+from engine.study.data import DataSettings
 from engine.study.study import Study
 from engine.trading.trades import unavailable
+from engine.workflow.defaults import retargeted
 from engine.workflow.open_study import OpenStudy
-from engine.workflow.stages import Draft
+from engine.workflow.stages import Changes, Draft
 from engine.workflow.trading import record_backtest
 
 
 def prepare(study: Study, progress: Progress | None = None) -> PreparedStudy:
     """Reads a study's data, and gives its labels, features and plan. Raises UserError where the window shows one."""
     return OpenStudy(Draft(study.data, study)).catch_up(progress)
+
+
+def prepare_file(
+    data: DataSettings, column: str | None, answers: Changes, progress: Progress | None = None
+) -> PreparedStudy:
+    """Does what Open does with a data file, and seals the holdout. Raises UserError where the window would ask.
+
+    `column` is the target, if the user has named it, and `answers` holds values for `question` and the target's fields.
+    """
+    opened = OpenStudy(Draft(data, fresh_data=True, guess_roles=not data.time, column=column))
+    for key, value in answers.items():
+        with suppress(UserError):
+            opened.catch_up(progress)
+        if opened.draft and opened.study and opened.table:
+            opened.draft = opened.draft.changed(retargeted(opened.study, opened.table, {key: value}), False)
+    return opened.catch_up(progress, pin=True)
 
 
 def evaluate(

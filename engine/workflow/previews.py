@@ -11,13 +11,17 @@ from engine.core.progress import Progress
 from engine.data.table import Table
 from engine.features.build import publication_delays
 from engine.features.checks import label_findings
+from engine.features.dated_cases import later_dates
 from engine.features.evaluate import evaluate
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
+from engine.features.sets import READY_SETS, ReadySet
+from engine.features.target_choice import target_choice
 from engine.features.targets import build_target
 from engine.splits.holdout import holdout_rows
 from engine.study.study import Study
+from engine.workflow.defaults import features_for, is_answered, outside_holdout
 
 _MOST_POINTS = 4000
 _MOST_CATEGORIES = 30
@@ -44,6 +48,7 @@ class FormulaPreview:
 
 
 def feature_costs(labelled: LabelledData, study: Study) -> FeatureCosts:
+    """Counts the rows that each feature costs, and gives the findings on the labels."""
     visible = visible_rows(labelled.table, study)
     has_label = settled(labelled.table, labelled.label_end, visible) & ~np.isnan(labelled.labels)
     missing, alone = np.zeros((2, len(labelled.feature_names)), np.int64)
@@ -58,14 +63,14 @@ def feature_costs(labelled: LabelledData, study: Study) -> FeatureCosts:
 def preview_formula(
     table: Table, study: Study, text: str, symbol: int, progress: Progress | None = None
 ) -> FormulaPreview:
-    """Raises UserError for a formula that cannot be used."""
+    """Charts a formula's values for one symbol. Raises UserError for a formula that cannot be used."""
     formula, visible = parse(text, table, publication_delays(table, study)), visible_rows(table, study)
     evaluated = evaluate(table, [formula], progress)
     values, names = evaluated.values[:, 0], categories_of(formula, table)
     summary = _summary(values, visible)
     if undefined := int(visible[evaluated.undefined[0]].sum()):
         summary += f" A zero, negative or infinite value leaves it undefined in {undefined:,}."
-    if table.time is None and names is None:
+    if not table.is_series and names is None and is_answered(study, table):
         target = build_target(table, study.target)
         if not target.classes:
             return FormulaPreview(scatter("Feature", target.column, values[visible], target.labels[visible]), summary)
@@ -73,6 +78,7 @@ def preview_formula(
 
 
 def preview_target(table: Table, study: Study, symbol: int) -> FormulaPreview:
+    """Charts the labels of one symbol. Raises UserError."""
     target = build_target(table, study.target, publication_delays(table, study))
     shown = settled(table, target.label_end, visible_rows(table, study))
     return FormulaPreview(
@@ -80,8 +86,24 @@ def preview_target(table: Table, study: Study, symbol: int) -> FormulaPreview:
     )
 
 
+def ready_sets(study: Study, table: Table) -> list[tuple[ReadySet, dict[str, str]]]:
+    """Gives each ready set of features with its formulas, which are none where it does not fit the table."""
+    usual = ReadySet(
+        "Default features", "The ones that Foldwise starts with for this target.", lambda *_: features_for(study, table)
+    )
+    known = outside_holdout(study, table)
+    return [(each, each.formulas(study.target, known)) for each in (*READY_SETS, usual)]
+
+
+def column_choices(study: Study, table: Table) -> tuple[list[str], list[str]]:
+    """Gives the columns that can be the target, likeliest first, and those that can be `target.known_at`."""
+    likely = target_choice(outside_holdout(study, table)).columns
+    columns = dict.fromkeys([*likely, *table.calculated, *table.frame.columns])
+    return list(columns), later_dates(table) if table.dated_cases else []
+
+
 def visible_rows(table: Table, study: Study) -> Bools:
-    """None at all while the holdout's settings make no sense, since any row might belong to it."""
+    """Gives the rows outside the holdout: none while its settings are faulty, since any row might belong to it."""
     try:
         return ~holdout_rows(study, table)
     except UserError:
@@ -101,8 +123,8 @@ def _chart(table: Table, values: Floats, names: tuple[str, ...] | None, shown: B
         counts = np.bincount(known.astype(np.int64), minlength=len(names))
         commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
         return bars("", "Rows", {names[code]: counts[code] for code in commonest if counts[code]})
-    if table.time is None:
+    if not table.is_series:
         ordered = np.sort(known)
         return scatter("Percentile", "Value", np.linspace(0, 100, len(ordered)), ordered)
     rows = rows[extremes(values[rows], _MOST_POINTS)]
-    return Evidence("line", "", "", tuple(table.time[rows].tolist()), tuple(values[rows].tolist()))
+    return Evidence("line", "", "", tuple(table.times[rows].tolist()), tuple(values[rows].tolist()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any
@@ -10,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 from engine.core.findings import Fix, UserError
 from engine.core.progress import Progress
 from engine.splits.prepared import PreparedStudy
-from engine.study.data import DataSettings
+from engine.study.data import AFTER_READING, DataSettings
 from engine.study.study import Study
 
 if TYPE_CHECKING:
     from engine.data.reading import Reading
     from engine.data.table import Table
     from engine.features.labelled import LabelledData
+    from engine.splits.plan import Plan
+    from engine.workflow.loaded import Loaded
 
 Changes = Mapping[str, object]
 """New values at dotted keys, as `Study.changed` takes them."""
-_AFTER_READING = {"duplicates", "drop_symbols", "stock_splits"}
-"""The data settings that need no new reading."""
 _NOT_FOR_FEATURES = {"data", "split", "holdout", "seed", "season", "models", "audit", "metric", "trading", "report"}
 _DOING = "Reading the file", "Sorting the rows", "Building the features", "Laying out the folds", "Sealing the holdout"
 
@@ -52,6 +53,12 @@ class Draft:
     fresh_data: bool = False
     """The data settings have just been edited, so the study may no longer suit the table."""
     guess_roles: bool = False
+    before: Study | None = None
+    """The study as it was before an edit of its data, question or target, which the rest must still follow."""
+    column: str | None = None
+    """Until there is a study: the target that the user has named."""
+    as_cases: bool = False
+    """Until there is a study: the rows have turned out to be dated cases."""
 
     def changed(self, changes: Changes, guess_roles: bool) -> Draft:
         """Gives the draft with these changes made. Raises UserError if they are not valid."""
@@ -60,7 +67,15 @@ class Draft:
         data, study = edited.data, edited if self.study else None
         # Guessing goes on until the file has been read, or the user has chosen the columns.
         guess_roles |= self.guess_roles and not {"data.time", "data.symbol"} & set(changes)
-        return Draft(data, study, self.fresh_data or guess_roles or data != self.data, guess_roles)
+        fresh_data = self.fresh_data or guess_roles or data != self.data
+        if not (study and self.study):
+            return Draft(data, None, fresh_data, guess_roles, column=self.column, as_cases=edited.question == "cases")
+        if data.time and not self.data.time and "question" not in changes:
+            # A plain table holds cases by necessity. Once it has a time, its rows decide.
+            study = study.model_copy(update={"question": None})
+        follows = fresh_data or study.question != self.study.question or _answers(changes, self.study)
+        follows &= fresh_data or "target" not in changes
+        return Draft(data, study, fresh_data, guess_roles, self.before or (self.study if follows else None))
 
     def same_as(self, other: Draft) -> bool:
         """Whether the two are equal and, which `==` ignores, have their features in the same order."""
@@ -69,23 +84,35 @@ class Draft:
     @property
     def needs_table(self) -> bool:
         """Whether the study is still to be made, checked or completed from the table."""
-        return self.fresh_data or self.study is None or not {"features", "models"} <= self.study.model_fields_set
+        study = self.study
+        return bool(self.fresh_data or self.before or not (study and {"features", "models"} <= study.model_fields_set))
+
+    @property
+    def _dated_cases(self) -> bool | None:
+        """None where the rows are to decide."""
+        if (study := self.study) is None:
+            return self.as_cases or None
+        if self.data.time and (study.question or study.target.known_at):
+            return study.question in ("cases", None)
+        return None if study.target.kind == "as_is" else False
 
     def _resolved_by(self, reading: Reading) -> DataSettings:
-        return reading.settings.model_copy(update={key: getattr(self.data, key) for key in _AFTER_READING})
+        return reading.settings.model_copy(update={key: getattr(self.data, key) for key in AFTER_READING})
 
     def with_guesses(self, reading: Reading) -> Draft:
         """Writes the reader's guesses into settings that the user has just given, so that a saved study keeps them."""
         data = self._resolved_by(reading)
         study = self.study and self.study.model_copy(update={"data": data})
-        return Draft(data, study, fresh_data=True) if self.fresh_data else self
+        return replace(self, data=data, study=study, guess_roles=False) if self.fresh_data else self
 
     def inputs(self, stage: Stage) -> object:
         """What a stage depends on, besides the stage before it."""
         if stage == Stage.READING:
-            return self.data.model_dump(exclude=_AFTER_READING), self.guess_roles
+            return self.data.model_dump(exclude=AFTER_READING), self.guess_roles
         if stage == Stage.TABLE:
-            return self.data.model_dump(include=_AFTER_READING)
+            study = self.study
+            calculated = (list(study.columns.items()), study.preparation.delays) if study and study.columns else None
+            return self.data.model_dump(include=AFTER_READING), bool(self._dated_cases), calculated
         if (study := self.study) is None or self.needs_table or stage == Stage.PREPARED:
             return self
         if stage == Stage.FEATURES:
@@ -100,19 +127,19 @@ class Draft:
 
             return Loaded(read(self.data, progress, guess_roles=self.guess_roles))
         if stage == Stage.TABLE:
-            return earlier[-1].table(self._resolved_by(earlier[-1].first_rows), progress)
+            return self._table(earlier[-1], progress)
         if self.study is None or self.needs_table:
-            return self._suited_to(earlier[-1])
+            return self._suited_to(earlier[-1], progress)
         if stage == Stage.FEATURES:
+            if earlier[-1].dated_cases and not self._dated_cases:
+                return replace(self, study=self.study.changed({"question": "cases"}))
             from engine.features.build import build_labelled
 
             return build_labelled(earlier[-1], self.study, progress)
         if stage == Stage.PLAN:
-            from engine.splits.planner import make_plan
-
-            return make_plan(earlier[-1], self.study)
+            return _planned(earlier[-1], self.study)
         _check_metric(self.study.metric, bool(earlier[Stage.FEATURES].classes))
-        return PreparedStudy(self.study, *earlier[Stage.FEATURES :])
+        return PreparedStudy(self.study, *earlier[Stage.PLAN])
 
     def pinned(self, labelled: LabelledData, _: Progress) -> Draft:
         """Gives the draft with its holdout's place written out."""
@@ -129,16 +156,51 @@ class Draft:
                 return None
             raise
 
-    def _suited_to(self, table: Table) -> Draft:
-        """Keeps the study while the table can still answer its question; else starts from the defaults."""
-        from engine.data.names import match_name
-        from engine.workflow.defaults import completed, default_study
+    def _table(self, loaded: Loaded, progress: Progress) -> Table:
+        from engine.features.calculated import with_calculated
 
-        study = self.study
-        if study and self.fresh_data:
-            was_timed, is_timed = study.target.horizon is not None, table.time is not None
-            study = study if match_name(study.target.column, table.frame.columns) and was_timed == is_timed else None
-        return Draft(self.data, completed(study, table) if study else default_study(self.data, table))
+        table = loaded.table(self._resolved_by(loaded.first_rows), progress, self._dated_cases)
+        # A faulty column is reported with the features, since the page that mends it needs the table.
+        with suppress(UserError):
+            return with_calculated(table, self.study, progress) if self.study else table
+        return table
+
+    def _suited_to(self, table: Table, progress: Progress) -> Draft:
+        """Gives the next draft on the way to a whole study for this table."""
+        from engine.features.calculated import with_calculated
+        from engine.workflow.defaults import completed, default_study, followed
+        from engine.workflow.row_kinds import are_cases, are_order_lines, summing
+
+        if study := self.study:
+            table = with_calculated(table, study, progress)
+            if table.dated_cases and not self._dated_cases:
+                study = study.changed({"question": "cases"})
+            return Draft(self.data, completed(followed(study, self.before, table) if self.before else study, table))
+        if not self.as_cases and self.data.duplicates != "sum" and are_cases(table):
+            if are_order_lines(table, self.data, self.column):
+                return replace(self, data=self.data.model_copy(update=summing(table)))
+            # Among cases, what the reader took for a symbol is a column like any other.
+            data = self.data.model_copy(update={"symbol": None, "symbol_parts": None})
+            return replace(self, data=data if self.data.symbol else self.data, as_cases=True)
+        return Draft(self.data, default_study(self.data, table, self.column))
+
+
+def _answers(changes: Changes, study: Study) -> bool:
+    """Whether the changes name the target's column, or give the wait that a label was missing."""
+    waits = study.target.horizon is None and study.target.known_at is None
+    return set(changes) == {"target.column"} or (
+        waits and not {"target.horizon", "target.known_at"}.isdisjoint(changes)
+    )
+
+
+def _planned(labelled: LabelledData, study: Study) -> tuple[LabelledData, Plan]:
+    """Gives the plan, and the labelled data without the classes that occur only in that plan's holdout."""
+    from engine.features.labelled import seal_classes
+    from engine.splits.planner import make_plan
+
+    plan = make_plan(labelled, study)
+    sealed = seal_classes(labelled, plan.visible(len(labelled.table)))
+    return sealed, plan if sealed is labelled else make_plan(sealed, study)
 
 
 def _check_metric(metric: str, classify: bool) -> None:

@@ -28,7 +28,7 @@ _READING_ORDER = (
     "first", "files", "formulas", "splits", "models", "results", "verdict", "audit", "holdout", "trading", "exports",
     "saving", "study-file", "cluster", "methods", "performance", "packaging",
 )  # fmt: skip
-_PAGE_OF_STEP = {"data": "files", "target": "formulas", "split": "splits"}
+_PAGE_OF_STEP = {"data": "files", "question": "formulas", "split": "splits"}
 _WIDEST_IMAGE = 700
 
 

@@ -1,7 +1,7 @@
 """The steps of a study: their list and their states."""
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QListWidget
 
 from engine.core.findings import Finding, UserError
 from gui.core import theme
@@ -9,11 +9,10 @@ from gui.state.document import Document
 from gui.widgets.notices import SEVERITY_COLOURS
 from gui.widgets.text import plain_tip
 
-STEPS = ("data", "target", "split", "models", "results", "audit", "holdout", "trading")
+STEPS = ("data", "question", "split", "models", "results", "audit", "trading", "holdout")
 _STEP_OF_KEY = {
-    "data": "data", "target": "target", "features": "target", "preparation": "target", "split": "split",
-    "holdout": "split", "models": "models", "audit": "audit", "trading": "trading",
-}  # fmt: skip
+    "data": "data", "split": "split", "holdout": "split", "models": "models", "audit": "audit", "trading": "trading",
+} | dict.fromkeys(("question", "columns", "target", "features", "preparation"), "question")  # fmt: skip
 _STATE_COLOURS = SEVERITY_COLOURS | {"todo": "baseline", "busy": "accent"}
 _STATE_WORDS = {
     "good": "Ready", "todo": "Not done yet", "busy": "Working", "warning": "Needs a look", "error": "Needs mending",
@@ -26,6 +25,15 @@ def step_of(error: UserError) -> str:
     return _STEP_OF_KEY.get(error.key.partition(".")[0], "models")
 
 
+def shown_steps(document: Document) -> list[str]:
+    """The steps that apply to the study's question, in order."""
+    if document.study is None:
+        return [step for step in STEPS if step != "trading"]
+    from engine.features.questions import question_of
+
+    return [step for step in STEPS if step != "trading" or question_of(document.study) == "price"]
+
+
 def step_states(document: Document) -> dict[str, str]:
     """A key of `_STATE_WORDS` for each step."""
     study, table, prepared, evaluation = document.study, document.table, document.prepared, document.evaluation
@@ -33,7 +41,7 @@ def step_states(document: Document) -> dict[str, str]:
     if table:
         states["data"] = _state_of(table.findings)
     if document.labelled:
-        states["target"] = "good"
+        states["question"] = "good"
     if prepared:
         states["split"] = _state_of(prepared.plan.findings)
     if study and study.models:
@@ -70,8 +78,7 @@ class StepList(QListWidget):
         self.setFixedWidth(132)
         self.setIconSize(QSize(18, 18))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        for number, step in enumerate(STEPS, 1):
-            self.addItem(QListWidgetItem(f"{number}  {step.capitalize()}"))
+        self.addItems([step.capitalize() for step in STEPS])
         self.currentRowChanged.connect(self._announce)
         document.changed.connect(self._refresh)
         self._refresh()
@@ -81,8 +88,11 @@ class StepList(QListWidget):
             self.chosen.emit(STEPS[row])
 
     def _refresh(self) -> None:
-        states = step_states(self._document)
+        states, shown = step_states(self._document), shown_steps(self._document)
         for row, (step, state) in enumerate(states.items()):
+            self.setRowHidden(row, step not in shown)
+            if step in shown:
+                self.item(row).setText(f"{shown.index(step) + 1}  {step.capitalize()}")
             if state != self._states.get(step):
                 item = self.item(row)
                 item.setIcon(theme.icon(state, _STATE_COLOURS[state]))

@@ -63,7 +63,7 @@ def through_the_window(path):
 
     wait_until(lambda: len(beats) > 50)
     stage("open", [partial(window.opener.open, [path])])
-    stage("visit the set-up's pages", visit("data", "target", "split", "models"))
+    stage("visit the set-up's pages", visit("data", "question", "split", "models"))
     stage("run and show the results", [partial(click, window.toolbar.run)])
     assert document.evaluation.results.complete
     stage("visit every view of them", visit("results", "audit", "holdout", "trading"))

@@ -32,7 +32,7 @@ def run(mouse):
     mouse.press("Run", mouse.window.toolbar)
     evaluation = mouse.window.document.evaluation
     assert evaluation.results.complete and not evaluation.results.leaky
-    assert evaluation.verdict.headline.startswith(visible_text(mouse.page).splitlines()[0])
+    assert evaluation.verdict.headline.startswith(visible_text(mouse.page).splitlines()[1])
     return evaluation
 
 
@@ -48,6 +48,8 @@ def test_five_blocks_per_coin(start):
 def test_rolling_300_6_on_the_macro_data(start):
     mouse = start("us_macro_monthly.csv")
     mouse.choose("Value", "fwd_rtn_m")
+    mouse.go_to("question")
+    mouse.press("1 bar later")
     use_preset(mouse, "Rolling 300/6")
     results = run(mouse).results
     assert results.study.target.column == "fwd_rtn_m"
@@ -56,8 +58,8 @@ def test_rolling_300_6_on_the_macro_data(start):
 
 def test_apples_direction_with_its_confusion_matrix_in_2008(start, shared):
     mouse = start("aapl_daily.csv")
-    mouse.go_to("target")
-    mouse.choose("target.kind", "Its direction: up or down")
+    mouse.go_to("question")
+    mouse.choose("target.kind", "the direction, up or down")
     use_preset(mouse, "Stress periods")
     run(mouse)
     assert "2008 financial\ncrisis" in mouse.page.view.folds.shown_frame().columns

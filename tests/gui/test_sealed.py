@@ -20,7 +20,7 @@ def everything_shown(window, path):
     window.document.change({"trading": {}, "models": [{"kind": "ridge", "tune": {"alpha": [1.0, 9.0]}}]})
     click_run(window)
     shown = {}
-    for step in ("data", "target", "split", "results", "audit", "holdout", "trading"):
+    for step in ("data", "question", "split", "results", "audit", "holdout", "trading"):
         page = window.show_step(step)
         settle(window.document)
         tabs = page.findChild(QTabBar)

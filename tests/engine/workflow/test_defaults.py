@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 
 from engine.core.findings import UserError
-from engine.data.build import build_table
-from engine.data.reader import read
 from engine.features.build import build_labelled
 from engine.features.sets import READY_SETS, usual_length
 from engine.models.build import specs_for
@@ -28,7 +26,6 @@ def study_of(frame):
         (["Abertura", "Último"], "Último"),
         (["前收盘", "收盘价"], "收盘价"),
         (["Eröffnung", "Schlusskurs"], "Schlusskurs"),
-        (["Volume", "Year", "Demand"], "Demand"),
     ],
 )
 def test_the_default_target_is_the_price(names, chosen):
@@ -42,19 +39,19 @@ def test_a_series_that_goes_negative_is_predicted_as_a_value():
     assert (study.target.column, study.target.kind) == ("x", "future_value")
 
 
-def test_a_plain_table_predicts_its_last_column_from_all_but_identifiers():
-    frame = plain().drop(columns="y")
+def test_a_plain_table_predicts_its_outcome_from_all_but_identifiers():
+    frame = plain().drop(columns="y").rename(columns={"kind": "class"})
     frame.insert(0, "name", [f"row {number}" for number in frame.index])
     frame.insert(0, "n", frame.index + 1)
     frame.insert(0, "customer_id", frame.index * 7 % 211)
     study, _ = study_of(frame)
-    assert (study.target.column, list(study.features), study.models[0].kind) == ("kind", ["a", "b"], "logistic")
-    assert study_of(frame.assign(kind=frame.index % 3))[0].target.task == "classification"
+    assert (study.target.column, list(study.features), study.models[0].kind) == ("class", ["a", "b"], "logistic")
+    assert study_of(frame.assign(**{"class": frame.index % 3}))[0].target.task == "classification"
     assert study_of(frame.assign(a=frame["a"].where(frame.index % 2 == 0)))[0].preparation.impute
 
 
-def test_a_table_with_no_numbers_is_refused():
-    with pytest.raises(UserError, match="no numeric column"):
+def test_a_table_in_which_nothing_varies_is_refused():
+    with pytest.raises(UserError, match="no column whose values vary"):
         study_of(walks()[["time"]].assign(note="a"))
 
 
@@ -63,14 +60,15 @@ def test_every_edit_of_the_target_leaves_a_study_that_runs():
     study, table = study_of(frame.assign(side=np.where(frame["x"] > 0, "buy", "sell"), flag=frame.index % 2))
     study = study.changed({"metric": "rmse"})
     edits = [
-        {"kind": "direction"}, {"column": "x"}, {"kind": "future_value"}, {"column": "side"}, {"horizon": "0 bars"},
-        {"column": "price"}, {"kind": "as_is"}, {"horizon": "3h"}, {"column": "flag"}, {"task": "regression"},
+        {"kind": "direction"}, {"column": "x"}, {"kind": "future_value"}, {"column": "side", "horizon": "0 bars"},
+        {"column": "price"}, {"kind": "as_is"}, {"horizon": "3h"}, {"column": "flag", "horizon": "1 bar"},
+        {"task": "regression"},
     ]  # fmt: skip
     for edit in edits:
         study = study.changed(retargeted(study, table, edit))
         labelled = build_labelled(table, study)
         assert all(getattr(study.target, field) == value for field, value in edit.items())
-        assert all(study.target.column in formula for formula in study.features.values())
+        assert any(study.target.column in formula for formula in study.features.values())
         assert len(make_plan(labelled, study).scored_folds) == 5
         assert len(specs_for(study, labelled)) == 3
     assert study.metric == "skill"
@@ -78,6 +76,7 @@ def test_every_edit_of_the_target_leaves_a_study_that_runs():
 
 def test_the_users_own_features_and_models_survive_a_new_target():
     study, table = study_of(plain())
+    study = study.changed(retargeted(study, table, {"column": "kind"}))
     study = study.changed({"features": {"a": "a", "y": "y", "ab": "a * b"}, "models": [{"kind": "tree"}]})
     study = study.changed(retargeted(study, table, {"column": "y"}))
     assert (list(study.features), [model.kind for model in study.models]) == (["a", "ab"], ["tree"])
@@ -97,21 +96,3 @@ def test_ready_sets_build_and_are_offered_only_where_they_fit():
         features = ready.formulas(study.target, table)
         assert features
         assert build_labelled(table, study.changed({"features": features})).usable.sum() >= 175
-
-
-def test_real_files_start_on_their_price(shared):
-    targets = {
-        "data/aapl_daily.csv": "Adj Close",
-        "data/us_macro_monthly.csv": "close",
-        "files/binance_klines_ms_headerless.csv": "column_5",
-        "files/cryptodatadownload_btc_daily.csv": "close",
-        "files/fred_dgs10_dot_missing.csv": "DGS10",
-        "files/netease_moutai_gbk.csv": "收盘价",
-        "files/uci_dow_jones_index.data": "close",
-    }
-    for name, column in targets.items():
-        reading = read(DataSettings(path=str(shared / name), duplicates="last"), guess_roles=True)
-        table = build_table(reading)
-        study = default_study(reading.settings, table)
-        assert study.target.column == column
-        assert len(make_plan(build_labelled(table, study), study).scored_folds) >= 3

@@ -126,12 +126,12 @@ def test_a_bad_file_keeps_the_earlier_set_up(opened, tmp_path, content):
     assert opened.prepared is prepared
 
 
-def test_data_without_the_target_starts_from_the_defaults_and_can_be_undone(opened, prices_csv, tmp_path):
+def test_data_without_the_target_asks_for_one_and_can_be_undone(opened, prices_csv, tmp_path):
     study, other = opened.study, tmp_path / "other.csv"
     pd.read_csv(prices_csv).rename(columns={"close": "price"}).to_csv(other, index=False)
     opened.change({"data.path": str(other)})
     settle(opened)
-    assert opened.prepared.study.target.column == "price"
+    assert (opened.study.target, opened.error.fixes[0].label) == (study.target, "Predict price")
     opened.undo()
     settle(opened)
     assert opened.prepared.study == study

@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from gui.pages.target.columns import ColumnPicker
+from gui.pages.question.columns import ColumnPicker
+from tests import tables
 from tests.building import plain, walks
 from tests.gui.driving import click, find, find_button, open_file, settle, visible_text
 
@@ -13,7 +15,7 @@ def open_page(window, tmp_path):
     def opened(frame):
         frame.to_csv(tmp_path / "data.csv", index=False)
         open_file(window, tmp_path / "data.csv")
-        page = window.show_step("target")
+        page = window.show_step("question")
         settle(window.document)
         return page
 
@@ -23,7 +25,7 @@ def open_page(window, tmp_path):
 @pytest.fixture
 def page(open_page):
     frame = walks(2, 300)
-    return open_page(frame.assign(y=frame.groupby("symbol")["price"].shift(-5) / frame["price"] - 1))
+    return open_page(frame.assign(z=frame.groupby("symbol")["price"].shift(-5) / frame["price"] - 1))
 
 
 @pytest.fixture
@@ -45,7 +47,7 @@ def press(page, document, text):
 
 def test_a_new_kind_takes_the_models_along_and_undoes_in_one_step(page, document):
     before = document.study
-    choose(page, document, "target.kind", "Its direction: up or down")
+    choose(page, document, "target.kind", "the direction, up or down")
     assert (document.labelled.classes, document.study.models[0].kind) == (("down", "up"), "logistic")
     assert page.preview.chart.figure.rows == ("down", "up")
     document.undo()
@@ -123,11 +125,11 @@ def test_a_ready_set_is_added_or_replaces_all_and_its_cost_shows(page, document)
 
 
 def test_a_ready_made_labels_horizon_is_proposed(page, document):
-    choose(page, document, "target.column", "y")
-    assert "'y' is the return of 'price' over the next 5 bars" in visible_text(page)
+    choose(page, document, "target.column", "z")
+    assert "'z' is the return of 'price' over the next 5 bars" in visible_text(page)
     press(page, document, "Use it as the label")
     assert (document.study.target.kind, document.study.target.horizon) == ("as_is", "5 bars")
-    assert document.study.features["value"] == "delayed(y, '5 bars')"
+    assert document.study.features["value"] == "delayed(z, '5 bars')"
 
 
 def test_a_faulty_horizon_is_explained_beside_its_control_and_mended(page, document):
@@ -140,15 +142,15 @@ def test_a_faulty_horizon_is_explained_beside_its_control_and_mended(page, docum
 
 def test_delays_imputing_and_the_season_reach_the_study(page, document):
     press(page, document, "Delay a column")
-    choose(page, document, "delay.column.x", "y")
-    find(page, "delay.length.y").spin.setValue(5)
+    choose(page, document, "delay.column.x", "z")
+    find(page, "delay.length.z").spin.setValue(5)
     find(page, "preparation.impute").box.click()
     find(page, "season").box.click()
     settle(document)
-    assert document.study.preparation.delays == {"y": "5h"}
+    assert document.study.preparation.delays == {"z": "5h"}
     assert document.study.preparation.impute
     assert document.study.season
-    press(page, document, "Remove the delay of y")
+    press(page, document, "Remove the delay of z")
     assert not document.study.preparation.delays
 
 
@@ -157,16 +159,73 @@ def test_a_plain_table_hides_what_needs_time(open_page, document):
     assert not any(
         widget.isVisible() for widget in (page.target.rows["horizon"], page.target.rows["kind"], page.delays)
     )
-    choose(page, document, "target.column", "y")
-    assert (list(document.study.features), document.study.models[0].kind) == (["a", "b", "kind"], "ridge")
+    choose(page, document, "target.column", "kind")
+    assert (list(document.study.features), document.study.models[0].kind) == (["a", "b", "y"], "logistic")
 
 
 def test_columns_are_ticked_in_and_out(open_page, document):
     page = open_page(plain())
     page.features.sets.actions()[0].trigger()
     columns = page.findChild(ColumnPicker).columns
-    assert [columns.item(row).text() for row in range(columns.count())] == ["a", "b", "y"]
+    assert [columns.item(row).text() for row in range(columns.count())] == ["a", "b", "kind"]
     for row, state in ((2, Qt.CheckState.Unchecked), (0, Qt.CheckState.Unchecked), (0, Qt.CheckState.Checked)):
         columns.item(row).setCheckState(state)
     settle(document)
     assert document.labelled.feature_names == ("b", "a")
+
+
+def made(make):
+    return pd.DataFrame(make(np.random.default_rng(0)))
+
+
+def test_run_asks_for_a_target_that_is_not_evident(open_page, window, document):
+    page = open_page(made(tables.accounts))
+    window.show_step("data")
+    document.run()
+    settle(document)
+    assert (window.step, document.evaluation) == ("question", None)
+    window.show_step("question")
+    assert page.asking.isVisible() and not page.features.isVisible()
+    press(page, document, "Predict debt")
+    assert page.sentence.text() == "Forecasting debt 3 months ahead, for 20 series."
+    assert document.prepared and not page.asking.isVisible()
+
+
+def test_loans_are_set_up_by_mouse_with_the_date_of_their_outcome(open_page, document):
+    page = open_page(made(tables.loans))
+    assert page.asking.question.text() == "How long after a case's date is 'default' known?"
+    press(page, document, "On closed_date")
+    assert page.sentence.text() == "Predicting default for each row, known on the date in closed_date."
+    choose(page, document, "target.known_at", "after a wait")
+    find(page, "target.horizon").spin.setValue(30)
+    settle(document)
+    assert (document.prepared.study.target.horizon, document.study.target.known_at) == ("30d", None)
+    press(page, document, "Add feature")
+    assert find(page, "feature.function").combo.findText("Earlier values: Lag") == -1
+
+
+def test_order_lines_turn_into_cases_and_back(open_page, document):
+    page = open_page(made(tables.order_lines))
+    summed = document.study
+    choose(page, document, "question", "predict an outcome for each row")
+    assert (len(document.table), document.study.target.column) == (1500, "Sales")
+    choose(page, document, "question", "forecast a quantity")
+    assert document.prepared.study == summed
+
+
+def test_next_weeks_volatility_is_built_and_predicted_by_mouse(page, window, document):
+    assert not window.steps.isRowHidden(6)
+    press(page, document, "Calculate a column")
+    choose(page, document, "feature.function", "Earlier values: Return")
+    press(page, document, "Build on it")
+    page.editor.builder.function.combo.hidePopup()
+    choose(page, document, "feature.function", "Windows: Rolling deviation")
+    find(page, "feature.length").spin.setValue(5)
+    page.editor.name.setText("swing")
+    press(page, document, "Add")
+    choose(page, document, "target.column", "swing")
+    press(page, document, "Set the horizon to 5 bars")
+    assert page.sentence.text() == "Forecasting swing 5 hours ahead, for 2 series."
+    expected = document.table.frame["price"][:300].pct_change().rolling(5).std().shift(-5)
+    np.testing.assert_allclose(document.labelled.labels[:300], expected)
+    assert window.steps.isRowHidden(6) and window.steps.item(7).text() == "7  Holdout"

@@ -42,7 +42,6 @@ class Delays(QWidget):
 
     def refresh(self) -> None:
         table, delays = self._document.table, self._delays
-        self.setVisible(bool(table and table.time is not None))
         self._add.setEnabled(bool(self._free_columns))
         if self._built_for != (table, list(delays)):
             self._built_for = table, list(delays)

@@ -20,6 +20,7 @@ def functions_for(table: Table) -> list[Function]:
         function
         for function in FUNCTIONS.values()
         if (table.time is not None or not function.needs_time)
+        and (table.is_series or not function.needs_series)
         and (len(table.symbols) > 1 or function.group != "Symbols")
     ]
 

@@ -18,18 +18,16 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.names import unused_name
-from engine.features.defaults import default_features
-from engine.features.sets import READY_SETS, ReadySet
-from engine.workflow.previews import FeatureCosts
+from engine.features.sets import ReadySet
+from engine.workflow.previews import FeatureCosts, ready_sets
 from gui.core.tasks import Task
-from gui.pages.target.columns import ColumnPicker
+from gui.pages.question.columns import ColumnPicker
 from gui.state.document import Document
 from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.text import Label, plain_tip
 
-_DEFAULTS = ReadySet("Default features", "The ones that Foldwise starts with for this target.", default_features)
 _Offers = list[tuple[ReadySet, dict[str, str]]]
 
 
@@ -110,8 +108,7 @@ class FeatureList(QWidget):
         """Which sets fit depends on the table's values, so they are worked out off the UI thread."""
         study, table = self._document.study, self._document.table
         if study and table:
-            sets = (*READY_SETS, _DEFAULTS)
-            self._offering.start(lambda _: [(each, each.formulas(study.target, table)) for each in sets], self._offer)
+            self._offering.start(lambda _: ready_sets(study, table), self._offer)
 
     def _offer(self, offers: _Offers) -> None:
         self.sets.clear()

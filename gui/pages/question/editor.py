@@ -1,4 +1,4 @@
-"""The card on which one feature is made or changed."""
+"""The card on which one feature or calculated column is made or changed."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -10,8 +10,8 @@ from engine.features.formula import column_text
 from engine.features.parser import parse
 from engine.features.target_kinds import kind_of
 from gui.core import theme
-from gui.pages.target.builder import Builder, functions_for
-from gui.pages.target.formula_box import FormulaBox
+from gui.pages.question.builder import Builder, functions_for
+from gui.pages.question.formula_box import FormulaBox
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import Card
@@ -28,6 +28,7 @@ class FeatureEditor(Card):
         super().__init__()
         self._document = document
         self._editing: str | None = None
+        self._section = "features"
         self._heading, self.builder, self.formula = Label(kind="heading"), Builder(), FormulaBox()
         self.name, self.notices = QLineEdit(), Notices()
         self.name.setAccessibleName("Name")
@@ -64,24 +65,25 @@ class FeatureEditor(Card):
         self.body.addWidget(self.notices)
         self.body.addStretch()
 
-    def open(self, name: str | None) -> None:
-        """On a feature of the study, or on a new one."""
+    def open(self, name: str | None, section: str = "features") -> None:
+        """Starts on one of the study's `features` or `columns`, or with no name on a new one."""
         study, table = self._document.study, self._document.table
         assert study and table
-        self._editing = name
-        self._heading.setText("New feature" if name is None else f"Change {name}")
+        self._editing, self._section = name, section
+        self._heading.setText(f"New {self._noun}" if name is None else f"Change {name}")
         self._save.setText("Add" if name is None else "Save")
-        self.builder.suit(table, {other: text for other, text in study.features.items() if other != name})
+        self.builder.suit(table, {other: text for other, text in self._formulas.items() if other != name})
         self.formula.set_names(table.frame.columns, functions_for(table))
         self.name.setText(name or "")
         if name is not None:
-            self.builder.start_from(study.features[name], name)
-            self.formula.setText(study.features[name])
+            self.builder.start_from(self._formulas[name], name)
+            self.formula.setText(self._formulas[name])
         else:
             others = [column for column in table.frame.columns if column != study.target.column]
-            first = others[0] if others and kind_of(study.target).is_ready_made else study.target.column
+            own = study.target.column in table.frame.columns and not (others and kind_of(study.target).is_ready_made)
+            first = study.target.column if own else others[0]
             self.builder.start_from(column_text(first))
-            self.builder.choose("" if table.time is None else "lag")
+            self.builder.choose("lag" if table.is_series else "")
         self._check()
         self.formula.setFocus()
 
@@ -90,8 +92,8 @@ class FeatureEditor(Card):
         if study is None or not self._save.isEnabled():
             return
         name, text = self._chosen_name(), self.formula.text().strip()
-        kept = [(name, text) if other == self._editing else (other, own) for other, own in study.features.items()]
-        if self._document.change({"features": dict(kept) | {name: text}}):
+        kept = [(name, text) if other == self._editing else (other, own) for other, own in self._formulas.items()]
+        if self._document.change({self._section: dict(kept) | {name: text}}):
             self.closed.emit(name)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -101,20 +103,29 @@ class FeatureEditor(Card):
             super().keyPressEvent(event)
 
     @property
+    def _formulas(self) -> dict[str, str]:
+        return getattr(self._document.study, self._section, {})
+
+    @property
+    def _noun(self) -> str:
+        return self._section.removesuffix("s")
+
+    @property
     def _taken(self) -> list[str]:
-        study = self._document.study
-        return [name for name in (study.features if study else ()) if name != self._editing]
+        table = self._document.table
+        columns = table.frame.columns if table and self._section == "columns" else ()
+        return [name for name in (*self._formulas, *columns) if name != self._editing]
 
     def _chosen_name(self) -> str:
         return self.name.text().strip() or self.name.placeholderText()
 
     def _take_built(self, formula: str, name: str) -> None:
-        self.name.setPlaceholderText(unused_name(name or "feature", self._taken))
+        self.name.setPlaceholderText(unused_name(name or self._noun, self._taken))
         self.formula.setText(formula)
 
     def _take_typed(self, formula: str) -> None:
         self.builder.start_from(formula)
-        self.name.setPlaceholderText(unused_name(formula.strip()[:40] or "feature", self._taken))
+        self.name.setPlaceholderText(unused_name(formula.strip()[:40] or self._noun, self._taken))
 
     def _build_further(self) -> None:
         self.builder.start_from(self.formula.text(), self._chosen_name())
@@ -127,7 +138,9 @@ class FeatureEditor(Card):
     def _check_name(self) -> None:
         """A fault in the formula is explained where its preview would be."""
         taken = self._chosen_name() in self._taken
-        self.notices.show_error(UserError(f"Another feature is called {self._chosen_name()!r}.") if taken else None)
+        self.notices.show_error(
+            UserError(f"Another {self._noun} is called {self._chosen_name()!r}.") if taken else None
+        )
         valid = self._is_valid()
         self._further.setEnabled(valid)
         self._save.setEnabled(valid and not taken)

@@ -1,4 +1,4 @@
-"""The Target step: what to predict, and from what."""
+"""The Question step: what to predict, and from what."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,24 +7,28 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.findings import counted
+from engine.features.questions import question_sentence
+from engine.workflow.defaults import is_answered
 from engine.workflow.previews import FeatureCosts, feature_costs
 from gui.core import theme
 from gui.core.tasks import Task
 from gui.forms.form import SettingsForm
-from gui.pages.target.delays import Delays
-from gui.pages.target.editor import FeatureEditor
-from gui.pages.target.features import FeatureList
-from gui.pages.target.preview import PreviewPanel
-from gui.pages.target.target import TargetForm
+from gui.pages.question.asking import Asking
+from gui.pages.question.calculated import CalculatedColumns
+from gui.pages.question.delays import Delays
+from gui.pages.question.editor import FeatureEditor
+from gui.pages.question.features import FeatureList
+from gui.pages.question.preview import PreviewPanel
+from gui.pages.question.sentence import SentenceForm
 from gui.state.document import Document
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
 
-class TargetPage(PageFrame):
+class QuestionPage(PageFrame):
     def __init__(self, document: Document) -> None:
-        super().__init__("Target", "Choose what to predict, and the features to predict it from.")
+        super().__init__("Question")
         self._document = document
         self._costing = Task(self)
         self._costs: FeatureCosts | None = None
@@ -34,16 +38,19 @@ class TargetPage(PageFrame):
 
     def assemble(self) -> Iterator[None]:
         document = self._document
-        self.target, self.delays = TargetForm(document), Delays(document)
+        self.target, self.delays = SentenceForm(document), Delays(document)
+        self.asking, self.columns = Asking(document, self.target.apply), CalculatedColumns(document)
         yield
         self.features, self.editor = FeatureList(document), FeatureEditor(document)
         yield
-        self.preview, self.usable = PreviewPanel(document), Label(kind="lead")
+        self.preview, self.usable = PreviewPanel(document), Label(kind="muted")
+        self.sentence = Label(kind="lead")
         self.errors, self.notices = Notices(self.target.apply), Notices(self.target.apply)
         self._season = SettingsForm(document, "", only=("season",))
         yield
         self._lay_out()
         self.features.edit_wanted.connect(self._open_editor)
+        self.columns.edit_wanted.connect(partial(self._open_editor, section="columns"))
         self.features.selected.connect(self._show_preview)
         self.editor.formula_changed.connect(self._show_preview)
         self.editor.closed.connect(self._close_editor)
@@ -59,12 +66,14 @@ class TargetPage(PageFrame):
         column.setSpacing(theme.GAP + 2)
         column.addWidget(SettingsForm(self._document, "preparation", only=("drop_repeats",)))
         column.addWidget(self._season)
-        imputing = SettingsForm(self._document, "preparation", only=("impute",))
-        for widget in (self.target, self.notices, imputing, self.delays, Fold("Advanced", more)):
+        self._imputing, self._advanced = (
+            SettingsForm(self._document, "preparation", only=("impute",)),
+            Fold("Advanced", more),
+        )
+        for widget in (self.target, self.notices, self._imputing, self.columns, self.delays, self._advanced):
             self.settings.addWidget(widget)
-        for part, stretch in ((self.usable, 0), (self.errors, 0), (self.features, 1), (self.editor, 0)):
-            self.effect.addWidget(part, stretch)
-        self.effect.addWidget(self.preview, 1)
+        for part in (self.sentence, self.usable, self.errors, self.asking, self.features, self.editor, self.preview):
+            self.effect.addWidget(part, int(part in (self.asking, self.features, self.preview)))
         self.editor.hide()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -83,10 +92,20 @@ class TargetPage(PageFrame):
             return
         self.target.refresh()
         self.delays.refresh()
-        self._season.setVisible(table.time is not None)
-        self.errors.show_error(document.error_under("features", "preparation"))
-        if self._sets_for != (table, study.target):
-            self._sets_for = table, study.target
+        self.columns.refresh()
+        self.asking.refresh()
+        self._season.setVisible(table.is_series)
+        self.errors.show_error(document.error_under("features", "preparation", "columns"))
+        answered, editing = is_answered(study, table), not self.editor.isHidden()
+        self.sentence.setText(f"{question_sentence(study, table.symbols, table.spacing)}." if answered else "")
+        self.asking.setVisible(not (answered or editing))
+        self.features.setVisible(answered and not editing)
+        self.preview.setVisible(answered or editing)
+        self.delays.setVisible(answered and table.is_series)
+        for part in (self.sentence, self.usable, self._imputing, self._advanced):
+            part.setVisible(answered)
+        if answered and self._sets_for != (table, study.target, study.question):
+            self._sets_for = table, study.target, study.question
             self.features.find_sets()
         # Until the stages catch up, the problem is that of an earlier study.
         current = labelled if labelled and labelled.feature_names == tuple(study.features) else None
@@ -112,14 +131,13 @@ class TargetPage(PageFrame):
             self.notices.show_all()
         self._show_preview()
 
-    def _open_editor(self, name: str | None) -> None:
-        self.features.hide()
+    def _open_editor(self, name: str | None, section: str = "features") -> None:
         self.editor.show()
-        self.editor.open(name)
+        self.editor.open(name, section)
+        self._refresh()
 
     def _close_editor(self, saved: str) -> None:
         self.editor.hide()
-        self.features.show()
         self._refresh()
         if saved:
             self.features.select(saved)
@@ -131,5 +149,5 @@ class TargetPage(PageFrame):
             self.preview.show_formula("Preview", self.editor.formula.text())
         elif study and name in study.features:
             self.preview.show_formula(name, study.features[name])
-        else:
+        elif not self.preview.isHidden():
             self.preview.show_formula("The target", None)
