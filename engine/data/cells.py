@@ -52,6 +52,11 @@ class Cells:
     def nulls(self) -> int:
         return sum(chunk.null_count for chunk in self.chunks)
 
+    @property
+    def are_numbers(self) -> bool:
+        """Whether all cells came as floating-point numbers, so that there is no text to judge."""
+        return all(pa.types.is_floating(chunk.type) for chunk in self.chunks)
+
     def head(self, size: int) -> "Cells":
         """Returns the first `size` cells that are not empty."""
         chunks = []

@@ -56,6 +56,8 @@ def type_columns(grid: Grid, notes: Notes, report_share: Callable[[float], None]
 
 
 def _may_be_numbers(cells: Cells) -> bool:
+    if cells.are_numbers:
+        return True
     filled = [cell for cell in cells.sample if kind_of(cell) != "missing"]
     if sum(kind_of(cell) == "number" for cell in filled) < _MOST_STRAYS * len(filled):
         return False
@@ -120,7 +122,7 @@ class _Typer:
         self._notes.warn("mixed_marks", f"{labelled}, at {self._places.name(rows)}: {example}.", column=name)
 
     def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
-        if not any(len(cell) > _EXACT_DIGITS and cell.lstrip("-").isdigit() for cell in cells.sample):
+        if cells.are_numbers or not any(len(cell) > _EXACT_DIGITS and cell.lstrip("-").isdigit() for cell in cells.sample):
             return
         if len(rows := np.flatnonzero(np.abs(values) >= _EXACT_BELOW)):
             message = (

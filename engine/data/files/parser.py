@@ -39,8 +39,8 @@ class Parser:
         cells = [cell for row in self._layout.data[:_ROWS_JUDGED] if (cell := row.cell(column)).lower() not in MISSING]
         if not cells or folded(name) in self._labels or words.has_word(name, words.SYMBOL):
             return pa.string()
-        first_time = not any(map(words.names_time, self._layout.names[:column]))
-        if column == self._layout.pattern.date_column and first_time and not self._settings.time_format:
+        dated = column == self._layout.pattern.date_column and not self._settings.time_format
+        if dated and not any(map(words.names_time, self._layout.names[:column])):
             fitting = (kind for form, kind in _ISO_TYPES.items() if all(re.fullmatch(form, cell) for cell in cells))
             return next(fitting, pa.string())
         if all(map(is_plain, cells)) and any("." in cell and marks_of(cell) == ["."] for cell in cells):

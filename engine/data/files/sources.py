@@ -156,7 +156,7 @@ def files_at(path: Path) -> list[Path]:
     files = []
     for entry in sorted(path.iterdir()):
         if not entry.is_dir():
-            files += [entry] * _may_be_table(entry.name)
+            files += [entry] * may_be_table(entry.name)
         elif _PARTITION.fullmatch(entry.name) and not entry.is_symlink():
             files += files_at(entry)
     return files
@@ -167,7 +167,8 @@ def name_within(path: Path, file: Path) -> str:
     return original_name(file.name if file == path else file.relative_to(path).as_posix())
 
 
-def _may_be_table(name: str) -> bool:
+def may_be_table(name: str) -> bool:
+    """Tells from its name whether a file in a folder or a zip file is worth reading."""
     path = PurePosixPath(name)
     hidden = any(
         part.startswith((".", "~$", "__MACOSX", "_SUCCESS", "_metadata", "_common_metadata")) for part in path.parts
@@ -187,7 +188,7 @@ def _in_file(path: Path, name: str, archives: ExitStack) -> list[Source]:
     archive = archives.enter_context(zipfile.ZipFile(path))
     if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
         return [whole]
-    members = [member for member in archive.infolist() if not member.is_dir() and _may_be_table(member.filename)]
+    members = [member for member in archive.infolist() if not member.is_dir() and may_be_table(member.filename)]
     return [
         Source(_member_name(member), member.file_size, partial(_open_member, archive, member)) for member in members
     ]

@@ -43,6 +43,7 @@ _FOOTNOTE = rf"(?:{_GAP}[*†¹²³]+| [bdepru]{{1,3}}|{_GAP}[(\[][A-Za-z][)\]])
 _WIDE_DIGITS = str.maketrans("０１２３４５６７８９．，－％", "0123456789.,-%")
 _LONGEST = 80
 _EXACT_DIGITS = 15
+_PLAIN = re.compile(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?")
 _SWAPPED_MARKS = bytes.maketrans(b".,", b",.")
 _NOT_DIGITS = bytes(set(range(256)) - set(b"0123456789"))
 
@@ -80,7 +81,7 @@ def marks_of(cell: str) -> list[DecimalMark]:
 
 
 def is_plain(cell: str) -> bool:
-    return bool(re.fullmatch(r"[-+]?[0-9]*\.?[0-9]+(?:[eE][-+]?[0-9]+)?", cell))
+    return _PLAIN.fullmatch(cell) is not None
 
 
 def settled_mark(cells: Iterable[str]) -> DecimalMark | None:
@@ -108,7 +109,7 @@ class Numbers:
 def parse_numbers(cells: Cells, mark: DecimalMark) -> Numbers:
     values, strays = np.empty(len(cells)), np.zeros(len(cells), bool)
     swap = _SWAPPED_MARKS if mark == "," else None
-    plain = all(is_plain(cell.encode().translate(swap).decode()) for cell in cells.sample)
+    plain = cells.are_numbers or all(is_plain(cell.encode().translate(swap).decode()) for cell in cells.sample)
     parse = partial(_parse_chunk, mark=mark, plain=plain)
     start, shapes, other_mark = 0, set[str](), [np.arange(0)]
     written = any(chunk.type == pa.string() for chunk in cells.chunks)
