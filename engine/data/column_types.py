@@ -122,7 +122,9 @@ class _Typer:
         self._notes.warn("mixed_marks", f"{labelled}, at {self._places.name(rows)}: {example}.", column=name)
 
     def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
-        if cells.are_numbers or not any(len(cell) > _EXACT_DIGITS and cell.lstrip("-").isdigit() for cell in cells.sample):
+        if cells.are_numbers or not any(
+            len(cell) > _EXACT_DIGITS and cell.lstrip("-").isdigit() for cell in cells.sample
+        ):
             return
         if len(rows := np.flatnonzero(np.abs(values) >= _EXACT_BELOW)):
             message = (

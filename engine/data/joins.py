@@ -9,7 +9,7 @@ import pandas as pd
 
 from engine.core.arrays import Ints, offsets
 from engine.core.findings import Finding, Fix, UserError, counted
-from engine.core.lengths import DAY, Length, Span, duration_words, time_text
+from engine.core.lengths import Length, Span, duration_words, time_text
 from engine.core.progress import Progress
 from engine.data.as_of import Releases
 from engine.data.names import find_name, match_name
@@ -21,8 +21,6 @@ from engine.data.table import JoinMatch, Table
 from engine.study.data import DataSettings, JoinSettings
 
 _PREVIEW_ROWS = 200
-_STALE_PERIODS = 3
-_LONG_WEEKEND = 4 * DAY
 
 
 def proposed_join(path: str, settings: DataSettings, table: Table, progress: Progress) -> JoinSettings:
@@ -138,6 +136,8 @@ class _Groups:
 
     def match(self, table: Table, other: Table, releases: Releases) -> Ints:
         """Returns the entry of `releases` for each of the table's rows, or -1."""
+        if self.labels == list(other.symbols[:1]) and self.order is None:
+            return releases.latest(0, table.times)
         entries = np.full(len(table), -1)
         symbols = {name: symbol for symbol, name in enumerate(other.symbols)}
         for label, start, stop in zip(self.labels, self.bounds.tolist(), self.bounds[1:].tolist(), strict=False):
@@ -162,17 +162,19 @@ def add_columns(table: Table, settings: DataSettings, join: JoinSettings, other:
     delay = Length.parse(join.delay).span if join.delay else Span(bars=1)
     alike: dict[bytes, list[str]] = {}
     for name, values in other.frame.items():
-        alike.setdefault(np.packbits(values.notna().to_numpy()).tobytes(), []).append(name)
+        alike.setdefault(np.packbits(pd.notna(values.array)).tobytes(), []).append(name)
     columns: dict[str, np.ndarray | pd.Categorical] = {}
     best = None
     # Columns with the same empty cells share one match.
-    for group in alike.values():
-        releases = Releases.of(other, np.flatnonzero(other.frame[group[0]].notna().to_numpy()), delay)
+    for pattern, group in alike.items():
+        filled = np.unpackbits(np.frombuffer(pattern, np.uint8), count=len(other)).view(bool)
+        releases = Releases.of(other, np.flatnonzero(filled), delay)
         if other.time is None:
             releases = replace(releases, known_from=np.full(len(releases.rows), np.iinfo(np.int64).min))
         entries = groups.match(table, other, releases)
-        rows = np.append(releases.rows, -1)[entries]
-        columns |= {name: _taken(other.frame[name], rows) for name in group}
+        rows = entries if len(releases.rows) == len(other) else np.append(releases.rows, -1)[entries]
+        unmatched = np.flatnonzero(rows < 0)
+        columns |= {name: _taken(other.frame[name], rows, unmatched) for name in group}
         if best is None or len(releases.rows) > len(best[0].rows):
             best = releases, entries
     assert best
@@ -186,10 +188,12 @@ def add_columns(table: Table, settings: DataSettings, join: JoinSettings, other:
     )
 
 
-def _taken(values: pd.Series, rows: Ints) -> np.ndarray | pd.Categorical:
+def _taken(values: pd.Series, rows: Ints, unmatched: Ints) -> np.ndarray | pd.Categorical:
     """Missing where the row is -1. Text keeps only the categories in use, so later values leave no trace."""
     if values.dtype.kind == "f":
-        return np.append(values.to_numpy(), np.nan).take(rows)
+        taken: np.ndarray = values.to_numpy().take(rows)
+        taken[unmatched] = np.nan
+        return taken
     return values.array.take(rows, allow_fill=True).remove_unused_categories()
 
 
@@ -203,14 +207,8 @@ def _account(
         examples = listed([repr(label) for label in absent], most=3)
         warnings.append(("join_unmatched", f"It has no rows for {examples}. {summary}"))
     if other.time is not None:
-        filled = np.flatnonzero(np.diff(releases.bounds))
-        lasts, expiry = releases.bounds[filled + 1] - 1, np.full(len(releases.rows) + 1, np.iinfo(np.int64).max)
-        expiry[lasts] = releases.known_from[lasts] + _STALE_PERIODS * releases.periods[filled] + _LONG_WEEKEND
-        stale = int(np.count_nonzero(table.times > expiry[entries]))
-        theirs, ours = (
-            " to ".join(time_text(end, table.step_unit) for end in (each.times.min(), each.times.max()))
-            for each in (other, table)
-        )
+        stale = releases.count_stale(entries, table.times, table.extent[1])
+        theirs, ours = (" to ".join(time_text(end, table.step_unit) for end in each.extent) for each in (other, table))
         spans = f"It runs from {theirs}, and the main table from {ours}."
         if stale == matched:
             raise UserError(f"0 of {len(table):,} rows have a recent value that was known at the time. {spans}", "time")

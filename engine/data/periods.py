@@ -24,7 +24,7 @@ _USUAL_SHARE = 0.9
 
 def sum_fixes(table: Table) -> tuple[Fix, ...]:
     """Returns a fix that sums dated cases for each of day, week and month of which the table has enough."""
-    length = 0 if table.time is None or table.counts_steps else int(table.time.max() - table.time.min())
+    length = 0 if table.time is None or table.counts_steps else table.extent[1] - table.extent[0]
     return tuple(
         Fix(f"Sum by {word}", {"data.duplicates": "sum", "data.every": every, "question": "forecast"})
         for word, every in _OFFERED.items()

@@ -101,6 +101,11 @@ class Table:
         """The time axis, which for a plain table is its row numbers."""
         return self.row_numbers if self.time is None else self.time
 
+    @property
+    def extent(self) -> tuple[int, int]:
+        """The first and the last time."""
+        return int(self.times[self.bounds[:-1]].min()), int(self.times[self.bounds[1:] - 1].max())
+
     @cached_property
     def symbol_of_row(self) -> Ints:
         return owners(self.bounds)

@@ -176,5 +176,5 @@ def _summary(table: Table) -> str:
         parts.insert(1, counted(len(table.symbols), "symbol"))
     if table.time is None:
         return ", ".join(parts)
-    first, last = table.time[table.bounds[:-1]].min(), table.time[table.bounds[1:] - 1].max()
+    first, last = table.extent
     return f"{', '.join(parts)}\n{time_text(first, table.step_unit)} to {time_text(last, table.step_unit)}"

@@ -77,6 +77,12 @@ def test_a_quarterly_column_of_a_monthly_file_waits_for_its_quarter():
     assert (table.frame.v.first_valid_index(), table.frame.gdp.first_valid_index()) == (31, 31 + 29 + 31)
 
 
+def test_a_series_that_was_quarterly_at_first_waits_for_those_quarters():
+    quarters, months = pd.date_range("2019-01", "2020-07", freq="QS"), pd.date_range("2020-10", "2022-01", freq="MS")
+    values = joined(figures(quarters.append(months))).frame.v
+    assert list(values[[0, 45, 90, 91]]) == [3, 3, 3, 4]
+
+
 @settings(max_examples=12, derandomize=True, deadline=None)
 @given(st.sampled_from(["MS", "ME", "W", "D", "QS"]), st.integers(0, 10**6), st.booleans())
 def test_changing_later_values_changes_no_earlier_feature(freq, seed, by_symbol):
