@@ -3,11 +3,8 @@
 A period is a run of rows on which a column keeps one value, so days, months and fiscal years need no calendar.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,16 +14,14 @@ from engine.audit.sample import AuditSample
 from engine.core.arrays import Bools, Floats, Ints, expand
 from engine.core.evidence import scatter
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _MOST_ROWS = 60_000
 _LEAST_PERIODS, _LEAST_TO_RESCALE = 3, 12
 _TOLERANCE = 0.02
 """As a share of the aggregate's usual change from one period to the next."""
 _LEAST_MATCHING, _LEAST_EARLY = 0.7, 0.25
-_EARLIER = range(1, 13)
-_WORDS = {"last": "last value", "mean": "mean", "sum": "sum", "max": "high", "min": "low", "median": "median"}
+_MOST_BACK = 12
+_KINDS = ("last value", "mean", "sum", "high", "low", "return", "return", "change", "change")
+_SHORTLIST = 4
 
 
 class PeriodAggregates:
@@ -34,7 +29,6 @@ class PeriodAggregates:
 
     def __init__(self, sample: AuditSample, sources: Sequence[str], label: str) -> None:
         self._sample, self._table, self._sources, self._label = sample, sample.table, sources, label
-        self._latest: tuple[bytes, list[tuple[str, str, Floats, Floats]]] = b"", []
 
     def find(self, read: ColumnRead) -> Leakage | None:
         """Returns the leak if the column is its period's aggregate, and is read before the period ends."""
@@ -46,19 +40,27 @@ class PeriodAggregates:
         lengths = np.diff(starts, append=len(values))
         long = lengths > 1
         own = values[starts[long]]
+        # A stale price keeps its value too, but often for a single row.
+        if long.sum() < 0.75 * np.count_nonzero(~np.isnan(values[starts])):
+            return None
         # Flags and calendar columns, such as the days in a month, come back to a few values.
         if len(np.unique(own)) < max(_LEAST_PERIODS, min(len(own) / 2, _LEAST_TO_RESCALE)):
             return None
         ends = self._rows[starts + lengths - 1][long]
         symbols, rounding = self._table.symbol_of_row[ends], _rounding(own)
-        aggregates = self._aggregates(opens, long)
-        for source, words, aggregate, known in aggregates:
-            if not (matched := _matches(own, aggregate, known, symbols, rounding)).any():
+        names, sources = self._varying
+        aggregates, known = (each[long] for each in _aggregates(sources, starts, lengths))
+        # A source that keeps its value through the periods, as the column itself does, has nothing to aggregate.
+        varies = (aggregates[:, _KINDS.index("high")] > aggregates[:, _KINDS.index("low")]).mean(axis=0) > 0.3
+        aggregates[:, :, ~varies] = known[:, :, ~varies] = np.nan
+        for kind, position in _closest(own, aggregates):
+            source, words, aggregate = names[position], _KINDS[kind], aggregates[:, kind, position]
+            if not (matched := _matches(own, aggregate, known[:, kind, position], symbols, rounding)).any():
                 continue
-            # Where the source is itself a lag, its aggregate is an earlier one of another column.
-            rivals = [(values, first) for name, kind, values, first in aggregates if kind == words and name != source]
-            earlier = (each for values, first in rivals for each in (first, *(np.roll(values, k) for k in _EARLIER)))
-            if any(np.isclose(each, aggregate, 1e-6, 0)[matched].mean() > _LEAST_MATCHING for each in earlier):
+            # Where the source is itself a lag, its aggregate is an earlier value of another column.
+            backs = range(1, min(_MOST_BACK + 1, len(own)))
+            earlier = np.hstack([known[:, kind], *(np.roll(aggregates[:, kind], back, 0) for back in backs)])
+            if np.isclose(earlier, aggregate[:, None], 1e-6, 0)[matched].mean(axis=0).max() > _LEAST_MATCHING:
                 continue
             if self._share_early(read, self._rows[starts[long]][matched], ends[matched], source) >= _LEAST_EARLY:
                 usual = int(np.median(lengths[long]))
@@ -86,29 +88,11 @@ class PeriodAggregates:
         return bool(np.count_nonzero(steps == 0) > 0.4 * np.count_nonzero(~np.isnan(steps)))
 
     @cached_property
-    def _frame(self) -> pd.DataFrame:
-        """The sources that vary. A row counter is left out, since its later values are known."""
-        import pandas as pd
-
-        columns = {name: self._sample.read(name, self._rows) for name in self._sources}
-        return pd.DataFrame({name: own for name, own in columns.items() if (np.diff(own, 2) != 0).mean() > 0.02})
-
-    def _aggregates(self, opens: Bools, long: Bools) -> list[tuple[str, str, Floats, Floats]]:
-        """Each source and aggregate, with its value in each period, and its value at the period's first row."""
-        if self._latest[0] != (key := opens.tobytes()):
-            groups = self._frame.groupby(np.cumsum(opens))
-            first, tables = groups.first(), {words: groups.agg(how) for how, words in _WORDS.items()}
-            last = tables[_WORDS["last"]]
-            pairs = [(words, table, first) for words, table in tables.items()]
-            for base in (last.shift(), first):
-                pairs += [("return", last / base - 1, first / base - 1), ("change", last - base, first - base)]
-            found = [
-                (source, words, table[source].to_numpy()[long], known[source].to_numpy()[long])
-                for source in self._frame.columns[(tables["high"] > tables["low"])[long].mean() > 0.3]
-                for words, table, known in pairs
-            ]
-            self._latest = key, found
-        return self._latest[1]
+    def _varying(self) -> tuple[list[str], Floats]:
+        """The sources' names, and their values as rows × sources. A row counter is left out: its future is known."""
+        values = np.column_stack([self._sample.read(name, self._rows) for name in self._sources])
+        kept = np.flatnonzero((np.diff(values, 2, axis=0) != 0).mean(axis=0) > 0.02).tolist()
+        return [self._sources[position] for position in kept], values[:, kept]
 
     def _share_early(self, read: ColumnRead, starts: Ints, ends: Ints, source: str) -> float:
         """The share of these periods whose value reaches a row before the period's last value is known."""
@@ -119,11 +103,34 @@ class PeriodAggregates:
         return len(np.unique(owner[early])) / len(starts)
 
 
+def _aggregates(values: Floats, starts: Ints, lengths: Ints) -> tuple[Floats, Floats]:
+    """Periods × `_KINDS` × sources: each aggregate, and what it would be if the period ended at its first row."""
+    first, last = values[starts], values[starts + lengths - 1]
+    before, sums = np.roll(last, 1, axis=0), np.add.reduceat(np.nan_to_num(values), starts)
+    high, low = np.fmax.reduceat(values, starts), np.fmin.reduceat(values, starts)
+    with np.errstate(all="ignore"):
+        means = sums / np.add.reduceat(~np.isnan(values), starts, dtype=np.int64)
+        moves = [[end / before - 1, end / first - 1, end - before, end - first] for end in (last, first)]
+    both = np.stack([last, means, sums, high, low, *moves[0]], 1), np.stack([*[first] * 5, *moves[1]], 1)
+    for each in both:
+        each[np.isinf(each)] = np.nan
+    return both
+
+
+def _closest(own: Floats, aggregates: Floats) -> list[tuple[int, int]]:
+    """The few kinds and sources that lie nearest to a column's values, or that change most like them."""
+    flat = aggregates.reshape(len(own), -1)
+    distance = np.median(np.nan_to_num(np.abs(flat - own[:, None]), nan=np.inf), axis=0)
+    steps = np.nan_to_num(np.diff(flat, axis=0))
+    likeness = np.abs(np.diff(own) @ steps) / np.maximum(np.linalg.norm(steps, axis=0), 1e-300)
+    best = np.r_[np.argsort(distance, kind="stable")[:_SHORTLIST], np.argsort(-likeness, kind="stable")[:_SHORTLIST]]
+    return [divmod(each, aggregates.shape[2]) for each in dict.fromkeys(best.tolist()) if np.isfinite(distance[each])]
+
+
 def _matches(own: Floats, aggregate: Floats, known: Floats, symbols: Ints, rounding: float) -> Bools:
     """The periods in which a column equals an aggregate that their first row does not tell. None unless most do."""
     none = np.zeros(len(own), bool)
-    finite = np.isfinite(aggregate) & np.isfinite(known)
-    aggregate, known = np.where(finite, aggregate, np.nan), np.where(finite, known, np.nan)
+    finite = ~np.isnan(aggregate + known)
     steps = np.abs(np.diff(aggregate[finite]))[np.diff(symbols[finite]) == 0]
     if len(steps) < _LEAST_PERIODS - 1:
         return none
