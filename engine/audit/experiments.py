@@ -117,7 +117,10 @@ def _as_random_walk(table: Table, column: str, visible: Bools, draws: Floats) ->
     for name in bar_columns(table).values() if in_logs else ():
         frame[name] = column_values(table, name) * walk / values
     frame[column] = walk
-    return replace(table, frame=frame)
+    # A calculated target is now the walk itself, and no longer its formula.
+    return replace(
+        table, frame=frame, calculated={name: text for name, text in table.calculated.items() if name != column}
+    )
 
 
 def _planned(study: Study, labelled: LabelledData) -> PreparedStudy:

@@ -65,7 +65,8 @@ def label_shift(sample: AuditSample, column: str, declared: int) -> Shift | None
     others = [
         name
         for name in dict.fromkeys([*market, *table.frame.columns])
-        if name != column and not (is_text(table, name) or sounds_later(name) or sounds_earlier(name))
+        if name not in (column, *table.calculated)
+        and not (is_text(table, name) or sounds_later(name) or sounds_earlier(name))
     ]
     pairs = sample.thinned(PAIRS)
     label = pairs.read(column, pairs.moved(np.array([-1, 0])))

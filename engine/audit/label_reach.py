@@ -10,8 +10,9 @@ from engine.core.arrays import Floats
 from engine.core.findings import Evidence, Finding, Fix
 from engine.data.roles import market_columns, sounds_later
 from engine.features.defaults import default_features
-from engine.features.formula import bars_text, columns_in
+from engine.features.formula import bars_text, column_text, columns_in
 from engine.features.labelled import LabelledData
+from engine.features.parser import parse
 from engine.study.study import Study
 
 _FAR, _LEAST_ROWS = 200, 200
@@ -28,7 +29,8 @@ def horizon_findings(references: ReferenceSeries) -> Iterator[Finding]:
     if not (labelled.table.is_series and references.as_is and len(references.sample)):
         return
     column, shift, declared = labelled.target_column, references.label_shift, references.horizon
-    if shift is None:
+    # A copy or a lag of the label says nothing of how far the label looks.
+    if shift is None or (shift.form == "value" and shift.bars <= 0):
         if column not in references.declared and (found := _LabelHistory(references).reach()):
             yield _reach_finding(labelled, study, found)
     elif shift.bars > declared:
@@ -123,7 +125,8 @@ class _LabelHistory:
         A state that merely persists is a Markov chain, whose older values add nothing.
         """
         labelled, lag, faded = self._labelled, self._lag, self._faded
-        reads_label = np.array([labelled.target_column in columns_in(formula) for formula in labelled.formulas], bool)
+        own = set(columns_in(parse(column_text(labelled.target_column), labelled.table)))
+        reads_label = np.array([bool(own.intersection(columns_in(formula))) for formula in labelled.formulas], bool)
         later = np.abs(self._autocorrelation[faded:]).max()
         if not reads_label.any() or faded <= lag or self._autocorrelation[lag] < _PERSISTENT or later > 0.5:
             return None

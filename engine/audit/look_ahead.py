@@ -60,7 +60,7 @@ class _Tests:
         return sign
 
     def _results(self, item: ModelInput) -> Iterator[Leakage | None]:
-        references, target = self._references, self._labelled.target_column
+        references, target = self._references, self._references.own_column
         if item.columns == (target,) and references.as_is:
             yield self._reads_the_label(item)
             return

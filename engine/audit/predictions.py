@@ -47,7 +47,7 @@ def _fitted_model(
 ) -> Iterator[Finding]:
     labelled, study = references.labelled, references.study
     read = [set(columns_in(formula)) for formula in labelled.formulas]
-    doubtful = np.array([bool(own - references.declared - {labelled.target_column}) for own in read], bool)
+    doubtful = np.array([bool(own - references.declared - {references.own_column}) for own in read], bool)
     found = _too_good(references, skills, name)
     if not (found or doubtful.any()):
         return
@@ -65,8 +65,8 @@ def _fitted_model(
     elif any(read[position] & references.declared for position in behind):
         return
     else:
-        blamed = [position for position in behind if read[position] == {labelled.target_column}]
-        blamed_columns = [labelled.target_column]
+        blamed = [position for position in behind if read[position] == {references.own_column}]
+        blamed_columns = [references.own_column]
     if found and blamed:
         features = tuple(labelled.feature_names[position] for position in blamed[:_MOST_NAMED])
         undeclared = [column for column in dict.fromkeys(blamed_columns) if column not in references.declared]

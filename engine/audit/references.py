@@ -13,7 +13,9 @@ from engine.audit.shifts import PAIRS, Shift, ShiftSearch
 from engine.core.arrays import Bools
 from engine.data.names import match_name
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
+from engine.features.formula import column_text, columns_in, look_back
 from engine.features.labelled import LabelledData
+from engine.features.parser import parse
 from engine.features.questions import question_of
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
@@ -40,6 +42,15 @@ class ReferenceSeries:
         """The columns that the study declares known in advance."""
         names = self.study.audit.known_in_advance
         return set(filter(None, (match_name(name, self.labelled.table.frame.columns) for name in names)))
+
+    @cached_property
+    def own_column(self) -> str:
+        """The file's column that holds the target: its own, or the only one that it is calculated from."""
+        table, target = self.labelled.table, self.labelled.target_column
+        formula = parse(column_text(target), table)
+        # A label made from a column's history, such as its return, does not make that column a label.
+        behind = [] if self.as_is and look_back(formula) else columns_in(formula)
+        return behind[0] if len(behind) == 1 else target
 
     @cached_property
     def aggregates(self) -> PeriodAggregates:
@@ -131,7 +142,10 @@ class ReferenceSeries:
         return found
 
     def _is_measured(self, column: str) -> bool:
-        return not (column in self.declared or is_text(self.labelled.table, column) or sounds_earlier(column))
+        table = self.labelled.table
+        return not (
+            column in self.declared or column in table.calculated or is_text(table, column) or sounds_earlier(column)
+        )
 
     def _residuals(self, column: str) -> SeriesResiduals:
         is_market = column in self.market.values() or question_of(self.study) == "price"
@@ -149,5 +163,7 @@ class ReferenceSeries:
         return next((self.market[role] for role in ("close", "adjusted", "price") if role in self.market), None)
 
     def _is_timely(self, column: str) -> bool:
-        is_label = self.as_is and column == self.labelled.target_column
+        if column in self.labelled.table.calculated and column != self.labelled.target_column:
+            return False
+        is_label = self.as_is and column in (self.labelled.target_column, self.own_column)
         return not (is_label or is_text(self.labelled.table, column) or sounds_earlier(column) or sounds_later(column))

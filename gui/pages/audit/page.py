@@ -8,8 +8,6 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.audit.audit import audit_summary
 from engine.audit.experiments import Experiment, compare_with_leaky_splits, no_signal_control
-from engine.core.findings import Fix
-from engine.study.fixes import rebased
 from gui.charts.dots import DotChart
 from gui.core import theme
 from gui.pages.audit.experiments import ExperimentCard, experiment_figure
@@ -46,13 +44,13 @@ class AuditPage(PageFrame):
             ExperimentCard(
                 document,
                 "No-signal control",
-                "Runs your study on this data with its signal destroyed. An honest set-up finds nothing there.",
+                "Runs your study on this data with its signal destroyed. An honest study finds nothing there.",
                 "Run the control",
                 no_signal_control,
             ),
         )
-        self.headline, self.findings, self._errors = Label(kind="lead"), FindingList(self._apply), Notices()
-        self._stale = Notice("info", "The set-up has changed since this run.", [("Run again", document.run)])
+        self.headline, self.findings, self._errors = Label(kind="lead"), FindingList(document.apply_from_run), Notices()
+        self._stale = Notice("info", "The study has changed since this run.", [("Run again", document.run)])
         self._empty = EmptyState(icon="search")
         self._results = QVBoxLayout()
         yield
@@ -129,8 +127,3 @@ class AuditPage(PageFrame):
         self._results.insertWidget(0, card, 0, Qt.AlignmentFlag.AlignTop)
         self._list.verticalScrollBar().setValue(0)
         self._refresh()
-
-    def _apply(self, fix: Fix) -> None:
-        evaluation, study = self._document.evaluation, self._document.study
-        if evaluation and study:
-            self._document.apply(Fix(fix.label, rebased(fix, evaluation.results.study, study)))
