@@ -90,9 +90,11 @@ def _ignored_dates(prepared: PreparedStudy, sample: AuditSample) -> Iterator[Fin
     table = prepared.table
     for column in table.frame.columns if table.time is None else ():
         if is_text(table, column):
-            cells = table.frame[column].iloc[sample.thinned(50).rows].dropna()
-            if cells.nunique() > 2 and all(map(looks_like_time, cells)):
-                changes = {"data.time": column, "target.horizon": "1 bar", "split": None, "holdout": None}
+            cells = table.frame[column].iloc[sample.rows].dropna()
+            if all(map(looks_like_time, cells.iloc[:: len(cells) // 50 + 1])) and cells.nunique() > 2:
+                changes: dict[str, object] = {"data.time": column, "split": None, "holdout": None}
+                repeats = len(table.symbols) == 1 and not cells.is_unique
+                changes |= {"question": "cases"} if repeats or prepared.study.question else {"target.horizon": "1 bar"}
                 yield Finding(
                     "time_ignored",
                     "warning",

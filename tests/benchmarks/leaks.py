@@ -1,22 +1,25 @@
-"""How many planted leaks the audit names, and how many honest studies it calls leaky.
+"""How many planted leaks the audit proves or asks about, and how many honest studies it accuses or asks about.
 
-The real data is that in ../shared/data. Every study goes through the whole engine, with a ridge model.
+The real data is that in ../shared/data. Every study is run and audited, with one linear model.
 """
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
 
+from engine.audit.audit import audited
 from engine.data.build import build_table
 from engine.data.reader import read
 from engine.data.roles import is_positive
 from engine.features.defaults import classifies, default_features, default_target
 from engine.features.sets import READY_SETS, other_columns
+from engine.run.runner import run_study
+from engine.scoring.scores import score
+from engine.scoring.verdict import judge
 from engine.study.data import DataSettings
 from engine.workflow.defaults import default_study
-from engine.workflow.pipeline import evaluate
 from tests.benchmarks.real_tables import SERIES, plain_tables
 from tests.building import table_of
 from tests.conftest import SHARED
@@ -43,8 +46,8 @@ def real_tables(folder):
 
 
 def leaks_found(table, *target, features):
-    findings = evaluate(prepared_for(table, *target, features=features)).results.findings
-    return [finding for finding in findings if finding.severity == "leak"]
+    """The leaks and the questions."""
+    return [each for each in audit_of(prepared_for(table, *target, features=features)) if answer_of([each]) != "clean"]
 
 
 def planted(name, table, column):
@@ -56,8 +59,11 @@ def planted(name, table, column):
             spiked = with_columns(table, x=values, y=leaks["the later return"])
             features = {"now": f"pct_change(col({column!r}), '1 bar')", "x": "x"}
             found = leaks_found(spiked, "y" if kind == "as_is" else column, kind, f"{horizon} bars", features=features)
-            named = any(finding.code == "future_feature" and finding.column == "x" for finding in found)
-            yield form, named, f"{name}, {kind}, {horizon} bars"
+            yield (
+                form,
+                answer_of([finding for finding in found if finding.column == "x"]),
+                f"{name}, {kind}, {horizon} bars",
+            )
 
 
 def honest(name, table, column):
@@ -100,9 +106,12 @@ def unrelated_series():
 
 def scenarios(seeds=100):
     for name, (expected, make) in SCENARIOS.items():
-        answers = Counter(
-            answer_of(audit_of(prepared_scenario(*make(np.random.default_rng(seed))))) for seed in range(seeds)
-        )
+        answers = Counter()
+        for seed in range(seeds):
+            prepared = prepared_scenario(*make(np.random.default_rng(seed)))
+            results = audited(prepared, run_study(prepared))
+            answers[answer_of(results.findings)] += 1
+            answers["won"] += judge(results, score(results)).verdict == "beats_baseline"
         print(f"{name:72} should be {expected:8} {dict(answers)}", flush=True)
 
 
@@ -148,26 +157,19 @@ def planted_and_honest():
     if not tables:
         print(f"This benchmark needs the real data in {SHARED / 'data'}.")
         return
-    tried, named = Counter(), Counter()
+    answers = defaultdict(Counter)
     for name, table, column in tables:
         if table.time is not None and is_positive(table, column, exceptions=0.01):
-            for form, was_named, where in planted(name, table, column):
-                tried[form] += 1
-                named[form] += was_named
-                if not was_named:
-                    print(f"  missed: {form} ({where})")
-    studies, alarms = Counter(), Counter()
+            for form, answer, where in planted(name, table, column):
+                answers[form][answer] += 1
+                answers["All planted leaks"][answer] += 1
+                if answer != "leak":
+                    print(f"  {answer}: {form} ({where})", flush=True)
     for group, found, where in itertools.chain(
         *(honest(*entry) for entry in tables), honest_signals(), unrelated_series()
     ):
-        studies[group] += 1
-        alarms[group] += bool(found)
+        answers[f"Honest: {group}"][answer_of(found)] += 1
         if found:
-            print(f"  false alarm: {where}: {found[0].message}")
-    for form in tried:
-        print(f"{form:36} {named[form]:3} of {tried[form]} named")
-    print(
-        f"{'All planted leaks':36} {named.total()} of {tried.total()} ({np.divide(named.total(), tried.total()):.1%})"
-    )
-    for group in studies:
-        print(f"{group:36} {alarms[group]} false alarms in {studies[group]} studies")
+            print(f"  {answer_of(found)}: {where}: {found[0].message}", flush=True)
+    for name, counts in answers.items():
+        print(f"{name:40} {dict(counts)}")
