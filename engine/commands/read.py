@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,12 @@ _OPTIONS = [name for name, field in DataSettings.model_fields.items() if field.t
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", metavar="FILE", help="a data file; or several, or a folder: one a symbol")
+    parser.add_argument("--plain", action="store_true", help="Does not guess a time or a symbol column.")
+    add_reading_options(parser)
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    """Adds the options that `reading_settings` takes."""
     schema = DataSettings.model_json_schema()["properties"]
     options = parser.add_argument_group("reading options", "Each is guessed unless given, and is a key of [data].")
     for name in _OPTIONS:
@@ -36,24 +42,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for kind, meaning in (("text", "as text"), ("number", "as numbers"), ("skip", "not at all")):
         options.add_argument(flag(kind), action="append", default=[], metavar="COLUMN", help=f"Reads it {meaning}.")
     options.add_argument("--missing", action="append", type=float, metavar="CODE", help="A number that means missing.")
-    options.add_argument("--plain", action="store_true", help="Does not guess a time or a symbol column.")
 
 
 def main(arguments: argparse.Namespace) -> None:
     from engine.data.reader import read
     from engine.export.csv_writer import write_stream
 
-    reading = read(_settings(arguments), guess_roles=not arguments.plain)
+    reading = read(reading_settings(arguments, arguments.files), guess_roles=not arguments.plain)
     for line in _account(reading):
         print(line, file=sys.stderr)
     write_stream(_pieces(reading), sys.stdout.buffer)
 
 
-def _settings(arguments: argparse.Namespace) -> DataSettings:
+def reading_settings(arguments: argparse.Namespace, files: Iterable[str | Path]) -> DataSettings:
+    """Returns the settings that read these files with the given options. Raises UserError."""
     from engine.study.study import Study
 
-    given = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
-    given["path"] = [str(Path(file).absolute()) for file in arguments.files]
+    given = {name: value for name in (*_OPTIONS, *AFTER_READING) if (value := vars(arguments).get(name)) is not None}
+    given["path"] = [str(Path(file).absolute()) for file in files]
     given["types"] = {name: kind for kind in ("text", "number", "skip") for name in getattr(arguments, kind)}
     given["missing_codes"] = {"*": arguments.missing} if arguments.missing else {}
     # A study explains a bad value better than the settings alone can.

@@ -162,13 +162,14 @@ def add_columns(table: Table, settings: DataSettings, join: JoinSettings, other:
     delay = Length.parse(join.delay).span if join.delay else Span(bars=1)
     alike: dict[bytes, list[str]] = {}
     for name, values in other.frame.items():
-        alike.setdefault(np.packbits(pd.notna(values.array)).tobytes(), []).append(name)
+        missing = np.flatnonzero(pd.isna(values.array))
+        alike.setdefault(missing.tobytes(), []).append(name)
     columns: dict[str, np.ndarray | pd.Categorical] = {}
     best = None
     # Columns with the same empty cells share one match.
     for pattern, group in alike.items():
-        filled = np.unpackbits(np.frombuffer(pattern, np.uint8), count=len(other)).view(bool)
-        releases = Releases.of(other, np.flatnonzero(filled), delay)
+        filled = np.delete(np.arange(len(other)), np.frombuffer(pattern, np.intp)) if pattern else np.arange(len(other))
+        releases = Releases.of(other, filled, delay)
         if other.time is None:
             releases = replace(releases, known_from=np.full(len(releases.rows), np.iinfo(np.int64).min))
         entries = groups.match(table, other, releases)

@@ -81,8 +81,11 @@ def _guess_anchor(grid: Grid, must: bool = False) -> str | None:
     if filled:
         return filled[0]
     years = next((name for name in judged if _holds_years(grid, name)), None)
-    if years and (must or _is_key(grid, [years, *_guess_parts(grid, years)])):
-        return years
+    if years:
+        parts = _guess_parts(grid, years)
+        # A year with a month and a day is a date like any other, which many rows may share.
+        if must or len(parts) > 1 or _is_key(grid, [years, *parts]):
+            return years
     steps = (name for name in judged if _counts_steps(grid, name))
     return next(steps, full[0] if full and (must or len(grid.places) == 1) else None)
 

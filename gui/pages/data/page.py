@@ -124,7 +124,8 @@ class DataPage(PageFrame):
             choices.show_settings(settings, preview, document.reading is None, bool(table and table.dated_cases))
         self._value_row.setVisible(bool(table and study))
         if table and study:
-            self._value.set_choices((name, name) for name in table.frame.columns)
+            unchosen = [("", "Choose…")] * (not study.target.column)
+            self._value.set_choices([*unchosen, *((name, name) for name in table.frame.columns)])
             self._value.set_value(study.target.column)
         self._preview.refresh()
         self._columns.refresh()
@@ -161,7 +162,7 @@ class DataPage(PageFrame):
 
     def _retarget(self, column: str) -> None:
         table, study = self._document.table, self._document.study
-        if table and study:
+        if table and study and column:
             self._retargeting.start(lambda _: retargeted(study, table, {"column": column}), self._document.change)
 
 

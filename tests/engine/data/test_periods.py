@@ -113,6 +113,12 @@ def test_the_window_can_go_from_cases_to_sums_and_back():
     assert loaded.table(reading.settings, Progress(), True).frame.equals(cases.frame)
 
 
+def test_a_year_month_and_day_that_many_rows_share_are_the_time():
+    frame = orders()
+    parts = frame.assign(year=frame.Date.dt.year, month=frame.Date.dt.month, day=frame.Date.dt.day).drop(columns="Date")
+    assert list(reading_of(parts.to_csv(index=False)).time) == list(frame.Date.astype("M8[us]").astype(np.int64))
+
+
 def test_a_birth_date_is_not_the_time():
     people = "Date of Birth,visit,x\n" + "".join(f"19{50 + n}-03-14,2020-01-{n + 1:02},{n}\n" for n in range(20))
     assert reading_of(people).settings.time == "visit"

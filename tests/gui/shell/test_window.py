@@ -48,11 +48,11 @@ def test_the_status_bar_says_when_not_every_fold_is_fitted(window, prices_csv):
     assert window.status.job.text() == "3 symbols × 4 of 5 folds × 3 models = 36 fits"
 
 
-def test_the_open_dialog_lists_packed_files_but_no_json(window, monkeypatch):
+def test_the_open_dialog_lists_packed_files_and_json(window, monkeypatch):
     offered = []
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *arguments: (offered.extend(arguments[3:]) or [], ""))
     window.opener.choose_files()
-    assert "*.xz" in offered[0] and "json" not in offered[0]
+    assert "*.xz" in offered[0] and "*.json" in offered[0]
 
 
 def test_files_and_folders_can_be_dropped(window, prices_csv, tmp_path):

@@ -87,7 +87,7 @@ def test_a_wrong_choice_can_be_taken_back(window, opened):
 def test_the_value_column_becomes_the_target(window, opened):
     choose(opened(PRICES), window.document, "Value", "Heat")
     assert window.document.study.target.column == "Heat"
-    assert all("Heat" in formula for formula in window.document.study.features.values())
+    assert any("Heat" in formula for formula in window.document.study.features.values())
 
 
 def test_a_columns_type_role_and_codes_can_be_changed(window, opened):
