@@ -7,9 +7,11 @@ from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLa
 
 from engine.core.lengths import UNIT_WORDS
 from engine.core.progress import Progress
+from engine.data.names import unused_name
 from engine.data.notes import RawPreview
 from engine.data.reading import ReadingError
 from engine.data.table import JoinMatch
+from engine.features.formula import column_text
 from engine.study.data import DataSettings, JoinSettings
 from gui.core import theme
 from gui.core.tasks import Task
@@ -173,13 +175,18 @@ def _contents(settings: DataSettings, progress: Progress) -> _Contents:
 
 
 class MatchTab(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
+        self._document = document
+        self._use = button("Use as features", self._add_features)
         self._match: JoinMatch | None = None
         self._summary, self._rows = Label(), DataTable("Match", tools=False)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, theme.GAP, 0, 0)
-        column.addWidget(self._summary)
+        row = QHBoxLayout()
+        row.addWidget(self._summary, 1)
+        row.addWidget(self._use)
+        column.addLayout(row)
         column.addWidget(self._rows, 1)
         column.addStretch()
 
@@ -190,3 +197,19 @@ class MatchTab(QWidget):
             numbers = {name: ColumnStyle(format="{:.10g}".format) for name in match.preview.select_dtypes(float)}
             self._rows.set_frame(match.preview, numbers | _TITLES)
         self._match = match
+        self._use.setVisible(bool(self._unused()))
+
+    def _unused(self) -> list[str]:
+        """The added columns that are not features as they stand."""
+        if not (self._match and (study := self._document.study)):
+            return []
+        formulas = set(study.features.values())
+        return [
+            name for name in self._match.columns if column_text(name) not in formulas and name != study.target.column
+        ]
+
+    def _add_features(self) -> None:
+        features = dict(self._document.study.features if self._document.study else {})
+        for name in self._unused():
+            features[unused_name(name, features)] = column_text(name)
+        self._document.change({"features": features})

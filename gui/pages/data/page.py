@@ -82,7 +82,7 @@ class DataPage(PageFrame):
         self.health = HealthTab(document)
         yield
         self.tabs.addTab(self.health, "Health")
-        self._match = MatchTab()
+        self._match = MatchTab(document)
         self.tabs.addTab(self._match, "Match")
         self._joins.chosen.connect(self._show_match)
         self.tabs.currentChanged.connect(self._follow_tab)

@@ -35,6 +35,8 @@ def test_a_file_is_added_previewed_edited_and_removed(window, mouse_on, answers)
     find(mouse.page, "join.columns").item(1).setCheckState(Qt.CheckState.Unchecked)
     settle(document)
     assert list(document.table.frame) == ["Close", "cpi"]
+    mouse.press("Use as features")
+    assert "cpi" in document.prepared.study.features
     mouse.press("Remove")
     assert list(document.table.frame) == ["Close"]
 
