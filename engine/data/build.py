@@ -112,6 +112,7 @@ def _sorted_table(reading: Reading, progress: Progress, dated_cases: bool | None
         merged_rows=np.cumsum(~repeats.again)[repeats.again] - 1 if repeats else np.arange(0),
         dated_cases=dated_cases,
         step_unit=reading.step_unit,
+        settings=settings,
     )
     return replace(table, findings=(*findings, shared.kept_finding(sum_fixes(table)))) if shared else table
 

@@ -8,6 +8,7 @@ import pandas as pd
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.data.column_types import type_columns
+from engine.data.files.grid import Grid
 from engine.data.files.load import load_grid
 from engine.data.notes import Notes, fix
 from engine.data.reading import Reading, ReadingError
@@ -25,23 +26,28 @@ def read(settings: DataSettings, progress: Progress | None = None, guess_roles: 
 
     The time and symbol columns are guessed only with `guess_roles`.
     """
-    notes = Notes(settings)
+    notes, progress = Notes(settings), progress or Progress()
     try:
-        return _read(notes, progress or Progress(), guess_roles)
+        return reading_of(long_grid(notes, progress, guess_roles), notes, progress, guess_roles)
     except UserError as error:
         raise ReadingError(error, notes) from error
     except MemoryError as error:
         raise UserError(f"There is not enough memory to read {settings.path}.", "data.path") from error
 
 
-def _read(notes: Notes, progress: Progress, guess: bool) -> Reading:
+def long_grid(notes: Notes, progress: Progress, guess: bool) -> Grid:
+    """Loads the files of `notes.settings` as untyped columns, with any times across the top stacked."""
     doing = f"Reading {Path(notes.settings.path).name}"
     grid = load_grid(notes, lambda share: progress.report(_LOADED * share, doing))
     notes.preview.names = list(grid.columns)
     stack_blocks(grid, notes, guess)
     stack_times(grid, notes, guess)
     notes.preview.names = list(grid.columns)
+    return grid
 
+
+def reading_of(grid: Grid, notes: Notes, progress: Progress, guess: bool) -> Reading:
+    """Empties a grid into a reading, with its time, its symbol and a type for each other column."""
     progress.report(_LOADED, "Reading the times")
     time = None
     if names := choose_time(grid, notes, guess or grid.made_time is not None):

@@ -20,6 +20,8 @@ from engine.data.places import Places
 if TYPE_CHECKING:
     import pandas as pd
 
+    from engine.study.data import DataSettings
+
 
 @dataclass(frozen=True, eq=False)
 class JoinMatch:
@@ -55,6 +57,8 @@ class Table:
     """Whether each row is a case of its own, such as a loan: it has a time, which it may share, but no past."""
     step_unit: str = ""
     """A key of `STEP_UNITS` if the time counts steps, such as 1, 2, 3. Empty for dates."""
+    settings: DataSettings | None = None
+    """How the file was read, with every guess resolved. None for a table that was not read from a file."""
     joins: tuple[JoinMatch, ...] = ()
     calculated: Mapping[str, str] = field(default_factory=dict)
     """The formula of each column of `frame` that was calculated, not read."""

@@ -37,7 +37,7 @@ class Parser:
         """A column whose spelling leaves no doubt is converted as it is read, which saves keeping its text."""
         name = "".join(self._layout.names[column : column + 1]) or f"column_{column + 1}"
         cells = [cell for row in self._layout.data[:_ROWS_JUDGED] if (cell := row.cell(column)).lower() not in MISSING]
-        if not cells or folded(name) in self._labels or words.has_word(name, words.SYMBOL):
+        if not cells or self._labels & {folded(name), "*"} or words.has_word(name, words.SYMBOL):
             return pa.string()
         dated = column == self._layout.pattern.date_column and not self._settings.time_format
         if dated and not any(map(words.names_time, self._layout.names[:column])):

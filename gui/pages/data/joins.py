@@ -144,8 +144,16 @@ class JoinEditor(QWidget):
         self._change(stale | {name: value})
 
     def _change(self, changes: dict[str, object] | None) -> None:
-        if data := self._document.data:
-            self._document.change(data.changing_join(self.index, changes))
+        """Features that are just a column go when it does."""
+        data, table, study = self._document.data, self._document.table, self._document.study
+        if data is None:
+            return
+        edits, wanted = data.changing_join(self.index, changes), () if changes is None else changes.get("columns")
+        if table and study and self.index < len(table.joins) and isinstance(wanted, list | tuple):
+            prefix, columns = data.joins[self.index].prefix, table.joins[self.index].columns
+            gone = {column_text(name) for name in columns if name.removeprefix(prefix) not in wanted}
+            edits["features"] = {name: text for name, text in study.features.items() if text not in gone}
+        self._document.change(edits)
 
     def _browse(self) -> None:
         data, table = self._document.data, self._document.table

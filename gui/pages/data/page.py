@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
@@ -28,6 +28,8 @@ from gui.widgets.editors import ChoiceEditor
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
+
+_LAYOUT_MILLISECONDS = 50
 
 
 class DataPage(PageFrame):
@@ -66,8 +68,8 @@ class DataPage(PageFrame):
         yield
         self.settings.addWidget(self._details)
         self._joins = JoinEditor(document)
-        self.settings.addWidget(self._joins)
         self.settings.addWidget(self._findings)
+        self.settings.addWidget(self._joins)
         yield
 
         self.tabs = QTabWidget()
@@ -138,6 +140,8 @@ class DataPage(PageFrame):
     def _show_match(self) -> None:
         self._refresh()
         self.tabs.setCurrentWidget(self._match)
+        # Once the layout has made room for it.
+        QTimer.singleShot(_LAYOUT_MILLISECONDS, self, lambda: self.scroll_area.ensureWidgetVisible(self._joins))
 
     def _edit(self, name: str, value: object) -> None:
         table = self._document.table

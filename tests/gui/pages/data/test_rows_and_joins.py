@@ -38,7 +38,7 @@ def test_a_file_is_added_previewed_edited_and_removed(window, mouse_on, answers)
     mouse.press("Use as features")
     assert "cpi" in document.prepared.study.features
     mouse.press("Remove")
-    assert list(document.table.frame) == ["Close"]
+    assert list(document.prepared.table.frame) == ["Close"]
 
 
 def test_a_file_that_matches_nothing_says_so_and_can_be_removed(window, mouse_on, answers):
