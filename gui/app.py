@@ -5,7 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
 from engine.run import pool
@@ -18,9 +19,33 @@ _SECONDS_TO_END = 3
 _SECONDS_BETWEEN_THREAD_SWITCHES = 5e-6
 
 
+class Application(QApplication):
+    """macOS hands over a double-clicked file as an event, where other systems give an argument."""
+
+    files_opened = Signal(list)
+
+    def __init__(self, arguments: list[str]) -> None:
+        super().__init__(arguments)
+        self._files: list[Path] = []
+
+    def event(self, event: QEvent) -> bool:
+        if not (isinstance(event, QFileOpenEvent) and event.file()):
+            return super().event(event)
+        if not self._files:
+            # Files that are opened together come one by one.
+            QTimer.singleShot(0, self._announce)
+        self._files.append(Path(event.file()))
+        return True
+
+    def _announce(self) -> None:
+        files, self._files = self._files, []
+        self.files_opened.emit(files)
+
+
 def start() -> Window:
     """Sets the application up and shows its window."""
-    application = QApplication(sys.argv[:1])
+    # Qt must know the arguments, or on macOS it announces them as double-clicked files too.
+    application = Application(sys.argv)
     application.setApplicationName("Foldwise")
     application.setDesktopFileName("foldwise")
     # The UI thread waits this long for the interpreter each time that work goes on behind it. From 20 µs up, a
@@ -31,6 +56,7 @@ def start() -> Window:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     theme.apply(preferences.text("theme", "system"))
     window = Window()
+    application.files_opened.connect(window.opener.open)
     CrashDialog(window).catch_exceptions()
     GarbageCollector(window.document)
     window.show()

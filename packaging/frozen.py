@@ -1,10 +1,10 @@
 """The bundle's entry. joblib starts its workers and resource trackers by running this program as if it were Python."""
 
-import os
 import re
 import runpy
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from engine.core.streams import supply_missing_streams
 
@@ -21,11 +21,17 @@ def start(arguments: list[str]) -> int:
         runpy.run_module(_WORKER, run_name="__main__")
     elif arguments[:1] == ["--multiprocessing-fork"]:
         # On Windows a frozen worker is not told its parent, from which it must take its pipe.
-        import_module("joblib.externals.loky.backend.popen_loky_win32").main(int(arguments[1]), os.getppid())
+        import psutil
+
+        import_module("joblib.externals.loky.backend.popen_loky_win32").main(int(arguments[1]), psutil.Process().ppid())
     elif "-c" in arguments and (tracker := _TRACKER.fullmatch(arguments[-1])):
         from ast import literal_eval
 
         import_module(f"{tracker[1]}.resource_tracker").main(*literal_eval(f"({tracker[2]},)"))
+    elif len(arguments) == 2 and arguments[0] == "--self-test":
+        from self_test import self_test
+
+        return self_test(Path(arguments[1]))
     else:
         from main import main
 

@@ -4,29 +4,47 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
 import sysconfig
 from collections.abc import Iterator
 from importlib.metadata import Distribution, distributions
 from os.path import realpath
 from pathlib import Path
 
+import spdx
+
 _LICENCE_FILE = re.compile(r"licen[sc]e|copying|notice|\bofl\b", re.IGNORECASE)
 _SYSTEM_LICENCES = Path("/usr/share/common-licenses")
+# PySide6's packages hold no licence text, neither Qt's own nor those of the libraries that are built into Qt.
+_WITHIN_QT = {
+    "LGPL-3.0": "Qt, PySide6 and Shiboken6",
+    "GPL-3.0": "the terms to which the LGPL adds",
+    "FTL": "FreeType",
+    "MIT": "HarfBuzz, md4c, TinyCBOR and others",
+    "BSD-2-Clause": "the JIT compiler of PCRE2 and others",
+    "BSD-3-Clause": "PCRE2, double-conversion and others",
+    "Apache-2.0": "Apache Tika’s file types and others",
+    "MPL-2.0": "the Public Suffix List",
+    "ICU": "ICU and Unicode’s data",
+    "IJG": "libjpeg-turbo",
+    "Libpng": "libpng",
+    "Zlib": "zlib",
+}
 _INTRODUCTION = """Third-party notices
 
 This bundle contains the software listed below, each under its own licence.
 
 Qt and PySide6 are used under the GNU Lesser General Public License, version 3
-(https://www.gnu.org/licenses/lgpl-3.0.html), which adds to the GNU General Public License, version 3. They are
-unchanged shared libraries, in the PySide6 folder, and you may replace them with other builds. Their source is at
-https://code.qt.io.
+(given below), which adds to the GNU General Public License, version 3. They are unchanged shared libraries, in the
+PySide6 folder, and you may replace them with other builds. Their source is at https://code.qt.io, and the copyright
+holders of the libraries within Qt are listed at https://doc.qt.io/qt-6/licenses-used-in-qt.html.
 """
 
 
 def notices(sources: list[str]) -> str:
-    """`sources` are the paths from which the bundle's files were taken."""
+    """Returns the notices for a bundle whose files were taken from the paths in `sources`."""
     bundled = {realpath(source) for source in sources if source}
-    entries = [_python(), *_distributions(bundled), *_system_packages(bundled)]
+    entries = [_python(), *_qt(), *_distributions(bundled), *_system_packages(bundled)]
     return _INTRODUCTION + "".join(f"\n\n{'=' * 100}\n{title}\n{'=' * 100}\n\n{text}" for title, text in entries)
 
 
@@ -36,12 +54,22 @@ def _python() -> tuple[str, str]:
     return f"Python {platform.python_version()}", next(texts, "Python Software Foundation License, version 2")
 
 
+def _qt() -> Iterator[tuple[str, str]]:
+    records = {record["id"]: record for record in spdx.licenses()}
+    for licence, covered in _WITHIN_QT.items():
+        # A template marks the words that may vary as <<var;name=…;original=…;match=…>>.
+        text = re.sub(r"<<var;.*?original=(.*?);match=.*?>>", r"\1", spdx.License(records[licence]).template)
+        yield f"Qt: {licence}, for {covered}", text.strip()
+
+
 def _distributions(bundled: set[str]) -> Iterator[tuple[str, str]]:
     for package in sorted(distributions(), key=lambda package: package.name.lower()):
         paths = [realpath(str(file.locate())) for file in package.files or ()]
         if package.name != "foldwise" and not bundled.isdisjoint(paths):
             files = [file for file in package.files or () if _LICENCE_FILE.search(str(file))]
             texts = [_read(Path(str(file.locate()))) for file in files if file.suffix not in (".py", ".pyc", ".so")]
+            if not (texts or package.name.lower().startswith(("pyside6", "shiboken6"))):
+                sys.exit(f"{package.name} holds no licence text. Add it in notices.py.")
             yield f"{package.name} {package.version}", "\n\n".join([_licence_name(package), *dict.fromkeys(texts)])
 
 

@@ -1,4 +1,4 @@
-"""Tests a built bundle from outside: its commands everywhere, and on Linux its window, by keyboard under X."""
+"""Tests a built bundle from outside: its commands and its window everywhere, and on Linux Stop, by keyboard."""
 
 import argparse
 import os
@@ -16,10 +16,7 @@ from typing import TypeVar
 import psutil
 
 T = TypeVar("T")
-_PATIENCE_SECONDS = 120
-_STEPS = 8
-_SAMPLES = {"simulated_signal": 3, "markets_daily": 6, "us_economy": 8, "wines": 9, "diabetes": 10}
-"""Each with the number of Tab presses that reach it on the start page."""
+_PATIENCE_SECONDS = 900
 _STUDY = """
 [data]
 path = "prices.csv"
@@ -38,34 +35,37 @@ _QUICK = ("logistic", "knn", "tree", "boosting", "svm", "lightgbm", "xgboost")
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="the built folder, such as dist/foldwise")
-    folder = parser.parse_args().folder.resolve()
+    parser.add_argument("--keep", type=Path, help="a new folder in which to keep the PDFs and the window's pictures")
+    arguments = parser.parse_args()
+    folder = arguments.folder.resolve()
     window = folder / {"win32": "foldwise.exe", "darwin": "Foldwise.app/Contents/MacOS/foldwise"}.get(
         sys.platform, "foldwise"
     )
     commands = window.with_stem("foldwise-cli") if sys.platform == "win32" else window
-    assert "PySide6" in (folder / "THIRD-PARTY-NOTICES.txt").read_text(encoding="utf-8")
+    notices = (folder / "THIRD-PARTY-NOTICES.txt").read_text(encoding="utf-8")
+    assert "PySide6" in notices and "GNU LESSER GENERAL PUBLIC LICENSE" in notices
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        scratch = Path(name)
+        scratch = (arguments.keep or Path(name)).resolve()
+        scratch.mkdir(exist_ok=True)
         _write_sample(scratch)
         os.environ["FOLDWISE_HOME"] = str(scratch / "home")
         _check_commands(commands, scratch)
         _check_opening(window, scratch)
+        _check_window(window, scratch / "window")
         if sys.platform == "linux":
             with _running(Path("openbox")):
-                _check_samples(window, scratch)
                 _check_stop(window, scratch)
-                _check_report(window, scratch)
     print("The bundle works.")
 
 
 def _write_sample(scratch: Path) -> None:
     draws, lines = random.Random(0), ["date,symbol,close"]
-    for symbol in ("AAA", "BBB"):
+    for symbol in ("AAA", "東京"):
         price = 100.0
         for day in range(500):
             price *= 1 + draws.gauss(0, 0.01)
             lines.append(f"{date(2020, 1, 1) + timedelta(day)},{symbol},{price:.4f}")
-    (scratch / "prices.csv").write_text("\n".join(lines))
+    (scratch / "prices.csv").write_text("\n".join(lines), encoding="utf-8")
     (scratch / "quick.toml").write_text(_STUDY + "".join(f'[[models]]\nkind = "{kind}"\n' for kind in _QUICK))
     (scratch / "slow.toml").write_text(_STUDY + '[[models]]\nkind = "forest"\nparams = { n_estimators = 100000 }\n')
     (scratch / "cubist.toml").write_text(_STUDY + '[[models]]\nkind = "cubist"\n')
@@ -82,7 +82,7 @@ def _check_commands(program: Path, scratch: Path) -> None:
 
     assert "AAA" in run("read", "prices.csv")
     assert "Verdict" in run("run", "quick.toml", "--out", "run", "--jobs", "2", "--pdf")
-    assert ",failed," not in (scratch / "run" / "scores.csv").read_text().replace('"', "")
+    assert ",failed," not in (scratch / "run" / "scores.csv").read_text(encoding="utf-8").replace('"', "")
     _check_pdf(scratch / "run" / "report.pdf")
     run("script", "quick.toml", "--out", "script")
     run("holdout", "quick.toml", "--pick", "tree", "--out", "holdout", "--jobs", "2")
@@ -98,15 +98,14 @@ def _check_opening(program: Path, scratch: Path) -> None:
     print("The window opens a file, and no process outlives it.")
 
 
-def _check_samples(program: Path, scratch: Path) -> None:
-    """The real ones are read from other packages' data files, which a bundle can easily lack."""
-    for name, tabs in _SAMPLES.items():
-        # Recent files and an offer of recovery would change the start page.
-        with _running(program, FOLDWISE_HOME=str(scratch / name)):
-            _focus("Foldwise")
-            _xdotool("key", "--delay", "100", *["Tab"] * tabs, "space")
-            _focus(name)
-    print("The samples open.")
+def _check_window(program: Path, folder: Path) -> None:
+    folder.mkdir()
+    # Started like this, as from the Start menu, it inherits no standard streams.
+    detached = getattr(subprocess, "DETACHED_PROCESS", 0)
+    status = subprocess.run([program, "--self-test", folder], creationflags=detached, check=False).returncode
+    print(report := (folder / "self-test.txt").read_text(encoding="utf-8"), end="")
+    assert status == 0 and (not detached or "without standard streams" in report)
+    _check_pdf(folder / "window.pdf")
 
 
 def _check_stop(program: Path, scratch: Path) -> None:
@@ -123,42 +122,14 @@ def _check_stop(program: Path, scratch: Path) -> None:
     print("It runs on two workers, and stops.")
 
 
-def _check_report(program: Path, scratch: Path) -> None:
-    def open_dialog() -> str:
-        # The export is disabled until the run has ended.
-        _xdotool("key", "--delay", "300", "alt+f", "e", "p", "sleep", "3")
-        if not (found := _xdotool("search", "--onlyvisible", "--name", "PDF report")):
-            _xdotool("key", "Escape", "Escape", "Escape")
-        return found
-
-    with _running(program, scratch / "quick.toml"):
-        _focus("quick")
-        _xdotool("key", "ctrl+r")
-        _wait("the report's dialog", open_dialog)
-        _focus("PDF report")
-        _xdotool("key", "Return")
-        _focus("Save the report")
-        _xdotool("key", "ctrl+a")
-        _xdotool("type", str(scratch / "window.pdf"))
-        _xdotool("key", "Return")
-        _wait("the PDF", (scratch / "window.pdf").exists)
-        _check_pdf(scratch / "window.pdf")
-        _focus("quick")
-        _xdotool("key", "--delay", "1500", *(f"ctrl+{step + 1}" for step in range(_STEPS)), "F1")
-        _focus("anual")
-    logged = "".join(path.read_text(errors="replace") for path in (scratch / "home").rglob("*.log"))
-    assert "Traceback" not in logged, logged
-    print("The window runs a study, writes a PDF, and shows every page and the manual.")
-
-
 def _check_pdf(path: Path) -> None:
     content = path.read_bytes()
     assert content.startswith(b"%PDF") and content.rstrip().endswith(b"%%EOF") and b"SourceSans" in content
 
 
 @contextmanager
-def _running(program: Path, *arguments: Path, **variables: str) -> Iterator[psutil.Process]:
-    process = psutil.Popen([program, *arguments], env=os.environ | variables)
+def _running(program: Path, *arguments: Path) -> Iterator[psutil.Process]:
+    process = psutil.Popen([program, *arguments])
     try:
         yield process
     finally:

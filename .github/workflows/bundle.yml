@@ -38,6 +38,12 @@ jobs:
         run: $UV_RUN packaging/build.py
       - name: Smoke-test
         run: ${{ runner.os == 'Linux' && 'xvfb-run -a' || '' }} $UV_RUN packaging/smoke.py dist/foldwise
+      - name: Make the installer
+        if: runner.os == 'Windows'
+        shell: pwsh
+        run: |
+          choco install nsis --no-progress
+          & "${env:ProgramFiles(x86)}\NSIS\makensis.exe" "/DVERSION=$(uv version --short)" "/DDIST=$PWD\dist" packaging\installer.nsi
       - uses: actions/upload-artifact@v4
         with:
           name: foldwise-${{ runner.os }}

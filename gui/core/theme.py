@@ -115,10 +115,6 @@ def apply(mode: str = "system") -> None:
     if not signals.mode:
         load_font()
         QApplication.setStyle("Fusion")
-        font = QFont(FONT)
-        font.setPixelSize(FONT_PIXELS)
-        font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-        QApplication.setFont(font)
         QGuiApplication.styleHints().colorSchemeChanged.connect(_restyle)
     signals.mode = mode
     _restyle()
@@ -134,7 +130,13 @@ def _restyle() -> None:
     # Replacing a style sheet takes several times as long as removing it and setting a new one.
     application.setStyleSheet("")
     application.setPalette(_palette(new))
-    application.setStyleSheet(sheet.substitute(asdict(new), **tints, icons=(RESOURCES / "icons").as_posix()))
+    font = QFont(FONT)
+    font.setPixelSize(FONT_PIXELS)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    icons = (RESOURCES / "icons").as_posix()
+    application.setStyleSheet(sheet.substitute(asdict(new), **tints, icons=icons, font=FONT, font_size=FONT_PIXELS))
+    # Last, since a new style sheet brings back the system's own fonts for menus and tables.
+    application.setFont(font)
     signals.changed.emit()
 
 

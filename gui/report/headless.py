@@ -1,5 +1,6 @@
 """The PDF for a command, which has no window and may have no screen."""
 
+import sys
 from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
@@ -13,8 +14,10 @@ from engine.splits.prepared import PreparedStudy
 def write_pdf(
     prepared: PreparedStudy, evaluation: Evaluation, holdout: Results | None, progress: Progress, path: Path
 ) -> None:
+    """Writes the report of a run to `path`, and starts Qt for that if it is not running."""
     if not QApplication.instance():
-        QApplication(["foldwise", "-platform", "offscreen"])
+        # On Windows the offscreen platform finds none of the system's fonts, and the native one needs no screen.
+        QApplication(["foldwise", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
     from gui.core import theme
     from gui.report.contents import compose
     from gui.report.pdf import paint_pdf
