@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -30,15 +30,39 @@ def make_folder(folder: Path) -> Path:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a path to write to, which takes the target's place only once it is whole and on disk."""
-    draft = target.with_name(f".{secrets.token_hex(4)}.part{target.suffix}")
-    try:
-        draft.touch()
+    with replacing_all([target]) as (draft,):
         yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.replace(target)
+
+
+@contextmanager
+def replacing_all(targets: Sequence[Path]) -> Iterator[list[Path]]:
+    """Yields a path to write to for each target. They take the targets' places, in order, once all are on disk.
+
+    Raises UserError, which names any target that had been replaced by then.
+    """
+    drafts = [target.with_name(f".{secrets.token_hex(4)}.part{target.suffix}") for target in targets]
+    replaced = 0
+    try:
+        for draft in drafts:
+            draft.touch()
+        yield drafts
+        for draft in drafts:
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+        for draft, target in zip(drafts, targets, strict=True):
+            draft.replace(target)
+            replaced += 1
     except OSError as error:
-        raise UserError(f"Cannot write {target}: {error.strerror or error}. Any earlier file is unchanged.") from error
+        written_names = " and ".join(target.name for target in targets[:replaced])
+        outcome = f"Only {written_names} was written." if replaced else "Any earlier file is unchanged."
+        raise UserError(f"Cannot write {targets[replaced]}: {write_failure(error)} {outcome}") from error
     finally:
-        with suppress(OSError):
-            draft.unlink()
+        for draft in drafts:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_failure(error: OSError) -> str:
+    """Returns the cause of a failed write as a sentence, with advice where Windows refuses to move an open file."""
+    may_be_open = isinstance(error, PermissionError) and error.filename2 is not None
+    return f"{error.strerror or error}." + " If it is open in another program, close it there." * may_be_open

@@ -1,5 +1,6 @@
 """Writes a table as CSV, piece by piece, at full precision."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterable
@@ -16,9 +17,13 @@ from engine.export.cells import inert
 _SPECIAL = frozenset(',"\r\n')
 
 
-def write_pieces(pieces: Iterable[pa.Table], path: Path) -> None:
-    """Writes tables with the same columns, one after another, as one CSV file."""
+def write_pieces(pieces: Iterable[pa.Table], path: Path, bom: bool = False) -> None:
+    """Writes tables with the same columns, one after another, as one CSV file in UTF-8.
+
+    With `bom` it starts with a byte order mark, without which Excel garbles accents.
+    """
     with path.open("wb") as file:
+        file.write(codecs.BOM_UTF8 * bom)
         write_stream(pieces, file)
 
 

@@ -48,13 +48,14 @@ def write_results(
     holdout: Results | None = None,
     progress: Progress | None = None,
     write_report: Callable[[Path], None] | None = None,
+    bom: bool = False,
 ) -> list[str]:
     """Writes a run's files to `folder` in place of an earlier run's, all or none, and returns their names."""
     progress = progress or Progress()
     streams = _reporting(run_tables(evaluation, holdout), evaluation, holdout, progress)
     with replacing_together(folder, evaluation.results.study, files_at_stake(folder)) as draft:
         for name, pieces in streams.items():
-            write_pieces(pieces, draft / f"{name}.csv")
+            write_pieces(pieces, draft / f"{name}.csv", bom)
         if write_report:
             write_report(draft / REPORT)
     return [f"{name}.csv" for name in streams] + [REPORT] * bool(write_report)

@@ -23,7 +23,13 @@ _PIPELINES = "pipelines"
 
 
 def write_final(
-    prepared: PreparedStudy, results: Results, spec: ModelSpec, folder: Path, options: RunOptions, progress: Progress
+    prepared: PreparedStudy,
+    results: Results,
+    spec: ModelSpec,
+    folder: Path,
+    options: RunOptions,
+    progress: Progress,
+    bom: bool = False,
 ) -> pd.DataFrame:
     """Has the workers fit and save the pipelines, writes `FINAL_FILES` beside them, and returns the forecasts."""
     final, labelled = FinalModel(prepared, spec), prepared.labelled
@@ -41,7 +47,7 @@ def write_final(
             for part, fit in zip(final.parts, fits, strict=True)
         ).set_axis(["symbol", "file", "rows", "tuned", "failure"], axis=1)
         for name, frame in zip(FINAL_FILES, (forecasts, features, index), strict=True):
-            write_pieces([from_frame(frame, prepared.plan.time_unit)], draft / name)
+            write_pieces([from_frame(frame, prepared.plan.time_unit)], draft / name, bom)
     return forecasts
 
 

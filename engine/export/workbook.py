@@ -15,7 +15,7 @@ from engine.core.files import replacing
 from engine.core.progress import Progress
 from engine.export.cells import from_frame, texts
 from engine.export.files import run_tables
-from engine.export.folder import check_target
+from engine.export.folder import check_targets
 from engine.export.tables import Pieces
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
@@ -26,27 +26,40 @@ from engine.splits.planner import FINAL_FOLD
 SHEET_ROWS = 2**20 - 1
 """Excel's limit, less the header."""
 SHEET_COLUMNS = 2**14
+_ROW_SHEETS = ("predictions", "trading")
 _ROWS_BETWEEN_REPORTS = 500
 _WIDTHS = (12, 100)
 
 
 def write_workbook(
-    evaluation: Evaluation, path: Path, holdout: Results | None = None, progress: Progress | None = None
+    evaluation: Evaluation,
+    path: Path,
+    holdout: Results | None = None,
+    progress: Progress | None = None,
+    predictions: bool = True,
 ) -> list[str]:
-    """Writes a run's tables as an Excel workbook, and returns a sentence for each one left out as too large."""
-    check_target(path, evaluation.results.study)
+    """Writes a run's tables as an Excel workbook, and returns a sentence for each one left out as too large.
+
+    Without `predictions` it leaves out the sheets that have a line for each predicted row, which take most of the time.
+    """
+    check_targets([path], evaluation.results.study.data)
     progress = progress or Progress()
     metric = evaluation.scores.metric_or_skill(evaluation.results.study.metric)
     streams = run_tables(evaluation, holdout)
     folds = iter([from_frame(fold_table(evaluation.scores, metric))])
     streams = {"leaderboard": streams.pop("leaderboard"), "folds": folds, **streams}
+    if not predictions:
+        streams = {name: pieces for name, pieces in streams.items() if name not in _ROW_SHEETS}
     gathered = {name.capitalize().replace("_", " "): _gathered(pieces, progress) for name, pieces in streams.items()}
     omitted = [
         f"The {name} table is too large for an Excel sheet, and is left out. The CSV files have all of it."
         for name, table in gathered.items()
         if table is None
     ]
-    sheets = {"Summary": _summary(evaluation, metric, omitted)} | {
+    left_out = omitted + ["The line for each prediction was not asked for. The CSV files have them."] * (
+        not predictions
+    )
+    sheets = {"Summary": _summary(evaluation, metric, left_out)} | {
         name: table for name, table in gathered.items() if table is not None
     }
     total, done = sum(map(len, sheets.values())), 0

@@ -25,11 +25,15 @@ _DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, Valu
 
 @contextmanager
 def writing(path: Path, kind: str, version: int, contents: Mapping[str, object]) -> Iterator[zipfile.ZipFile]:
-    """Writes `contents` to a zip file of this kind and format version, and yields it for further members.
+    """Does what `filling` does, but an earlier file at `path` stays until the new one is complete."""
+    with replacing(path) as draft, filling(draft, kind, version, contents) as archive:
+        yield archive
 
-    An earlier file at `path` stays until the new one is complete.
-    """
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+
+@contextmanager
+def filling(draft: Path, kind: str, version: int, contents: Mapping[str, object]) -> Iterator[zipfile.ZipFile]:
+    """Writes `contents` to a zip file of this kind and format version, and yields it for further members."""
+    with zipfile.ZipFile(draft, "w") as archive:
         encoded = {name: _encode(value, archive) for name, value in contents.items()}
         archive.writestr(_CONTENTS, json.dumps({"kind": kind, "format": version} | encoded), zipfile.ZIP_DEFLATED)
         yield archive

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from engine.core.files import RESULTS_SUFFIX
+from engine.core.files import RESULTS_SUFFIX, replacing_all
 from engine.core.findings import UserError
 from engine.results.results import Results
 from engine.storage import archive
 from engine.storage.schema import FORMAT
 from engine.study.study import Study
-from engine.study.toml import load_study, save_study
+from engine.study.toml import load_study, save_study, study_text
 
 _KIND = "results"
 
@@ -65,10 +65,14 @@ def study_path(path: Path) -> Path:
 
 
 def save_work(work: SavedStudy, path: Path) -> None:
-    """Writes the study to `path`, then its results beside it. The study goes first, as results can be made again."""
-    save_study(work.study, path)
-    if work.results or work.holdout:
-        with archive.writing(results_path(path), _KIND, FORMAT, work.contents):
+    """Writes the study to `path` and its results beside it. Neither replaces an earlier file until both are whole."""
+    if not (work.results or work.holdout):
+        save_study(work.study, path)
+        return
+    # The study takes its place first, since results can be made again.
+    with replacing_all([path, results_path(path)]) as (study_draft, results_draft):
+        study_draft.write_text(study_text(work.study, path.absolute().parent), encoding="utf-8")
+        with archive.filling(results_draft, _KIND, FORMAT, work.contents):
             pass
 
 

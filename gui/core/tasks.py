@@ -49,6 +49,7 @@ class Task(QObject):
         self.error: UserError | None = None
         self.share_done = 0.0
         self.doing = ""
+        self.writes = False
         self._wanted: Progress | None = None
         self._waiting: Callable[[], None] | None = None
         self._occupied: Future[Any] | None = None
@@ -59,10 +60,18 @@ class Task(QObject):
         return self._wanted is not None
 
     def start(
-        self, work: Callable[[Progress], T], on_done: Callable[[T], object] | None = None, doing: str = ""
+        self,
+        work: Callable[[Progress], T],
+        on_done: Callable[[T], object] | None = None,
+        doing: str = "",
+        writes: bool = False,
     ) -> None:
-        """`work` runs on another thread and must touch no widget. `on_done` gets its result on the UI thread."""
+        """`work` runs on another thread and must touch no widget. `on_done` gets its result on the UI thread.
+
+        Work that `writes` a file for the user is not abandoned without asking.
+        """
         self.stop()
+        self.writes = writes
         progress: Progress = Progress(lambda share, doing: self._report(progress, share, doing))
         self._wanted, self.error, self.share_done, self.doing = progress, None, 0.0, doing
         self._waiting = partial(self._submit, work, progress, on_done)
@@ -109,12 +118,12 @@ class Task(QObject):
             self._submit_next()
             return
         self._wanted = None
-        labelled = future.exception()
+        error = future.exception()
         try:
-            if isinstance(labelled, Stopped):
+            if isinstance(error, Stopped):
                 self.stopped.emit()
-            elif labelled is not None:
-                self.error = _for_the_user(labelled)
+            elif error is not None:
+                self.error = _for_the_user(error)
                 self.failed.emit(self.error)
             elif on_done:
                 on_done(future.result())
@@ -132,15 +141,13 @@ class Task(QObject):
         self.changed.emit()
 
 
-def _for_the_user(labelled: BaseException) -> UserError:
-    if isinstance(labelled, UserError):
-        return labelled
-    if isinstance(labelled, MemoryError):
+def _for_the_user(error: BaseException) -> UserError:
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, MemoryError):
         return UserError("There is not enough memory for this. Close other programs, or use fewer rows or features.")
-    sys.excepthook(type(labelled), labelled, labelled.__traceback__)
-    return UserError(
-        f"Foldwise met an unexpected error ({type(labelled).__name__}: {labelled}). Your work is unchanged."
-    )
+    sys.excepthook(type(error), error, error.__traceback__)
+    return UserError(f"Foldwise met an unexpected error ({type(error).__name__}: {error}). Your work is unchanged.")
 
 
 def any_under_way() -> bool:

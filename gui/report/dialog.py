@@ -21,6 +21,7 @@ from gui.report.preview import ReportPreview
 from gui.report.subject import Subject
 from gui.state.document import Document
 from gui.widgets.buttons import button
+from gui.widgets.closing import ABANDON, ask_to_abandon
 from gui.widgets.dialog_window import Dialog
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.progress import ProgressBar, TaskBar
@@ -36,6 +37,7 @@ class ReportDialog(Dialog):
     def __init__(self, window: QWidget, document: Document, subject: Subject) -> None:
         super().__init__(window, "PDF report")
         self._document, self._subject = document, subject
+        self._asking = self._is_saved = False
         self.task, self.drawing = Task(self), Stepper(self)
         self.options, self.preview = Options(subject), ReportPreview()
         self.options.setFixedWidth(310)
@@ -59,6 +61,14 @@ class ReportDialog(Dialog):
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.resize(_SIZE.boundedTo(window.size() * 0.96))
         self._compose()
+
+    def reject(self) -> None:
+        """Asks first while the report is being saved, after which the dialog closes by itself."""
+        self._asking = not self.options.isEnabled()
+        leaving = not self._asking or ask_to_abandon(self, "Saving the report") == ABANDON
+        self._asking = False
+        if leaving or self._is_saved:
+            super().reject()
 
     def _ask_to_save(self) -> None:
         name = f"{self._subject.data_name} report.pdf"
@@ -93,7 +103,9 @@ class ReportDialog(Dialog):
 
     def _announce(self, path: Path) -> None:
         self.saved.emit(path)
-        self.close()
+        self._is_saved = True
+        if not self._asking:
+            self.accept()
 
     def _refresh(self) -> None:
         if not (self.task.busy or self.drawing.busy):

@@ -65,7 +65,7 @@ class FinalDialog(Dialog):
 
         def fit(progress: Progress) -> tuple[pd.DataFrame, str]:
             spec = final_spec(prepared, pick, options)
-            forecasts = write_final(prepared, evaluation.results, spec, folder, options, progress)
+            forecasts = write_final(prepared, evaluation.results, spec, folder, options, progress, bom=True)
             return forecasts, describe_forecasts(evaluation, pick, forecasts)
 
         def show(fitted: tuple[pd.DataFrame, str]) -> None:
@@ -85,7 +85,7 @@ class FinalDialog(Dialog):
             grown.moveCenter(self.geometry().center())
             self.setGeometry(grown)
 
-        self.task.start(fit, show, "Fitting the final model")
+        self.task.start(fit, show, "Fitting the final model", writes=True)
 
     def _refresh(self) -> None:
         sealed = self.task.error is not None and self.task.error.key == "holdout"

@@ -7,14 +7,17 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from gui.widgets.dialogs import CANCEL, ask, choose_folder
+from gui.widgets.dialogs import CANCEL, ask, choose_folder, refuse_the_data
 
 
 def choose_export_folder(parent: QWidget, title: str, names_in: Callable[[Path], Iterable[str]]) -> Path | None:
     """Asks before any of the named files is replaced."""
     if not (folder := choose_folder(parent, title)):
         return None
-    taken = ", ".join(name for name in names_in(folder) if (folder / name).exists())
+    names = list(names_in(folder))
+    if answer := refuse_the_data(parent, [folder / name for name in names]):
+        return None if answer == CANCEL else choose_export_folder(parent, title, names_in)
+    taken = ", ".join(name for name in names if (folder / name).exists())
     detail = f"So that two exports never mix, these will be replaced or removed: {taken}."
     declined = taken and ask(parent, f"Replace the files in {folder.name}?", detail, ["Replace"], CANCEL) == CANCEL
     return None if declined else folder

@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from gui.shell.window import Window
 
 _TOPIC = "export"
+_WITH, _WITHOUT = "Include them", "Leave them out"
+_PREDICTIONS_WRITTEN_UNASKED = 10_000
+"""About a second's work."""
 
 
 def export_actions(document: Document, window: Window) -> list[QAction]:
@@ -47,9 +50,10 @@ class Exports(QObject):
         self.task.changed.connect(self._refresh)
         self._refresh()
 
-    def _action(self, text: str, command: Callable[[], None]) -> QAction:
+    def _action(self, text: str, command: Callable[[], object]) -> QAction:
         action = QAction(text, self)
-        action.triggered.connect(lambda: command())
+        # Catching up may show that there is nothing left to export.
+        action.triggered.connect(lambda: self._document.when_current(lambda: action.isEnabled() and command()))
         return action
 
     def _refresh(self) -> None:
@@ -97,18 +101,33 @@ class Exports(QObject):
         from engine.export.files import files_at_stake, write_results
 
         if folder := choose_export_folder(self._window, "Export the CSV files to", files_at_stake):
-            write = partial(write_results, subject.evaluation, folder, subject.holdout)
-            self.task.start(write, lambda _: self._announce(folder), "Writing the CSV files")
+            write = partial(write_results, subject.evaluation, folder, subject.holdout, bom=True)
+            self.task.start(write, lambda _: self._announce(folder), "Writing the CSV files", writes=True)
 
     def _workbook(self, subject: Subject) -> None:
+        from engine.export.tables import prediction_count
+
+        answer = _WITH
+        lines = sum(prediction_count(run) for run in (subject.evaluation.results, subject.holdout) if run)
+        if lines > _PREDICTIONS_WRITTEN_UNASKED:
+            detail = (
+                "The verdict, the leaderboard and all scores are there either way. The predictions make the workbook "
+                "much slower to write and to open, and the CSV files have them too."
+            )
+            answer = ask(
+                self._window, f"Include a line for each of the {lines:,} predictions?", detail, [_WITHOUT, _WITH]
+            )
+        if answer == CANCEL:
+            return
+
         def write(path: Path, progress: Progress) -> list[str]:
             from engine.export.workbook import write_workbook
 
-            return write_workbook(subject.evaluation, path, subject.holdout, progress)
+            return write_workbook(subject.evaluation, path, subject.holdout, progress, answer == _WITH)
 
         name = f"{subject.data_name} results.xlsx"
         if path := choose_file_to_save(self._window, "Export the workbook", name, "Excel workbook (*.xlsx)"):
-            self.task.start(partial(write, path), partial(self._announce, path), "Writing the workbook")
+            self.task.start(partial(write, path), partial(self._announce, path), "Writing the workbook", writes=True)
 
     def _script(self) -> None:
         from engine.export.script import SCRIPT_FILES, write_script
@@ -116,7 +135,7 @@ class Exports(QObject):
         prepared, trusted = self._document.prepared, self._document.trusted
         if prepared and (folder := choose_export_folder(self._window, "Export the script to", lambda _: SCRIPT_FILES)):
             write = partial(write_script, prepared, folder, trusted)
-            self.task.start(write, lambda _: self._announce(folder), "Writing the script")
+            self.task.start(write, lambda _: self._announce(folder), "Writing the script", writes=True)
 
     def _announce(self, place: Path, caveats: list[str] | None = None) -> None:
         show = "Show the folder" if place.is_dir() else "Open", partial(open_place, place)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.core.files import BUNDLE_SUFFIX, home
+from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.storage.bundle import save_bundle
 from engine.storage.saved import SavedStudy, results_path, save_work
@@ -66,6 +67,21 @@ class Saver(QObject):
 
     def when_safe(self, then: Callable[[], object]) -> None:
         """Goes on once unsaved work has been saved or given up."""
+        self._document.after_typing(partial(self._ask_to_save, then))
+
+    def save(self, then: Then = None) -> None:
+        """Saves the study, with what is still being typed, and calls `then` once that has succeeded."""
+        self._document.after_typing(partial(self._save, then))
+
+    def save_as(self, then: Then = None) -> None:
+        """Does what `save` does, under a name that the user chooses."""
+        self._document.after_typing(partial(self._save_as, then))
+
+    def save_bundle(self) -> None:
+        """Saves a bundle of the data as it is on disk. Results of other data are left out, after asking."""
+        self._document.when_current(self._save_bundle)
+
+    def _ask_to_save(self, then: Callable[[], object]) -> None:
         answer = "Discard"
         if self.modified:
             detail = "Its settings or results have not been saved."
@@ -75,7 +91,7 @@ class Saver(QObject):
         elif answer == "Discard":
             then()
 
-    def save(self, then: Then = None) -> None:
+    def _save(self, then: Then) -> None:
         answer = "Replace" if self.path else "Save as…"
         if self.path and _written_at(self.path) not in (None, self._written_at) and not self.task.busy:
             question = f"{self.path.name} has changed since you opened it."
@@ -86,14 +102,34 @@ class Saver(QObject):
         elif answer == "Replace" and self.path:
             self._write(self.path, then)
 
-    def save_as(self, then: Then = None) -> None:
+    def _save_as(self, then: Then) -> None:
         if path := self._choose("Save the study", ".toml", "Study (*.toml)"):
             self._write(path, then)
 
-    def save_bundle(self) -> None:
-        work, table, kinds = self.work, self._document.table, f"Foldwise bundle (*{BUNDLE_SUFFIX})"
-        if work and table and (path := self._choose("Save as bundle", BUNDLE_SUFFIX, kinds)):
-            self.bundling.start(partial(save_bundle, work, table, path), lambda _: self.saved.emit(path), "Bundling")
+    def _save_bundle(self) -> None:
+        document = self._document
+        work, table, stamps = self.work, document.table, document.stamps
+        if not (work and table):
+            return
+        if document.data_differs:
+            question = "The data has changed since these results were made."
+            detail = "The bundle would hold the new data. Run again first, or leave the results out."
+            if dialogs.ask(self._window, question, detail, ["Bundle without results"]) == dialogs.CANCEL:
+                return
+        results, holdout = (
+            part if part and part.info.data_hash == document.data_hash else None
+            for part in (work.results, work.holdout)
+        )
+        bundled = SavedStudy(work.study, results, holdout)
+
+        def write(path: Path, progress: Progress) -> Path:
+            if changed := stamps.changed(bundled.study.data):
+                raise UserError(f"{changed[0]} has just changed on disk, so no bundle was made. Try again.")
+            save_bundle(bundled, table, path, progress)
+            return path
+
+        if path := self._choose("Save as bundle", BUNDLE_SUFFIX, f"Foldwise bundle (*{BUNDLE_SUFFIX})"):
+            self.bundling.start(partial(write, path), self.saved.emit, "Bundling", writes=True)
 
     def _choose(self, title: str, suffix: str, kinds: str) -> Path | None:
         data = self._document.data
@@ -120,7 +156,7 @@ class Saver(QObject):
             if then:
                 then()
 
-        self.task.start(write, done, "Saving")
+        self.task.start(write, done, "Saving", writes=True)
 
     def _forget(self) -> None:
         self.task.cancel()

@@ -1,8 +1,10 @@
 """The window: it puts the parts together and leads from one step to the next."""
 
+from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
 
@@ -23,6 +25,7 @@ from gui.shell.steps import STEPS, StepList, step_of
 from gui.shell.toolbar import Toolbar
 from gui.state.document import Document, RunState
 from gui.widgets import dialogs
+from gui.widgets.closing import may_close
 from gui.widgets.tab_order import order_tabs
 
 _FIRST_SIZE = QSize(1400, 880)
@@ -102,6 +105,7 @@ class Window(QMainWindow):
         self._warm_up_soon.timeout.connect(self._warm_up)
         document.run_changed.connect(self._follow_run)
         document.consent_needed.connect(self._ask_consent)
+        document.typing_refused.connect(self._show_refusal)
         document.changed.connect(self._show_title)
         self.saver.changed.connect(self._show_title)
         self.saver.saved.connect(self._show_saved)
@@ -134,6 +138,23 @@ class Window(QMainWindow):
 
     def _show_failure(self, error: UserError) -> None:
         self.banners.say("save", "error", str(error))
+
+    def _show_refusal(self) -> None:
+        self.status.tell("The value that you typed cannot be used. Mend it first.")
+
+    def check_targets(self, paths: Iterable[Path]) -> None:
+        """Raises UserError if writing one of these files would replace the open data, or add to it."""
+        from engine.export.folder import check_targets
+
+        if data := self.document.data:
+            check_targets(paths, data)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        returned = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
+        if returned and self.document.can_run:
+            # The user may have edited the data in another program.
+            self.document.check_files()
 
     def _warm_up(self) -> None:
         """Not before the first page is painted and the plan is made: each thread more slows the window."""
@@ -183,7 +204,7 @@ class Window(QMainWindow):
         QTimer.singleShot(0, self, partial(self.opener.open, dropped_paths(event.mimeData())))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close:
+        if not self._may_close and may_close(self):
             # The answer may be to save, which ends later.
             self.saver.when_safe(self._allow_closing)
         event.setAccepted(self._may_close)

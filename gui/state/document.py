@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from engine.core.findings import Fix, UserError
 from engine.data.content_hash import content_hash
 from engine.study.data import DataSettings
 from engine.study.fixes import rebased
 from engine.workflow.editing import Edit, EditedStudy
+from engine.workflow.file_stamps import FileStamps
 from engine.workflow.stages import Changes, Draft, Stage
 from gui.core import preferences
 from gui.core.selection import Selection
@@ -20,6 +24,7 @@ from gui.core.tasks import Task
 from gui.state.guard import HoldoutGuard
 from gui.state.running import Runner, RunState
 from gui.state.staging import Staging
+from gui.widgets.editors import finish_typing
 
 if TYPE_CHECKING:
     from engine.data.reading import Reading
@@ -51,6 +56,8 @@ class Document(QObject, EditedStudy):
     holdout_changed = Signal()
     run_changed = Signal()
     consent_needed = Signal()
+    typing_refused = Signal()
+    """A command was held back, because the value that had just been typed cannot be used."""
     step_wanted = Signal(str)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -61,7 +68,9 @@ class Document(QObject, EditedStudy):
         self.runner = Runner(self)
         self.guard = HoldoutGuard(self)
         self._rejected: UserError | None = None
-        self._hashing = Task(self)
+        self._hashing, self._checking = Task(self), Task(self)
+        self.stamps = FileStamps()
+        self._once_current: Callable[[], object] | None = None
         self.preview.ended.connect(self._land)
         self.runner.changed.connect(self.run_changed)
         self.runner.produced.connect(self.set_evaluation)
@@ -106,7 +115,9 @@ class Document(QObject, EditedStudy):
         """Starts a new study on files or folders. If they cannot be read, `opening` has the error and all stays."""
         data = DataSettings.model_validate({"path": [str(Path(path).absolute()) for path in paths]})
         draft = Draft(data, fresh_data=True, guess_roles=True)
-        self.opening.start(draft.first_reading, partial(self._begin, draft), Stage.READING.doing)
+        stamps = FileStamps()
+        read = partial(stamps.read, data, draft.first_reading)
+        self.opening.start(read, partial(self._begin, draft, stamps=stamps), Stage.READING.doing)
 
     def open_study(self, study: Study, evaluation: Evaluation | None = None, holdout: Results | None = None) -> None:
         self._begin(Draft(study.data, study), None, (evaluation, holdout))
@@ -117,10 +128,50 @@ class Document(QObject, EditedStudy):
     def reload(self) -> None:
         """Reads the file again."""
         self.preview.take(None)
+        self.stamps = FileStamps()
         self.forget_stages()
         self._advance()
 
-    def _begin(self, draft: Draft | None, reading: object, results: _Results = (None, None)) -> None:
+    def check_files(self) -> None:
+        """Reads the data again if one of its files, or a joined one, has changed on disk."""
+        data, stamps = self.data, self.stamps
+
+        def follow(changed: object) -> None:
+            if changed and stamps is self.stamps:
+                self.reload()
+            elif self._once_current or self.run_state == RunState.WAITING:
+                self._advance()
+
+        self._checking.start(lambda _: data and stamps.changed(data), follow)
+
+    def after_typing(self, then: Callable[[], object]) -> None:
+        """Calls `then` once a value that is still being typed is in the study, and not at all if that is refused."""
+        earlier = self._rejected
+        if isinstance(window := self.parent(), QWidget):
+            finish_typing(window)
+        if self._rejected in (None, earlier):
+            self.guard.after_review(then)
+        else:
+            self.typing_refused.emit()
+
+    def when_current(self, then: Callable[[], object]) -> None:
+        """Calls `then` once the stages, and `stale`, have caught up with what was typed and with the files on disk."""
+
+        def check() -> None:
+            self._once_current = then
+            self.check_files()
+
+        self.after_typing(check)
+
+    def _go_on_if_current(self) -> None:
+        if self._once_current and not (self.busy or self._checking.busy or self._hashing.busy):
+            then, self._once_current = self._once_current, None
+            then()
+
+    def _begin(
+        self, draft: Draft | None, reading: object, results: _Results = (None, None), stamps: FileStamps | None = None
+    ) -> None:
+        self.stamps, self._once_current = stamps or FileStamps(), None
         self.opening.cancel()
         self.runner.cancel()
         self.preview.take(None)
@@ -205,16 +256,21 @@ class Document(QObject, EditedStudy):
         self._advance()
 
     def _advance(self) -> None:
-        before, waiting = (self.prepared, self.stage_error), self.run_state == RunState.WAITING
-        self.preview.take(step := self.next_step(pin=waiting))
+        before = self.prepared, self.stage_error
+        waiting = self.run_state == RunState.WAITING and not self._checking.busy
+        step = self.next_step(pin=waiting)
+        if step and self.data and step.stage <= Stage.TABLE:
+            step = replace(step, work=partial(self.stamps.read, self.data, step.work))
+        self.preview.take(step)
         if before != (self.prepared, self.stage_error):
             self.prepared_changed.emit()
             self.error_changed.emit()
         if step is None and not self.preview.task.busy:
             self._review_evaluation()
-            if self.run_state == RunState.WAITING:
+            if waiting and self.run_state == RunState.WAITING:
                 self._start_run()
             self.preview.settled.emit()
+            self._go_on_if_current()
 
     def _note_new_study(self) -> None:
         self.study_changed.emit()
@@ -230,12 +286,15 @@ class Document(QObject, EditedStudy):
         return RunOptions(preferences.number("workers") or None, preferences.text("cluster") or None, self.trusted)
 
     def run(self) -> None:
-        """Runs the study as soon as the stages have caught up with it."""
+        """Runs the study as soon as the stages have caught up with what was typed and with the files on disk."""
+        self.after_typing(self._run)
+
+    def _run(self) -> None:
         if self.untrusted:
             self.consent_needed.emit()
         elif not self.run_state.active:
             self.runner.wait()
-            self._advance()
+            self.check_files()
 
     @property
     def can_run(self) -> bool:
@@ -274,6 +333,7 @@ class Document(QObject, EditedStudy):
     def _note_hash(self, data_hash: str) -> None:
         self.data_hash = data_hash
         self._review_evaluation(announce=self.data_differs)
+        self._go_on_if_current()
 
     def _review_evaluation(self, announce: bool = False) -> None:
         if self.review_results() or announce:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -23,7 +24,8 @@ RELEASE = "Release the rows"
 class HoldoutGuard:
     def __init__(self, document: Document) -> None:
         self._document, self.task = document, Task(document)
-        document.table_changed.connect(self.task.cancel)
+        self._then: Callable[[], object] | None = None
+        document.table_changed.connect(self._drop_edit)
 
     @property
     def sealed(self) -> bool:
@@ -32,20 +34,33 @@ class HoldoutGuard:
     def review(self, edit: Edit) -> None:
         """Makes the edit at once, unless it may move sealed rows: those are first counted, off the UI thread."""
         count = self._document.seal_check(edit)
-        self.task.cancel()
+        self._drop_edit()
         if count:
             self.task.start(count, partial(self._decide, edit))
         else:
             self._document.make(edit)
 
+    def after_review(self, then: Callable[[], object]) -> None:
+        """Calls `then` once any edit under review has been made, and not at all if the user cancels that edit."""
+        if self.task.busy:
+            self._then = then
+        else:
+            then()
+
+    def _drop_edit(self) -> None:
+        self._then = None
+        self.task.cancel()
+
     def _decide(self, edit: Edit, release: Release | None) -> None:
-        if release is None:
-            self._document.make(edit)
-            return
-        answers, default = ([KEEP, RELEASE], KEEP) if release.keeping else ([RELEASE], dialogs.CANCEL)
-        answer = dialogs.ask(QApplication.activeWindow(), release.question, release.detail, answers, default)
+        then, self._then, answer = self._then, None, ""
+        if release:
+            answers, default = ([KEEP, RELEASE], KEEP) if release.keeping else ([RELEASE], dialogs.CANCEL)
+            answer = dialogs.ask(QApplication.activeWindow(), release.question, release.detail, answers, default)
         if answer == dialogs.CANCEL:
             # The control that was edited must show the study again.
             self._document.study_changed.emit()
-        else:
-            self._document.make(replace(edit, changes=release.keeping) if answer == KEEP else edit, answer == RELEASE)
+            return
+        made = replace(edit, changes=release.keeping) if release and answer == KEEP else edit
+        self._document.make(made, answer == RELEASE)
+        if then:
+            then()

@@ -51,7 +51,7 @@ class DataTable(QWidget):
         self._chosen: dict[str, bool] = {}
         self._selected: int | None = None
         self._selecting = False
-        self._arranging, self._writing = Task(self), Task(self)
+        self._arranging, self._copying, self._writing = Task(self), Task(self), Task(self)
         self._set_up_view()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -59,6 +59,7 @@ class DataTable(QWidget):
         if tools:
             self._fill_tools()
             column.addLayout(self.tools)
+        column.addWidget(TaskBar(self._copying))
         column.addWidget(TaskBar(self._writing))
         column.addWidget(self.view, 1)
 
@@ -104,13 +105,13 @@ class DataTable(QWidget):
         if frame.size <= _CELLS_HANDLED_AT_ONCE:
             QGuiApplication.clipboard().setText(clipboard_text(frame))
         else:
-            self._writing.start(lambda _: clipboard_text(frame), QGuiApplication.clipboard().setText, "Copying")
+            self._copying.start(lambda _: clipboard_text(frame), QGuiApplication.clipboard().setText, "Copying")
 
     def export(self) -> None:
         if self.model.frame is None:
             return
         if path := dialogs.choose_file_to_save(self, "Export as shown", f"{self.objectName()}.csv", "CSV (*.csv)"):
-            self._writing.start(partial(write_table, self.shown_frame(), path), doing="Exporting")
+            self._writing.start(partial(write_table, self.shown_frame(), path), doing="Exporting", writes=True)
 
     def set_column_shown(self, name: str, shown: bool) -> None:
         self._chosen[name] = shown

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QVBoxLayout, QWidget
 
 from gui.core import theme
 from gui.widgets.buttons import button
+from gui.widgets.closing import may_close
 from gui.widgets.tab_order import order_tabs
 
 
@@ -26,6 +27,10 @@ class Dialog(QDialog):
         column.setSpacing(theme.MARGIN)
         column.addLayout(self.body, 1)
         column.addLayout(footer)
+
+    def reject(self) -> None:
+        if may_close(self):
+            super().reject()
 
     def present(self) -> None:
         self.show()

@@ -4,9 +4,21 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time
 from typing import Any, cast
 
-from PySide6.QtCore import QDate, QDateTime, QLocale, QSignalBlocker, Qt, QTime, QTimeZone, Signal
-from PySide6.QtGui import QValidator, QWheelEvent
+from PySide6.QtCore import (
+    QCoreApplication,
+    QDate,
+    QDateTime,
+    QEvent,
+    QLocale,
+    QSignalBlocker,
+    Qt,
+    QTime,
+    QTimeZone,
+    Signal,
+)
+from PySide6.QtGui import QFocusEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
+    QAbstractSpinBox,
     QCheckBox,
     QComboBox,
     QDateTimeEdit,
@@ -19,6 +31,16 @@ from PySide6.QtWidgets import (
 
 from engine.core.lengths import UNIT_WORDS, Length
 from gui.widgets.text import Label, plain_tip, without_mnemonic
+
+
+def finish_typing(window: QWidget) -> None:
+    """Has the window's focused field take what was typed in it, as it would if the focus left it."""
+    field = window.focusWidget()
+    if isinstance(field, QAbstractSpinBox | QLineEdit):
+        # Unlike moving the focus, this also works in a window that is not active.
+        QCoreApplication.sendEvent(field, QFocusEvent(QEvent.Type.FocusOut))
+        if field.hasFocus():
+            QCoreApplication.sendEvent(field, QFocusEvent(QEvent.Type.FocusIn))
 
 
 class _TurnsOnlyInFocus:

@@ -48,7 +48,7 @@ def test_the_command_writes_the_named_columns_and_prints_the_verdict(tmp_path, c
     assert headers == {
         "regions": "symbol,fold,role,start,end,rows,usable",
         "predictions": "model,symbol,fold,part,time,row,actual,predicted",
-        "leaderboard": "model,is_baseline,metric,mean,sd,skill,p_value,verdict,signal_p",
+        "leaderboard": "model,is_baseline,metric,mean,sd,skill,p_value,verdict,signal_p,rank_ic",
         "findings": "code,severity,symbol,column,message",
         "trading": "model,symbol,time,position,gross,cost,net",
         "trading_summary": "model,net_return,sharpe,alpha,beta,p_value,verdict",

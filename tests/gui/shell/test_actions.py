@@ -83,14 +83,16 @@ def test_the_report_is_previewed_and_saved_with_its_options_which_the_study_keep
     assert not ran.document.stale
 
 
-def test_closing_the_dialog_while_it_draws_leaves_the_earlier_file(ran, answers, tmp_path):
+def test_closing_the_dialog_while_it_draws_asks_and_leaves_the_earlier_file(ran, answers, tmp_path):
     (path := tmp_path / "report.pdf").write_text("earlier")
     choose(ran, "PDF report")
     dialog = ran.findChild(ReportDialog)
     answers.give(path)
     click(find_button(dialog, "Save PDF…"))
     wait_until(lambda: dialog.drawing.busy)
-    dialog.close()
+    answers.give("Cancel", "Close now")
+    assert not dialog.close()
+    assert dialog.close()
     settle(ran.document)
     assert path.read_text() == "earlier"
 
