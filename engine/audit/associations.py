@@ -103,7 +103,7 @@ class LabelAssociations:
             f"{words} almost only where {self._name} is {outcome}: in {inside:.0%} of those rows, and "
             f"{outside:.1%} of the others"
         )
-        evidence = bars("Label", "Share of rows", {outcome: inside, "other": outside})
+        evidence = bars("", "Share of rows", {f"Label {outcome}": inside, "Other rows": outside})
         return Leakage(claim, evidence, proven=False)
 
     def _as_classes(self, labels: Floats) -> tuple[Ints, tuple[str, ...], bool]:

@@ -9,7 +9,6 @@ from engine.audit.references import ReferenceSeries
 from engine.core.arrays import Floats
 from engine.core.findings import Evidence, Finding, Fix
 from engine.data.roles import market_columns, sounds_later
-from engine.features.defaults import default_features
 from engine.features.formula import bars_text, column_text, columns_in
 from engine.features.labelled import LabelledData
 from engine.features.parser import parse
@@ -158,7 +157,8 @@ def _by_lag(title: str, values: Floats) -> Evidence:
 
 
 def _lengthen(labelled: LabelledData, study: Study, bars: int) -> Fix:
-    changes: dict[str, object] = {"target.horizon": bars_text(bars)}
-    if study.features == default_features(study.target, labelled.table):
-        changes["features"] = default_features(study.changed(changes).target, labelled.table)
-    return Fix(f"Set the horizon to {bars_text(bars)}", changes)
+    """Sets the horizon. Features that wait for the label as long as the horizon, as the default ones do, follow it."""
+    waits = study.target.horizon if study.target.wait.span else "1 bar", bars_text(bars)
+    old, new = (f"delayed({column_text(labelled.target_column)}, {wait!r})" for wait in waits)
+    features = {f"features.{name}": text.replace(old, new) for name, text in study.features.items() if old in text}
+    return Fix(f"Set the horizon to {bars_text(bars)}", {"target.horizon": bars_text(bars), **features})

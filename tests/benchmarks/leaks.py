@@ -15,11 +15,11 @@ from engine.data.reader import read
 from engine.data.roles import is_positive
 from engine.features.defaults import classifies, default_features, default_target
 from engine.features.sets import READY_SETS, other_columns
+from engine.features.target_choice import target_choice
 from engine.run.runner import run_study
 from engine.scoring.scores import score
 from engine.scoring.verdict import judge
 from engine.study.data import DataSettings
-from engine.workflow.defaults import default_study
 from tests.benchmarks.real_tables import SERIES, plain_tables
 from tests.building import table_of
 from tests.conftest import SHARED
@@ -42,7 +42,7 @@ def real_tables(folder):
     for path in sorted(folder.glob("*.csv*")):
         reading = read(DataSettings(path=str(path), duplicates="last"), guess_roles=True)
         table = build_table(reading)
-        yield path.name, table, default_study(reading.settings, table).target.column
+        yield path.name, table, target_choice(table).columns[0]
 
 
 def leaks_found(table, *target, features):

@@ -1,4 +1,4 @@
-"""A run's findings, gravest first, each beside its evidence."""
+"""A run's findings, gravest first and questions before other warnings, each beside its evidence."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
+from engine.audit.leakage import UNCONFIRMED
 from engine.core.findings import Evidence, Finding, Fix
 from gui.charts.evidence import EvidenceChart, evidence_figure
 from gui.core import theme
@@ -36,7 +37,7 @@ class FindingList(QWidget):
         self._more.hide()
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
-        ordered = gravest_first(findings)
+        ordered = gravest_first(sorted(findings, key=lambda finding: finding.code != UNCONFIRMED))
         if ordered != self.findings:
             self.findings, self._undrawn = ordered, []
             clear_layout(self._rows)

@@ -8,10 +8,11 @@ from sklearn import datasets
 from engine.features.build import build_labelled
 from engine.splits.planner import make_plan
 from engine.splits.prepared import PreparedStudy
+from engine.study.study import Study
 from engine.study.toml import load_study
 from engine.workflow.pipeline import evaluate, prepare
 from tests import leaks
-from tests.building import table_of
+from tests.building import table_of, walks
 from tests.leaks import SCENARIOS, answer_of, prepared_scenario
 from tests.targets import audit_of, leaks_in, prepared_for, with_columns
 
@@ -136,3 +137,46 @@ def test_one_leak_is_found_among_many_chance_flags():
 def test_the_daily_close_on_hourly_rows_is_leaky(shared):
     study = load_study(shared / "cases/daily-close-on-hourly-rows/study.toml")
     assert evaluate(prepare(study)).verdict.verdict == "leaky"
+
+
+def test_the_longer_horizon_is_a_study_with_no_leak():
+    prepared = scenario(leaks.long_label, form="return", with_price=False)
+    (question,) = questions(audit_of(prepared))
+    yes, no = (changed(prepared, fix.changes) for fix in question.fixes)
+    assert no.study.target.horizon == "20 bars"
+    assert answer_of(audit_of(yes)) == answer_of(audit_of(no)) == "clean"
+
+
+@pytest.mark.parametrize(
+    ("columns", "target", "features", "answer"),
+    [
+        ({"up": "y > 0"}, ("up", "as_is", "5 bars"), {"f": "lag(up, 2)"}, "leak"),
+        ({"up": "y > 0"}, ("up", "as_is", "5 bars"), {"f": "lag(up, 5)"}, "clean"),
+        ({"up": "y > 0"}, ("up", "as_is", "1 bar"), {"f": "x"}, "leak"),
+        ({"z": "2 * y + 1"}, ("price", "future_return", "5 bars"), {"f": "z"}, "leak"),
+        ({"move": "pct_change(price)"}, ("move", "future_value", "1 bar"), {"f": "move", "g": "price"}, "clean"),
+    ],
+)
+def test_calculated_columns_are_traced_to_the_files(tmp_path, columns, target, features, answer):
+    frame = walks(rows=700).drop(columns="symbol")
+    frame.assign(y=frame["price"].shift(-5) / frame["price"] - 1).to_csv(tmp_path / "data.csv", index=False)
+    settings = {
+        "data": {"path": str(tmp_path / "data.csv"), "time": "time"},
+        "target": dict(zip(("column", "kind", "horizon"), target, strict=True)),
+    }
+    study = Study.of(settings | {"columns": columns, "features": features, "models": [{"kind": "ridge"}]})
+    assert answer_of(audit_of(prepare(study))) == answer
+
+
+@pytest.mark.parametrize(("delay", "answer"), [({}, "leak"), ({"delay": "1d"}, "clean")])
+def test_a_joined_daily_close_leaks_unless_it_is_delayed(tmp_path, delay, answer):
+    frame = walks(rows=1000).drop(columns="symbol")
+    frame.to_csv(tmp_path / "hours.csv", index=False)
+    frame.resample("D", on="time")["price"].last().rename("daily").to_csv(tmp_path / "days.csv")
+    join = {"path": str(tmp_path / "days.csv"), "time": "time", "columns": ["daily"], **delay}
+    settings = {
+        "data": {"path": str(tmp_path / "hours.csv"), "time": "time", "joins": [join]},
+        "target": {"column": "price", "kind": "future_return", "horizon": "1 bar"},
+    }
+    study = Study.of(settings | {"features": {"gap": "daily / price"}, "models": [{"kind": "ridge"}]})
+    assert answer_of(audit_of(prepare(study))) == answer

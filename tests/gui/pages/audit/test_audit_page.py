@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 from gui.charts.evidence import EvidenceChart
 from tests.building import walks
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text, wait_until
+from tests.leaks import afterwards
 
 
 @pytest.fixture
@@ -44,3 +46,23 @@ def test_experiments_show_until_the_study_changes(window, page):
     window.document.change({"features.x": None})
     settle(window.document)
     assert "no model beats the baselines" not in visible_text(page)
+
+
+@pytest.mark.parametrize(("answer", "wins"), [("Yes, known in time", True), ("No, remove it", False)])
+def test_a_question_is_answered_with_a_button(window, tmp_path, answer, wins):
+    afterwards(np.random.default_rng(0), rows=400)[0].rename(columns={"z": "refund", "y": "churn"}).to_csv(
+        tmp_path / "data.csv", index=False
+    )
+    open_file(window, tmp_path / "data.csv")
+    window.document.change({"models": [{"kind": "logistic"}]})
+    settle(window.document)
+    click_run(window)
+    page = window.show_step("audit")
+    assert page.headline.text().startswith("1 question to answer")
+    wait_until(lambda: "Was 'refund' known at the time of the prediction?" in visible_text(page))
+    click(find_button(page, answer))
+    settle(window.document)
+    click(find_button(page, "Run again"))
+    settle(window.document)
+    assert window.show_step("audit").headline.text().startswith("No leak found")
+    assert (window.document.evaluation.verdict.verdict == "beats_baseline") == wins
