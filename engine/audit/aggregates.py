@@ -46,6 +46,22 @@ class PeriodAggregates:
         # Flags and calendar columns, such as the days in a month, come back to a few values.
         if len(np.unique(own)) < max(_LEAST_PERIODS, min(len(own) / 2, _LEAST_TO_RESCALE)):
             return None
+        found = self._test(read, own, starts, lengths, long)
+        if not found and (row := self._row_of_close(values, starts, lengths)):
+            found = self._test(read, own, starts, np.minimum(lengths, row + 1), long)
+        return found
+
+    def _row_of_close(self, values: Floats, starts: Ints, lengths: Ints) -> int:
+        """Where a close is taken before its run ends, as at 16:00 in data of all hours: its row in the run, or 0."""
+        place, usual = np.arange(len(values)) - np.repeat(starts, lengths), int(np.median(lengths[lengths > 1]))
+        for source in self._varying[1].T[:_SHORTLIST]:
+            misses = (np.bincount(place, np.nan_to_num(np.abs(source - values))) / np.bincount(place))[:usual]
+            if misses.min() < 0.1 * misses[0]:
+                return int(misses.argmin())
+        return 0
+
+    def _test(self, read: ColumnRead, own: Floats, starts: Ints, lengths: Ints, long: Bools) -> Leakage | None:
+        """`own` has the column's value in each of the periods that are `long`."""
         ends = self._rows[starts + lengths - 1][long]
         symbols, rounding = self._table.symbol_of_row[ends], _rounding(own)
         names, sources = self._varying

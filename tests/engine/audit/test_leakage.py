@@ -168,8 +168,8 @@ def test_calculated_columns_are_traced_to_the_files(tmp_path, columns, target, f
     assert answer_of(audit_of(prepare(study))) == answer
 
 
-@pytest.mark.parametrize(("delay", "answer"), [({}, "leak"), ({"delay": "1d"}, "clean")])
-def test_a_joined_daily_close_leaks_unless_it_is_delayed(tmp_path, delay, answer):
+@pytest.mark.parametrize(("delay", "answer"), [({"delay": "0d"}, "leak"), ({"delay": "16h"}, "leak"), ({}, "clean")])
+def test_a_joined_daily_close_leaks_if_it_comes_before_the_day_ends(tmp_path, delay, answer):
     frame = walks(rows=1000).drop(columns="symbol")
     frame.to_csv(tmp_path / "hours.csv", index=False)
     frame.resample("D", on="time")["price"].last().rename("daily").to_csv(tmp_path / "days.csv")
