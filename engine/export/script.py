@@ -14,7 +14,7 @@ from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
 from engine.export.script_source import given_column, script_source
 from engine.export.tables import Pieces, piece_slices
-from engine.models.baseline_inputs import dataset_for
+from engine.models.baseline_inputs import dataset_with_columns
 from engine.models.build import require_consent, specs_for
 from engine.models.dataset import Dataset
 from engine.models.spec import BadSettings, ModelSpec
@@ -32,7 +32,7 @@ def write_script(
     study, labelled, plan = prepared.study, prepared.labelled, prepared.plan
     specs = specs_for(study, labelled)
     require_consent(study, trusted)
-    data, _ = dataset_for(study, labelled, prepared.visible)
+    data = dataset_with_columns(study, labelled)
     try:
         source = script_source(specs, data, labelled.classes)
     except BadSettings as error:

@@ -3,11 +3,14 @@
 import numpy as np
 
 from engine.core.arrays import Floats, group_sums, ratio, reduce_groups
+from engine.models.chances import ChanceOfRise
 from engine.models.contract import Model
 from engine.models.dataset import Dataset
 from engine.models.rows import CellRows
 from engine.models.spec import ModelSpec
 from engine.scoring.predictions import Actuals
+
+_LEVEL_BASELINES = ("smoothing", "mean_level", "seasonal_level")
 
 
 class ColumnModel(Model):
@@ -27,19 +30,60 @@ class ColumnModel(Model):
 class Baseline(ColumnModel):
     """Predicts from what was known at each row's time. Where nothing was, the training mean or shares stand in."""
 
-    def predict(self, rows: CellRows) -> Floats:
-        train, usual = self.train.actuals, self.train.actuals.mean[:, None]
+    def fit(self) -> None:
+        train, kind, present = self.train.actuals, self.spec.kind, self.data.present
+        self._usual = train.mean[:, None]
+        self._of_level = present is not None and kind in _LEVEL_BASELINES
+        if present is not None and kind == "mean_level":
+            # A return's own later value counts, since rows that start from zero have no return.
+            self._mean_level = train.means(present.take(self.train.rows) * (1 if train.classes else 1 + train.actual))
         if train.classes:
-            shares = ratio(train.class_counts, train.rows[:, None])
-            usual = np.column_stack([shares.argmax(axis=1), shares])
-        if self.spec.name == "drift":
-            lines = _drifted(train, rows.actuals)[:, None]
-        elif self.spec.name in self.data.ready_made:
-            lines = super().predict(rows)
+            self._usual = _with_class(ratio(train.class_counts, train.rows[:, None]))
+            if self._of_level:
+                self._chances = ChanceOfRise(train, *self._levels(self.train))
+            elif kind in ("no_change", "seasonal"):
+                self._transitions = _transitions(train, self._known(self.train), self._usual[:, 1:])
+
+    def predict(self, rows: CellRows) -> Floats:
+        actuals = rows.actuals
+        if self._of_level:
+            present, level = self._levels(rows)
+            rise = self._chances.of(actuals, present, level) if actuals.classes else level / present - 1
+            lines = _with_class(np.column_stack([1 - rise, rise])) if actuals.classes else rise[:, None]
+        elif self.spec.kind == "drift":
+            lines = _drifted(self.train.actuals, actuals)[:, None]
+        elif self.spec.name not in self.data.ready_made:
+            return actuals.spread(self._usual)
+        elif (known := self._known(rows)).ndim == 2:
+            lines = _with_class(known)
+        elif actuals.classes:
+            lines = np.column_stack([known, self._transitions[actuals.cell, np.nan_to_num(known).astype(np.int64)]])
         else:
-            return rows.actuals.spread(usual)
-        unknown = np.isnan(lines[:, :1])
-        return np.where(unknown, rows.actuals.spread(usual), lines) if unknown.any() else lines
+            lines = known[:, None]
+        unknown = np.isnan(lines[:, :1] + lines[:, -1:])
+        return np.where(unknown, actuals.spread(self._usual), lines) if unknown.any() else lines
+
+    def _known(self, rows: CellRows) -> Floats:
+        return self.data.ready_made[self.spec.name].take(rows.rows, axis=0)
+
+    def _levels(self, rows: CellRows) -> tuple[Floats, Floats]:
+        """The present level, and its forecast."""
+        assert self.data.present is not None
+        level = rows.actuals.spread(self._mean_level) if self.spec.kind == "mean_level" else self._known(rows)
+        return self.data.present.take(rows.rows), level
+
+
+def _with_class(probabilities: Floats) -> Floats:
+    return np.column_stack([probabilities.argmax(axis=1), probabilities])
+
+
+def _transitions(train: Actuals, before: Floats, shares: Floats) -> Floats:
+    """Cells × earlier class × later class: the training frequencies, or the class shares after a class never seen."""
+    known, classes = ~np.isnan(before), train.classes
+    pairs = (train.cell[known] * classes + before[known].astype(np.int64)) * classes + train.codes[known]
+    counts = np.bincount(pairs, minlength=len(shares) * classes**2).reshape(-1, classes, classes)
+    totals = counts.sum(axis=2, keepdims=True)
+    return np.where(totals > 0, counts / np.maximum(totals, 1), shares[:, None])
 
 
 def _drifted(train: Actuals, actuals: Actuals) -> Floats:

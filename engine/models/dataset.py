@@ -31,6 +31,8 @@ class Dataset:
     """What a number must exceed to count as "up". NaN where direction has no meaning."""
     ready_made: Mapping[str, Floats]
     """Forecasts that need no fitting, by model name: baselines, and predictions in a column. NaN where unknown."""
+    present: Floats | None = None
+    """For a return or a direction: the level that it starts from. The level baselines then hold forecasts of levels."""
 
     @property
     def needs_encoding(self) -> bool:

@@ -12,6 +12,7 @@ from engine.models.dataset import Dataset
 from engine.study.catalogue import LOGISTIC, ModelKind
 
 Params = Mapping[str, Any]
+_OPENMP_REMEDIES = {"libomp": 'Run "brew install libomp" in a terminal', "libgomp": "Install your system’s libgomp1"}
 
 
 class BadSettings(Exception):
@@ -57,7 +58,12 @@ class ModelSpec:
         module, _, name = self.estimator.rpartition(".")
         try:
             found = getattr(import_module(module), name)
-        except (ImportError, AttributeError, ValueError) as error:
+        except (ImportError, AttributeError, ValueError, OSError) as error:
+            for library, remedy in _OPENMP_REMEDIES.items():
+                if library in str(error):
+                    raise BadSettings(
+                        f"{module} needs the OpenMP library. {remedy}, then start Foldwise again"
+                    ) from error
             raise BadSettings(f"{self.estimator!r} is not an installed class ({error})") from error
         if not isinstance(found, type) or not all(
             hasattr(found, method) for method in ("fit", "predict", "get_params")

@@ -19,22 +19,32 @@ INNER_FOLDS = 3
 
 
 def inner_splits(data: Dataset, rows: Ints, seed: int) -> list[tuple[Ints, Ints]]:
-    """Returns training and validation rows: expanding and purged on time data, else shuffled, by group if any."""
+    """Returns training and validation rows: expanding and purged on time data, else shuffled. Groups stay whole."""
+    groups = None if data.groups is None else data.groups[rows]
     if data.times is None or data.label_end is None:
         from sklearn.model_selection import GroupKFold, KFold
 
-        groups = None if data.groups is None else data.groups[rows]
-        splitter = (KFold if groups is None else GroupKFold)(INNER_FOLDS, shuffle=True, random_state=seed)
+        folds = INNER_FOLDS if groups is None else min(INNER_FOLDS, len(np.unique(groups)))
+        if folds < 2:
+            return []
+        splitter = (KFold if groups is None else GroupKFold)(folds, shuffle=True, random_state=seed)
         return [(rows[train], rows[check]) for train, check in splitter.split(rows, groups=groups)]
     times, label_end = data.times[rows], data.label_end[rows]
     ticks = np.unique(times)
     size = len(ticks) // (INNER_FOLDS + 1)
-    starts = len(ticks) - size * np.arange(INNER_FOLDS, 0, -1) if size else ()
-    splits = [
-        (rows[~reaches(label_end, ticks[start])], rows[(times >= ticks[start]) & (times <= ticks[start + size - 1])])
-        for start in starts
-    ]
-    return [(train, check) for train, check in splits if len(train) > 1]
+    splits = []
+    for fold in range(INNER_FOLDS if size else 0):
+        start = len(ticks) - size * (INNER_FOLDS - fold)
+        train, check = ~reaches(label_end, ticks[start]), (times >= ticks[start]) & (times <= ticks[start + size - 1])
+        if groups is not None and len(np.unique(groups)) > 1:
+            # As in the outer split, no group is on both sides: a share of those seen before is set aside to validate.
+            seen = np.intersect1d(groups[train], groups[check])
+            aside = seen[fold % len(seen) :: INNER_FOLDS] if len(seen) else seen
+            train &= ~np.isin(groups, aside)
+            check &= ~np.isin(groups, groups[train])
+        if train.sum() > 1 and check.any():
+            splits.append((rows[train], rows[check]))
+    return splits
 
 
 def tuning_losses(data: Dataset, spec: ModelSpec, rows: Ints) -> Floats:

@@ -47,7 +47,9 @@ def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], worke
         * (_ARRAYS_PER_TEST_ROW + (0 if is_batched(spec, data) else _COPIES_IN_A_FIT * data.features.shape[1]))
         for spec in specs
     )
-    shared = data.features.nbytes + _BYTES * len(data.labels) * 7
+    shared = (
+        data.features.nbytes + _BYTES * len(data.labels) * 5 + sum(each.nbytes for each in data.ready_made.values())
+    )
     needed, free = _BYTES * (kept + workers * largest_fit) + shared, psutil.virtual_memory().available
     if needed > free:
         advice = (

@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import Any
 
 from engine.core.internals import loky_pipe_closer
+from engine.core.streams import supply_missing_streams
 
 _IDLE_SECONDS = 3600
 _NICENESS = 5
@@ -87,6 +88,7 @@ def _import(modules: list[str]) -> None:
 
 
 def _set_up_worker(parent: int, gives_way: bool) -> None:
+    supply_missing_streams()
     if gives_way and sys.platform == "win32":
         import psutil
 

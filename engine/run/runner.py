@@ -12,6 +12,7 @@ import numpy as np
 from engine.core.findings import Finding, UserError, counted
 from engine.core.progress import Progress, Stopped
 from engine.data.content_hash import content_hash
+from engine.features.labelled import count_left_out
 from engine.models.baseline_inputs import dataset_for
 from engine.models.build import require_consent, specs_for
 from engine.results.results import Results, RunInfo
@@ -84,6 +85,7 @@ class _Run:
         self._jobs = make_jobs(plan, self._data, specs, cells)
         progress.check()
         self._keys = Keys(self._data, cells, plan.folds, self._scores)
+        self._left_out = count_left_out(labelled, prepared.visible)
         self._store = Store()
         self._reused = 0
         self._completion = Completion([])
@@ -167,7 +169,7 @@ class _Run:
         info = RunInfo(
             data_hash=content_hash(table),
             rows=len(table),
-            usable_rows=len(self._data.usable_rows),
+            usable_rows=len(table) - self._left_out,
             spacing=table.spacing,
             horizon_ticks=self._horizon_ticks(),
             versions=versions,

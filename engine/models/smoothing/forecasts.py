@@ -1,0 +1,61 @@
+"""Automatic exponential smoothing of many series. A forecast reads only its own series, up to its origin."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints, expand, group_sums, reduce_groups
+from engine.core.threads import in_parallel
+from engine.models.smoothing.blend import blended
+from engine.models.smoothing.candidates import best_candidates
+
+_YOUNG_STEPS, _YOUNG_YEARS = 200, 40
+_CELLS_AT_ONCE = 2**19
+_SERIES_AT_ONCE = 256
+
+
+def smoothing_forecasts(values: Floats, bounds: Ints, periods: Sequence[int], ahead: Ints) -> Floats:
+    """Returns the forecasts made at each step of evenly spaced series, as horizons × steps like `ahead`.
+
+    Series i is values[bounds[i]:bounds[i + 1]], with NaN for what is missing. `periods` are its seasons in steps,
+    shortest first. `ahead` says how many steps ahead each forecast is. Before a series' first value they are NaN.
+    """
+    known = ~np.isnan(values)
+    starts = reduce_groups(np.minimum, np.where(known, np.arange(len(values)), len(values)), bounds).astype(np.int64)
+    lengths = np.where(group_sums(known, bounds) > 0, bounds[1:] - starts, 0)
+
+    def forecast(series: Ints) -> tuple[Ints, Floats]:
+        steps = expand(starts[series], starts[series] + lengths[series])
+        inside = np.arange(lengths[series].max()) < lengths[series, None]
+        own = np.full(inside.shape, np.nan)
+        own_ahead = np.broadcast_to(ahead[:, steps[0], None, None], (len(ahead), *inside.shape)).copy()
+        own[inside] = values[steps]
+        for padded, given in zip(own_ahead, ahead, strict=True):
+            padded[inside] = given[steps]
+        with np.errstate(all="ignore"):
+            return steps, np.array([each[inside] for each in _forecasts(own, periods, own_ahead)])
+
+    forecasts = np.full(ahead.shape, np.nan)
+    for _, (steps, made) in in_parallel(forecast, _groups(lengths)):
+        forecasts[:, steps] = made
+    return forecasts
+
+
+def _groups(lengths: Ints) -> Iterator[Ints]:
+    """Series of like length, few enough to bound the memory."""
+    left = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    while len(left):
+        size = np.clip(_CELLS_AT_ONCE // lengths[left[0]], 1, _SERIES_AT_ONCE)
+        yield left[:size]
+        left = left[size:]
+
+
+def _forecasts(values: Floats, periods: Sequence[int], ahead: Ints) -> Floats:
+    # Quarterly and monthly series stay with the grid for as long as most of them last.
+    young = _YOUNG_YEARS * periods[0] if periods and periods[0] == 12 else _YOUNG_STEPS
+    period = periods[0] if periods and 2 * periods[0] < young else 0
+    forecasts = best_candidates(values[:, :young], period, ahead[..., :young])
+    if values.shape[1] > young:
+        forecasts = np.concatenate([forecasts, blended(values, periods, ahead, young)], axis=2)
+    forecasts[~np.isfinite(forecasts)] = np.nan
+    return np.where((forecasts < 0) & np.logical_and.accumulate(~(values < 0), axis=1), 0.0, forecasts)

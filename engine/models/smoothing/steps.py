@@ -1,0 +1,83 @@
+"""Puts a table's rows on evenly spaced steps, with empty ones for gaps, so that a season is a fixed number of steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
+from engine.core.lengths import DAY, WEEK, YEAR, Span
+from engine.data.table import Table
+from engine.models.smoothing.forecasts import smoothing_forecasts
+
+_MOST_STEPS_PER_ROW = 3
+_SAMPLED_TIMES = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """Measures time in the table's own steps, in which the hours and days that are usually closed do not count."""
+
+    length: int
+    """The microseconds of one step."""
+    open_slots: Ints | None = None
+    """The steps of a week that have rows, if not all do."""
+
+    @staticmethod
+    def of(table: Table) -> "Ruler":
+        """Returns the ruler for a table of series."""
+        calendar, spacing = table.calendar, table.spacing
+        if calendar.in_months and calendar.periods:
+            return Ruler(YEAR // calendar.periods[0])
+        if spacing > DAY or not calendar.periods or calendar.periods[-1] * spacing >= WEEK:
+            return Ruler(spacing)
+        slots, counts = np.unique(table.clock[:_SAMPLED_TIMES] % WEEK // spacing, return_counts=True)
+        return Ruler(spacing, np.sort(slots[np.argsort(-counts, kind="stable")[: calendar.periods[-1]]]))
+
+    def between(self, earlier: Ints, later: Ints) -> Ints:
+        """Returns the steps from each time to a later one: at least 1."""
+        if self.open_slots is None:
+            return np.asarray(np.maximum((later - earlier + self.length // 2) // self.length, 1))
+        first, last = (
+            times // WEEK * len(self.open_slots) + np.searchsorted(self.open_slots, times % WEEK // self.length)
+            for times in (earlier, later)
+        )
+        return np.asarray(np.maximum(last - first, 1))
+
+
+class Steps:
+    """The steps of all the table's series, back to back. `season` replaces the calendar's seasons."""
+
+    def __init__(self, table: Table, season: Span | None) -> None:
+        self._table, self.ruler = table, Ruler.of(table)
+        self.periods = table.calendar.periods if season is None else tuple({self.count(season)} - {0, 1})
+        cycle = max(self.periods, default=1)
+        moves = np.r_[1, self.ruler.between(table.times[:-1], table.times[1:])]
+        moves[table.bounds[:-1]] = 1
+        # A long gap is cut short by whole seasons.
+        long = np.flatnonzero(moves > 2 * cycle)
+        moves[long] = cycle + moves[long] % cycle
+        self.of_row = moves.cumsum() - 1 if moves.mean() <= _MOST_STEPS_PER_ROW else np.arange(len(table))
+        self._bounds = np.r_[self.of_row[table.bounds[:-1]], self.of_row[-1] + 1]
+
+    def count(self, span: Span) -> int:
+        """Returns how many steps a span usually has."""
+        if not span.rough_micros:
+            return span.bars
+        times = self._table.times[:: max(1, len(self._table) // 1000)]
+        return span.bars + int(np.median(self.ruler.between(times, self._table.moved(times, span))))
+
+    def forecasts(self, values: Floats, origins: Ints, ahead: Ints) -> Floats:
+        """Returns smoothing's forecasts of a column, as horizons × rows like `ahead`, which holds their steps.
+
+        Each row's are made at its step in `origins`, from the values up to that step. They are NaN before the first.
+        """
+        spread = np.full(self._bounds[-1], np.nan)
+        spread[self.of_row] = values
+        rows = np.flatnonzero(origins >= self._bounds[self._table.symbol_of_row])
+        # Of the rows that share an origin the first sets its horizon, so that no row depends on a later one.
+        firsts = rows[np.diff(origins[rows], prepend=-1) > 0]
+        steps_ahead = np.ones((len(ahead), len(spread)), np.int64)
+        steps_ahead[:, origins[firsts]] = ahead[:, firsts]
+        made = np.full(ahead.shape, np.nan)
+        made[:, rows] = smoothing_forecasts(spread, self._bounds, self.periods, steps_ahead)[:, origins[rows]]
+        return made
