@@ -79,10 +79,11 @@ def _diabetes() -> pd.DataFrame:
 
 LESSONS = (
     Sample(
-        "simulated_signal",
+        "simulated_edge",
         "A real signal",
-        "Eight simulated stocks whose moves carry on a little. See what a model that works looks like.",
-        partial(_simulated, "stock_panel", momentum=0.3),
+        "Eight simulated stocks that tend to rise after a busy day. See what a model that works looks like.",
+        partial(_simulated, "stock_panel", signal=0.25),
+        {"features.log_volume": "log(volume)"},
     ),
     Sample(
         "simulated_noise",
@@ -101,10 +102,11 @@ LESSONS = (
 DATA_SETS = (
     Sample("markets_daily", "S&P 500, NASDAQ and oil", "Real daily prices, 1999 to 2018.", _markets),
     Sample(
-        "simulated_coins",
+        "simulated_hourly_coins",
         "96 coins, hourly",
         "Simulated. Only the first six have a signal.",
         partial(_simulated, "coin_panel"),
+        {"features.log_volume": "log(volume)"},
     ),
     Sample("us_economy", "The US economy", "Real quarterly figures, 1959 to 2009.", _us_economy),
     Sample("wines", "Wines", "A real plain table: tell three cultivars apart.", _wines),

@@ -26,4 +26,5 @@ def test_only_the_first_coins_have_a_signal():
     panel = coin_panel()
     assert len(panel) == 96 * 1470
     returns = np.log(panel.pivot(index="time", columns="symbol", values="close")).diff()
-    assert list(returns.apply(lambda coin: coin.autocorr()).abs() > 0.2) == [coin < SIGNAL_COINS for coin in range(96)]
+    busy = np.log(panel.pivot(index="time", columns="symbol", values="volume")).shift()
+    assert list(returns.corrwith(busy).abs() > 0.2) == [coin < SIGNAL_COINS for coin in range(96)]
