@@ -26,6 +26,8 @@ class Sample:
     make: Callable[[], pd.DataFrame]
     changes: Mapping[str, object] = field(default_factory=dict)
     """To the default study."""
+    column: str | None = None
+    """The target, where it is not evident."""
 
     def study(self, progress: Progress) -> Study:
         """Writes the sample's file in the per-user folder, unless it is there."""
@@ -38,7 +40,7 @@ class Sample:
             with replacing(path) as draft:
                 self.make().to_csv(draft, index=False, float_format="%.8g")
         reading = read(DataSettings.model_validate({"path": str(path)}), progress, guess_roles=True)
-        return default_study(reading.settings, build_table(reading)).changed(self.changes)
+        return default_study(reading.settings, build_table(reading), self.column).changed(self.changes)
 
 
 def _simulated(generator: str, **arguments: object) -> pd.DataFrame:
@@ -108,7 +110,7 @@ DATA_SETS = (
         partial(_simulated, "coin_panel"),
         {"features.log_volume": "log(volume)"},
     ),
-    Sample("us_economy", "The US economy", "Real quarterly figures, 1959 to 2009.", _us_economy),
+    Sample("us_economy", "The US economy", "Real quarterly figures, 1959 to 2009.", _us_economy, column="realgdp"),
     Sample("wines", "Wines", "A real plain table: tell three cultivars apart.", _wines),
-    Sample("diabetes", "Diabetes", "A real plain table: predict a number.", _diabetes),
+    Sample("diabetes", "Diabetes", "A real plain table: predict a number.", _diabetes, column="progression"),
 )

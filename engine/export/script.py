@@ -32,7 +32,7 @@ def write_script(
     study, labelled, plan = prepared.study, prepared.labelled, prepared.plan
     specs = specs_for(study, labelled)
     require_consent(study, trusted)
-    data = dataset_with_columns(study, labelled)
+    data = dataset_with_columns(study, labelled, prepared.visible)
     try:
         source = script_source(specs, data, labelled.classes)
     except BadSettings as error:

@@ -49,10 +49,10 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
     )
 
 
-def dataset_with_columns(study: Study, labelled: LabelledData) -> Dataset:
+def dataset_with_columns(study: Study, labelled: LabelledData, visible: Bools) -> Dataset:
     """Returns the dataset that the study's own models need, with the predictions that stand in columns."""
     columns = {
-        model.name: column_predictions(labelled, model.column, f"models.{position}.column")
+        model.name: column_predictions(study, position, labelled, visible)
         for position, model in enumerate(study.models)
         if model.traits.is_ready_made and model.column
     }
@@ -61,7 +61,7 @@ def dataset_with_columns(study: Study, labelled: LabelledData) -> Dataset:
 
 def dataset_for(study: Study, labelled: LabelledData, visible: Bools) -> tuple[Dataset, list[ModelSpec]]:
     """Returns the dataset that a run needs, and the baselines that apply. `visible` excludes the holdout."""
-    data, baselines = dataset_with_columns(study, labelled), _Baselines(study, labelled, visible)
+    data, baselines = dataset_with_columns(study, labelled, visible), _Baselines(study, labelled, visible)
     specs = baselines.specs()
     made = {spec.name: forecasts for spec in specs if (forecasts := baselines.forecasts(spec.kind)) is not None}
     return replace(

@@ -11,6 +11,7 @@ from engine.models.spec import ModelSpec
 from engine.scoring.predictions import Actuals
 
 _LEVEL_BASELINES = ("smoothing", "mean_level", "seasonal_level")
+_REPEATING_BASELINES = ("no_change", "seasonal")
 
 
 class ColumnModel(Model):
@@ -21,10 +22,15 @@ class ColumnModel(Model):
         return True
 
     def predict(self, rows: CellRows) -> Floats:
-        values, classes = self.data.ready_made[self.spec.name].take(rows.rows)[:, None], self.data.classes
+        if (known := self._known(rows)).ndim == 2:
+            return _with_class(known)
+        values, classes = known[:, None], self.data.classes
         if classes == 2:
             return np.hstack([np.round(values), 1 - values, values])
         return np.hstack([values, values == np.arange(classes)]) if classes else values
+
+    def _known(self, rows: CellRows) -> Floats:
+        return self.data.ready_made[self.spec.name].take(rows.rows, axis=0)
 
 
 class Baseline(ColumnModel):
@@ -41,7 +47,7 @@ class Baseline(ColumnModel):
             self._usual = _with_class(ratio(train.class_counts, train.rows[:, None]))
             if self._of_level:
                 self._chances = ChanceOfRise(train, *self._levels(self.train))
-            elif kind in ("no_change", "seasonal"):
+            elif kind in _REPEATING_BASELINES:
                 self._transitions = _transitions(train, self._known(self.train), self._usual[:, 1:])
 
     def predict(self, rows: CellRows) -> Floats:
@@ -54,17 +60,13 @@ class Baseline(ColumnModel):
             lines = _drifted(self.train.actuals, actuals)[:, None]
         elif self.spec.name not in self.data.ready_made:
             return actuals.spread(self._usual)
-        elif (known := self._known(rows)).ndim == 2:
-            lines = _with_class(known)
-        elif actuals.classes:
-            lines = np.column_stack([known, self._transitions[actuals.cell, np.nan_to_num(known).astype(np.int64)]])
+        elif actuals.classes and self.spec.kind in _REPEATING_BASELINES:
+            before = self._known(rows)
+            lines = np.column_stack([before, self._transitions[actuals.cell, np.nan_to_num(before).astype(np.int64)]])
         else:
-            lines = known[:, None]
+            lines = super().predict(rows)
         unknown = np.isnan(lines[:, :1] + lines[:, -1:])
         return np.where(unknown, actuals.spread(self._usual), lines) if unknown.any() else lines
-
-    def _known(self, rows: CellRows) -> Floats:
-        return self.data.ready_made[self.spec.name].take(rows.rows, axis=0)
 
     def _levels(self, rows: CellRows) -> tuple[Floats, Floats]:
         """The present level, and its forecast."""

@@ -2,32 +2,44 @@
 
 import numpy as np
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Bools, Floats
 from engine.core.findings import UserError
-from engine.features.labelled import LabelledData
+from engine.features.labelled import LabelledData, seal_classes
+from engine.features.prediction_columns import aligned_predictions
+from engine.study.study import Study
 
 
-def column_predictions(labelled: LabelledData, name: str, key: str) -> Floats:
-    """Returns a column as numbers, class positions or, with two classes, the probability of the second.
+def column_predictions(study: Study, position: int, labelled: LabelledData, visible: Bools) -> Floats:
+    """Returns a `column` model's predictions: numbers, class positions, or the probability of the second of two classes.
 
-    Raises UserError at `key` if it holds anything else.
+    If an opened holdout adds a third class, probabilities come as rows × classes. Raises UserError for anything else.
     """
+    model, key = study.models[position], f"models.{position}.column"
+    name = model.column or ""
     column = labelled.table.frame[labelled.table.column_name(name, key)]
     is_text = column.dtype == "category"
-    if not labelled.classes:
+    # For its own row's date, a direction is predicted by a level.
+    if not labelled.classes or (model.predicts == "own_row" and labelled.present is not None):
         if is_text:
-            raise UserError(f"The predictions in {name!r} must be numbers, since the target is a number.", key)
-        return np.asarray(column, dtype=np.float64)
+            raise UserError(f"The predictions in {name!r} must be numbers, as {labelled.target_column} is.", key)
+        return aligned_predictions(labelled, study.target, np.asarray(column, dtype=np.float64), model.predicts)
     positions, values = column.factorize()
-    codes = {label.casefold(): code for code, label in enumerate(labelled.classes)}
+    # A class that only the sealed holdout has is no error, and no prediction either.
+    codes = {label.casefold(): np.nan for label in labelled.unsealed.classes}
+    codes |= {label.casefold(): code for code, label in enumerate(labelled.classes)}
     found = [codes.get(value.casefold() if is_text else f"{value:.15g}") for value in values]
     if None not in found:
-        return np.asarray(np.array([*found, np.nan], dtype=np.float64)[positions])
-    if not is_text and len(labelled.classes) == 2 and column.dropna().between(0, 1).all():
-        return np.asarray(column, dtype=np.float64)
-    probability = f", or the probability of {labelled.classes[1]!r}" if len(labelled.classes) == 2 else ""
+        named = np.array([*found, np.nan], dtype=np.float64)[positions]
+        return aligned_predictions(labelled, study.target, named, model.predicts)
+    shown = seal_classes(labelled, visible).classes
+    if not is_text and len(shown) == 2 and column.dropna().between(0, 1).all():
+        second = aligned_predictions(labelled, study.target, np.asarray(column, dtype=np.float64), model.predicts)
+        if shown == labelled.classes:
+            return second
+        return np.column_stack([1 - second, second]) @ (np.c_[list(shown)] == np.array(labelled.classes))
+    probability = f", or the probability of {shown[1]!r}" if len(shown) == 2 else ""
     raise UserError(
-        f"The predictions in {name!r} must be class names ({', '.join(labelled.classes[:10])}){probability}; found "
+        f"The predictions in {name!r} must be class names ({', '.join(shown[:10])}){probability}; found "
         f"'{values[found.index(None)]}'.",
         key,
     )

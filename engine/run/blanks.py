@@ -20,7 +20,8 @@ def without_blanks(plan: Plan, cells: FoldBatch, data: Dataset, specs: list[Mode
     """
     for name in (spec.name for spec in specs if spec.traits.is_ready_made):
         positions, bounds = expand(cells.test.start, cells.test.stop), cells.test.row_bounds
-        cell, blank = owners(bounds), np.isnan(data.ready_made[name][data.usable_rows[positions]])
+        given = data.ready_made[name][data.usable_rows[positions]]
+        cell, blank = owners(bounds), np.isnan(given if given.ndim == 1 else given[:, 0])
         kept = ~(blank & (2 * group_sums(blank, bounds) < plan.test_rows)[cell])
         if not kept.all():
             stride = len(data.usable_rows) + 1
