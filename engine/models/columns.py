@@ -10,7 +10,7 @@ from engine.study.study import Study
 
 
 def column_predictions(study: Study, position: int, labelled: LabelledData, visible: Bools) -> Floats:
-    """Returns a `column` model's predictions: numbers, class positions, or the probability of the second of two classes.
+    """Returns a `column` model's predictions: numbers, class positions, or the second of two classes' probability.
 
     If an opened holdout adds a third class, probabilities come as rows × classes. Raises UserError for anything else.
     """

@@ -61,7 +61,7 @@ class _Terms:
         self._first = self.adjusted[:, :1]
         self._means, self._sum = np.zeros((len(_LEVEL_WEIGHTS), len(values))), np.zeros((len(values), 1))
         self.changes = np.diff(self.adjusted, axis=1, prepend=self._first)
-        self._own = [self.changes, lagged(self.changes, 1)]
+        self._own = [self.changes, lagged(self.changes, 1), lagged(self.changes, 2)]
         self._own += [lagged(season.recent(np.ones(1, np.int64)), 1) for season in self.seasons]
         self.count = len(_LEVEL_WEIGHTS) + 3 + len(self._own)
 
