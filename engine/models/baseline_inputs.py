@@ -92,7 +92,7 @@ class _Baselines:
             "majority" if labelled.classes else "train_mean": True,
             "seasonal": series and self._season,
             "smoothing": smoothed,
-            "mean_level": from_level,
+            "mean_reversion": smoothed and (from_level or not self.is_move),
             "seasonal_level": from_level and self._season,
             "recent_mean": self._table.time is not None and not smoothed,
         }
@@ -104,10 +104,14 @@ class _Baselines:
         ]
 
     def forecasts(self, kind: str) -> Floats | None:
-        """None for a baseline that is made in each fold. For a move, the level baselines give levels."""
+        """None for a baseline that is made in each fold. Mean reversion gets the value that it starts from.
+
+        For a move, the level baselines give levels.
+        """
         labelled = self._labelled
         makers: dict[str, Callable[[], Floats]] = {
             "no_change": lambda: self._no_change,
+            "mean_reversion": lambda: latest_level(labelled) if self.is_move else self._no_change,
             "seasonal": lambda: seasonal_naive(labelled, self._season, self._no_change, labelled.is_level),
             "seasonal_level": lambda: seasonal_naive(labelled, self._season, latest_level(labelled), of_level=True),
             "smoothing": self._smoothing,

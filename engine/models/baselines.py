@@ -10,7 +10,7 @@ from engine.models.rows import CellRows
 from engine.models.spec import ModelSpec
 from engine.scoring.predictions import Actuals
 
-_LEVEL_BASELINES = ("smoothing", "mean_level", "seasonal_level")
+_LEVEL_BASELINES = ("smoothing", "mean_reversion", "seasonal_level")
 _REPEATING_BASELINES = ("no_change", "seasonal")
 
 
@@ -40,9 +40,11 @@ class Baseline(ColumnModel):
         train, kind, present = self.train.actuals, self.spec.kind, self.data.present
         self._usual = train.mean[:, None]
         self._of_level = present is not None and kind in _LEVEL_BASELINES
-        if present is not None and kind == "mean_level":
-            # A return's own later value counts, since rows that start from zero have no return.
-            self._mean_level = train.means(present.take(self.train.rows) * (1 if train.classes else 1 + train.actual))
+        if kind == "mean_reversion":
+            now = self._known(self.train)
+            # A direction does not say how far the level went, so it is set against the mean alone.
+            later = train.actual if present is None else now * (1 + train.actual)
+            self._line = _autoregression(train, now, None if train.classes else later)
         if train.classes:
             self._usual = _with_class(ratio(train.class_counts, train.rows[:, None]))
             if self._of_level:
@@ -63,20 +65,36 @@ class Baseline(ColumnModel):
         elif actuals.classes and self.spec.kind in _REPEATING_BASELINES:
             before = self._known(rows)
             lines = np.column_stack([before, self._transitions[actuals.cell, np.nan_to_num(before).astype(np.int64)]])
+        elif self.spec.kind == "mean_reversion":
+            lines = self._reverted(rows)[:, None]
         else:
             lines = super().predict(rows)
         unknown = np.isnan(lines[:, :1] + lines[:, -1:])
         return np.where(unknown, actuals.spread(self._usual), lines) if unknown.any() else lines
 
+    def _reverted(self, rows: CellRows) -> Floats:
+        intercept, slope = map(rows.actuals.spread, self._line)
+        return intercept + slope * self._known(rows)
+
     def _levels(self, rows: CellRows) -> tuple[Floats, Floats]:
         """The present level, and its forecast."""
         assert self.data.present is not None
-        level = rows.actuals.spread(self._mean_level) if self.spec.kind == "mean_level" else self._known(rows)
+        level = self._reverted(rows) if self.spec.kind == "mean_reversion" else self._known(rows)
         return self.data.present.take(rows.rows), level
 
 
 def _with_class(probabilities: Floats) -> Floats:
     return np.column_stack([probabilities.argmax(axis=1), probabilities])
+
+
+def _autoregression(train: Actuals, now: Floats, later: Floats | None) -> tuple[Floats, Floats]:
+    """Each cell's intercept and slope of `later` on `now`. Without `later`, the mean of `now` and no slope."""
+    mean = _mean_of_known(now, train)
+    if later is None:
+        return mean, np.zeros(len(mean))
+    now, later_mean = np.nan_to_num(now - train.spread(mean)), train.means(later)
+    slope = np.nan_to_num(ratio(train.means(now * (later - train.spread(later_mean))), train.means(now * now)))
+    return later_mean - (slope := slope.clip(-1, 1)) * mean, slope
 
 
 def _transitions(train: Actuals, before: Floats, shares: Floats) -> Floats:

@@ -36,7 +36,7 @@ def column_predictions(study: Study, position: int, labelled: LabelledData, visi
         second = aligned_predictions(labelled, study.target, np.asarray(column, dtype=np.float64), model.predicts)
         if shown == labelled.classes:
             return second
-        return np.column_stack([1 - second, second]) @ (np.c_[list(shown)] == np.array(labelled.classes))
+        return np.asarray(np.column_stack([1 - second, second]) @ (np.c_[list(shown)] == np.array(labelled.classes)))
     probability = f", or the probability of {shown[1]!r}" if len(shown) == 2 else ""
     raise UserError(
         f"The predictions in {name!r} must be class names ({', '.join(shown[:10])}){probability}; found "

@@ -116,7 +116,7 @@ _BASELINES = {
     "majority": ("Commonest class", "The commonest class in the training rows."),
     "seasonal": ("Seasonal naive", "The latest known outcome a whole number of seasons earlier."),
     "smoothing": ("Exponential smoothing", "A weighted mean of the past, with trend and season, chosen automatically."),
-    "mean_level": ("Back to the mean", "The move that takes the value back to its mean in the training rows."),
+    "mean_reversion": ("Mean reversion", "The value returns to its training mean, as fast as it did there: an AR(1)."),
     "seasonal_level": ("Back to last season", "The move that takes the value to where it stood a season earlier."),
     "recent_mean": ("Recent average", "The mean, or the class shares, of the latest outcomes already known."),
 }

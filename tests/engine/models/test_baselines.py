@@ -21,7 +21,7 @@ def test_baselines_of_a_level(shift):
     price = frame["price"].to_numpy() + shift
     found, train, test = forecasts(frame.assign(price=price), "30h", "future_value")
     now, later = price[train], price[np.array(train) + 30]
-    assert list(found) == ["no_change", "drift", "train_mean", "seasonal", "smoothing"]
+    assert list(found) == ["no_change", "drift", "train_mean", "seasonal", "smoothing", "mean_reversion"]
     np.testing.assert_array_equal(found["no_change"], price[test])
     drifted = price[test] + (later - now).mean() if shift else price[test] * (later / now).mean()
     np.testing.assert_allclose(found["drift"], drifted)
