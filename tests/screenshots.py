@@ -29,7 +29,7 @@ def first_study(mouse):
 def hidden_leak(mouse):
     mouse.press("A hidden leak")
     mouse.press("Run", mouse.window.toolbar)
-    mouse.press("See the audit")
+    mouse.press("Next: Fix the leak")
     yield "audit"
 
 

@@ -40,7 +40,9 @@ def present(
         wrapped(describe_plan(results.study, results.plan)),
         "\n".join(_leaderboard_lines(evaluation)),
         wrapped(evaluation.scores.left_out),
-        wrapped(f"Verdict: {verdict.headline} {verdict.variants_note}") if (verdict := evaluation.verdict) else "",
+        wrapped(f"Verdict: {verdict.headline} {verdict.size} {verdict.variants_note}")
+        if (verdict := evaluation.verdict)
+        else "",
         wrapped(trading_text(results, holdout)),
         "\n".join(_finding_lines(all_findings(results, holdout))),
         wrapped(f"Wrote {', '.join(names)} to {arguments.out}"),

@@ -18,6 +18,7 @@ from engine.scoring.power import detectable_skill
 from engine.scoring.scores import Scores
 from engine.scoring.signal import signal_p_values
 from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_lower, share_interval
+from engine.scoring.size import error_sentence
 
 _LARGEST_LEAD = 5
 """In mean losses of the best baseline."""
@@ -36,6 +37,8 @@ class Verdict:
     """The best one."""
     detectable: float
     """The smallest true improvement that one of the models would have shown four times in five."""
+    size: str
+    """The best model's errors in the user's own units, beside the baseline's, in a sentence."""
     signal: str
     """Whether a model holds information that the baselines lack, in a sentence or two."""
     method: str
@@ -75,6 +78,7 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
         best=best.name if best else None,
         baseline=baseline,
         detectable=detectable,
+        size=error_sentence(scores, best.name, baseline) if best and not only else "",
         signal=words.signal(results, ranked),
         method=words.method(sample, scores.is_panel, len(tested)),
         variants=variants,

@@ -12,7 +12,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from gui.core import preferences, theme
-from gui.shell.steps import STEPS, shown_steps
+from gui.shell.steps import STEPS
 from gui.widgets.text import without_mnemonic
 
 if TYPE_CHECKING:
@@ -74,18 +74,9 @@ class Menus(QObject):
         show_history = partial(self._show_dialog, "history", self._window.document)
         self.history = _add(menu, "&History…", show_history, "Ctrl+Shift+H", "history")
         menu.addSeparator()
-        self._steps = {step: _add(menu, step, partial(self._document.go_to, step)) for step in STEPS}
-        self._need_data += self._steps.values()
-        self._document.study_changed.connect(self._number_steps)
-        self._number_steps()
-
-    def _number_steps(self) -> None:
-        shown = shown_steps(self._document)
-        for step, action in self._steps.items():
-            action.setVisible(step in shown)
-            number = shown.index(step) + 1 if step in shown else 0
-            action.setText(f"&{number}  {step.capitalize()}")
-            action.setShortcut(f"Ctrl+{number}" if number else "")
+        for number, step in enumerate(STEPS, start=1):
+            go = partial(self._document.go_to, step)
+            self._need_data.append(_add(menu, f"&{number}  {step.capitalize()}", go, f"Ctrl+{number}"))
 
     def _help_menu(self, menu: QMenu) -> None:
         self.manual = _add(

@@ -22,14 +22,14 @@ class Pages(QStackedWidget):
     def __init__(self, document: Document, start: QWidget) -> None:
         super().__init__()
         self._document, self.start = document, start
-        self._built: dict[str, QWidget] = {}
+        self._built: dict[str, Page] = {}
         self._assembling: dict[str, Iterator[None]] = {}
         self._awaited, self._ahead, self._stepper = Task(self), Task(self), Stepper(self)
         self.blank = QWidget()
         self.addWidget(start)
         self.addWidget(self.blank)
 
-    def page(self, step: str) -> QWidget:
+    def page(self, step: str) -> Page:
         finish(self._assemble(step))
         return self._built[step]
 

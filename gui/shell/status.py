@@ -47,7 +47,7 @@ class StatusBar(QStatusBar):
     def _findings_by_step(self) -> dict[str, tuple[Finding, ...]]:
         document = self._document
         if document.evaluation and document.evaluation.verdict and not document.stale:
-            return {"audit": document.evaluation.results.findings}
+            return {"results/Audit": document.evaluation.results.findings}
         return {
             "split": document.prepared.plan.findings if document.prepared else (),
             "data": document.table.findings if document.table else (),
@@ -59,8 +59,10 @@ class StatusBar(QStatusBar):
     def _refresh(self) -> None:
         prepared, text = self._document.prepared, ""
         if prepared:
+            from engine.features.questions import series_words
+
             plan, models, folds = prepared.plan, prepared.study.models, len(prepared.plan.scored_folds)
-            parts = [counted(len(plan.symbols), "symbol")] * (len(plan.symbols) > 1)
+            parts = [series_words(prepared.study, len(plan.symbols))] * (len(plan.symbols) > 1)
             scored = f"{folds:,} of " * (folds < plan.folds)
             parts += [scored + counted(plan.folds, "fold"), counted(len(models), "model")]
             fits = count_fits(prepared.study, plan)

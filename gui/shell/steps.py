@@ -9,13 +9,13 @@ from gui.state.document import Document
 from gui.widgets.notices import SEVERITY_COLOURS
 from gui.widgets.text import plain_tip
 
-STEPS = ("data", "question", "split", "models", "results", "audit", "trading", "holdout")
+STEPS = ("data", "question", "split", "models", "results", "holdout")
 _STEP_OF_KEY = {
-    "data": "data", "split": "split", "holdout": "split", "models": "models", "audit": "audit", "trading": "trading",
+    "data": "data", "split": "split", "holdout": "split", "models": "models", "audit": "results", "trading": "results",
 } | dict.fromkeys(("question", "columns", "target", "features", "preparation"), "question")  # fmt: skip
 _STATE_COLOURS = SEVERITY_COLOURS | {"todo": "baseline", "busy": "accent"}
 _STATE_WORDS = {
-    "good": "Ready", "todo": "Not done yet", "busy": "Working", "warning": "Needs a look", "error": "Needs mending",
+    "good": "Ready", "todo": "Not done yet", "busy": "Working", "warning": "Needs a look", "error": "Needs fixing",
     "leak": "A leak was found",
 }  # fmt: skip
 
@@ -23,15 +23,6 @@ _STATE_WORDS = {
 def step_of(error: UserError) -> str:
     """The step whose settings can mend an error."""
     return _STEP_OF_KEY.get(error.key.partition(".")[0], "models")
-
-
-def shown_steps(document: Document) -> list[str]:
-    """The steps that apply to the study's question, in order."""
-    if document.study is None:
-        return [step for step in STEPS if step != "trading"]
-    from engine.features.questions import question_of
-
-    return [step for step in STEPS if step != "trading" or question_of(document.study) == "price"]
 
 
 def step_states(document: Document) -> dict[str, str]:
@@ -52,8 +43,6 @@ def step_states(document: Document) -> dict[str, str]:
         states["results"] = "warning"
         if evaluation.verdict and not document.stale:
             states["results"] = "leak" if evaluation.results.leaky else "good"
-            states["audit"] = _state_of(evaluation.results.findings)
-            states["trading"] = "good" if study and study.trading else "todo"
     if document.holdout:
         states["holdout"] = "good"
     if document.preview.error:
@@ -78,7 +67,7 @@ class StepList(QListWidget):
         self.setFixedWidth(132)
         self.setIconSize(QSize(18, 18))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.addItems([step.capitalize() for step in STEPS])
+        self.addItems([f"{at + 1}  {step.capitalize()}" for at, step in enumerate(STEPS)])
         self.currentRowChanged.connect(self._announce)
         document.changed.connect(self._refresh)
         self._refresh()
@@ -88,11 +77,8 @@ class StepList(QListWidget):
             self.chosen.emit(STEPS[row])
 
     def _refresh(self) -> None:
-        states, shown = step_states(self._document), shown_steps(self._document)
+        states = step_states(self._document)
         for row, (step, state) in enumerate(states.items()):
-            self.setRowHidden(row, step not in shown)
-            if step in shown:
-                self.item(row).setText(f"{shown.index(step) + 1}  {step.capitalize()}")
             if state != self._states.get(step):
                 item = self.item(row)
                 item.setIcon(theme.icon(state, _STATE_COLOURS[state]))

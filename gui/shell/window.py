@@ -26,6 +26,7 @@ from gui.shell.toolbar import Toolbar
 from gui.state.document import Document, RunState
 from gui.widgets import dialogs
 from gui.widgets.closing import may_close
+from gui.widgets.frame import Page
 from gui.widgets.tab_order import order_tabs
 
 _FIRST_SIZE = QSize(1400, 880)
@@ -56,19 +57,23 @@ class Window(QMainWindow):
         self._show_opened()
         self.recovery.offer()
 
-    def show_step(self, step: str) -> QWidget:
+    def show_step(self, place: str) -> Page:
+        """Shows a step, or with `step/view` one of its views."""
+        step, _, view = place.partition("/")
         self._mark(step)
         self.pages.stop_waiting()
         first = self.pages.currentWidget() is self.pages.blank
         self.pages.setCurrentWidget(page := self.pages.page(step))
+        if view:
+            page.show_view(view)
         if first:
             self._warm_up_soon.start()
         return page
 
-    def _go_to(self, step: str) -> None:
+    def _go_to(self, place: str) -> None:
         """Unlike `show_step`, it does not make the window wait for the page's libraries."""
-        self._mark(step)
-        self.pages.when_ready(step, partial(self.show_step, step))
+        self._mark(step := place.partition("/")[0])
+        self.pages.when_ready(step, partial(self.show_step, place))
 
     def _mark(self, step: str) -> None:
         self.step = step

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtGui import QAction, QCursor, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLineEdit, QMenu, QTableView, QVBoxLayout, QWidget
 
-from engine.core.arrays import Ints, expand
+from engine.core.arrays import Bools, Ints, expand
 from engine.core.findings import counted
 from gui.core import theme
 from gui.core.tasks import Task
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 _CELLS_HANDLED_AT_ONCE = 20_000
 _CELLS_MEASURED = 1_500
 _ROW_HEIGHT = 27
+_TINY_TABLE = 12
+"""So few rows are taken in at a glance. The tools of such a table are in its right-click menu."""
 _WIDEST_COLUMN = 380
 
 
@@ -52,6 +54,8 @@ class DataTable(QWidget):
         self._selected: int | None = None
         self._selecting = False
         self._arranging, self._copying, self._writing = Task(self), Task(self), Task(self)
+        self._folded: Bools | None = None
+        self._large_table_tools: list[QWidget] = []
         self._set_up_view()
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -67,6 +71,10 @@ class DataTable(QWidget):
         """Keeps the user's sorting, filter and choice of columns."""
         self._frame, self._columns = frame, columns or {}
         self._arrange()
+
+    def fold_rows(self, folded: Bools | None) -> None:
+        """Leaves out these rows of the next frame, until a filter asks for them."""
+        self._folded = folded
 
     def sort_by(self, column: str, descending: bool | None = None) -> None:
         """By default, best first."""
@@ -137,6 +145,7 @@ class DataTable(QWidget):
             ("Copy", self.copy),
             ("Copy all", partial(self.copy, True)),
             ("Export as shown…", self.export),
+            ("Choose columns…", self._offer_columns),
         ):
             action = QAction(text, view)
             action.triggered.connect(lambda _=False, slot=slot: slot())
@@ -155,7 +164,8 @@ class DataTable(QWidget):
         self.tools.addStretch()
         self.tools.addWidget(self.filter)
         self.tools.addWidget(self._chooser)
-        self.tools.addWidget(icon_button("copy", "Copy the table, with headers", partial(self.copy, True)))
+        self.tools.addWidget(copy := icon_button("copy", "Copy the table, with headers", partial(self.copy, True)))
+        self._large_table_tools = [self._count, self.filter, self._chooser, copy]
         self.tools.addWidget(icon_button("export", "Export as shown", self.export))
 
     def _offer_columns(self) -> None:
@@ -166,7 +176,7 @@ class DataTable(QWidget):
             action.setCheckable(True)
             action.setChecked(not self.view.isColumnHidden(at))
             action.toggled.connect(partial(self.set_column_shown, name))
-        menu.popup(self._chooser.mapToGlobal(self._chooser.rect().bottomLeft()))
+        menu.popup(QCursor.pos())
 
     def _sort_on_click(self, at: int) -> None:
         assert self.model.frame is not None
@@ -185,6 +195,8 @@ class DataTable(QWidget):
             self._arranging.start(lambda _: arranged(frame, words, sort), show)
 
     def _show(self, frame: pd.DataFrame, columns: Mapping[str, ColumnStyle], order: Ints) -> None:
+        if self._folded is not None and len(self._folded) == len(frame) and not self.filter.text():
+            order = order[~self._folded[order]]
         earlier, names = self.model.frame, list(frame.columns)
         same_columns = earlier is not None and list(earlier.columns) == names
         widths = [self.view.columnWidth(at) if same_columns else 0 for at in range(len(names))]
@@ -201,6 +213,8 @@ class DataTable(QWidget):
                 bar.setValue(value)
         total = counted(len(frame), "row")
         self._count.setText(total if len(order) == len(frame) else f"{len(order):,} of {total}")
+        for tool in self._large_table_tools:
+            tool.setVisible(len(order) > _TINY_TABLE or bool(self.filter.text()))
 
     def _fit_columns(self, least_widths: list[int]) -> None:
         """Measures a few rows only, since Qt's own fitting asks for every role of a thousand."""

@@ -16,6 +16,9 @@ class Page(QWidget):
         """Builds the page's widgets. The window answers the user at each `yield`, and the document may then change."""
         yield
 
+    def show_view(self, title: str) -> None:
+        """Brings one of the page's views to the front, if it has several."""
+
 
 class PageFrame(Page):
     """Add controls to `settings`, which scrolls on the left, and what they lead to to `effect`, on the right."""

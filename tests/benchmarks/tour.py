@@ -20,6 +20,7 @@ def through_the_window(path):
 
     from gui import app
     from gui.core import theme
+    from gui.pages.results.navigation import VIEWS
     from tests.gui.driving import click, find_button, settle, wait_until
 
     window, measured, beats = app.start(), {}, []
@@ -49,7 +50,7 @@ def through_the_window(path):
     def visit(*steps):
         for step in steps:
             yield partial(document.go_to, step)
-            for tabs in window.pages.currentWidget().findChildren(QTabBar):
+            for tabs in window.pages.currentWidget().findChildren(QTabBar) if "/" not in step else ():
                 shown = [at for at in range(tabs.count()) if tabs.isTabVisible(at)]
                 yield from (partial(tabs.setCurrentIndex, at) for at in (*shown[1:], 0))
 
@@ -66,7 +67,7 @@ def through_the_window(path):
     stage("visit the set-up's pages", visit("data", "question", "split", "models"))
     stage("run and show the results", [partial(click, window.toolbar.run)])
     assert document.evaluation.results.complete
-    stage("visit every view of them", visit("results", "audit", "holdout", "trading"))
+    stage("visit every view of them", visit(*(f"results/{view.title}" for view in VIEWS), "holdout"))
     stage("save and export", [*menu("Save as…", "CSV files…", "PDF report…"), save_the_report])
     assert len(list(out.glob("*.pdf"))) == 1
     stage("switch the theme", [partial(theme.apply, "dark")])

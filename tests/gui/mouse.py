@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollArea
 
+from gui.pages.results.navigation import TABS, VIEWS
 from gui.shell.steps import STEPS
 from tests.gui.driving import find, find_button, settle
 
@@ -47,10 +48,15 @@ class Mouse:
         assert combo.currentText() == text
 
     def show_tab(self, title):
-        tabs = self.page.tabs
-        (at,) = (at for at in range(tabs.count()) if tabs.isTabVisible(at) and tabs.tabText(at) == title)
-        self.click(tabs, tabs.tabRect(at).center())
-        assert tabs.currentIndex() == at
+        """A view of the results: its tab, then the view if that is not the tab's first."""
+        navigation, results = self.page.navigation, self.window.document.evaluation.results
+        (view,) = (view for view in VIEWS if view.title == title and view.applies(results))
+        (tab,) = (at for at, views in enumerate(TABS) if view in views)
+        for bar, at in ((navigation.tabs, tab), (navigation.views, VIEWS.index(view))):
+            if bar.currentIndex() != at:
+                self.click(bar, bar.tabRect(at).center())
+        settle(self.window.document)
+        assert navigation.current is view
 
     def export(self, text):
         button = self.window.toolbar.export

@@ -46,7 +46,7 @@ def test_the_settings_column_is_as_wide_on_every_page(visited):
 
 
 def test_a_button_that_goes_hands_the_focus_to_no_other_button(visited):
-    page = visited.show_step("trading")
+    page = visited.show_step("results/Trading").view.panel
     visited.activateWindow()
     settle(visited.document)
     (button := find_button(page, "Switch trading off")).setFocus()

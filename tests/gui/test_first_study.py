@@ -18,7 +18,7 @@ def test_from_a_sample_to_a_report_and_on_to_a_leak(window, answers, tmp_path):
     mouse, document = Mouse(window), window.document
     pictures = list(first_study(mouse))
     assert (document.evaluation.verdict.best, document.evaluation.verdict.verdict) == ("ridge", "beats_baseline")
-    mouse.go_to("audit")
+    mouse.show_tab("Audit")
     assert "No leak found" in visible_text(mouse.page)
     mouse.go_to("holdout")
     answers.give("Open the holdout", report := tmp_path / "report.pdf", tmp_path / "first.toml")

@@ -2,6 +2,7 @@ import numpy as np
 from PySide6.QtWidgets import QTabBar
 
 from gui.charts.base import Chart
+from gui.pages.results.navigation import VIEWS
 from resources.simulated import coin_panel
 from tests.gui.driving import click_run, open_file, settle, visible_text
 
@@ -20,10 +21,10 @@ def everything_shown(window, path):
     window.document.change({"trading": {}, "models": [{"kind": "ridge", "tune": {"alpha": [1.0, 9.0]}}]})
     click_run(window)
     shown = {}
-    for step in ("data", "question", "split", "results", "audit", "holdout", "trading"):
+    for step in ("data", "question", "split", "holdout", *(f"results/{view.title}" for view in VIEWS)):
         page = window.show_step(step)
         settle(window.document)
-        tabs = page.findChild(QTabBar)
+        tabs = None if "/" in step else page.findChild(QTabBar)
         for tab in [at for at in range(tabs.count()) if tabs.isTabVisible(at)] if tabs else [0]:
             if tabs:
                 tabs.setCurrentIndex(tab)

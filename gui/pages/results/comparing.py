@@ -38,7 +38,7 @@ class _Symbols:
 
 
 class SymbolsView(View[_Symbols]):
-    title = "Symbols"
+    title = "By series"
     summary = "Where each model works, symbol by symbol"
     pickers = ("metric", "symbol")
 

@@ -8,10 +8,11 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 from engine.core.findings import Fix, counted
 from engine.results.question import asked, rows_left_out
 from engine.scoring.evaluation import Evaluation
+from engine.workflow.advice import Advice, next_step
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.notices import Action, Notice
-from gui.widgets.text import Label, clear_layout
+from gui.widgets.text import Label, clear_layout, plain_tip
 
 _Strip = tuple[str, str, tuple[Action, ...]]
 
@@ -26,19 +27,25 @@ class Header(QWidget):
         for label in (self.sentence, self.detail):
             label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._warnings = button("", self._show_audit, "link", "warning")
+        self._advice: Advice | None = None
+        self.next = button("", self._follow_advice, "primary")
         self._strips: list[_Strip] = []
         self._strip_column = QVBoxLayout()
         self._strip_column.setSpacing(4)
         self._strip_column.setContentsMargins(0, 2, 0, 0)
-        row = QHBoxLayout()
-        row.addWidget(self.question, 1)
-        row.addWidget(self._warnings, 0, Qt.AlignmentFlag.AlignTop)
+        words, beside, row = QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        for label in (self.question, self.sentence, self.detail):
+            words.addWidget(label)
+        for widget in (self.next, self._warnings):
+            beside.addWidget(widget, 0, Qt.AlignmentFlag.AlignRight)
+        beside.addStretch()
+        row.addLayout(words, 1)
+        row.addSpacing(12)
+        row.addLayout(beside)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
         column.addLayout(row)
-        column.addWidget(self.sentence)
-        column.addWidget(self.detail)
         column.addLayout(self._strip_column)
 
     def show_evaluation(self, evaluation: Evaluation) -> None:
@@ -47,6 +54,13 @@ class Header(QWidget):
         self.sentence.setText(sentence)
         self.detail.setText(detail)
         self.detail.setVisible(bool(detail))
+        document = self._document
+        current = not (document.stale or document.run_state.active)
+        self._advice = next_step(evaluation, document.holdout is not None) if current else None
+        self.next.setVisible(self._advice is not None)
+        if self._advice:
+            self.next.setText(f"Next: {self._advice.button}")
+            self.next.setToolTip(plain_tip(self._advice.sentence))
         warnings = sum(finding.severity == "warning" for finding in evaluation.results.findings)
         self._warnings.setText(counted(warnings, "warning"))
         self._warnings.setVisible(warnings > 0)
@@ -59,7 +73,7 @@ class Header(QWidget):
     def _words(self, evaluation: Evaluation) -> tuple[str, str]:
         if evaluation.verdict:
             first, stop, rest = evaluation.verdict.headline.partition(". ")
-            return first + stop.strip(), "" if evaluation.results.leaky else rest
+            return first + stop.strip(), "" if evaluation.results.leaky else f"{rest} {evaluation.verdict.size}".strip()
         partial = "These scores rest on the fits made so far, which differ between models."
         if self._document.run_state.active:
             return "Running…", f"{partial} The verdict comes at the end."
@@ -81,7 +95,7 @@ class Header(QWidget):
             more = f" There {'is' if len(leaks) == 2 else 'are'} {counted(len(leaks) - 1, 'more leak')}." * (
                 len(leaks) > 1
             )
-            strips.append(("leak", f"Leaky run. {leaks[0].message}{more}", (("See the audit", self._show_audit),)))
+            strips.append(("leak", f"Leaky run. {leaks[0].message}{more}", ()))
         elif questions and not (running or document.stale):
             answers = tuple((fix.label, partial(self._answer, fix)) for fix in questions[0].fixes)
             strips.append(("warning", questions[0].message, answers))
@@ -89,12 +103,16 @@ class Header(QWidget):
             strips.append(("warning", later.message, ()))
         return strips
 
+    def _follow_advice(self) -> None:
+        if self._advice:
+            self._document.go_to(self._advice.place)
+
     def _answer(self, fix: Fix) -> None:
         self._document.apply_from_run(fix)
         self._document.run()
 
     def _show_audit(self) -> None:
-        self._document.go_to("audit")
+        self._document.go_to("results/Audit")
 
 
 def _one_line_notice(severity: str, message: str, actions: tuple[Action, ...]) -> Notice:

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QSplitter, QVBoxLayout, QWidget
 
 from engine.scoring.tables import table_notes
 from gui.charts.figures.scores import timeline_scores
@@ -19,7 +19,6 @@ from gui.pages.results.view import Focus, View
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
-_ROWS_TAKEN_IN_AT_A_GLANCE = 12
 _MOST_FOR_THE_LEADERBOARD = 0.56
 _WIDEST_COLUMN = 180
 _PIVOTS = {"fold": "By fold", "symbol": "By symbol", "both": "By symbol and fold"}
@@ -31,6 +30,7 @@ class _Content:
     folds: Sheet
     colours: CellScores
     notes: str
+    best_baseline: str
 
 
 class Overview(View[_Content]):
@@ -47,6 +47,9 @@ class Overview(View[_Content]):
         self.pivot.setFixedWidth(160)
         self.pivot.edited.connect(self._set_pivot)
         self.leaderboard = ScoreTable("Leaderboard", document.selection)
+        self.all_baselines = QCheckBox()
+        self.all_baselines.toggled.connect(self.outdated)
+        self.leaderboard.tools.insertWidget(2, self.all_baselines)
         yield
         self.folds = ScoreTable("Fold scores", document.selection, self.pivot)
         self._heading = Label("By fold", "heading", wrap=False)
@@ -108,6 +111,7 @@ class Overview(View[_Content]):
             else focus.once(fold_sheet, scores, metric, symbol, pivot == "both"),
             focus.once(timeline_scores, scores, focus.model, metric),
             focus.once(table_notes, scores, metric),
+            scores.best_baseline,
         )
 
     def display(self, focus: Focus, content: _Content) -> None:
@@ -117,9 +121,11 @@ class Overview(View[_Content]):
         self.pivot.set_value(self._pivot)
         self.pivot.setVisible(focus.scores.is_panel)
         self._heading.setVisible(not focus.scores.is_panel)
-        self.leaderboard.show_sheet(content.leaderboard, focus)
-        self.folds.show_sheet(content.folds, focus)
-        self.leaderboard.filter.setVisible(len(content.leaderboard.frame) > _ROWS_TAKEN_IN_AT_A_GLANCE)
+        others = [name for name in focus.scores.simple_rules if name != content.best_baseline]
+        self.all_baselines.setVisible(bool(others))
+        self.all_baselines.setText(f"All {len(focus.scores.baselines)} baselines")
+        for table, sheet in ((self.leaderboard, content.leaderboard), (self.folds, content.folds)):
+            table.show_sheet(sheet, focus, folded=[] if self.all_baselines.isChecked() else others)
         self.notes.setText(f"{content.notes} Point at a heading or a baseline for its meaning.")
         # Behind short lanes, only a price is calm enough to draw.
         drawn = prepared and prepared.plan is plan and (focus.scores.is_panel or prepared.labelled.present is not None)

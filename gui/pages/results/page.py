@@ -3,39 +3,26 @@
 from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from gui.core import theme
 from gui.core.stepper import finish
-from gui.pages.results.comparing import FitsView, SpreadView, SymbolsView
-from gui.pages.results.evidence import EvidenceView
-from gui.pages.results.explain import ExplainView
 from gui.pages.results.header import Header
-from gui.pages.results.overview import Overview
-from gui.pages.results.periods import PeriodsView
+from gui.pages.results.navigation import Navigation, ViewClass
 from gui.pages.results.pickers import Pickers
-from gui.pages.results.predictions import ClassesView, ForecastsView
-from gui.pages.results.ranking import RankingView
 from gui.pages.results.tab import Tab
-from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Page
-
-VIEWS: tuple[type[View[Any]], ...] = (
-    Overview, EvidenceView, RankingView, PeriodsView, SymbolsView, SpreadView, ForecastsView, ClassesView, TuningView,
-    ExplainView, FitsView,
-)  # fmt: skip
 
 
 class ResultsPage(Page):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._built: dict[int, Tab] = {}
+        self._built: dict[ViewClass, Tab] = {}
 
     def assemble(self) -> Iterator[None]:
         document = self._document
@@ -43,35 +30,37 @@ class ResultsPage(Page):
         yield
         self.pickers = Pickers(document)
         yield
-        self.tabs = QTabBar(expanding=False)
-        self.tabs.setAccessibleName("Views of the results")
-        for at, view in enumerate(VIEWS):
-            self.tabs.addTab(view.title)
-            self.tabs.setTabToolTip(at, view.summary)
+        self.navigation = Navigation(self)
         self._stack, self._content = QStackedWidget(), QWidget()
         self._lay_out()
         yield
-        yield from self._build_tab(0)
+        yield from self._build_tab(self.navigation.current)
         yield
-        self.tabs.currentChanged.connect(self._show_tab)
+        self.navigation.changed.connect(self._show_tab)
         document.opened.connect(self._forget)
         document.evaluation_changed.connect(self._follow_evaluation)
         document.run_changed.connect(self._follow_run)
+        document.holdout_changed.connect(self._follow_run)
         self._follow_evaluation()
 
     @property
     def view(self) -> View[Any]:
-        return self._built[self.tabs.currentIndex()].view
+        return self._built[self.navigation.current].view
+
+    def show_view(self, title: str) -> None:
+        self.navigation.show(title)
 
     def _lay_out(self) -> None:
         row = QHBoxLayout()
-        row.addWidget(self.tabs, 1)
+        row.addWidget(self.navigation.tabs, 1)
         row.addWidget(self.pickers)
         column = QVBoxLayout(self._content)
         column.setContentsMargins(theme.MARGIN, theme.GAP + 2, theme.MARGIN, theme.GAP)
         column.setSpacing(6)
         column.addWidget(self.header)
         column.addLayout(row)
+        column.addWidget(self.navigation.views)
+        self.navigation.views.hide()
         column.addWidget(self._stack, 1)
         whole = QVBoxLayout(self)
         whole.setContentsMargins(0, 0, 0, 0)
@@ -80,18 +69,17 @@ class ResultsPage(Page):
 
     def _show_tab(self) -> None:
         """Each is built on its first visit."""
-        at = self.tabs.currentIndex()
-        if at not in self._built:
-            finish(self._build_tab(at))
-        self._stack.setCurrentWidget(self._built[at])
+        if (current := self.navigation.current) not in self._built:
+            finish(self._build_tab(current))
+        self._stack.setCurrentWidget(self._built[current])
 
-    def _build_tab(self, at: int) -> Iterator[None]:
-        view = VIEWS[at](self._document)
+    def _build_tab(self, kind: ViewClass) -> Iterator[None]:
+        view = kind(self._document)
         yield from view.assemble()
         yield
-        self._built[at] = Tab(self._document, view, self._stack)
-        self._built[at].displayed.connect(self._show_pickers)
-        self._stack.addWidget(self._built[at])
+        self._built[kind] = Tab(self._document, view, self._stack)
+        self._built[kind].displayed.connect(self._show_pickers)
+        self._stack.addWidget(self._built[kind])
 
     def _show_pickers(self, focus: Focus) -> None:
         if self.sender() is self._stack.currentWidget():
@@ -102,24 +90,18 @@ class ResultsPage(Page):
         self._fit_pickers()
 
     def _fit_pickers(self) -> None:
-        self.pickers.fit_into(self.width() - 2 * theme.MARGIN - self.tabs.sizeHint().width())
+        self.pickers.fit_into(self.width() - 2 * theme.MARGIN - self.navigation.tabs.sizeHint().width())
 
     def _forget(self) -> None:
         """Lets go of the views, which hold on to the earlier study's results."""
         while self._built:
             self._built.popitem()[1].deleteLater()
-        with QSignalBlocker(self.tabs):
-            self.tabs.setCurrentIndex(0)
+        self.navigation.offer(None)
         self._follow_run()
 
     def _follow_evaluation(self) -> None:
         if evaluation := self._document.evaluation:
-            if not VIEWS[self.tabs.currentIndex()].applies(evaluation.results):
-                self.tabs.setCurrentIndex(0)
-            for at, view in enumerate(VIEWS):
-                # A call that changes nothing makes Qt forget to lay out the earlier changes.
-                if self.tabs.isTabVisible(at) != (applies := view.applies(evaluation.results)):
-                    self.tabs.setTabVisible(at, applies)
+            self.navigation.offer(evaluation.results)
         self._follow_run()
 
     def _follow_run(self) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from engine.features.questions import QUESTION_WORDS, question_of
 from engine.scoring.metrics import METRICS
 from engine.scoring.tables import shown_folds
 from engine.splits.plan import Plan
+from engine.study.catalogue import BASELINE_TITLES
 from gui.charts.timeline.lanes import fold_name
 from gui.pages.results.view import Focus, Picker
 from gui.state.document import Document
@@ -53,8 +55,14 @@ class Pickers(QWidget):
         symbol = None if focus.symbol is None else plan.symbols[focus.symbol]
         choices: dict[Picker, tuple[list[tuple[object, str]], object]] = {
             "metric": ([(name, METRICS[name].title) for name in metrics], focus.metric),
-            "model": ([(name, name) for name in models], focus.model),
-            "symbol": ([(None, "All symbols"), *((name, name) for name in plan.symbols)], symbol),
+            "model": ([(name, BASELINE_TITLES.get(name, name)) for name in models], focus.model),
+            "symbol": (
+                [
+                    (None, f"All {QUESTION_WORDS[question_of(focus.results.study)].series_plural}"),
+                    *((name, name) for name in plan.symbols),
+                ],
+                symbol,
+            ),
             "fold": ([(None, "All folds"), *((fold, _fold_text(plan, fold)) for fold in folds)], focus.fold),
         }
         for name, editor in self.editors.items():

@@ -1,6 +1,6 @@
 """A table whose rows and columns stand for models, symbols and folds, so that a click selects them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -53,6 +53,7 @@ class ScoreTable(DataTable):
         self._sheet: Sheet | None = None
         self._cell: tuple[int | None, str] = None, ""
         self._highlighting = False
+        self._folded_models: Sequence[str] = ()
         self._clicked: tuple[object, ...] = ()
         self.filter.setMaximumWidth(120)
         self.view.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
@@ -61,10 +62,12 @@ class ScoreTable(DataTable):
         self.tools.insertSpacing(1, 6)
         self.tools.addStrut(self.filter.sizeHint().height())
 
-    def show_sheet(self, sheet: Sheet, focus: Focus) -> None:
+    def show_sheet(self, sheet: Sheet, focus: Focus, folded: Sequence[str] = ()) -> None:
+        """The rows of the `folded` models are left out."""
         self._cell = sheet.find(focus)
-        if sheet is not self._sheet:
-            self._sheet, self._clicked = sheet, ()
+        if sheet is not self._sheet or folded != self._folded_models:
+            self._sheet, self._clicked, self._folded_models = sheet, (), folded
+            self.fold_rows(sheet.frame["model"].isin(folded).to_numpy() if "model" in sheet.frame else None)
             self.set_frame(sheet.frame, sheet.marked_as_leaky if focus.results.leaky else sheet.columns)
         # What the user marks in the table itself, perhaps to copy it, stays marked.
         if self._clicked != self._selected_parts:

@@ -16,7 +16,7 @@ from engine.scoring.leaderboard import leaderboard, leaderboard_text
 from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.scores import Scores
 from engine.scoring.significance import LEVEL
-from engine.study.catalogue import BASELINES
+from engine.study.catalogue import BASELINE_TITLES, BASELINES
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import ColumnStyle
 
@@ -144,7 +144,8 @@ def symbol_sheet(scores: Scores, metric: str) -> Sheet:
     # A model may be called anything, "symbol" included.
     models = {f"model.{name}": name for name in table.columns}
     columns = {
-        key: replace(score_column(metric, name), shade=shades[:, at]) for at, (key, name) in enumerate(models.items())
+        key: replace(score_column(metric, BASELINE_TITLES.get(name, name)), shade=shades[:, at])
+        for at, (key, name) in enumerate(models.items())
     }
     frame = table.set_axis(list(models), axis=1).reset_index()
     return Sheet(frame, {"symbol": ColumnStyle("Symbol"), **columns}, models=models)
@@ -172,6 +173,7 @@ def _model_column(frame: pd.DataFrame) -> ColumnStyle:
     return ColumnStyle(
         "Model",
         "Your models, and the baselines: simple rules that a useful model must beat.",
+        cell_text=lambda row: BASELINE_TITLES.get(names[row], ""),
         cell_tip=lambda row: f"Baseline. {BASELINES[names[row]]}" if names[row] in BASELINES else "",
     )
 

@@ -66,7 +66,7 @@ class TradingPanel(Page):
         document = self._document
         self.settings = TradingSettingsBar(document)
         yield
-        self.headline, self.detail, self.notices = Label(kind="lead"), Label(), Notices()
+        self.headline, self.detail, self.notices = Label(kind="heading"), Label(), Notices()
         self.luck, self._assumptions = Label(), Label(kind="muted")
         self.model, self.symbol, self.tabs = ChoiceEditor(), ChoiceEditor(), QTabBar(expanding=False, drawBase=False)
         yield

@@ -3,6 +3,7 @@
 from functools import partial
 
 from engine.core.findings import Severity
+from engine.study.catalogue import BASELINE_TITLES
 from gui.charts.base import Chart
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.figure import Figure
@@ -46,7 +47,7 @@ def shaded(text: str, goodness: float) -> Cell:
 
 
 def name_cell(name: str, is_baseline: bool) -> Cell:
-    return Cell(name, LIGHT.muted if is_baseline else LIGHT.text, bold=not is_baseline)
+    return Cell(BASELINE_TITLES.get(name, name), LIGHT.muted if is_baseline else LIGHT.text, bold=not is_baseline)
 
 
 def shortened(text: str, most: int) -> str:

@@ -9,6 +9,7 @@ from engine.results.question import asked, rows_left_out
 from engine.scoring.leaderboard import leaderboard_text
 from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
+from engine.workflow.advice import next_step
 from gui.charts.figures.scores import skill_figure
 from gui.core.theme import LIGHT
 from gui.report import styles
@@ -39,6 +40,10 @@ def blocks(subject: Subject) -> Iterator[Block]:
         )
     else:
         yield Callout("No verdict", "The run was stopped, so these scores are partial.", LIGHT.warning, styles.LEAD)
+    if verdict and verdict.size and not subject.results.leaky:
+        yield Paragraph(verdict.size)
+    if advice := next_step(subject.evaluation, subject.holdout is not None):
+        yield Facts([("What to do next", advice.sentence)])
     yield from _leaks(subject)
     yield _holdout(subject)
     board: list[Block] = [

@@ -13,23 +13,20 @@ def page(window, tmp_path):
     frame.assign(**{"<b>z": frame.groupby("symbol")["price"].shift(-1)}).to_csv(tmp_path / "data.csv", index=False)
     open_file(window, tmp_path / "data.csv")
     window.document.change({"features": {"x": "x", "<b>z": "<b>z"}, "models": [{"kind": "ridge"}]})
-    settle(window.document)
-    return window.show_step("audit")
+    click_run(window)
+    return window.show_step("results/Audit").view.panel
 
 
 def test_a_leak_shows_with_its_chart_and_is_mended_in_one_click(window, page):
-    assert "No audit yet" in visible_text(page)
-    click_run(window)
-    window.show_step("audit")
     wait_until(lambda: page.findChild(EvidenceChart).figure)
     assert page.headline.text().startswith("1 leak found")
     assert "Feature '<b>z' is 'price' 1 bar later" in visible_text(page)
     click(find_button(page, "Remove <b>z"))
     settle(window.document)
     assert list(window.document.study.features) == ["x"]
-    click(find_button(page, "Run again"))
+    click(find_button(window, "Run again"))
     settle(window.document)
-    window.show_step("audit")
+    window.show_step("results/Audit")
     assert page.headline.text().startswith("No leak found")
 
 

@@ -3,23 +3,24 @@
 from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtTest import QTest
 
+from gui.pages.results.navigation import VIEWS
 from tests.gui.driving import settle
+from tests.gui.mouse import Mouse
 
 LEFT = Qt.MouseButton.LeftButton
 
 
 def tab_titles(page):
-    return [page.tabs.tabText(at) for at in range(page.tabs.count()) if page.tabs.isTabVisible(at)]
+    """Of every view on offer, in whichever tab."""
+    return [view.title for view in VIEWS if view.applies(page.view.document.evaluation.results)]
 
 
 def open_tab(window, title):
     page = window.show_step("results")
-    at = next(at for at in range(page.tabs.count()) if page.tabs.isTabVisible(at) and page.tabs.tabText(at) == title)
-    QTest.mouseClick(page.tabs, LEFT, pos=page.tabs.tabRect(at).center())
-    settle(window.document)
+    Mouse(window).show_tab(title)
     # Widgets that the view has just added appear on the next turn of the event loop.
     QCoreApplication.processEvents()
-    assert page.tabs.currentIndex() == at and page.view.isVisible()
+    assert page.view.title == title and page.view.isVisible()
     return page.view
 
 

@@ -45,8 +45,8 @@ def test_crypto_blocks_by_clicks_gives_the_numbers_of_its_study_file(window, sha
     open_file(window, shared / "data/crypto_hourly_2019.csv")
     press(window, "Keep the last of each")
 
-    page = window.show_step("target")
-    choose(find(page, "target.kind"), "Its later value")
+    page = window.show_step("question")
+    choose(find(page, "target.kind"), "the later value")
     settle(document)
     set_hours(find(page, "target.horizon"), 24)
     page.features.table.view.selectRow(0)

@@ -92,7 +92,7 @@ def test_the_fold_table_pivots_and_a_click_in_any_pivot_selects(window, ran):
     settle(window.document)
     click_cell(window, view.folds, ["S00", "no_change"], "Fold 2")
     assert selected(window) == ("no_change", "S00", 1) and view.folds.model.rowCount() == 3 * 5
-    heat_map = open_tab(window, "Symbols").heat_map
+    heat_map = open_tab(window, "By series").heat_map
     QTest.mouseClick(heat_map.view.viewport(), LEFT, pos=heat_map.box(0.5, 1.5, 2).center().toPoint())
     assert selected(window)[:2] == (heat_map.figure.columns[1], heat_map.figure.rows[2])
 
@@ -127,8 +127,8 @@ def test_a_leaky_run_is_marked_on_every_tab_and_leads_to_the_audit(window, ran):
     for title in tab_titles(page):
         assert all(figure.title.startswith("Leaky run") for figure in figures(open_tab(window, title)))
         assert "Leaky run. The purge is off" in visible_text(page)
-    click(find_button(page, "See the audit"))
-    assert window.step == "audit"
+    click(find_button(page, "Next: Fix the leak"))
+    assert page.view.title == "Audit"
 
 
 def test_failed_and_skipped_fits_say_why_on_every_tab(window, ran):
@@ -175,7 +175,7 @@ def test_evidence_overfitting_and_tuning_are_put_in_words(window, ran):
     np.testing.assert_array_equal(
         view.chart.figure.spans[0], (verdict.models["ridge"].low, verdict.models["ridge"].high)
     )
-    assert "0 of 3 symbols" in visible_text(open_tab(window, "Symbols"))
+    assert "0 of 3 symbols" in visible_text(open_tab(window, "By series"))
     assert "much of what it learns is noise" in visible_text(open_tab(window, "Spread"))
     view = open_tab(window, "Tuning")
     assert "of 15 fits chose alpha = 10000" in view.words.text() and view.table.model.rowCount() == 15
@@ -185,7 +185,7 @@ def test_classes_get_a_confusion_matrix_for_each_fold_and_summed(window, ran):
     page = ran(plain().drop(columns="y"))
     assert tab_titles(page) == ["Overview", "Evidence", "Spread", "Predictions", "Tuning", "Explain", "Fits"]
     view = open_tab(window, "Predictions")
-    assert page.tabs.width() >= page.tabs.sizeHint().width()
+    assert page.navigation.tabs.width() >= page.navigation.tabs.sizeHint().width()
 
     def counts():
         return np.array([[int(view.confusion.figure.text(row, column)) for column in (0, 1)] for row in (0, 1)])
@@ -236,9 +236,9 @@ def test_every_chart_saves_and_explains_what_is_pointed_at(window, ran, tmp_path
 
 def test_another_file_starts_afresh(window, ran):
     page = ran()
-    open_tab(window, "Symbols")
+    open_tab(window, "By series")
     window.document.selection.set(symbol="S02", fold=4)
     window.document.clear()
     ran(plain().drop(columns="kind"), split={"strategy": "single"})
-    assert page.view.title == "Overview" and "Symbols" not in tab_titles(page)
+    assert page.view.title == "Overview" and "By series" not in tab_titles(page)
     assert list(page.view.folds.shown_frame().filter(like="Fold")) == ["Fold 1"]

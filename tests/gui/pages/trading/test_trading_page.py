@@ -9,7 +9,7 @@ def ran(window, path, **changes):
     open_file(window, path)
     window.document.change({"models": [{"kind": "ridge"}, {"kind": "linear"}], **changes})
     click_run(window)
-    page = window.show_step("trading").panel
+    page = window.show_step("results/Trading").view.panel
     settle(window.document)
     return page
 
@@ -101,7 +101,7 @@ def test_it_says_why_it_is_unavailable(window, prices_csv):
 def test_the_stress_study_shows_its_two_crises(window, shared):
     open_file(window, shared / "studies/aapl_stress.toml")
     click_run(window)
-    page = window.show_step("trading").panel
+    page = window.show_step("results/Trading").view.panel
     settle(window.document)
     assert "Dot-com crash" in page.equity.tip_at(11500, 0)
     assert "Financial crisis" in page.equity.tip_at(14100, 0)

@@ -1,10 +1,10 @@
-"""The Audit step: all that a run found, and two experiments that put the study to the test."""
+"""The Audit tab: all that a run found, and two experiments that put the study to the test."""
 
 from collections.abc import Iterator
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.audit.audit import audit_summary
 from engine.audit.experiments import Experiment, compare_with_leaky_splits, no_signal_control
@@ -14,19 +14,20 @@ from gui.pages.audit.experiments import ExperimentCard, experiment_figure
 from gui.pages.audit.findings import FindingList
 from gui.state.document import Document
 from gui.widgets.empty import EmptyState
-from gui.widgets.frame import Card, PageFrame, scrolling
-from gui.widgets.notices import Notice, Notices
+from gui.widgets.frame import Card, Page, scrolling
+from gui.widgets.notices import Notices
 from gui.widgets.text import Label, clear_layout
 
+_EXPERIMENTS_WIDTH = 300
 _BLIND_SPOTS = (
     "The audit cannot see figures that were revised later, symbols that are missing because they failed, or a leak "
     "too faint to tell from a real signal."
 )
 
 
-class AuditPage(PageFrame):
+class AuditPanel(Page):
     def __init__(self, document: Document) -> None:
-        super().__init__("Audit", "Every run is checked for leaks: ways in which a model could see its answers.")
+        super().__init__()
         self._document = document
         self._experimented_on: object = None
 
@@ -49,8 +50,11 @@ class AuditPage(PageFrame):
                 no_signal_control,
             ),
         )
-        self.headline, self.findings, self._errors = Label(kind="lead"), FindingList(document.apply_from_run), Notices()
-        self._stale = Notice("info", "The study has changed since this run.", [("Run again", document.run)])
+        self.headline, self.findings, self._errors = (
+            Label(kind="heading"),
+            FindingList(document.apply_from_run),
+            Notices(),
+        )
         self._empty = EmptyState(icon="search")
         self._results = QVBoxLayout()
         yield
@@ -61,8 +65,13 @@ class AuditPage(PageFrame):
         document.changed.connect(self._refresh)
 
     def _lay_out(self) -> None:
+        beside = QWidget()
+        beside.setFixedWidth(_EXPERIMENTS_WIDTH)
+        cards = QVBoxLayout(beside)
+        cards.setContentsMargins(0, 0, 0, 0)
         for widget in (*self.experiments, Label(_BLIND_SPOTS, "muted")):
-            self.settings.addWidget(widget)
+            cards.addWidget(widget)
+        cards.addStretch()
         content = QWidget()
         column = QVBoxLayout(content)
         column.setContentsMargins(0, 0, 0, 0)
@@ -72,9 +81,13 @@ class AuditPage(PageFrame):
         column.addWidget(self._empty, 100)
         column.addStretch(1)
         self._list = scrolling(content)
-        for above in (self.headline, self._stale, self._errors):
-            self.effect.addWidget(above)
-        self.effect.addWidget(self._list, 1)
+        found, row = QVBoxLayout(), QHBoxLayout(self)
+        for above in (self.headline, self._errors):
+            found.addWidget(above)
+        found.addWidget(self._list, 1)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addLayout(found, 1)
+        row.addWidget(beside)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -90,7 +103,6 @@ class AuditPage(PageFrame):
         self.headline.setText(audit_summary(findings))
         self.headline.setVisible(audited)
         self.findings.show_findings(findings)
-        self._stale.setVisible(audited and document.stale and not document.run_state.active)
         self._errors.show_error(document.error)
         self._empty.setVisible(not findings and not self._results.count())
         if document.run_state.active:

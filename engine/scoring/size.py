@@ -1,0 +1,33 @@
+"""The size of a model's errors in the user's own units, beside the best baseline's."""
+
+import numpy as np
+
+from engine.core.number_text import format_number, share_text
+from engine.features.target_kinds import kind_of
+from engine.scoring.scores import Scores
+from engine.scoring.verdict_words import baseline_text
+
+
+def error_sentence(scores: Scores, model: str, baseline: str) -> str:
+    """Such as `The mean error of ridge is 4.3% of Turnover, against 9.3% for ‘no change’.` Empty if it is undefined."""
+    results, target = scores.results, scores.results.study.target
+    counted = np.repeat(scores.counted_cells(model), results.plan.test_rows)
+    if not counted.any():
+        return ""
+    against, pair = baseline_text(baseline), (model, baseline)
+    if results.classes:
+        own, other = (share_text(scores.overall(name, "accuracy")) for name in pair)
+        auc = scores.overall(model, "roc_auc")
+        ranking = f" Its ROC AUC is {auc:.2f}, where chance is 0.5." if np.isfinite(auc) else ""
+        return f"{model} gives the right class in {own} of rows, against {other} for {against}.{ranking}"
+    errors = [float(scores.predictions(name).absolute_error.mean(where=counted)) for name in pair]
+    size = float(np.abs(results.tested.actual).mean(where=counted))
+    if kind_of(target).is_return:
+        own, other = (format_number(100 * error, 4) for error in errors)
+        return f"{model} misses the return by {own} points on average, against {other} for {against}."
+    if scores.is_panel and size:
+        # Series differ in size, so their errors are added up and set against their total, as WAPE is.
+        own, other = (share_text(error / size) for error in errors)
+        return f"{model} misses by {own} of {target.column} on average, against {other} for {against}."
+    own, other = (format_number(error, 4) for error in errors)
+    return f"{model} misses {target.column} by {own} on average, against {other} for {against}."
