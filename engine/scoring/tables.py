@@ -130,6 +130,7 @@ def table_notes(scores: Scores, metric: str) -> str:
     notes = [f"{METRICS[metric].title}: {METRICS[metric].explanation}"]
     if scores.is_relative(metric):
         notes.append("Over all symbols it is divided by the best baseline’s, so below 1 is better.")
+    notes += ["p tests for a gain, so it is near 1 for a worse model; the interval is not corrected as p is."]
     notes += ["± is the sample deviation over folds.", scores.left_out]
     if undefined := int(table["undefined"].sum()):
         notes.append(f"{counted(undefined, 'score is', 'scores are')} undefined and left out.")

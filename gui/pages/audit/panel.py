@@ -50,11 +50,8 @@ class AuditPanel(Page):
                 no_signal_control,
             ),
         )
-        self.headline, self.findings, self._errors = (
-            Label(kind="heading"),
-            FindingList(document.apply_from_run),
-            Notices(),
-        )
+        self.headline, self._errors = Label(kind="heading"), Notices()
+        self.findings = FindingList(document.apply_from_run)
         self._empty = EmptyState(icon="search")
         self._results = QVBoxLayout()
         yield

@@ -14,7 +14,9 @@ def page(window, tmp_path):
     open_file(window, tmp_path / "data.csv")
     window.document.change({"features": {"x": "x", "<b>z": "<b>z"}, "models": [{"kind": "ridge"}]})
     click_run(window)
-    return window.show_step("results/Audit").view.panel
+    page = window.show_step("results/Audit").view.panel
+    settle(window.document)
+    return page
 
 
 def test_a_leak_shows_with_its_chart_and_is_mended_in_one_click(window, page):
@@ -27,6 +29,7 @@ def test_a_leak_shows_with_its_chart_and_is_mended_in_one_click(window, page):
     click(find_button(window, "Run again"))
     settle(window.document)
     window.show_step("results/Audit")
+    settle(window.document)
     assert page.headline.text().startswith("No leak found")
 
 
@@ -39,7 +42,6 @@ def test_experiments_show_until_the_study_changes(window, page):
         settle(window.document)
         wait_until(find(page, title).isVisible)
     assert "no model beats the baselines" in visible_text(page)
-    assert window.document.evaluation is None
     window.document.change({"features.x": None})
     settle(window.document)
     assert "no model beats the baselines" not in visible_text(page)

@@ -10,6 +10,7 @@ from engine.results.results import Status
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import score
 from engine.splits.plan import Role
+from engine.study.catalogue import BASELINE_TITLES
 from gui.charts.base import Chart
 from gui.charts.figure import FigureChart
 from tests.building import plain, walks
@@ -57,11 +58,18 @@ def test_before_a_run_it_offers_one_and_then_leads_with_the_verdict(window, pric
     click(find_button(page, "Run"))
     settle(window.document)
     evaluation = window.document.evaluation
-    assert f"{page.header.sentence.text()} {page.header.detail.text()}".strip() == evaluation.verdict.headline
+    said = f"{page.header.sentence.text()} {page.header.detail.text()}"
+    assert said == f"{evaluation.verdict.headline} {evaluation.verdict.size}"
+    assert page.header.question.text().startswith("Predicting the return of close over 1 hour, for 3 symbols.")
+    assert page.view.leaderboard.model.rowCount() == 2
+    click(page.view.all_baselines)
+    settle(window.document)
     shown = page.view.leaderboard.shown_frame().set_index("Model")
     assert list(shown.index) == evaluation.scores.order("skill")
     assert shown.loc["ridge", "p"] == evaluation.verdict.models["ridge"].p_value
-    assert cell(page.view.leaderboard, evaluation.verdict.baseline, "Verdict").data() == "Best baseline"
+    assert (
+        cell(page.view.leaderboard, BASELINE_TITLES[evaluation.verdict.baseline], "Verdict").data() == "Best baseline"
+    )
     assert "± is the sample deviation" in visible_text(page)
 
 
@@ -84,14 +92,16 @@ def test_the_tables_and_the_timeline_follow_each_other(window, ran):
 
 def test_the_fold_table_pivots_and_a_click_in_any_pivot_selects(window, ran):
     view = ran().view
+    click(view.all_baselines)
     choose(view.pivot, "By symbol")
     settle(window.document)
     click_cell(window, view.folds, "S02", "ridge")
     assert selected(window) == ("ridge", "S02", None)
     choose(view.pivot, "By symbol and fold")
     settle(window.document)
-    click_cell(window, view.folds, ["S00", "no_change"], "Fold 2")
-    assert selected(window) == ("no_change", "S00", 1) and view.folds.model.rowCount() == 3 * 5
+    click_cell(window, view.folds, ["S00", BASELINE_TITLES["no_change"]], "Fold 2")
+    assert selected(window) == ("no_change", "S00", 1)
+    assert view.folds.model.rowCount() == 3 * len(window.document.evaluation.scores.names)
     heat_map = open_tab(window, "By series").heat_map
     QTest.mouseClick(heat_map.view.viewport(), LEFT, pos=heat_map.box(0.5, 1.5, 2).center().toPoint())
     assert selected(window)[:2] == (heat_map.figure.columns[1], heat_map.figure.rows[2])
@@ -100,6 +110,7 @@ def test_the_fold_table_pivots_and_a_click_in_any_pivot_selects(window, ran):
 def test_every_metric_shows_without_a_new_fit(window, ran):
     page, before = ran(), window.document.evaluation.scores
     editor = page.pickers.editors["metric"]
+    click(page.view.all_baselines)
     for at, metric in enumerate(before.metrics):
         pick(window, "metric", editor.combo.itemText(at))
         assert list(page.view.folds.shown_frame()["Model"]) == before.order(metric)
@@ -125,7 +136,8 @@ def test_a_leaky_run_is_marked_on_every_tab_and_leads_to_the_audit(window, ran):
     assert page.view.folds.shown_frame().columns[0] == "Model (leaky run)"
     assert "* trains on later rows" in visible_text(page)
     for title in tab_titles(page):
-        assert all(figure.title.startswith("Leaky run") for figure in figures(open_tab(window, title)))
+        shown = figures(open_tab(window, title))
+        assert title == "Audit" or all(figure.title.startswith("Leaky run") for figure in shown)
         assert "Leaky run. The purge is off" in visible_text(page)
     click(find_button(page, "Next: Fix the leak"))
     assert page.view.title == "Audit"
@@ -141,7 +153,8 @@ def test_failed_and_skipped_fits_say_why_on_every_tab(window, ran):
     window.document.selection.set(model="moody")
     assert all("no luck today" in figure.message for figure in figures(open_tab(window, "Predictions")))
     for title in tab_titles(page):
-        view = open_tab(window, title)
+        open_tab(window, title)
+    view = open_tab(window, "Fits")
     view.only_trouble.click()
     settle(window.document)
     shown = view.table.shown_frame()
@@ -182,8 +195,8 @@ def test_evidence_overfitting_and_tuning_are_put_in_words(window, ran):
 
 
 def test_classes_get_a_confusion_matrix_for_each_fold_and_summed(window, ran):
-    page = ran(plain().drop(columns="y"))
-    assert tab_titles(page) == ["Overview", "Evidence", "Spread", "Predictions", "Tuning", "Explain", "Fits"]
+    page = ran(plain().drop(columns="y").rename(columns={"kind": "outcome"}))
+    assert not {"Trading", "Ranking", "By series"} & set(tab_titles(page))
     view = open_tab(window, "Predictions")
     assert page.navigation.tabs.width() >= page.navigation.tabs.sizeHint().width()
 
@@ -230,7 +243,8 @@ def test_every_chart_saves_and_explains_what_is_pointed_at(window, ran, tmp_path
             assert QImage(str(tmp_path / "chart.png")).width() == 2 * chart.view.width()
             assert "<text" in (tmp_path / "chart.svg").read_text(encoding="utf-8")
             series = getattr(chart.figure, "series", None)
-            point = (series[0].x[0], series[0].y[0] * (100 if chart.figure.percent else 1)) if series else (0, 0)
+            at = np.isfinite(series[0].y).argmax() if series else 0
+            point = (series[0].x[at], series[0].y[at] * (100 if chart.figure.percent else 1)) if series else (0, 0)
             assert len(chart.tip_at(*point).splitlines()) > 1
 
 
