@@ -19,9 +19,9 @@ def hurdles(scores: Scores, model: str) -> list[str]:
     """The names of all that this model must beat."""
     if not scores.is_panel:
         return scores.baselines
-    settings = next(each for each in scores.results.study.models if each.name == model)
     # Nobody knows how ready-made predictions were made, so they count as pooled.
-    pooled = settings.scope == "pooled" or settings.traits.is_ready_made
+    settings = (each for each in scores.results.study.models if each.name == model)
+    pooled = any(each.scope == "pooled" or each.traits.is_ready_made for each in settings)
     return [*scores.baselines, BEST_OF_EACH, *[POOLED_MEAN] * pooled]
 
 

@@ -35,7 +35,8 @@ def detectable_skill(
 def _least_noise(scores: Scores, model: str) -> float:
     """A model that is shrunk to nothing shows no noise, but must estimate a slope for each feature to find a signal."""
     study, plan = scores.results.study, scores.results.plan
-    settings = next(each for each in study.models if each.name == model)
+    if not (settings := next((each for each in study.models if each.name == model), None)):
+        return 0.0
     rows = plan.train_rows.reshape(-1, plan.folds)
     if settings.scope == "pooled":
         rows = np.broadcast_to(rows.sum(axis=0), rows.shape)

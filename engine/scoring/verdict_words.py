@@ -116,7 +116,8 @@ def signal(results: Results, ranked: Sequence[ModelVerdict]) -> str:
         return f"{found}."
     if results.unconfirmed:
         return f"{found}, if {results.unconfirmed[0].column!r} was known at the time."
-    settings = next(each for each in results.study.models if each.name == model.name)
+    if not (settings := next((each for each in results.study.models if each.name == model.name), None)):
+        return f"{found}."
     if settings.traits.is_ready_made:
         advice = "Try it as a feature of a ridge or logistic model, which will rescale it"
     elif len(results.plan.symbols) > 1 and settings.scope != "pooled":
