@@ -56,12 +56,13 @@ def test_a_question_is_answered_with_a_button(window, tmp_path, answer, wins):
     window.document.change({"models": [{"kind": "logistic"}]})
     settle(window.document)
     click_run(window)
-    page = window.show_step("audit")
+    results = window.show_step("results/Audit")
+    page = results.view.panel
+    settle(window.document)
+    assert results.header.sentence.text().startswith("Unconfirmed")
     assert page.headline.text().startswith("1 question to answer")
     wait_until(lambda: "Was 'refund' known at the time of the prediction?" in visible_text(page))
-    click(find_button(page, answer))
+    click(find_button(results.header, answer))
     settle(window.document)
-    click(find_button(page, "Run again"))
-    settle(window.document)
-    assert window.show_step("audit").headline.text().startswith("No leak found")
+    assert page.headline.text().startswith("No leak found")
     assert (window.document.evaluation.verdict.verdict == "beats_baseline") == wins
