@@ -14,7 +14,7 @@ from engine.features.formula import bars_text, column_text
 from engine.features.sets import calendar_parts, other_columns
 from engine.features.target_choice import holds_classes, is_label, is_price
 from engine.features.target_kinds import kind_of
-from engine.features.target_names import names_market_label
+from engine.features.target_names import names_label, names_market_label
 from engine.study.study import Question
 from engine.study.target import TargetSettings
 
@@ -105,13 +105,14 @@ def _forecast_features(target: TargetSettings, table: Table) -> dict[str, str]:
 
 
 def _prepared_columns(target: TargetSettings, table: Table) -> dict[str, str]:
-    """The columns that come with a ready-made label, but for price levels, later values and sparse columns."""
-    levels = set(market_columns(table).values())
-    return {
-        name: formula
-        for name, formula in other_columns(target, table).items()
-        if name not in levels and not sounds_later(name) and np.isnan(column_values(table, name)).mean() < _MOST_MISSING
-    }
+    """The well-filled columns beside a ready-made label, if the file looks like prepared features.
+
+    A file with raw prices or with further labels is a workbench, where any column may look ahead.
+    """
+    others = other_columns(target, table)
+    if market_columns(table) or any(sounds_later(name) or names_label(name) for name in others):
+        return {}
+    return {name: text for name, text in others.items() if np.isnan(column_values(table, name)).mean() < _MOST_MISSING}
 
 
 def _usual_rows(table: Table) -> float:
