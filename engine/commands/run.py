@@ -73,4 +73,4 @@ def _advice(error: UserError) -> str:
     ]
     if offered:
         return f"Give {' or '.join(offered)}."
-    return f"Use {options[error.key]}." if error.key in options else ""
+    return f"The option is {options[error.key]}." if error.key in options else ""

@@ -32,28 +32,30 @@ _PRICE_ROLES = ("adjusted", "close", "last", "price", "value")
 
 
 def is_text(table: Table, name: str) -> bool:
+    """Whether a column holds text, not numbers."""
     return bool(table.frame[name].dtype.name == "category")
 
 
 def sampled_values(table: Table, name: str) -> Floats:
-    """Known values from all over the column."""
+    """Gives up to 20,000 known values, evenly spread over a column."""
     values = column_values(table, name)
     values = values[~np.isnan(values)]
     return values[:: len(values) // _SAMPLE + 1]
 
 
 def varies(table: Table, name: str) -> bool:
+    """Whether a column has at least two different values."""
     values = column_values(table, name)
     return bool(np.fmin.reduce(values) < np.fmax.reduce(values))
 
 
 def is_positive(table: Table, name: str, exceptions: float = 0) -> bool:
-    """`exceptions` is the share of rows that may be zero or below."""
+    """Whether a column is above zero. `exceptions` is the share of rows that may be zero or below."""
     return bool((column_values(table, name) <= 0).mean() <= exceptions)
 
 
 def is_identifier(table: Table, name: str) -> bool:
-    """Names, row counters and time stamps: columns that tell rows apart without describing them."""
+    """Whether a column tells rows apart without describing them, as names, counters and time stamps do."""
     values = sampled_values(table, name)
     distinct = len(np.unique(values))
     if is_text(table, name):
@@ -68,7 +70,7 @@ def is_identifier(table: Table, name: str) -> bool:
 
 
 def price_column(table: Table) -> str | None:
-    """The column that a user most likely wants to forecast. None if no column of numbers varies."""
+    """Gives the column that is most like a price, or None if no column of numbers varies."""
     numeric = _numeric_columns(table)
     named = (name for role in _PRICE_ROLES for name in with_role(numeric, role))
     for name in (*named, *list(_bars_by_shape(table, numeric).values())[-1:]):
@@ -79,7 +81,7 @@ def price_column(table: Table) -> str | None:
 
 
 def bar_columns(table: Table) -> dict[str, str]:
-    """The columns for `open`, `high`, `low` and `close`. Empty unless the table has all four."""
+    """Gives the columns for `open`, `high`, `low` and `close`, or nothing unless the table has all four."""
     numeric = _numeric_columns(table)
     raw = [name for name in numeric if "adj" not in name.casefold()] or numeric
     found = {role: with_role(raw, role) for role in ("open", "high", "low")}
@@ -88,17 +90,19 @@ def bar_columns(table: Table) -> dict[str, str]:
 
 
 def market_columns(table: Table) -> dict[str, str]:
-    """By role, the columns whose names plainly say that they hold their own row's price or volume."""
+    """Gives by role the columns whose names plainly say that they hold their own row's price or volume."""
     numeric = [name for name in _numeric_columns(table) if re.fullmatch(r"[^\d ]+( [^\d ]+)?", _words(name))]
     named = {role: with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
     return {role: names[0] for role, names in named.items() if names} | bar_columns(table)
 
 
 def sounds_later(name: str) -> bool:
+    """Whether a name suggests a later row's value, as `next_close` does."""
     return re.search(_LATER, _words(name.replace("+", " plus "))) is not None
 
 
 def sounds_earlier(name: str) -> bool:
+    """Whether a name suggests an earlier row's value, as `prev_close` does."""
     return re.search(_EARLIER, _words(name)) is not None
 
 

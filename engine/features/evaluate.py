@@ -27,6 +27,7 @@ class Evaluated:
 
 
 def evaluate(table: Table, formulas: Sequence[Formula], progress: Progress | None = None) -> Evaluated:
+    """Computes formulas on every row of a table."""
     evaluator = _Evaluator(table, progress or Progress())
     values = evaluator.matrix(formulas)
     return Evaluated(values, tuple(map(evaluator.undefined_rows, formulas)))

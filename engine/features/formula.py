@@ -35,7 +35,7 @@ Formula = Column | Number | Call
 
 
 def parts(formula: Formula) -> Iterator[Formula]:
-    """The formula and everything in it."""
+    """Yields the formula and every formula inside it."""
     yield formula
     if isinstance(formula, Call):
         for inner in formula.inputs:
@@ -43,15 +43,17 @@ def parts(formula: Formula) -> Iterator[Formula]:
 
 
 def columns_in(formula: Formula) -> list[str]:
+    """Gives the names of the columns that a formula reads, each once."""
     return list(dict.fromkeys(part.name for part in parts(formula) if isinstance(part, Column)))
 
 
 def crosses_symbols(formula: Formula) -> bool:
+    """Whether a formula reads the rows of another symbol."""
     return any(isinstance(part, Call) and part.function.crosses_symbols for part in parts(formula))
 
 
 def look_back(formula: Formula) -> Span:
-    """Nested lengths are summed. Of two branches, the longer in each unit counts."""
+    """Gives how far back a formula reads. Nested lengths are summed, and of two branches the longer counts."""
     if not isinstance(formula, Call):
         return Span()
     inner = [Span(), *map(look_back, formula.inputs)]
@@ -60,17 +62,18 @@ def look_back(formula: Formula) -> Span:
 
 
 def column_text(name: str) -> str:
-    """How a formula names this column."""
+    """Gives the text by which a formula names a column."""
     plain = name.isidentifier() and not keyword.iskeyword(name) and unicodedata.is_normalized("NFKC", name)
     return name if plain else f"col({name!r})"
 
 
 def bars_text(bars: int) -> str:
+    """Writes a number of bars as a length: `1 bar`, `5 bars`."""
     return f"{bars} bar{'s' * (bars != 1)}"
 
 
 def call_text(function: Function, arguments: Sequence[str]) -> str:
-    """A call as text. `arguments` are formulas, lengths or symbols, as the function's parameters are."""
+    """Writes a call as text. `arguments` are formulas, lengths or symbols, as the function's parameters are."""
     texts = [
         argument if parameter.kind == "values" else repr(argument)
         for parameter, argument in zip(function.parameters, arguments, strict=True)

@@ -53,7 +53,7 @@ class Panel:
         return left
 
     def shifted(self, values: Floats, span: Span, direction: int = -1) -> Floats:
-        """The same symbol's value exactly one length earlier, or with `direction=1` later."""
+        """Gives the same symbol's value exactly one length earlier, or with `direction=1` later."""
         if span.rough_micros:
             return take(values, self._exactly(span, direction))
         moved = np.roll(values, -direction * span.bars)
@@ -61,7 +61,7 @@ class Panel:
         return moved
 
     def first_after(self, span: Span) -> Ints:
-        """For each row, its symbol's first row that is less than one length before it."""
+        """Gives for each row its symbol's first row that is less than one length before it."""
         if not span.rough_micros:
             return np.maximum(np.arange(len(self)) - span.bars + 1, self.starts)
         before = self._exactly(span, -1)
@@ -88,13 +88,13 @@ class Panel:
 
 
 def panels(table: Table) -> Iterator[Panel]:
-    """The table, cut between symbols."""
+    """Cuts a table between symbols, into panels that fit the processor's cache."""
     cuts = np.unique(np.searchsorted(table.bounds, [*range(0, len(table), ROWS_AT_ONCE), len(table)]))
     return (Panel(table, int(first), int(stop)) for first, stop in pairwise(cuts))
 
 
 def take(values: Floats, rows: Ints) -> Floats:
-    """The values at these rows, unknown at -1."""
+    """Gives the values at these rows, and NaN where the row is -1."""
     taken = values[rows]
     taken[rows < 0] = np.nan
     return taken

@@ -25,12 +25,12 @@ _TOO_DEEP = f"The formula is nested past the limit of {MAX_DEPTH} levels."
 
 
 def parse(text: str, table: Table, delays: Mapping[str, str] | None = None) -> Formula:
-    """Raises UserError. Each column with a publication delay is read through `delayed`."""
+    """Turns a formula's text into its tree, reading each column in `delays` through `delayed`. Raises UserError."""
     return _Parser(table, delays or {}).parse(text.strip())
 
 
 def categories_of(formula: Formula, table: Table) -> tuple[str, ...] | None:
-    """The names of a text formula's values. None for numbers."""
+    """Gives the names of a text formula's values, or None for a formula of numbers."""
     if isinstance(formula, Column):
         names = getattr(table.frame[formula.name].dtype, "categories", None)
         return None if names is None else tuple(names)

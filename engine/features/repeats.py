@@ -9,7 +9,7 @@ _VALUES_AT_ONCE = 2**17
 
 
 def row_hashes(values: Floats, salt: int = 0) -> Hashes:
-    """Equal for equal rows. The hashes of parts of a row, made with different salts, can be added."""
+    """Gives a hash of each row. The hashes of parts of a row, made with different salts, can be added."""
     weights = np.random.default_rng(salt).integers(2**63, size=values.shape[1], dtype=np.uint64) * 2 + 1
     hashes = np.empty(len(values), np.uint64)
     for rows in slices(len(values), _VALUES_AT_ONCE // max(values.shape[1], 1) + 1):
@@ -22,11 +22,12 @@ def row_hashes(values: Floats, salt: int = 0) -> Hashes:
 
 
 def example_hashes(features: Floats, labels: Floats) -> Hashes:
+    """Gives a hash of each row's features and label."""
     return row_hashes(features) + row_hashes(labels[:, None], salt=1)
 
 
 def first_of_their_kind(table: Table, features: Floats, labels: Floats) -> Bools:
-    """The rows that repeat no earlier row's features and label."""
+    """Gives the rows that repeat no earlier row's features and label."""
     by_time = np.argsort(table.times, kind="stable")
     first = np.zeros(len(table), dtype=bool)
     first[by_time[np.unique(example_hashes(features, labels)[by_time], return_index=True)[1]]] = True

@@ -47,6 +47,11 @@ def step_states(document: Document) -> dict[str, str]:
         states["holdout"] = "good"
     if document.preview.error:
         states[step_of(document.preview.error)] = "error"
+    if study and not (
+        study.target.column and (study.data.time is None or study.target.horizon or study.target.known_at)
+    ):
+        # An open question is no fault.
+        states["question"] = "warning"
     return states
 
 
