@@ -6,6 +6,7 @@ import argparse
 from functools import partial
 from typing import TYPE_CHECKING
 
+from engine.commands.read import add_reading_options, reading_settings
 from engine.commands.running import add_study_arguments, opened_study, while_workers_start
 from engine.core.findings import UserError
 
@@ -29,11 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     answers.add_argument(
         "--duplicates", choices=("first", "last", "mean", "sum"), help="what to do with differing rows at one time"
     )
+    answers.add_argument("--every", metavar="LENGTH", help="a period to gather rows into, such as 1w")
+    add_reading_options(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
     is_study = arguments.study.suffix.lower() == ".toml"
-    if is_study and any(getattr(arguments, name) for name in ("target", "duplicates", *_ANSWERS)):
+    reading = reading_settings(arguments, [arguments.study]).model_dump(exclude={"path"}, exclude_defaults=True)
+    if is_study and (reading or any(getattr(arguments, name) for name in ("target", *_ANSWERS))):
         raise UserError("--target, --horizon and the like are for a data file. In a study, set the keys themselves.")
     opening = opened_study(arguments) if is_study else while_workers_start(arguments, partial(_opened_file, arguments))
     with opening as (prepared, options, progress):
@@ -48,10 +52,9 @@ def main(arguments: argparse.Namespace) -> None:
 
 
 def _opened_file(arguments: argparse.Namespace, progress: Progress) -> PreparedStudy:
-    from engine.study.data import DataSettings
     from engine.workflow.pipeline import prepare_file
 
-    data = DataSettings(path=str(arguments.study.absolute()), duplicates=arguments.duplicates or "stop")
+    data = reading_settings(arguments, [arguments.study])
     answers = {name: value for name in _ANSWERS if (value := getattr(arguments, name))}
     try:
         return prepare_file(data, arguments.target, answers, progress)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from engine.core.findings import counted
 from engine.core.lengths import DAY, WEEK, duration_words
+from engine.data.names import match_name
+from engine.data.table import Table
 from engine.features.target_kinds import kind_of
 from engine.features.target_names import names_market_label, names_price, names_quantity
 from engine.study.study import Question, Study
@@ -37,6 +39,13 @@ def question_of(study: Study) -> Question:
     if kind.is_ready_made:
         return "price" if names_market_label(target.column) else "forecast"
     return "price" if names_price(target.column) or kind.task or study.trading else "forecast"
+
+
+def is_answered(study: Study, table: Table) -> bool:
+    """Whether the study names a column of the table as its target, and on time data says when that is known."""
+    target = study.target
+    has_wait = table.time is None or bool(target.horizon or target.known_at)
+    return has_wait and match_name(target.column, table.frame.columns) is not None
 
 
 def series_words(study: Study, count: int) -> str:

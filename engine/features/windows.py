@@ -18,22 +18,23 @@ Merge = Callable[[WindowStats, int, WindowStats, Ints | int], WindowStats]
 
 
 def reduced(operation: np.ufunc, panel: Panel, values: Floats, span: Span) -> Floats:
-    """The sum, least or greatest value of each window."""
+    """Gives the sum, least or greatest value of each window."""
     return _over_windows(panel, values, span, lambda early, _, late, __: (operation(early[0], late[0]),))[0]
 
 
 def mean(panel: Panel, values: Floats, span: Span) -> Floats:
+    """Gives the mean of each window."""
     return _over_windows(panel, values, span, _merge_means)[0]
 
 
 def mean_and_deviation(panel: Panel, values: Floats, span: Span) -> tuple[Floats, Floats]:
-    """The deviation is the sample one."""
+    """Gives the mean and the sample standard deviation of each window."""
     means, squares, sizes = _over_windows(panel, values, span, _merge_moments, parts=2)
     return means, np.sqrt(squares / (sizes - 1))
 
 
 def exponential_mean(panel: Panel, values: Floats, weight: float, least_rows: int = 0) -> Floats:
-    """`weight` is that of the newest value."""
+    """Gives each symbol's exponentially weighted mean, in which `weight` is that of the newest value."""
     import pandas as pd
 
     by_symbol = pd.Series(values).groupby(panel.symbols, sort=False)

@@ -56,13 +56,6 @@ def completed(study: Study, table: Table) -> Study:
     return study.changed(defaults) if defaults else study
 
 
-def is_answered(study: Study, table: Table) -> bool:
-    """Whether the study names a column of the table as its target, and on time data says when that is known."""
-    target = study.target
-    has_wait = table.time is None or bool(target.horizon or target.known_at)
-    return has_wait and match_name(target.column, table.frame.columns) is not None
-
-
 def features_for(study: Study, table: Table) -> dict[str, str]:
     """Gives the default features for a study's question and target."""
     return _features(study, outside_holdout(study, table))

@@ -10,7 +10,7 @@ import pandas as pd
 from engine.core.arrays import Ints
 from engine.core.findings import UserError, counted
 from engine.data.names import find_name
-from engine.models.baseline_inputs import dataset_for
+from engine.models.baseline_inputs import bare_dataset
 from engine.models.build import require_consent, specs_for
 from engine.models.dataset import Dataset
 from engine.models.preprocessing import Scaling
@@ -60,7 +60,7 @@ class FinalModel:
     def __init__(self, prepared: PreparedStudy, spec: ModelSpec) -> None:
         prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self._prepared, self._spec, labelled = prepared, spec, prepared.labelled
-        self.data, _ = dataset_for(prepared.study, labelled, np.ones(len(prepared.table), dtype=bool))
+        self.data = bare_dataset(prepared.study, labelled)
         self.rows = latest_rows(labelled)
         self._ready = self.data.impute | ~np.isnan(labelled.features[self.rows]).any(axis=1)
         self.parts = _parts(prepared, self.data, spec, self.rows, np.flatnonzero(self._ready))

@@ -41,7 +41,7 @@ def prepare_file(
 
     `column` is the target, if the user has named it, and `answers` holds values for `question` and the target's fields.
     """
-    opened = OpenStudy(Draft(data, fresh_data=True, guess_roles=not data.time, column=column))
+    opened = OpenStudy(Draft(data, fresh_data=True, guess_roles=True, column=column))
     for key, value in answers.items():
         with suppress(UserError):
             opened.catch_up(progress)

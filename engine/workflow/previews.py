@@ -16,12 +16,13 @@ from engine.features.evaluate import evaluate
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
+from engine.features.questions import is_answered
 from engine.features.sets import READY_SETS, ReadySet
 from engine.features.target_choice import target_choice
 from engine.features.targets import build_target
 from engine.splits.holdout import holdout_rows
 from engine.study.study import Study
-from engine.workflow.defaults import features_for, is_answered, outside_holdout
+from engine.workflow.defaults import features_for, outside_holdout
 
 _MOST_POINTS = 4000
 _MOST_CATEGORIES = 30

@@ -4,7 +4,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
 from engine.core.findings import Finding, counted
-from engine.features.questions import series_words
 from engine.splits.describe import count_fits
 from gui.core import theme
 from gui.core.tasks import Task

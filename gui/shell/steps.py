@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget
 
 from engine.core.findings import Finding, UserError
+from engine.features.questions import is_answered
 from gui.core import theme
 from gui.state.document import Document
 from gui.widgets.notices import SEVERITY_COLOURS
@@ -47,9 +48,7 @@ def step_states(document: Document) -> dict[str, str]:
         states["holdout"] = "good"
     if document.preview.error:
         states[step_of(document.preview.error)] = "error"
-    if study and not (
-        study.target.column and (study.data.time is None or study.target.horizon or study.target.known_at)
-    ):
+    if study and table and not is_answered(study, table):
         # An open question is no fault.
         states["question"] = "warning"
     return states

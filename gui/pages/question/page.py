@@ -7,8 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.findings import counted
-from engine.features.questions import question_sentence
-from engine.workflow.defaults import is_answered
+from engine.features.questions import is_answered, question_sentence
 from engine.workflow.previews import FeatureCosts, feature_costs
 from gui.core import theme
 from gui.core.tasks import Task

@@ -9,10 +9,10 @@ from engine.audit.horizon import horizon_advice
 from engine.core.findings import Finding, Fix, UserError
 from engine.data.roles import is_text
 from engine.data.table import Table
-from engine.features.questions import QUESTION_WORDS, question_of
+from engine.features.questions import QUESTION_WORDS, is_answered, question_of
 from engine.features.target_kinds import TARGET_KINDS, kind_of
 from engine.study.study import Study
-from engine.workflow.defaults import is_answered, retargeted
+from engine.workflow.defaults import retargeted
 from engine.workflow.previews import column_choices, visible_rows
 from gui.core import theme
 from gui.core.tasks import Task
