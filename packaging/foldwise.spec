@@ -18,15 +18,20 @@ own_modules = [
     for package in ("engine", "gui", "resources")
     for path in (root / package).rglob("*.py")
 ]
-estimators = collect_submodules(
-    "sklearn", lambda name: not re.search(r"\.(tests|conftest|_build_utils)\b|torch|cupy|dask", name)
-)
+estimators = [
+    module
+    for package in ("sklearn", "statsmodels.tsa")
+    for module in collect_submodules(
+        package, lambda name: not re.search(r"\.(tests|conftest|_build_utils)\b|torch|cupy|dask", name)
+    )
+]
 own_data = [
     (str(path), str(path.parent.relative_to(root)))
     for folder in ("resources", "docs")
     for path in (root / folder).rglob("*")
     if path.is_file() and path.suffix not in (".py", ".pyc")
 ]
+versioned = ("foldwise", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
 library_data = [
     *collect_data_files("font_source_sans_pro", includes=["**/*.ttf"]),
     *collect_data_files("chardet"),
@@ -34,7 +39,7 @@ library_data = [
     *collect_data_files("statsmodels.datasets.macrodata"),
     *(file for name in boosters for file in collect_data_files(name, includes=["VERSION*"])),
     # Stored fits are keyed by the versions of these.
-    *(file for name in ("foldwise", "numpy", "scipy", "pandas", "scikit-learn") for file in copy_metadata(name)),
+    *(file for name in versioned for file in copy_metadata(name)),
     *(
         file
         for name in ("lightgbm", "xgboost-cpu" if sys.platform != "darwin" else "xgboost")
@@ -69,6 +74,7 @@ UNUSED = (
     r"arrow_(python_)?flight|arrow_(s3|gcs|azure)|libarrow_python\.so(\.\d+\.0\.0)?$",
     r"(Qt|PySide6)/translations/|Qt6(Qml|Quick|Network|EglF[sS]|VirtualKeyboard|Pdf)",
     r"plugins/(tls|networkinformation|generic|egldeviceintegrations)/|q(vnc|eglfs|linuxfb|minimalegl|pdf|gtk3)\b",
+    r"opengl32sw|imageformats/(lib)?q(gif|tga|tiff|wbmp|webp)\b",
     r"^lib(gtk|gdk|pango|cairo|atk|atspi|epoxy|pixman)",
 )
 unused = re.compile("|".join(UNUSED))
@@ -90,4 +96,26 @@ programs = [
 ]
 folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="foldwise", upx=False)
 if sys.platform == "darwin":
-    BUNDLE(folder, name="Foldwise.app", icon=icon, bundle_identifier="foldwise", version=version("foldwise"))
+    tables = ["public.delimited-values-text", "org.openxmlformats.spreadsheetml.sheet", "public.folder"]
+    file_types = {
+        "UTExportedTypeDeclarations": [
+            {
+                "UTTypeIdentifier": "foldwise.bundle",
+                "UTTypeDescription": "Foldwise bundle",
+                "UTTypeConformsTo": ["public.data"],
+                "UTTypeTagSpecification": {"public.filename-extension": ["foldwise"]},
+            }
+        ],
+        "CFBundleDocumentTypes": [
+            {"CFBundleTypeName": name, "CFBundleTypeRole": "Viewer", "LSHandlerRank": rank, "LSItemContentTypes": types}
+            for name, rank, types in (("Foldwise bundle", "Owner", ["foldwise.bundle"]), ("Data", "Alternate", tables))
+        ],
+    }
+    BUNDLE(
+        folder,
+        name="Foldwise.app",
+        icon=icon,
+        bundle_identifier="foldwise",
+        version=version("foldwise"),
+        info_plist=file_types,
+    )

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication
-from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QTableView, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QPushButton, QTabBar, QTableView, QWidget
 
 from engine.run import pool
 from gui.app import start
@@ -63,16 +63,20 @@ def _show_pages(window: Window, folder: Path) -> str:
     for mode in ("dark", "light"):
         theme.apply(mode)
         for step in STEPS:
-            window.show_step(step)
+            page = window.show_step(step)
             _settle(window)
             window.grab().save(str(folder / f"{step}-{mode}.png"))
+            for tabs in page.findChildren(QTabBar):
+                for index in reversed(range(tabs.count())):
+                    tabs.setCurrentIndex(index)
+                    _settle(window)
         widgets = [widget for widget in window.findChildren(QWidget) if isinstance(widget, QMenu | QTableView)]
         for widget in widgets:
             widget.ensurePolished()
         assert (fonts := {widget.font().family() for widget in widgets}) == {theme.FONT}, fonts
     window.menus.manual.trigger()
     _settle(window)
-    return "It shows every page and the manual, in its own font."
+    return "It shows every page and tab, and the manual, in its own font."
 
 
 def _write_pdf(window: Window, folder: Path) -> str:
