@@ -139,7 +139,7 @@ def _step_headers(grid: Grid, notes: Notes) -> dict[str, str]:
     if notes.settings.shape:
         return steps
     others = [name for name in grid.columns if name not in steps]
-    if len(steps) < _FEWEST_STEPS or (np.diff(list(map(int, steps.values()))) != 1).any() or not others:
+    if len(steps) < _FEWEST_STEPS or (np.diff(sorted(map(int, steps.values()))) != 1).any() or not others:
         return {}
     labels = words.SYMBOL | words.SERIES | {"category", "cat", "dept", "department"}
     if only_words(prefix, words.STEPS) and all(has_word(name, labels) or name in grid.unnamed for name in others):

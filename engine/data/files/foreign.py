@@ -47,7 +47,7 @@ def _stata(content: bytes, _: Notes) -> pd.DataFrame:
 def _arff(content: bytes, _: Notes) -> pd.DataFrame:
     from scipy.io.arff import loadarff
 
-    head, mark, rows = re.split(r"(?im)(^@data\b)", content.decode("utf-8-sig", "replace"), maxsplit=1)
+    head, mark, rows = re.split(r"(?i)([\r\n]\s*@data\b)", content.decode("utf-8-sig", "replace"), maxsplit=1)
     # SciPy expects double quotes unless the very first row has single ones, which are the usual kind.
     rows = rows if '"' in rows else rows.replace("'", '"')
     frame = pd.DataFrame(loadarff(io.StringIO(head + mark + rows, newline=None))[0])
