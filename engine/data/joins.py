@@ -177,7 +177,7 @@ def add_columns(table: Table, settings: DataSettings, join: JoinSettings, other:
         unmatched = np.flatnonzero(rows < 0)
         columns |= {name: _taken(other.frame[name], rows, unmatched) for name in group}
         if best is None or len(releases.rows) > len(best[0].rows):
-            best = releases, entries
+            best = releases, entries, len(table) - len(unmatched)
     assert best
     added = pd.DataFrame({new: columns[name] for name, new in names.items()}, index=table.frame.index, copy=False)
     summary, findings = _account(table, join, other, *best, absent)
@@ -185,7 +185,7 @@ def add_columns(table: Table, settings: DataSettings, join: JoinSettings, other:
         table,
         frame=pd.concat([table.frame, added], axis=1),
         findings=(*table.findings, *findings),
-        joins=(*table.joins, JoinMatch(tuple(added), summary, _preview(table, other, *best, added))),
+        joins=(*table.joins, JoinMatch(tuple(added), summary, _preview(table, other, *best[:2], added))),
     )
 
 
@@ -199,10 +199,10 @@ def _taken(values: pd.Series, rows: Ints, unmatched: Ints) -> np.ndarray | pd.Ca
 
 
 def _account(
-    table: Table, join: JoinSettings, other: Table, releases: Releases, entries: Ints, absent: list[str]
+    table: Table, join: JoinSettings, other: Table, releases: Releases, entries: Ints, matched: int, absent: list[str]
 ) -> tuple[str, list[Finding]]:
     """A sentence on the match, and warnings. Raises UserError if no row has a recent value."""
-    matched, warnings = int(np.count_nonzero(entries >= 0)), []
+    warnings = []
     summary = f"{matched:,} of {counted(len(table), 'row')} have a match."
     if absent:
         examples = listed([repr(label) for label in absent], most=3)

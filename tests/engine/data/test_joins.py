@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from engine.core.progress import Progress
 from engine.data.content_hash import content_hash
 from engine.data.joins import proposed_join
+from engine.ledger.openings import holdout_status, record_opening
 from engine.storage.bundle import load_bundle, save_bundle
 from engine.storage.saved import SavedStudy
 from engine.study.study import Study
@@ -150,3 +151,13 @@ def test_a_joined_file_has_a_relative_path_and_travels_in_a_bundle(home):
     save_bundle(SavedStudy(study), table, home / "all.foldwise", Progress())
     (home / "other.csv").unlink()
     assert content_hash(prepare(load_bundle(home / "all.foldwise", Progress()).study).table) == content_hash(table)
+
+
+def test_an_opened_holdout_stays_opened_when_a_join_is_edited_or_removed():
+    study = study_of(figures(pd.date_range("2020-01-01", periods=400))).changed({"features": {"x": "x"}})
+    record_opening(prepare(study), "ridge", again=False)
+    for changes in ({"delay": "9d", "prefix": "a_"}, None):
+        edited = prepare(study.changed(study.data.changing_join(0, changes)))
+        assert "holdout_opened" in [
+            each.code for each in holdout_status(edited.table, edited.study, edited.plan).findings
+        ]
