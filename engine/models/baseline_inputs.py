@@ -31,7 +31,9 @@ def baselines_for(study: Study, labelled: LabelledData, visible: Bools) -> list[
 
 def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
     """Returns the dataset without the forecasts that need no fitting. It is enough to fit an estimator."""
-    table = labelled.table
+    table, groups = labelled.table, group_codes(study, labelled.table)
+    # Where whole symbols are left out of training, a tested one has no scale of its own.
+    unseen = groups is not None and bool((groups == groups[table.bounds[:-1]][table.symbol_of_row]).all())
     return Dataset(
         features=labelled.features,
         labels=labelled.labels,
@@ -40,10 +42,10 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
         categorical=tuple(sorted(labelled.categories)),
         impute=study.preparation.impute,
         classes=len(labelled.classes),
-        is_level=labelled.is_level,
+        is_level=labelled.is_level and not unseen,
         times=table.time,
         label_end=None if table.time is None else labelled.label_end,
-        groups=group_codes(study, table),
+        groups=groups,
         reference_value=np.full(len(table), 0.0 if table.is_series else np.nan),
         ready_made={},
     )

@@ -23,6 +23,7 @@ class Dataset:
     classes: int
     """0 for regression."""
     is_level: bool
+    """Whether the labels are levels that a pooled model should scale symbol by symbol."""
     times: Ints | None
     label_end: Ints | None
     """Both None in a plain table."""

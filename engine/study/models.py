@@ -27,7 +27,7 @@ class ModelSettings(Settings):
     estimator: str | None = Field(None, title="Class", description="Such as sklearn.svm.LinearSVR.")
     column: ColumnName | None = Field(None, title="Column", description="Where the predictions stand.")
     predicts: Literal["later_row", "own_row"] | None = Field(
-        None, title="Each is for", description="The date that a prediction in the column is for."
+        None, title="Predicts for", description="The date that a prediction in the column is for."
     )
     must_beat: bool = Field(
         False, title="Must be beaten", description="Makes it a baseline: another model wins only by beating it too."

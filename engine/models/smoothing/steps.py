@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
-from engine.core.lengths import DAY, WEEK, YEAR, Span
+from engine.core.lengths import DAY, SECOND, WEEK, YEAR, Span
 from engine.data.table import Table
 from engine.models.smoothing.forecasts import smoothing_forecasts
 
 _MOST_STEPS_PER_ROW = 3
-_SAMPLED_TIMES = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +18,8 @@ class Ruler:
 
     length: int
     """The microseconds of one step."""
+    periods: tuple[int, ...]
+    """The seasons in steps, shortest first."""
     open_slots: Ints | None = None
     """The steps of a week that have rows, if not all do."""
 
@@ -27,11 +28,15 @@ class Ruler:
         """Returns the ruler for a table of series."""
         calendar, spacing = table.calendar, table.spacing
         if calendar.in_months and calendar.periods:
-            return Ruler(YEAR // calendar.periods[0])
-        if spacing > DAY or not calendar.periods or calendar.periods[-1] * spacing >= WEEK:
-            return Ruler(spacing)
-        slots, counts = np.unique(table.clock[:_SAMPLED_TIMES] % WEEK // spacing, return_counts=True)
-        return Ruler(spacing, np.sort(slots[np.argsort(-counts, kind="stable")[: calendar.periods[-1]]]))
+            return Ruler(YEAR // calendar.periods[0], calendar.periods)
+        if not calendar.periods or DAY % spacing or spacing < SECOND:
+            return Ruler(spacing, calendar.periods)
+        # The calendar counts the rows of a usual week, which gaps would make too short.
+        counts = np.bincount(table.clock % WEEK // spacing, minlength=WEEK // spacing)
+        slots = np.flatnonzero(2 * counts >= counts.max())
+        in_a_day = len(np.unique(slots % (DAY // spacing)))
+        periods = {len(slots), *[in_a_day] * (len(slots) % in_a_day == 0)} - {1}
+        return Ruler(spacing, tuple(sorted(periods)), slots if len(slots) < len(counts) else None)
 
     def between(self, earlier: Ints, later: Ints) -> Ints:
         """Returns the steps from each time to a later one: at least 1."""
@@ -49,7 +54,7 @@ class Steps:
 
     def __init__(self, table: Table, season: Span | None) -> None:
         self._table, self.ruler = table, Ruler.of(table)
-        self.periods = table.calendar.periods if season is None else tuple({self.count(season)} - {0, 1})
+        self.periods = self.ruler.periods if season is None else tuple({self.count(season)} - {0, 1})
         cycle = max(self.periods, default=1)
         moves = np.r_[1, self.ruler.between(table.times[:-1], table.times[1:])]
         moves[table.bounds[:-1]] = 1

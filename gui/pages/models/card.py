@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.core.findings import UserError
+from engine.core.findings import Finding, UserError
+from engine.features.target_kinds import kind_of
 from engine.study.models import ModelSettings
 from gui.core import theme
 from gui.forms.form import SettingsForm
@@ -16,16 +17,26 @@ from gui.widgets.frame import Card
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
-_LABELS = {"per_symbol": "One for each symbol", "pooled": "Pooled over all symbols", ("column", None): "Choose…"}
+_LABELS = {
+    "per_symbol": "One for each symbol",
+    "pooled": "Pooled over all symbols",
+    ("column", None): "Choose…",
+    "later_row": "One horizon after its row",
+    "own_row": "The date of its own row",
+    ("predicts", None): "Choose…",
+}
 
 
 def summary(model: ModelSettings) -> str:
+    """Returns the line under a model's name: its kind, and the settings that differ from the usual."""
     kind = model.traits
     titles = {param.name: param.title for param in kind.params}
     parts = [kind.title, model.estimator, model.column, "pooled" if model.scope == "pooled" else ""]
     parts += [f"{titles.get(name, name)} {value_text(v)}" for name, v in model.params.items() if name not in model.tune]
     parts += [f"{titles.get(name, name)} tuned" for name in model.tune]
-    parts += ["balanced"] * model.balance + ["not standardised"] * (not model.scale)
+    parts += (
+        ["balanced"] * model.balance + ["not standardised"] * (not model.scale) + ["must be beaten"] * model.must_beat
+    )
     return " · ".join(filter(None, parts))
 
 
@@ -33,7 +44,7 @@ class ModelForm(QWidget):
     def __init__(self, document: Document, position: int, model: ModelSettings) -> None:
         super().__init__()
         self._document, self._key = document, f"models.{position}"
-        first = ["name", *filter(None, [model.traits.needs])]
+        first = ["name", *filter(None, [model.traits.needs]), *["predicts"] * model.traits.is_ready_made, "must_beat"]
         self._naming = SettingsForm(document, self._key, only=first, labels=_LABELS)
         self._fitting = SettingsForm(document, self._key, only=["scope", "balance", "scale"], labels=_LABELS)
         self.parameters = Parameters(model)
@@ -54,6 +65,8 @@ class ModelForm(QWidget):
         if labelled and rows:
             rows["scope"].setVisible(len(labelled.table.symbols) > 1)
             rows["balance"].setVisible(bool(labelled.classes))
+        if (study := self._document.study) and "predicts" in self._naming.rows:
+            self._naming.rows["predicts"].setVisible(not kind_of(study.target).is_ready_made)
 
     def shows_error(self) -> bool:
         return self._naming.shows_error() or self._fitting.shows_error()
@@ -114,9 +127,9 @@ class ModelCard(Card):
             form.hide()
             form.deleteLater()
 
-    def show_error(self, error: UserError | None) -> None:
+    def show_notices(self, error: UserError | None, finding: Finding | None) -> None:
         mine = error is not None and f"{error.key}.".startswith(f"models.{self._position}.")
-        self.notices.show_error(error if mine else None)
+        self.notices.show_all([finding] if finding else [], error if mine else None)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._header.geometry().contains(event.position().toPoint()):

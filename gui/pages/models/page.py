@@ -9,9 +9,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.findings import counted
-from engine.study.catalogue import BASELINES
+from engine.features.questions import question_of
 from engine.study.models import ModelSettings
-from engine.workflow.model_sets import quick_set, thorough_set
+from engine.workflow.model_sets import default_models, quick_set, thorough_set
 from gui.core import preferences, theme
 from gui.core.tasks import Task
 from gui.pages.models.card import ModelCard
@@ -88,12 +88,19 @@ class ModelsPage(PageFrame):
     def _classify(self) -> bool:
         return bool(self._document.labelled and self._document.labelled.classes)
 
+    def _set(self, title: str) -> tuple[ModelSettings, ...]:
+        """The Quick set is what the study started with, which pools many series or short ones."""
+        make, study, table = _SETS[title][0], self._document.study, self._document.table
+        if make is quick_set and study and table is not None:
+            return default_models(question_of(study), table, self._classify)
+        return make(self._classify)
+
     def _refresh(self) -> None:
         models = self._models
         self.setEnabled(self._document.study is not None)
         self.catalogue.suit(self._classify)
         for title, made in self.sets.items():
-            made.setChecked(models == _SETS[title][0](self._classify))
+            made.setChecked(models == self._set(title))
         while len(self.cards) > len(models):
             card = self.cards.pop()
             card.drop_form()
@@ -120,7 +127,7 @@ class ModelsPage(PageFrame):
 
     def _use_set(self, title: str) -> None:
         self._unfold(None)
-        self._document.change({"models": _SETS[title][0](self._classify)})
+        self._document.change({"models": self._set(title)})
 
     def _add(self, model: ModelSettings, position: int) -> None:
         models = list(self._models)
@@ -156,11 +163,11 @@ class ModelsPage(PageFrame):
     def _show_outlook(self, outlook: Outlook | None = None) -> None:
         self._outlook = outlook = outlook or self._outlook
         self.estimate.setText(outlook.sentence or counted(len(self._models), "model"))
-        lines = [f"{name}: {BASELINES[name]}" for name in outlook.baselines]
-        self.baselines.setText("\n".join(["A model counts as working only if it beats every one of them.", *lines]))
-        for card in self.cards:
-            card.show_error(outlook.error)
-        in_a_card = any(card.notices.messages for card in self.cards)
+        rule = "A model counts as working only if it beats every one of them."
+        self.baselines.setText("\n".join([rule, *outlook.baselines]))
+        for card, model in zip(self.cards, self._models, strict=False):
+            card.show_notices(outlook.error, outlook.findings.get(model.name))
+        in_a_card = any(str(outlook.error) in card.notices.messages for card in self.cards)
         error = self._document.error
         if error and any(card.form and card.form.shows_error() for card in self.cards):
             error = None

@@ -41,9 +41,12 @@ def test_it_opens_on_the_quick_set_with_an_estimate_and_the_baselines(window, pa
     assert all(kind.title in text and kind.good_for in text for kind in KINDS.values())
     assert page.sets["Quick set"].isChecked() and page.estimate.text().startswith("3 models, 45 fits: about ")
     assert [line.split(":")[0] for line in page.baselines.text().splitlines()[1:]] == [
-        "no_change",
-        "train_mean",
-        "seasonal",
+        "No change (naive)",
+        "Training mean",
+        "Seasonal naive",
+        "Exponential smoothing",
+        "Mean reversion",
+        "Back to last season",
     ]
     click(page.sets["Thorough set"])
     assert window.document.study.models == thorough_set(classify=False)
@@ -134,7 +137,7 @@ def test_the_picker_suits_the_target(window, page):
     settle(window.document)
     assert find(page, "add.logistic").isEnabled() and not find(page, "add.cubist").isEnabled()
     find(form, "models.3.balance").box.click()
-    assert window.document.study.models[3].balance and "majority" in page.baselines.text()
+    assert window.document.study.models[3].balance and "Commonest class" in page.baselines.text()
 
 
 def test_a_missing_extra_says_how_to_add_it(window, prices, monkeypatch):
@@ -189,3 +192,21 @@ def test_lists_are_read_as_people_type_them(text, values):
 )
 def test_a_value_reads_back_as_it_is_shown(value):
     assert repr(parse_value(value_text(value))) == repr(value)
+
+
+def test_a_column_is_dated_and_ticked_as_one_that_must_be_beaten(window, tmp_path):
+    frame = coin_panel(coins=1, hours=400)
+    frame.assign(plan=frame["close"] * 1.0001).to_parquet(path := tmp_path / "planned.parquet")
+    open_file(window, path)
+    page = window.show_step("models")
+    add(window, page, "column")
+    choose(find(page, "models.3.column"), "plan")
+    settle(window.document)
+    click(find_button(page, "For their own row's date"))
+    click(find(page, "models.3.must_beat").box)
+    settle(window.document)
+    model = window.document.study.models[3]
+    assert model.must_beat and model.predicts == "own_row" and not page.cards[3].notices.messages
+    assert page.baselines.text().splitlines()[-1].startswith("column: ")
+    click_run(window)
+    assert "column" in window.document.evaluation.scores.baselines

@@ -1,0 +1,129 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+from engine.models.baseline_inputs import dataset_for
+from engine.models.smoothing.filters import exponential_mean
+from engine.models.smoothing.forecasts import smoothing_forecasts
+from tests.building import prepared_of
+
+WEEK = np.array([1, 1, 1, 1, 1.2, 1.6, 1.4])
+
+
+def forecast(series, periods=(7,), horizons=(1,)):
+    """Horizons × series × time."""
+    series = np.atleast_2d(series).astype(float)
+    ahead = np.repeat(np.c_[list(horizons)], series.size, axis=1)
+    bounds = np.arange(len(series) + 1) * series.shape[1]
+    return smoothing_forecasts(series.ravel(), bounds, periods, ahead).reshape(-1, *series.shape)
+
+
+def excess(series, ideal, start, horizon=1, **options):
+    """Smoothing's squared error, over that of the ideal forecast of each value."""
+    made, actual = forecast(series, horizons=[horizon], **options)[0][:, start:-horizon], series[:, start + horizon :]
+    ideal = np.broadcast_to(ideal, series.shape)[:, start + horizon :]
+    return np.nanmean((made - actual) ** 2) / np.nanmean((ideal - actual) ** 2)
+
+
+def on_table(times, values, *arguments, **tables):
+    prepared = prepared_of(pd.DataFrame({"time": times, "price": values, "x": 0.0}), *arguments, **tables)
+    return dataset_for(prepared.study, prepared.labelled, prepared.visible)[0]
+
+
+@pytest.mark.parametrize("weight", [0.008, 0.5])
+def test_the_exponential_mean_is_that_of_pandas(weight):
+    values = np.random.default_rng(0).normal(5, 1, 60_000)
+    expected = pd.Series(values).ewm(alpha=weight, adjust=False).mean()
+    np.testing.assert_allclose(exponential_mean(values, weight, values[0]), expected, rtol=1e-10)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_forecast_depends_on_later_values_or_on_other_series(seed):
+    draws = np.random.default_rng(seed)
+    periods, cut = [(), (7,), (12,), (24, 168)][seed % 4], int(draws.integers(5, 650))
+    series = 50 + draws.normal(size=(3, 700)).cumsum(axis=1) + np.resize(draws.normal(0, 5, max(periods or [1])), 700)
+    series[draws.random(series.shape) < 0.05] = np.nan
+    whole = forecast(series, periods, (1, 5, 30))[:, 0, :cut]
+    alone = forecast(series[0, :cut], periods, (1, 5, 30))[:, 0]
+    series[0, cut:], series[1:] = draws.normal(0, 1e4, 700 - cut), 0
+    np.testing.assert_array_equal(forecast(series, periods, (1, 5, 30))[:, 0, :cut], whole)
+    np.testing.assert_allclose(alone, whole, rtol=1e-7)
+
+
+@pytest.mark.parametrize("horizon", [1, 10])
+def test_a_random_walk_is_left_alone_even_with_a_slipped_price(horizon):
+    walks = 100 * np.exp(np.random.default_rng(1).normal(0, 0.01, (30, 1000)).cumsum(axis=1))
+    assert excess(walks, np.roll(walks, horizon, axis=1), 100, horizon) < 1.01
+    walks[:, 300] *= 10
+    assert excess(walks, np.roll(walks, horizon, axis=1), 320, horizon) < 1.01
+
+
+@pytest.mark.parametrize(
+    "mean",
+    [
+        np.full(1200, 50.0),
+        np.full(1200, 0.3),
+        np.resize(50 * WEEK, 1200),
+        np.resize(WEEK, 1200) * np.linspace(50, 600, 1200),
+    ],
+    ids=["noise", "intermittent", "weekly", "growing season"],
+)
+@pytest.mark.parametrize("horizon", [1, 10])
+def test_counts_with_holes_are_forecast_nearly_as_well_as_by_their_true_mean(mean, horizon):
+    draws = np.random.default_rng(2)
+    counts = np.where(draws.random((10, 1200)) < 0.05, np.nan, draws.poisson(mean, (10, 1200)))
+    assert excess(counts, mean, 400, horizon) < 1.12
+    assert np.nanmin(forecast(counts)) >= 0
+
+
+def test_an_autoregression_below_zero_is_learned():
+    series = lfilter([1], [1, -0.7], np.random.default_rng(3).normal(size=(10, 1200))) - 20
+    assert excess(series, -20 + 0.7**3 * (np.roll(series, 3, axis=1) + 20), 400, horizon=3) < 1.03
+
+
+@pytest.mark.parametrize("values", [[5.0], [0.0] * 300, [-3.0] * 300, [1e12] * 300, [np.nan, np.nan, 2.0, np.nan]])
+def test_a_constant_is_forecast_as_itself_from_its_first_value(values):
+    np.testing.assert_allclose(forecast(values, horizons=[4])[0, 0], pd.Series(values).ffill())
+
+
+def test_hourly_rows_have_a_day_and_a_week_also_across_gaps():
+    times = pd.date_range("2020-01-06", periods=24 * 7 * 20, freq="h")
+    mean = 100 + 20 * np.sin(times.hour * np.pi / 12) * np.where(times.day_of_week > 4, -1, 1)
+    draws = np.random.default_rng(4)
+    kept = np.repeat(draws.random(len(times) // 5) > 0.05, 5)
+    data = on_table(times[kept], (mean + draws.normal(size=len(times)))[kept], "24h", "future_value")
+    assert np.nanstd((data.ready_made["smoothing"] - data.labels)[-1000:]) < 2
+
+
+def test_a_week_of_trading_days_stays_in_step_over_holidays():
+    draws = np.random.default_rng(5)
+    days = pd.bdate_range("2020-01-01", periods=900)
+    days = days[draws.random(900) > 0.04]
+    data = on_table(days, 100 + 10 * days.day_of_week + draws.normal(size=len(days)), "1 bar", "future_value")
+    assert np.nanstd((data.ready_made["smoothing"] - data.labels)[100:]) < 1.3
+
+
+@pytest.mark.parametrize(
+    ("kind", "horizon", "delay", "unknown"),
+    [
+        ("future_return", "3 bars", None, 0),
+        ("direction", "2d", None, 0),
+        ("future_value", "1 bar", "2 bars", 2),
+        ("future_return", "1 bar", "3d", 2),
+        ("as_is", "0 bars", None, 1),
+        ("as_is", "4 bars", None, 4),
+        ("as_is", "4d", "1d", 4),
+    ],
+)
+def test_no_baseline_reads_a_value_before_it_is_known(kind, horizon, delay, unknown):
+    """`unknown` rows, up to the last one compared, are changed as well as all later ones."""
+    draws = np.random.default_rng(6)
+    days = pd.date_range("2020-01-01", periods=500).delete([50, 51, 120, 398])
+    values = 100 + draws.normal(size=len(days)) + 5 * days.day_of_week.to_numpy()
+    changed = np.r_[values[: 400 - unknown], draws.uniform(1, 9, len(days) - 400 + unknown)]
+    preparation = {"delays": {"price": delay} if delay else {}}
+    first, second = (on_table(days, each, horizon, kind, preparation=preparation) for each in (values, changed))
+    assert np.isfinite(first.ready_made["smoothing"][10:]).all()
+    for name, forecasts in first.ready_made.items():
+        np.testing.assert_array_equal(second.ready_made[name][:400], forecasts[:400], err_msg=name)
