@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.audit.leakage import UNCONFIRMED, Leakage, declaration
 from engine.audit.references import ReferenceSeries
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Ints
 from engine.core.findings import Evidence, Finding, Fix
 from engine.data.roles import market_columns, sounds_later
 from engine.features.formula import bars_text, column_text, columns_in
@@ -71,16 +71,9 @@ class _LabelHistory:
         self._references, self._labelled, self._sample = references, references.labelled, references.sample
         self._lag, self._most = max(references.horizon, 1), min(_FAR, self._sample.length // 5)
         # Rows × lags, from 0.
-        labels = self._sample.read(
-            self._labelled.labels, self._sample.moved(-np.arange(max(self._most, self._lag) + 2))
-        )
-        self._views = [labels]
-        if self._labelled.classes:
-            codes, counts = np.unique(labels[:, 0], return_counts=True)
-            common = codes[np.argsort(-counts, kind="stable")][: _MOST_CLASSES if len(codes) > 2 else 1]
-            self._views = [np.where(np.isnan(labels), np.nan, labels == code) for code in common]
+        self._views = self._read(np.arange(self._most + 2))
         self._centred = [np.nan_to_num(view - self._sample.means(view[:, :1])) for view in self._views]
-        products = sum((view[:, 0] @ view for view in self._centred), np.zeros(labels.shape[1]))
+        products = sum((view[:, 0] @ view for view in self._centred), np.zeros(self._most + 2))
         self._autocorrelation = products / max(products[0], 1e-300)
         # The first lag at which the label is unrelated to itself, or 0.
         self._faded = int((self._autocorrelation < _FADED).argmax())
@@ -92,11 +85,19 @@ class _LabelHistory:
             signs.insert(0, self._runs() if self._labelled.classes else self._echo())
         return max(filter(None, signs), key=lambda sign: sign.proven, default=None)
 
+    def _read(self, lags: Ints) -> list[Floats]:
+        labels = self._sample.read(self._labelled.labels, self._sample.moved(-lags))
+        if not self._labelled.classes:
+            return [labels]
+        codes, counts = np.unique(self._labelled.labels[self._sample.rows], return_counts=True)
+        common = codes[np.argsort(-counts, kind="stable")][: _MOST_CLASSES if len(codes) > 2 else 1]
+        return [np.where(np.isnan(labels), np.nan, labels == code) for code in common]
+
     def _predicts_a_price(self) -> Leakage | None:
         """A label whose horizon has ended cannot know where a random walk goes next."""
         horizon, found = self._references.horizon, []
         for series in (series for series in self._references.series if series.is_price):
-            found += [series.partial_correlation(view[:, [horizon + 1, horizon]]) for view in self._views]
+            found += [series.partial_correlation(view) for view in self._read(np.array([horizon + 1, horizon]))]
         seen = max(filter(None, found), key=lambda seen: seen.strength, default=None)
         if seen is None or seen.r_squared < _LEAST_R_SQUARED:
             return None
