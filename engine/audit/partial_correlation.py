@@ -99,7 +99,7 @@ class SeriesResiduals:
         left, _ = self._without_past(self._gram, self._gram[:, :0])
         spread = np.diag(self._gram)[self._controls :] * max(1 - self._controls / len(past), 0.5)
         self._unexplained = np.diag(left) / np.maximum(spread, 1e-300)
-        self.is_unpredictable = bool(self._unexplained[0] > 0.95)
+        self.is_unpredictable = bool(not self._is_level and self._unexplained[0] > 0.95)
         follows = _correlation(self._design[:, 2], self._design[:, self._controls])
         # Averaged prices follow their last move, and a closing price honestly foretells the next average.
         self.is_price = bool(self._is_level and not self._is_label and self._unexplained[0] > 0.85 and follows < 0.15)

@@ -180,3 +180,8 @@ def test_a_joined_daily_close_leaks_if_it_comes_before_the_day_ends(tmp_path, de
     }
     study = Study.of(settings | {"features": {"gap": "daily / price"}, "models": [{"kind": "ridge"}]})
     assert answer_of(audit_of(prepare(study))) == answer
+
+
+def test_a_regimes_true_predictor_is_not_held_to_the_standard_of_a_price():
+    for seed in range(4):
+        assert answer_of(audit_of(scenario(leaks.regime, seed))) == "clean"
