@@ -12,10 +12,9 @@ import numpy as np
 from engine.audit.audit import audited
 from engine.data.build import build_table
 from engine.data.reader import read
-from engine.data.roles import is_positive
+from engine.data.roles import is_positive, price_column
 from engine.features.defaults import classifies, default_features, default_target
 from engine.features.sets import READY_SETS, other_columns
-from engine.features.target_choice import target_choice
 from engine.run.runner import run_study
 from engine.scoring.scores import score
 from engine.scoring.verdict import judge
@@ -42,7 +41,7 @@ def real_tables(folder):
     for path in sorted(folder.glob("*.csv*")):
         reading = read(DataSettings(path=str(path), duplicates="last"), guess_roles=True)
         table = build_table(reading)
-        yield path.name, table, target_choice(table).columns[0]
+        yield path.name, table, price_column(table) if table.is_series else table.frame.columns[-1]
 
 
 def leaks_found(table, *target, features):
