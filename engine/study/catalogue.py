@@ -87,7 +87,9 @@ def _penalty(default: float, *grid: float) -> Param:
 
 
 def _depth(default: int | None) -> Param:
-    return Param("max_depth", "Depth", "How many questions a tree may ask in a row.", default, (2, 3, 4, 6, 8), 1, 1000)
+    return Param(
+        "max_depth", "Maximum depth", "The most splits from a tree's root to a leaf.", default, (2, 3, 4, 6, 8), 1, 1000
+    )
 
 
 def _leaf(default: int, name: str = "min_samples_leaf") -> Param:
@@ -104,7 +106,9 @@ def _rate(default: float) -> Param:
     )
 
 
-_C = Param("C", "Flexibility (C)", "Lower makes the model simpler.", 1.0, (0.001, 0.01, 0.1, 1.0, 10.0), 1e-12, 1e12)
+_C = Param(
+    "C", "Inverse regularisation (C)", "Lower makes the model simpler.", 1.0, (0.001, 0.01, 0.1, 1.0, 10.0), 1e-12, 1e12
+)
 _L1_PENALTY = _penalty(0.01, 0.001, 0.003, 0.01, 0.03, 0.1)
 _SHALLOW = {"max_depth": 3, "min_samples_leaf": 20}
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
@@ -182,7 +186,7 @@ KINDS: dict[str, ModelKind] = {
         sweep="n_neighbors",
     ),
     "tree": ModelKind(
-        "Tree",
+        "Decision tree",
         "One decision tree: easy to explain, and quick to overfit.",
         "sklearn.tree.DecisionTreeRegressor",
         "sklearn.tree.DecisionTreeClassifier",
@@ -191,7 +195,7 @@ KINDS: dict[str, ModelKind] = {
         simpler=_SHALLOW,
     ),
     "forest": ModelKind(
-        "Forest",
+        "Random forest",
         "Many trees averaged: finds curves and interactions with little tuning.",
         "sklearn.ensemble.RandomForestRegressor",
         "sklearn.ensemble.RandomForestClassifier",
@@ -211,7 +215,7 @@ KINDS: dict[str, ModelKind] = {
         sweep="n_estimators",
     ),
     "boosting": ModelKind(
-        "Boosting",
+        "Gradient boosting",
         "Trees that each mend the last one's errors: often the best on large tables.",
         "sklearn.ensemble.HistGradientBoostingRegressor",
         "sklearn.ensemble.HistGradientBoostingClassifier",

@@ -3,6 +3,7 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtWidgets import QApplication
 
 from engine.study.catalogue import KINDS
 from engine.workflow.model_sets import quick_set, thorough_set
@@ -202,8 +203,9 @@ def test_a_column_is_dated_and_ticked_as_one_that_must_be_beaten(window, tmp_pat
     add(window, page, "column")
     choose(find(page, "models.3.column"), "plan")
     settle(window.document)
+    QApplication.processEvents()
     click(find_button(page, "For their own row's date"))
-    click(find(page, "models.3.must_beat").box)
+    find_button(page, "Must be beaten").click()
     settle(window.document)
     model = window.document.study.models[3]
     assert model.must_beat and model.predicts == "own_row" and not page.cards[3].notices.messages
