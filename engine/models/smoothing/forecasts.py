@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, expand, group_sums, reduce_groups
+from engine.core.arrays import Floats, Ints, expand, group_sums, last_where, offsets, owners, reduce_groups
 from engine.core.threads import in_parallel
 from engine.models.smoothing.blend import blended
 from engine.models.smoothing.candidates import best_candidates
@@ -12,6 +12,8 @@ from engine.models.smoothing.candidates import best_candidates
 _YOUNG_STEPS, _YOUNG_YEARS = 200, 40
 _CELLS_AT_ONCE = 2**19
 _SERIES_AT_ONCE = 256
+_LONGEST_PIECE, _RUN_UP = 2**20, 2**17
+"""To bound the memory, a very long series is forecast in pieces, each of which learns afresh from a run-up."""
 
 
 def smoothing_forecasts(values: Floats, bounds: Ints, periods: Sequence[int], ahead: Ints) -> Floats:
@@ -23,6 +25,14 @@ def smoothing_forecasts(values: Floats, bounds: Ints, periods: Sequence[int], ah
     known = ~np.isnan(values)
     starts = reduce_groups(np.minimum, np.where(known, np.arange(len(values)), len(values)), bounds).astype(np.int64)
     lengths = np.where(group_sums(known, bounds) > 0, bounds[1:] - starts, 0)
+    pieces = offsets(-(-lengths // _LONGEST_PIECE))
+    whole = owners(pieces)
+    age = (np.arange(len(whole)) - pieces[whole]) * _LONGEST_PIECE
+    run_up = np.minimum(age, _RUN_UP)
+    kept_from = starts[whole] + age
+    stops = kept_from + np.minimum(lengths[whole] - age, _LONGEST_PIECE)
+    starts = last_where(known)[kept_from - run_up]
+    lengths = stops - starts
 
     def forecast(series: Ints) -> tuple[Ints, Floats]:
         steps = expand(starts[series], starts[series] + lengths[series])
@@ -32,8 +42,9 @@ def smoothing_forecasts(values: Floats, bounds: Ints, periods: Sequence[int], ah
         own[inside] = values[steps]
         for padded, given in zip(own_ahead, ahead, strict=True):
             padded[inside] = given[steps]
+        kept = inside & (np.arange(inside.shape[1]) >= (kept_from - starts)[series, None])
         with np.errstate(all="ignore"):
-            return steps, np.array([each[inside] for each in _forecasts(own, periods, own_ahead)])
+            return steps[kept[inside]], np.array([each[kept] for each in _forecasts(own, periods, own_ahead)])
 
     forecasts = np.full(ahead.shape, np.nan)
     for _, (steps, made) in in_parallel(forecast, _groups(lengths)):
@@ -43,7 +54,7 @@ def smoothing_forecasts(values: Floats, bounds: Ints, periods: Sequence[int], ah
 
 def _groups(lengths: Ints) -> Iterator[Ints]:
     """Series of like length, few enough to bound the memory."""
-    left = np.argsort(-lengths, kind="stable")[: np.count_nonzero(lengths)]
+    left = np.argsort(-lengths, kind="stable")
     while len(left):
         size = np.clip(_CELLS_AT_ONCE // lengths[left[0]], 1, _SERIES_AT_ONCE)
         yield left[:size]
@@ -51,7 +62,7 @@ def _groups(lengths: Ints) -> Iterator[Ints]:
 
 
 def _forecasts(values: Floats, periods: Sequence[int], ahead: Ints) -> Floats:
-    # Quarterly and monthly series stay with the grid for as long as most of them last.
+    # On real monthly series, whose seasons keep changing, the grid stays ahead for decades.
     young = _YOUNG_YEARS * periods[0] if periods and periods[0] == 12 else _YOUNG_STEPS
     period = periods[0] if periods and 2 * periods[0] < young else 0
     forecasts = best_candidates(values[:, :young], period, ahead[..., :young])
