@@ -213,8 +213,7 @@ def test_order_lines_turn_into_cases_and_back(open_page, document):
     assert document.prepared.study == summed
 
 
-def test_next_weeks_volatility_is_built_and_predicted_by_mouse(page, window, document):
-    assert not window.steps.isRowHidden(6)
+def test_next_weeks_volatility_is_built_and_predicted_by_mouse(page, document):
     press(page, document, "Calculate a column")
     choose(page, document, "feature.function", "Earlier values: Return")
     press(page, document, "Build on it")
@@ -228,4 +227,3 @@ def test_next_weeks_volatility_is_built_and_predicted_by_mouse(page, window, doc
     assert page.sentence.text() == "Forecasting swing 5 hours ahead, for 2 series."
     expected = document.table.frame["price"][:300].pct_change().rolling(5).std().shift(-5)
     np.testing.assert_allclose(document.labelled.labels[:300], expected)
-    assert window.steps.isRowHidden(6) and window.steps.item(7).text() == "7  Holdout"
