@@ -15,6 +15,8 @@ from typing import TypeVar
 
 import psutil
 
+from engine.study.catalogue import KINDS
+
 T = TypeVar("T")
 _PATIENCE_SECONDS = 900
 _STUDY = """
@@ -30,6 +32,8 @@ horizon = "1 bar"
 cost_bps = 5
 """
 _QUICK = ("logistic", "knn", "tree", "boosting", "svm", "lightgbm", "xgboost")
+_FORECAST = _STUDY.partition("kind")[0] + 'horizon = "1 bar"\n[split]\nstrategy = "walk_forward"\nfolds = 2\n'
+_REGRESSORS = [kind for kind in KINDS if kind not in ("logistic", "cubist", "custom", "column")]
 
 
 def main() -> None:
@@ -66,7 +70,8 @@ def _write_sample(scratch: Path) -> None:
             price *= 1 + draws.gauss(0, 0.01)
             lines.append(f"{date(2020, 1, 1) + timedelta(day)},{symbol},{price:.4f}")
     (scratch / "prices.csv").write_text("\n".join(lines), encoding="utf-8")
-    (scratch / "quick.toml").write_text(_STUDY + "".join(f'[[models]]\nkind = "{kind}"\n' for kind in _QUICK))
+    for name, study, kinds in (("quick", _STUDY, _QUICK), ("forecast", _FORECAST, _REGRESSORS)):
+        (scratch / f"{name}.toml").write_text(study + "".join(f'[[models]]\nkind = "{kind}"\n' for kind in kinds))
     (scratch / "slow.toml").write_text(_STUDY + '[[models]]\nkind = "forest"\nparams = { n_estimators = 100000 }\n')
     (scratch / "cubist.toml").write_text(_STUDY + '[[models]]\nkind = "cubist"\n')
     (scratch / "home").mkdir()
@@ -82,7 +87,9 @@ def _check_commands(program: Path, scratch: Path) -> None:
 
     assert "AAA" in run("read", "prices.csv")
     assert "Verdict" in run("run", "quick.toml", "--out", "run", "--jobs", "2", "--pdf")
-    assert ",failed," not in (scratch / "run" / "scores.csv").read_text(encoding="utf-8").replace('"', "")
+    run("run", "forecast.toml", "--out", "forecast", "--jobs", "2")
+    for folder in ("run", "forecast"):
+        assert ",failed," not in (scratch / folder / "scores.csv").read_text(encoding="utf-8").replace('"', "")
     _check_pdf(scratch / "run" / "report.pdf")
     run("script", "quick.toml", "--out", "script")
     run("holdout", "quick.toml", "--pick", "tree", "--out", "holdout", "--jobs", "2")

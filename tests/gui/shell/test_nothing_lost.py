@@ -238,3 +238,18 @@ def test_a_large_runs_workbook_has_its_predictions_only_on_request(ran, answers,
     sheets = pd.ExcelFile(tmp_path / "book.xlsx", engine="calamine").sheet_names
     assert "Scores" in sheets
     assert ("Predictions" in sheets) == (answer == "Include them")
+
+
+def test_a_joined_file_is_watched_and_spared_like_the_main_one(opened, prices_csv, answers, tmp_path):
+    sizes = pd.DataFrame({"symbol": opened.document.table.symbols, "size": [1.5, 2.5, 3.5]})
+    sizes.to_csv(joined := tmp_path / "sizes.csv", index=False)
+    opened.document.change({"data.joins": [{"path": str(joined), "symbol": "symbol"}]})
+    click_run(opened)
+    earlier = opened.document.evaluation.results.info.data_hash
+    sizes.assign(size=[10.5, 20.5, 30.5]).to_csv(joined, index=False)
+    click_run(opened)
+    assert set(opened.document.table.frame["size"]) == {10.5, 20.5, 30.5}
+    assert opened.document.evaluation.results.info.data_hash != earlier
+    answers.give(joined, "Cancel")
+    table_in(opened).export()
+    assert "the study’s data" in answers.asked[-1]
