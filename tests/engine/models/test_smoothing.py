@@ -132,12 +132,12 @@ def test_no_baseline_reads_a_value_before_it_is_known(kind, horizon, delay, unkn
 def test_a_very_long_series_is_forecast_in_pieces_that_each_have_a_run_up(monkeypatch):
     counts = np.random.default_rng(7).poisson(np.resize(50 * WEEK, 2500)).astype(float)
     counts[[400, 1000, 1400]] = np.nan
-    whole = forecast(counts)[0, 0]
+    whole, second = forecast(counts)[0, 0], forecast(counts[399:2000])[0, 0, 601:]
     monkeypatch.setattr("engine.models.smoothing.forecasts._LONGEST_PIECE", 1000)
     monkeypatch.setattr("engine.models.smoothing.forecasts._RUN_UP", 600)
     pieces = forecast(counts)[0, 0]
     np.testing.assert_allclose(pieces[:1000], whole[:1000])
-    np.testing.assert_allclose(pieces[1000:2000], forecast(counts[399:2000])[0, 0, 601:])
+    np.testing.assert_allclose(pieces[1000:2000], second)
     np.testing.assert_allclose(pieces[2000:], whole[2000:], rtol=0.15)
 
 
