@@ -62,11 +62,14 @@ class Calendar:
 
 
 def _rows_in(length: int, times: Ints, spacing: int) -> int:
-    """How many rows a day or a week usually has."""
+    """How many rows a day or a week has when none is missing: the times of it that are open in most of them."""
     if spacing >= length:
         return 1
-    counts = np.unique(times // length, return_counts=True)[1][1:-1]
-    return int(lower_median(counts)) if len(counts) > 1 else round(length / spacing)
+    cycles, counts = np.unique(times // length, return_counts=True)
+    if len(cycles) < 4:
+        return round(length / spacing)
+    open_slots = int((2 * np.bincount(times % length // spacing) > len(cycles)).sum())
+    return max(open_slots, int(lower_median(counts[1:-1])))
 
 
 def _has_closed_days(times: Ints, bounds: Ints) -> Bools:

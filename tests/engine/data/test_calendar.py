@@ -76,6 +76,11 @@ def test_a_horizon_follows_the_calendar(times, horizon, bars):
     assert (labelled.label_end[: len(times) - bars] >= labelled.table.time[bars : len(times)]).all()
 
 
+def test_missing_rows_do_not_shorten_a_season():
+    times = dates("h", 3000)[np.random.default_rng(0).random(3000) > 0.05]
+    assert table_of(counting(times)).calendar.periods == (24, 168)
+
+
 def test_each_symbol_has_its_own_closed_days():
     frame = pd.concat([counting(dates("B"), "A"), counting(dates("D").delete(50), "B")])
     assert np.isnan(labelled_for(frame, "1d").labels).nonzero()[0].tolist() == [199, 249, 398]
