@@ -185,7 +185,9 @@ def test_the_first_releases_files_still_open():
     fresh = evaluate(prepare(bundled.study), RunOptions(jobs=1))
     for work in (saved, bundled):
         assert work.holdout.info.pick == "ridge"
-        assert evaluation_of(work.results).scores.skill("ridge") == pytest.approx(fresh.scores.skill("ridge"))
+        # Skill would differ, since a fresh run has more baselines.
+        error = evaluation_of(work.results).scores.cells("ridge", "loss")
+        assert error == pytest.approx(fresh.scores.cells("ridge", "loss"))
         assert work.results.info.data_hash == fresh.results.info.data_hash
 
 
