@@ -82,6 +82,9 @@ def _recent_values(target: TargetSettings, table: Table) -> dict[str, str]:
         name, series = "change", f"diff({series}, '1 bar')"
     window = 10 if _usual_rows(table) >= _LONG_SERIES else 3
     steady = _steady(table, column, series)
+    if target.kind == "volatility":
+        windows = [bars for bars in (2, 5, 20, 60) if bars <= max(_usual_rows(table) // 10, 2)]
+        return {name: steady} | {f"deviation_{bars}": f"rolling_std({steady}, '{bars} bars')" for bars in windows}
     return _lags(name, steady) | {
         f"mean_{window}": f"rolling_mean({steady}, '{window} bars')",
         f"deviation_{window}": f"rolling_std({steady}, '{window} bars')",

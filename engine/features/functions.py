@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints, ratio
 from engine.core.lengths import DAY, HOUR, MINUTE, Span
 from engine.features import windows
 from engine.features.panel import Panel, take
@@ -102,9 +102,10 @@ def _rank(panel: Panel, values: Floats) -> Floats:
     return ranks
 
 
-def _mean_across(panel: Panel, values: Floats) -> Floats:
+def mean_across(panel: Panel, values: Floats) -> Floats:
+    """Gives each row the mean of all symbols' values at its time. The panel is the whole table."""
     ticks, known = np.searchsorted(panel.table.clock, panel.times), ~np.isnan(values)
-    means: Floats = np.bincount(ticks, np.where(known, values, 0)) / np.bincount(ticks, known)
+    means: Floats = ratio(np.bincount(ticks, np.where(known, values, 0)).astype(float), np.bincount(ticks, known))
     return means[ticks]
 
 
@@ -185,13 +186,19 @@ _ALL = (
         reach=6,  # Wilder's smoothing over n bars is an exponential average with a span of nearly 2n.
     ),
     Function(
+        "crossover", "Moving-average crossover", "Windows",
+        "1 while the fast window's mean is above the slow one's, and -1 while it is below.",
+        (_X, Parameter("length", "Fast", usual_bars=50), Parameter("length", "Slow", usual_bars=200)),
+        lambda panel, x, fast, slow: np.sign(windows.mean(panel, x, fast) - windows.mean(panel, x, slow)),
+    ),
+    Function(
         "rank_across_symbols", "Rank across symbols", "Symbols",
         "The value's rank among all symbols at this time: 1 is the highest, near 0 the lowest.", (_X,), _rank,
         crosses_symbols=True,
     ),
     Function(
         "mean_across_symbols", "Mean across symbols", "Symbols", "The mean over all symbols at this time.", (_X,),
-        _mean_across, crosses_symbols=True,
+        mean_across, crosses_symbols=True,
     ),
     Function(
         "of_symbol", "Another symbol's value", "Symbols", "The named symbol's value at this time.",

@@ -10,6 +10,7 @@ from engine.data.table import Table, column_values
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import panels
 from engine.features.questions import horizon_words
+from engine.features.rules import is_rule, rule_finding
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 from engine.study.target import TargetSettings
@@ -36,6 +37,8 @@ def alignment_finding(labelled: LabelledData, study: Study, position: int, visib
     Once that is answered, it warns only of levels that are scored as returns.
     """
     model, table, target = study.models[position], labelled.table, study.target
+    if is_rule(labelled, study, model, visible):
+        return rule_finding(model, position)
     column = match_name(model.column or "", table.frame.columns)
     if column is None or model.predicts == "own_row" or labelled.present is None or is_text(table, column):
         return None

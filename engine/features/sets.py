@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK
+from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK
 from engine.data.identifiers import repeating_identifiers
 from engine.data.names import match_name
 from engine.data.roles import bar_columns, is_identifier, is_positive, is_text, price_column, varies
@@ -105,6 +105,31 @@ def _volatility(price: _Price) -> dict[str, str]:
     }
 
 
+def _stock_factors(price: _Price) -> dict[str, str]:
+    clock = price.table.clock
+    month = round(len(clock) * MONTH / (clock[-1] - clock[0] + price.table.spacing))
+    if not price.positive or month < 1 or len(clock) < 24 * month:
+        return {}
+    move, year = price.change(1), f"'{12 * month} bars'"
+    factors = {
+        "momentum_12_1": f"pct_change(lag({price.text}, '{month} bars'), '{11 * month} bars')",
+        "reversal": f"0 - pct_change({price.text}, '{month} bars')",
+        "volatility": f"rolling_std({move}, {year})",
+    }
+    market = f"mean_across_symbols({move})"
+
+    def covariance(other: str) -> str:
+        product, first, second = (f"rolling_mean({each}, {year})" for each in (f"{other} * {market}", other, market))
+        return f"({product} - {first} * {second})"
+
+    return factors | ({"beta": f"{covariance(move)} / {covariance(market)}"} if len(price.table.symbols) > 1 else {})
+
+
+def ranked_across_symbols(formulas: dict[str, str]) -> dict[str, str]:
+    """Gives the same features as each one's rank among all symbols at its time."""
+    return {f"{name}_rank": f"rank_across_symbols({text})" for name, text in formulas.items()}
+
+
 def _bar_ratios(price: _Price) -> dict[str, str]:
     bars = {role: column_text(name) for role, name in bar_columns(price.table).items()}
     if not bars:
@@ -135,6 +160,11 @@ READY_SETS = (
     ),
     ReadySet("Momentum", "Returns over 1 to 20 bars, the distance from the trend, and RSI.", _of_price(_momentum)),
     ReadySet("Volatility", "Deviations of returns, the recent range, and the z-score.", _of_price(_volatility)),
+    ReadySet(
+        "Stock factors",
+        "12-1 month momentum, one-month reversal, and a year's volatility and beta.",
+        _of_price(_stock_factors),
+    ),
     ReadySet("Calendar", "The hour, the day of the week and the month.", lambda _, table: calendar_parts(table)),
     ReadySet("Other columns", "Every other column as it is, except identifiers.", other_columns),
 )

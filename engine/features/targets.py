@@ -12,7 +12,7 @@ from engine.data.table import Table, column_values
 from engine.features.dated_cases import later_dates, outcome_dates, usual_waits
 from engine.features.evaluate import evaluate
 from engine.features.formula import Call, Column
-from engine.features.panel import panels
+from engine.features.panel import Panel, panels
 from engine.features.parser import categories_of
 from engine.features.target_choice import MAX_CLASSES, which_target
 from engine.features.target_kinds import kind_of
@@ -45,7 +45,7 @@ def build_target(table: Table, settings: TargetSettings, delays: Mapping[str, st
         labels = np.where(closed, values, np.nan)
     else:
         labels, label_end = np.empty(len(table)), np.empty(len(table), np.int64)
-        for panel in panels(table):
+        for panel in [Panel(table)] if kind.crosses_symbols else panels(table):
             labels[panel.rows] = kind.labels(panel, values[panel.rows], settings)
             label_end[panel.rows] = kind.label_end(panel, values[panel.rows], settings, delay)
     if np.isnan(labels).all():
@@ -77,6 +77,9 @@ def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
             f"target.kind {kind!r} needs a series, and these rows are separate cases with no next row. Use 'as_is'."
         )
         raise UserError(message, "target.kind", as_is)
+    if kind_of(settings).crosses_symbols and len(table.symbols) < 2:
+        fix = Fix("Predict the return", {"target.kind": "future_return"})
+        raise UserError(f"target.kind {kind!r} needs several symbols, and this data has one.", "target.kind", (fix,))
     if is_text and kind_of(settings).task:
         message = f"target.kind {kind!r} needs numbers, and {settings.column!r} holds text."
         raise UserError(message, "target.kind", as_is)

@@ -10,6 +10,7 @@ from engine.core.arrays import Bools, Floats, group_sums, ratio
 from engine.core.lengths import Length, Span
 from engine.data.table import column_values
 from engine.features.build import publication_delays
+from engine.features.functions import mean_across
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import Panel
 from engine.features.target_kinds import TargetKind, kind_of
@@ -94,7 +95,7 @@ class _Baselines:
             "majority" if labelled.classes else "train_mean": True,
             "seasonal": series and self._season,
             "smoothing": smoothed,
-            "mean_reversion": smoothed and (from_level or not self.is_move),
+            "mean_reversion": smoothed and (from_level or not (self.is_move or self._kind.is_return)),
             "seasonal_level": from_level and self._season,
             "recent_mean": self._table.time is not None and not smoothed,
         }
@@ -134,9 +135,17 @@ class _Baselines:
     def _smoothing(self) -> Floats:
         labelled, table, season = self._labelled, self._table, self._study.season
         steps = Steps(table, Length.parse(season).span if season else None)
-        if labelled.present is not None and (labelled.is_level or self.is_move) and not self.delay:
+        if (
+            labelled.present is not None
+            and (labelled.is_level or self._kind.is_return or self.is_move)
+            and not self.delay
+        ):
             ahead = np.maximum(steps.ruler.between(table.times, labelled.label_end), labelled.horizon.bars)
-            return np.asarray(steps.forecasts(labelled.present, steps.of_row, ahead[None])[0])
+            levels: Floats = steps.forecasts(labelled.present, steps.of_row, ahead[None])[0]
+            if not self._kind.crosses_symbols:
+                return levels
+            returns = self._kind.from_level(labelled.present, levels)
+            return returns - mean_across(Panel(table), returns)
         of_values, horizon = labelled.is_level or self.is_move, steps.count(labelled.horizon)
         values, known_at, wait = labelled.labels, labelled.label_end, horizon + steps.count(self.delay)
         if of_values:

@@ -6,6 +6,7 @@ from engine.core.arrays import Bools, Floats
 from engine.core.findings import UserError
 from engine.features.labelled import LabelledData, seal_classes
 from engine.features.prediction_columns import aligned_predictions
+from engine.features.rules import is_rule, rule_forecasts
 from engine.study.study import Study
 
 
@@ -18,6 +19,8 @@ def column_predictions(study: Study, position: int, labelled: LabelledData, visi
     name = model.column or ""
     column = labelled.table.frame[labelled.table.column_name(name, key)]
     is_text = column.dtype == "category"
+    if is_rule(labelled, study, model, visible):
+        return rule_forecasts(labelled, study, np.asarray(column, dtype=np.float64), visible)
     # For its own row's date, a direction is predicted by a level.
     if not labelled.classes or (model.predicts == "own_row" and labelled.present is not None):
         if is_text:

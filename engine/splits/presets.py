@@ -9,6 +9,7 @@ from engine.core.findings import UserError
 from engine.core.lengths import time_text
 from engine.data.table import Table
 from engine.splits.holdout import cut_at_holdout
+from engine.study.models import unpooled
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.periods import READY_PERIODS, Period
 from engine.study.study import Study
@@ -30,6 +31,8 @@ class Preset:
         changes: dict[str, object] = {"split": dict(self.split)}
         if not keep_holdout and study.holdout.size != self.holdout:
             changes["holdout"] = {"size": self.holdout}
+        if self.split.get("clock") == "per_symbol":
+            changes["models"] = unpooled(study.models)
         if self.split["strategy"] == "periods":
             changes["split"] = {**self.split, "periods": ready_periods(study.changed(changes), table)}
         return changes

@@ -26,8 +26,8 @@ class ModelSettings(Settings):
     )
     estimator: str | None = Field(None, title="Class", description="Such as sklearn.svm.LinearSVR.")
     column: ColumnName | None = Field(None, title="Column", description="Where the predictions stand.")
-    predicts: Literal["later_row", "own_row"] | None = Field(
-        None, title="Predicts for", description="The date that a prediction in the column is for."
+    predicts: Literal["later_row", "own_row", "side"] | None = Field(
+        None, title="Predicts", description="The date that a prediction is for or, for a rule, only up or down."
     )
     must_beat: bool = Field(
         False, title="Must be beaten", description="Makes it a baseline: another model wins only by beating it too."
@@ -59,3 +59,8 @@ class ModelSettings(Settings):
         if empty := [name for name, values in self.tune.items() if not values]:
             raise ValueError(f"tune.{empty[0]} needs a list of at least one value")
         return self
+
+
+def unpooled(models: tuple[ModelSettings, ...]) -> tuple[ModelSettings, ...]:
+    """The same models with one fit for each symbol, as a split on each symbol's own rows needs."""
+    return tuple(model.model_copy(update={"scope": "per_symbol"}) for model in models)

@@ -10,13 +10,17 @@ from engine.study.fields import ColumnName, LengthText, Settings
 
 class TargetSettings(Settings):
     column: ColumnName = Field(title="Column")
-    kind: Literal["future_value", "future_return", "direction", "as_is"] = Field("future_value", title="Predict")
+    kind: Literal["future_value", "future_return", "relative_return", "direction", "volatility", "barrier", "as_is"] = (
+        Field("future_value", title="Predict")
+    )
     horizon: LengthText | None = Field(
         None, title="Horizon", description="How long after a row's time its outcome becomes known."
     )
     known_at: ColumnName | None = Field(
         None, title="Known on", description="For dated cases: the column that says when each outcome became known."
     )
+    take_profit: float | None = Field(None, gt=0, title="Take profit", description="A barrier: 0.05 is a rise of 5%.")
+    stop_loss: float | None = Field(None, gt=0, lt=1, title="Stop loss", description="A barrier: 0.05 is a fall of 5%.")
     task: Literal["regression", "classification"] | None = Field(None, title="Treat as")
 
     @property

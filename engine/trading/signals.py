@@ -11,6 +11,8 @@ from engine.study.trading import TradingSettings
 
 BASIS_POINT = 1e-4
 _ROUNDING = 1e-12
+_SIDES = ("up", "profit"), ("down", "stop")
+"""The classes on which to buy, and those on which to sell."""
 
 
 class Signals(NamedTuple):
@@ -25,26 +27,18 @@ class Signals(NamedTuple):
 def signals_of(results: Results, model: ModelResult, entries: Ints, settings: TradingSettings) -> Signals:
     """Returns a model's signals at these entries of `Results.tested`."""
     predicted = model.predicted[entries]
+    columns = [each.column for each in results.study.models if each.name == model.name]
+    # A rule has no size for a threshold to go by.
+    is_rule = any(finding.code == "rule" and finding.column in columns for finding in results.findings)
     if model.probabilities is not None:
-        up, least = model.probabilities[entries, 1], settings.threshold_probability / 100
-        return Signals(up, 2 * predicted - 1, (np.where(predicted == 1, up, 1 - up) >= least) | (least == 0.5))
-    if is_rule(results, model):
-        return Signals(predicted, np.sign(predicted), np.ones(len(entries), dtype=bool))
+        rise, fall = (next(results.classes.index(name) for name in side if name in results.classes) for side in _SIDES)
+        up, down, least = *model.probabilities[entries][:, [rise, fall]].T, settings.threshold_probability / 100
+        direction = np.sign(up - down) if is_rule else (predicted == rise) * 1.0 - (predicted == fall)
+        return Signals(up - down, direction, (np.where(direction > 0, up, down) >= least) | (least == 0.5 or is_rule))
     is_level = kind_of(results.study.target).is_level
     move = predicted / results.tested.reference_value[entries] - 1 if is_level else predicted
     move = np.where(np.abs(move) > _ROUNDING, move, 0.0)
-    return Signals(move, np.sign(move), np.abs(move) >= settings.threshold_bps * BASIS_POINT)
-
-
-def is_rule(results: Results, model: ModelResult) -> bool:
-    """Returns whether a model is a column that is not in the target's unit, so that only its sign and rank count."""
-    if not any(each.name == model.name and each.column for each in results.study.models):
-        return False
-    known = ~np.isnan(model.predicted)
-    predicted, reference = model.predicted[known], results.tested.reference_value[known]
-    if not kind_of(results.study.target).is_level:
-        return bool((np.abs(predicted) >= 1).mean() > 0.1) if known.any() else False
-    return bool(((predicted <= 0) | (np.abs(predicted - reference) > reference / 2)).sum() > len(predicted) / 10)
+    return Signals(move, np.sign(move), (np.abs(move) >= settings.threshold_bps * BASIS_POINT) | is_rule)
 
 
 def ranked(strength: Floats, group: Ints, settings: TradingSettings) -> tuple[Floats, Floats]:

@@ -24,6 +24,8 @@ def not_a_price(results: Results) -> str:
             f"Trading needs a price, and {column!r} is a ready-made outcome. Predict the future value, return "
             "or direction of a price column instead."
         )
+    if results.study.target.kind == "volatility":
+        return "A forecast of volatility does not say whether to buy or sell. Predict the return or direction instead."
     if with_role([column], "high") or with_role([column], "low"):
         return (
             f"Nobody can trade at {column!r}: a bar’s high and low are known only once the bar is over. Predict its "

@@ -23,7 +23,7 @@ from engine.features.targets import target_column
 from engine.scoring.metrics import metrics_for
 from engine.splits.holdout import holdout_rows
 from engine.study.data import DataSettings
-from engine.study.models import ModelSettings
+from engine.study.models import ModelSettings, unpooled
 from engine.study.study import Question, Study
 from engine.study.target import TargetSettings
 from engine.workflow.model_sets import SHORT_SERIES, default_models
@@ -52,7 +52,8 @@ def completed(study: Study, table: Table) -> Study:
     if "features" in missing:
         defaults["features"] = features_for(study, table)
     if "models" in missing:
-        defaults["models"] = default_models(question_of(study), table, classifies(study.target, table))
+        models = default_models(question_of(study), table, classifies(study.target, table))
+        defaults["models"] = models if study.split.clock == "shared" else unpooled(models)
     return study.changed(defaults) if defaults else study
 
 
@@ -163,6 +164,11 @@ def _edited_target(
         values |= {"horizon": None, "known_at": None}
     elif not (kind.is_ready_made or target.wait.span):
         values["horizon"] = "1 bar"
+    if "kind" in edits:
+        usual_settings = dict(kind.starts_with)
+        if target.horizon != "1 bar":
+            usual_settings.pop("horizon", None)
+        values |= {"take_profit": None, "stop_loss": None} | usual_settings
     given = {key: getattr(target, key) for key in edits if key != "question"}
     return target.model_copy(update=values | given | {"column": usual.column})
 
@@ -197,9 +203,10 @@ def _feature_changes(old: Study, new: Study, known: Table) -> dict[str, object]:
 def _model_changes(new: Study, old: Study, table: Table) -> dict[str, object]:
     """Default models follow the target. The user's own stay, where they can predict it."""
     classify = classifies(new.target, table)
+    usual = default_models(question_of(new), table, classify)
     able = [model for model in _own_models(old, table) if model.traits.can(classify)]
     changes: dict[str, object] = {
-        "models": able or default_models(question_of(new), table, classify),
+        "models": able or (usual if new.split.clock == "shared" else unpooled(usual)),
         "metric": new.metric if new.metric in metrics_for(classify) else None,
     }
     return changes | ({"split.stratify": None} if getattr(new.split, "stratify", None) and not classify else {})
@@ -207,8 +214,8 @@ def _model_changes(new: Study, old: Study, table: Table) -> dict[str, object]:
 
 def _own_models(study: Study, table: Table) -> tuple[ModelSettings, ...]:
     """The study's models, or none if they are the default ones."""
-    usual = (default_models(question_of(study), table, classify) for classify in (False, True))
-    return () if study.models in usual else study.models
+    usual = [default_models(question_of(study), table, classify) for classify in (False, True)]
+    return () if study.models in (*usual, *map(unpooled, usual)) else study.models
 
 
 def _parses(text: str, table: Table) -> bool:

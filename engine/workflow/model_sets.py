@@ -10,8 +10,10 @@ from engine.study.study import Question
 
 SHORT_SERIES = 60
 _MANY_SERIES = 10
+_TUNED_SERIES = 250
+"""In a shorter series, the first fold has too few rows to split again."""
 _POOLS: dict[Question, Callable[[int, float], bool]] = {
-    "price": lambda _, rows: rows < SHORT_SERIES,
+    "price": lambda *_: True,
     "forecast": lambda series, rows: series >= _MANY_SERIES or rows < 3 * SHORT_SERIES,
     "cases": lambda *_: True,
 }
@@ -20,7 +22,8 @@ _POOLS: dict[Question, Callable[[int, float], bool]] = {
 
 def default_models(question: Question, table: Table, classify: bool) -> tuple[ModelSettings, ...]:
     """Gives the models that a study starts with."""
-    models, rows = quick_set(classify), np.diff(table.bounds)
+    rows = np.diff(table.bounds)
+    models = price_set(table, classify) if question == "price" else quick_set(classify)
     if len(rows) > 1 and _POOLS[question](len(rows), float(np.median(rows))):
         return tuple(model.model_copy(update={"scope": "pooled"}) for model in models)
     if table.time is not None and rows.max() < SHORT_SERIES:
@@ -36,6 +39,26 @@ def quick_set(classify: bool) -> tuple[ModelSettings, ...]:
         ModelSettings(kind="logistic" if classify else "ridge"),
         ModelSettings(kind="knn", params={"n_neighbors": 15}),
         ModelSettings(kind="forest", params={"n_estimators": 25, "max_depth": 5, "min_samples_leaf": 3}),
+    )
+
+
+def price_set(table: Table, classify: bool) -> tuple[ModelSettings, ...]:
+    """Gives models for faint signals: a linear one and shallow trees, each shrunk by as much as its training rows say.
+
+    The best penalty is about the number of features over the share of variance that they explain.
+    """
+    penalties = [10.0**power for power in range(1, max(2, len(str(len(table)))) + 1)]
+    leaf = int(np.clip(len(table) // 100, 5, 2000))
+    trees = ModelSettings(
+        kind="boosting", params={"max_depth": 2, "learning_rate": 0.05, "min_samples_leaf": leaf, "max_iter": 10}
+    )
+    linear = ModelSettings(kind="logistic" if classify else "ridge")
+    # A logistic loss is about a quarter as curved as a squared one.
+    name, values = ("C", [4 / penalty for penalty in penalties]) if classify else ("alpha", penalties)
+    if np.diff(table.bounds).max() < _TUNED_SERIES:
+        return linear.model_copy(update={"params": {name: values[0]}}), trees
+    return linear.model_copy(update={"tune": {name: values}}), trees.model_copy(
+        update={"tune": {"max_iter": [3, 10, 30]}}
     )
 
 

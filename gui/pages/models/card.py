@@ -23,6 +23,7 @@ _LABELS = {
     ("column", None): "Choose…",
     "later_row": "One horizon after its row",
     "own_row": "The date of its own row",
+    "side": "Up or down only: a rule",
     ("predicts", None): "Choose…",
 }
 

@@ -7,6 +7,7 @@ import pandas as pd
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
+    QCheckBox,
     QHBoxLayout,
     QHeaderView,
     QMenu,
@@ -15,10 +16,11 @@ from PySide6.QtWidgets import (
     QTableView,
     QVBoxLayout,
     QWidget,
+    QWidgetAction,
 )
 
 from engine.data.names import unused_name
-from engine.features.sets import ReadySet
+from engine.features.sets import ReadySet, ranked_across_symbols
 from engine.workflow.previews import FeatureCosts, ready_sets
 from gui.core.tasks import Task
 from gui.pages.question.columns import ColumnPicker
@@ -51,6 +53,11 @@ class FeatureList(QWidget):
         delete = QShortcut(QKeySequence.StandardKey.Delete, self.table.view, self._remove)
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.sets = QMenu(self, toolTipsVisible=True)
+        self.rank = QCheckBox("Rank across symbols")
+        self.rank.setToolTip("Adds each feature of a ready set as its rank among all symbols at that time.")
+        self.rank.setStyleSheet("padding: 4px 14px")
+        self._ranking = QWidgetAction(self)
+        self._ranking.setDefaultWidget(self.rank)
         ready = QPushButton("Ready sets")
         ready.setMenu(self.sets)
         self._for_current = (
@@ -113,6 +120,9 @@ class FeatureList(QWidget):
     def _offer(self, offers: _Offers) -> None:
         self.sets.clear()
         self.sets.addAction("Pick columns…", lambda: ColumnPicker(self._document, self).present())
+        table = self._document.table
+        self._ranking.setVisible(bool(table and table.is_series and len(table.symbols) > 1))
+        self.sets.addAction(self._ranking)
         self.sets.addSeparator()
         for title, replace in (("Add", False), ("Replace all with", True)):
             self.sets.addAction(title).setEnabled(False)
@@ -123,6 +133,8 @@ class FeatureList(QWidget):
             self.sets.addSeparator()
 
     def _use(self, formulas: dict[str, str], replace: bool) -> None:
+        if self._ranking.isVisible() and self.rank.isChecked():
+            formulas = ranked_across_symbols(formulas)
         features = {} if replace else dict(self._features)
         present = set(features.values())
         for name, text in formulas.items():

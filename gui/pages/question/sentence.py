@@ -17,15 +17,16 @@ from engine.workflow.previews import column_choices, visible_rows
 from gui.core import theme
 from gui.core.tasks import Task
 from gui.state.document import Document
-from gui.widgets.editors import ChoiceEditor, Editor, LengthEditor
+from gui.widgets.editors import ChoiceEditor, Editor, LengthEditor, NumberEditor
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
 _TASKS = {"regression": "a number", "classification": "classes"}
 _NAMES = {
     "question": "Question", "kind": "What to predict", "column": "Column to predict", "task": "Treat as",
-    "known_at": "When it is known", "horizon": "Horizon",
+    "known_at": "When it is known", "horizon": "Horizon", "take_profit": "Take profit", "stop_loss": "Stop loss",
 }  # fmt: skip
+_BARRIERS = {"take_profit": "profit at", "stop_loss": "stop at"}
 _WORDS_WIDTH = 68
 _UNANSWERED, _AFTER_A_WAIT = "Choose…", 0
 
@@ -63,6 +64,8 @@ class SentenceForm(QWidget):
             "task": ChoiceEditor(_TASKS.items()),
             "known_at": self._known,
             "horizon": LengthEditor(),
+            "take_profit": NumberEditor(0.001, 10_000, whole=False, suffix="%"),
+            "stop_loss": NumberEditor(0.001, 99.9, whole=False, suffix="%"),
         }
         self.rows = {name: SentencePart(editor, Notices(self.apply)) for name, editor in editors.items()}
         self.advice = Notices(self.apply)
@@ -135,7 +138,7 @@ class SentenceForm(QWidget):
         table = self._document.table
         if name == "known_at" and value == _AFTER_A_WAIT and table:
             name, value = "horizon", "1 bar" if table.is_series else "1d"
-        self._edit({name: value})
+        self._edit({name: round(value / 100, 12) if name in _BARRIERS and isinstance(value, float) else value})
 
     def _edit(self, edits: Mapping[str, object]) -> None:
         study, table = self._document.study, self._document.table
@@ -181,4 +184,6 @@ def _parts(study: Study, table: Table, has_dates: bool) -> dict[str, tuple[str, 
     if table.time is not None and target.horizon:
         words = "of" if "known_at" in parts else "known in" if kind.is_ready_made else "ahead by"
         parts["horizon"] = words, target.horizon
+    for name in _BARRIERS.keys() & kind.starts_with.keys():
+        parts[name] = _BARRIERS[name], round(100 * (getattr(target, name) or 0), 10)
     return parts

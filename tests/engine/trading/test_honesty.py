@@ -178,7 +178,7 @@ def test_what_is_no_price_is_not_traded(column, tmp_path):
 @pytest.mark.parametrize("signal", [np.sign, np.asarray])
 def test_a_rule_trades_by_its_sign_whatever_the_targets_unit(kind, signal):
     frame = walks().assign(x=lambda frame: signal(frame["x"]))
-    results = run(prepared_of(frame, kind=kind, models=RULE))
+    results = evaluate(prepared_of(frame, kind=kind, models=RULE)).results
     trades = view_of(results, threshold_bps=5000).backtest.trades["rule"]
     assert trades.signal.tolist() == np.sign(frame["x"][results.tested.row]).tolist()
 
