@@ -28,7 +28,9 @@ def outcome_dates(table: Table, target: TargetSettings) -> tuple[Ints, Bools]:
     else:
         ends = shift(table.times, wait.months, wait.micros)
     if not (closed := ends <= clock[-1]).any():
-        dates = f"the cases run only from {time_text(clock[0])} to {time_text(clock[-1])}"
+        dates = (
+            f"the cases run only from {time_text(clock[0], table.step_unit)} to {time_text(clock[-1], table.step_unit)}"
+        )
         raise UserError(
             f"No case is old enough to have an outcome after {target.wait.words}: {dates}.", "target.horizon"
         )
