@@ -70,7 +70,7 @@ def test_every_edit_of_the_target_leaves_a_study_that_runs():
         assert all(getattr(study.target, field) == value for field, value in edit.items())
         assert any(study.target.column in formula for formula in study.features.values())
         assert len(make_plan(labelled, study).scored_folds) == 5
-        assert len(specs_for(study, labelled)) == 3
+        assert len(specs_for(study, labelled)) == len(study.models) > 1
     assert study.metric == "skill"
 
 
@@ -88,7 +88,7 @@ def test_builders_count_in_bars_on_a_trading_calendar(freq, length):
 
 
 def test_ready_sets_build_and_are_offered_only_where_they_fit():
-    frame = walks(freq="B").rename(columns={"price": "Close"})
+    frame = walks(rows=600, freq="B").rename(columns={"price": "Close"})
     without_bars, table = study_of(frame)
     assert [ready.title for ready in READY_SETS if not ready.formulas(without_bars.target, table)] == ["OHLC ratios"]
     study, table = study_of(frame.assign(Open=frame["Close"], High=frame["Close"] + 1, Low=frame["Close"] - 1))
