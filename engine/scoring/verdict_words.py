@@ -79,8 +79,9 @@ def headline(
     if isnan(best.skill):
         return f"No model can beat {against}, which makes no error on these rows."
     if best.verdict == "unconfirmed":
-        columns = " and ".join(dict.fromkeys(repr(finding.column) for finding in results.unconfirmed[:_MOST_NAMED]))
-        return f"Unconfirmed: {best.name} beats {against} only if {columns} was known at the time."
+        columns = list(dict.fromkeys(repr(finding.column) for finding in results.unconfirmed))[:_MOST_NAMED]
+        known = f"{' and '.join(columns)} {'were' if columns[1:] else 'was'} known"
+        return f"Unconfirmed: {best.name} beats {against} only if {known} at the time."
     if best.wins:
         others = sum(model.wins for model in ranked) - 1
         also = f" {counted(others, 'other model beats', 'other models beat')} it too." if others else ""

@@ -25,9 +25,8 @@ from gui.widgets.dialog_window import Dialog
 
 DOCS = theme.RESOURCES.parent / "docs"
 _READING_ORDER = (
-    "first", "files", "formulas", "prices", "forecasting", "cases", "splits", "models", "results", "verdict", "audit", "holdout", "trading",
-    "use", "exports",
-    "saving", "study-file", "cluster", "methods", "performance", "packaging",
+    "first", "prices", "forecasting", "cases", "files", "formulas", "splits", "models", "results", "verdict", "audit",
+    "trading", "holdout", "use", "exports", "saving", "study-file", "cluster", "methods", "performance", "packaging",
 )  # fmt: skip
 _PAGE_OF_STEP = {"data": "files", "question": "formulas", "split": "splits"}
 _WIDEST_IMAGE = 700
