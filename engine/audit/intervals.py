@@ -28,7 +28,8 @@ def overlaps_by_fold(prepared: PreparedStudy) -> Ints:
     region, edge = np.repeat(np.arange(len(regions)), high - low), expand(low, high)
     start, stop = np.maximum(edges[edge], regions.start[region]), np.minimum(edges[edge + 1], regions.stop[region])
     fold, symbol = regions.fold[region], regions.symbol[region]
-    trains, tests, held = (regions.role[region] == role for role in (Role.TRAIN, Role.TEST, Role.HOLDOUT))
+    role = regions.role[region]
+    trains, tests, held = np.isin(role, (Role.TRAIN, Role.HISTORY)), role == Role.TEST, role == Role.HOLDOUT
 
     def rows_touching(chosen: Bools, taken: Bools, keys: Ints) -> Ints:
         intervals = _Intervals(keys[taken], times[start[taken]], ends[stop[taken] - 1])

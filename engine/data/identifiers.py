@@ -73,7 +73,7 @@ def subject_codes(table: Table, name: str) -> Ints:
 def _candidates(table: Table, target: str) -> list[str]:
     """Text and whole numbers, unless the name says that they are categories or times."""
     step = len(table) // _SAMPLED_ROWS + 1
-    names = [name for name in table.frame.columns if name != target and not has_word(name, _NO_SUBJECTS)]
+    names = [name for name in table.file_frame.columns if name != target and not has_word(name, _NO_SUBJECTS)]
     return [
         name
         for name in names

@@ -58,7 +58,7 @@ def _stretches(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], c
             used[job.batch.cells] = True
         return used
 
-    trained, tested = np.flatnonzero(cells_of(specs)), np.flatnonzero(plan.skip == Skip.NONE)
+    trained, tested = np.flatnonzero(cells_of(specs) & ~plan.unseen), np.flatnonzero(plan.skip == Skip.NONE)
     train, test = cells.train.of(trained), cells.test.of(tested)
     cell = np.r_[np.repeat(trained, np.diff(train.bounds)), np.repeat(tested, np.diff(test.bounds))]
     order = np.argsort(cell, kind="stable")

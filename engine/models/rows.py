@@ -79,7 +79,7 @@ class CellRows:
     def mean_step(self) -> Floats:
         """Each cell's mean absolute change from one label to the next."""
         steps = np.abs(np.diff(self.actuals.actual, prepend=0.0))
-        steps[self.actuals.bounds[:-1]] = 0.0
+        steps[self.actuals.bounds[:-1][self.actuals.rows > 0]] = 0.0
         return self.actuals.means(steps) * self.actuals.rows / (self.actuals.rows - 1)
 
     def moments(self, pooled: bool) -> Moments:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,27 +26,30 @@ _BYTES_FOR_FULL_TASKS = 2e8
 
 
 def all_cells(plan: Plan, data: Dataset) -> FoldBatch:
-    """Returns the training and test rows of every cell of the plan."""
+    """Returns the training and test rows of every cell of the plan. An unseen symbol's history counts as training."""
+    train, test = _ranges(plan, data, Role.TRAIN, Role.HISTORY), _ranges(plan, data, Role.TEST)
+    return FoldBatch(np.arange(len(plan.skip)), train, test)
 
-    def stretches(role: Role) -> RowRanges:
-        regions = plan.regions
-        own = (regions.role == role) & (regions.usable > 0)
-        cell = regions.symbol[own] * plan.folds + regions.fold[own]
-        start = np.searchsorted(data.usable_rows, regions.start[own])
-        return RowRanges(offsets(np.bincount(cell, minlength=len(plan.skip))), start, start + regions.usable[own])
 
-    return FoldBatch(np.arange(len(plan.skip)), stretches(Role.TRAIN), stretches(Role.TEST))
+def _ranges(plan: Plan, data: Dataset, *roles: Role) -> RowRanges:
+    regions = plan.regions
+    own = np.isin(regions.role, roles) & (regions.usable > 0)
+    cell = regions.symbol[own] * plan.folds + regions.fold[own]
+    start = np.searchsorted(data.usable_rows, regions.start[own])
+    return RowRanges(offsets(np.bincount(cell, minlength=len(plan.skip))), start, start + regions.usable[own])
 
 
 def make_jobs(plan: Plan, data: Dataset, specs: list[ModelSpec], cells: FoldBatch) -> list[Job]:
     """Returns the jobs of all the models. Those on the same cells share a batch, whose rows are gathered once."""
     batches: dict[bytes, FoldBatch] = {}
     jobs = []
+    # A pooled model may not learn from the history of the symbols that it is tested on as unseen.
+    pooled = replace(cells, train=_ranges(plan, data, Role.TRAIN)) if plan.unseen.any() else cells
     for spec in specs:
         fixed, per_row = fit_cost(spec, data)
         for members in _pooled_cells(plan, data, spec) if spec.pooled else _own_cells(plan, data, spec):
             if (key := members.tobytes() + bytes([spec.pooled])) not in batches:
-                batches[key] = cells.part(members)
+                batches[key] = (pooled if spec.pooled else cells).part(members)
             seconds = 2e-4 + fixed * (1 if spec.pooled else len(members)) + per_row * plan.train_rows[members].sum()
             jobs.append(Job(spec, batches[key], float(seconds)))
     return jobs

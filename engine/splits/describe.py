@@ -1,20 +1,39 @@
 """The plan in plain words."""
 
+import re
+
 import numpy as np
 
 from engine.core.findings import counted
 from engine.core.lengths import time_text
+from engine.data.table import Table
+from engine.splits.dependence import dependence_of
+from engine.splits.dependence_findings import subject_words
 from engine.splits.plan import Plan, Role, Skip
+from engine.study.strategies.axis import Layout
 from engine.study.study import Study
 
 
 def count_fits(study: Study, plan: Plan) -> int:
-    """How many fits the study's own models need."""
+    """Returns how many fits the study's own models need."""
     cells = int((plan.skip == Skip.NONE).sum())
     return sum(len(plan.scored_folds) if model.scope == "pooled" else cells for model in study.models)
 
 
+def describe_methods(study: Study, table: Table, layout: Layout) -> tuple[str, str]:
+    """Returns how the folds are made and how a plain table's holdout is, each as part of a sentence."""
+    found, timed = dependence_of(study, table), table.time is not None
+    method = layout.method or study.split.describe(timed)
+    if not table.is_series:
+        method = re.sub(r"(?<=\d) bar(s?)\b", r" row\1", method)
+    if found.groups is not None:
+        method += f", keeping {subject_words(found)} {'on one side' if timed else 'together'}"
+    drawn_by = dict(found.pins).get("drawn_by", study.holdout.drawn_by)
+    return method, "at the end of the file" if drawn_by == "position" else ""
+
+
 def describe_plan(study: Study, plan: Plan) -> str:
+    """Returns a few sentences on the folds, the purge and the holdout."""
     regions = plan.regions
 
     def rows(role: Role) -> int:
@@ -23,7 +42,7 @@ def describe_plan(study: Study, plan: Plan) -> str:
     separately = plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
     symbols = f" for {counted(len(plan.symbols), 'symbol')}" if len(plan.symbols) > 1 else ""
     sentences = [
-        f"{study.split.describe(plan.timed)}{', each series separately' if separately else ''}: "
+        f"{plan.method or study.split.describe(plan.timed)}{', each series separately' if separately else ''}: "
         f"{counted(len(plan.scored_folds), 'scored fold')}{symbols}, {counted(count_fits(study, plan), 'fit')}."
     ]
     if plan.paths > 1:
@@ -40,7 +59,7 @@ def describe_plan(study: Study, plan: Plan) -> str:
     if not rows(Role.HOLDOUT):
         sentences.append("There is no holdout.")
     elif not plan.timed:
-        sentences.append(f"The holdout is {held}, drawn at random.")
+        sentences.append(f"The holdout is {held}, {plan.holdout_method or 'drawn at random'}.")
     elif separately:
         sentences.append(f"The holdout is each symbol’s latest rows, {held} in all.")
     else:
@@ -50,12 +69,12 @@ def describe_plan(study: Study, plan: Plan) -> str:
 
 
 def describe_holdout(plan: Plan) -> str:
-    """Its extent, which tells nothing of its values; "" where there is none."""
+    """Returns the holdout's size and place, which tell nothing of its values, or "" if there is none."""
     regions, held = plan.regions, plan.regions.role == Role.HOLDOUT
     if not held.any():
         return ""
     rows = counted(int((regions.stop - regions.start)[held].sum()), "row")
     if not plan.timed:
-        return f"{rows}, drawn at random."
+        return f"{rows}, {plan.holdout_method or 'drawn at random'}."
     first, last = (time_text(time, plan.time_unit) for time in (regions.first[held].min(), regions.last[held].max()))
     return f"{rows}, from {first} to {last}."

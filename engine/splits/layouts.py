@@ -7,16 +7,23 @@ import numpy as np
 from engine.core.arrays import Ints, expand
 from engine.core.findings import Finding, Fix, UserError
 from engine.core.lengths import time_text
+from engine.core.overlap import reaches
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
-from engine.splits.holdout import cut_at_holdout, group_codes, holdout_starts, nothing_before_holdout, plain_holdout
+from engine.splits.cuts import cut_at_holdout, holdout_starts, split_times
+from engine.splits.dependence import dependence_of
+from engine.splits.dependence_findings import SAME_SUBJECTS, redraw, subject_words
+from engine.splits.holdout import holdout_rows, nothing_before_holdout
 from engine.splits.plan import NO_FOLD
-from engine.splits.segments import Segments
+from engine.splits.segments import NOWHERE, Segments
 from engine.study.fields import to_micros
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.study import Study
 
 MAX_STRETCHES = 20_000_000
+POOLED_OWN_ROWS = 2
+"""The baselines need so many of a series' own rows, however many a pooled model has."""
+_DRAWN_STRETCHES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,32 +38,71 @@ class RowLayout:
     """By symbol, on time data: a time after the data where there is no holdout."""
     symbols_in_step: int = 1
     findings: list[Finding] = field(default_factory=list)
+    purged: Segments = NOWHERE
+    """In a plain table, the rows that share a group with the holdout. They are among `train`."""
 
 
 def lay_out(labelled: LabelledData, study: Study) -> RowLayout:
+    """Returns the study's folds and holdout as rows of the table. Raises UserError if the strategy does not fit."""
     if labelled.table.time is None:
         return _on_plain_rows(labelled, study)
-    group_codes(study, labelled.table)
     _refuse_a_holdout_after_the_data(study, labelled.table)
     if study.split.clock == "shared" or len(labelled.table.symbols) == 1:
-        return _on_shared_dates(labelled.table, study)
+        return _on_shared_dates(labelled, study)
     _refuse_mixing_symbols(labelled, study)
     return _on_each_symbol(labelled.table, study)
 
 
 def _axis(table: Table, study: Study, times: Ints, whole: int) -> SplitAxis:
     timed = table.time is not None
-    return SplitAxis(times, whole, table.spacing, table.month_ends, timed, study.seed, study.split.min_train_rows)
+    grouped = timed and dependence_of(study, table).groups is not None
+    axis = SplitAxis(times, whole, table.spacing, table.month_ends, timed, study.seed, study.split.min_train_rows)
+    return replace(axis, grouped=grouped, counts_rows=table.dated_cases)
 
 
-def _on_shared_dates(table: Table, study: Study) -> RowLayout:
-    before, whole = cut_at_holdout(table, study)
+def _timed_layout(study: Study, axis: SplitAxis) -> Layout:
+    layout = study.split.lay_out(axis)
+    return layout.earlier_only() if axis.grouped and not study.split.shuffles(timed=True) else layout
+
+
+def _with_warm_up(axis: SplitAxis, labelled: LabelledData, study: Study) -> SplitAxis:
+    """The axis, with when the first rows are usable and when enough of their labels are known."""
+    table, least = labelled.table, study.split.min_train_rows
+    rows = np.flatnonzero(labelled.usable)
+    bounds = np.searchsorted(rows, table.bounds)
+    if len(rows) < least:
+        return axis
+
+    def ticks_until_known(own_rows: int) -> int:
+        ends = labelled.label_end[rows[bounds[:-1][np.diff(bounds) >= own_rows] + own_rows - 1]]
+        return int(np.searchsorted(axis.times, ends.min(initial=axis.times[-1]), side="right"))
+
+    ready = ticks_until_known(least)
+    pooled = len(table.symbols) > 1 and any(model.scope == "pooled" for model in study.models)
+    if table.dated_cases or (pooled and 2 * ready > len(axis)):
+        # Many short series reach the minimum together, in fewer bars than one would need.
+        together = np.partition(labelled.label_end[rows], least - 1)[least - 1]
+        ready = max(int(np.searchsorted(axis.times, together, side="right")), ticks_until_known(POOLED_OWN_ROWS))
+        axis = replace(axis, min_train_rows=min(least, ready))
+    first = table.times[rows[bounds[:-1][np.diff(bounds) > 0]]].min()
+    return replace(axis, warm_up=int(np.searchsorted(axis.times, first)), ready=ready)
+
+
+def _on_shared_dates(labelled: LabelledData, study: Study) -> RowLayout:
+    table = labelled.table
+    times = split_times(table)
+    before, whole = cut_at_holdout(table, study, times)
     if not before:
         raise nothing_before_holdout(study, table)
-    layout = study.split.lay_out(_axis(table, study, table.clock[:before], whole))
+    axis = _with_warm_up(_axis(table, study, times[:before], whole), labelled, study)
+    if before < len(times) and len(known := table.times[~reaches(labelled.label_end, times[before])]):
+        last = int(np.searchsorted(times, known.max(), side="right"))
+        # Cases may wait a year for their outcomes, and a fold of such cases would be empty.
+        axis = replace(axis, times=times[:last]) if table.dated_cases else replace(axis, unsettled=before - last)
+    layout = _timed_layout(study, axis)
     symbols = np.arange(len(table.symbols))
     _check_size((len(layout.train.fold) + len(layout.test.fold)) * len(symbols))
-    edges = np.append(table.clock, table.clock[-1] + 1)
+    edges = np.append(times, times[-1] + 1)
 
     def in_rows(ranges: Ranges) -> Segments:
         # Searching symbol by symbol keeps the look-ups close together in memory.
@@ -81,7 +127,7 @@ def _on_each_symbol(table: Table, study: Study) -> RowLayout:
         try:
             if not before:
                 raise UserError(f"All its {len(times):,} bars are in the holdout.", "holdout.size")
-            layouts[symbol] = study.split.lay_out(_axis(table, study, times[:before], whole))
+            layouts[symbol] = _timed_layout(study, _axis(table, study, times[:before], whole))
         except UserError as error:
             errors[table.symbols[symbol]] = error
             continue
@@ -115,14 +161,30 @@ def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
             "split.strategy",
             (Fix("Use 5-fold", {"split": {"strategy": "kfold"}}),),
         )
-    held = plain_holdout(study, table)
+    held, found = holdout_rows(study, table), dependence_of(study, table)
+    groups, ordered = found.groups, found.kind == "position"
+    related = np.zeros(len(table), bool)
+    if groups is not None and not ordered:
+        # A holdout that was fixed row by row keeps its rows, and the rest of their groups sit out.
+        related = np.isin(groups, groups[held]) & ~held
     in_file_order = np.argsort(table.row_numbers, kind="stable")
-    rows = in_file_order[~held[in_file_order]]
-    groups = group_codes(study, table)
+    rows = in_file_order[~(held | related)[in_file_order]]
+    if related.any() and len(rows) < 2 * study.split.min_train_rows:
+        raise UserError(
+            f"The holdout was fixed without keeping {subject_words(found)} together, and only {len(rows):,} rows are "
+            "unrelated to it. Draw it again (remove `holdout.cutoff` and `holdout.drawn_on`), or set `split.group`"
+            " to false.",
+            "split.group",
+            (redraw(study), SAME_SUBJECTS),
+        )
+    if ordered and groups is not None:
+        # Where stretches are drawn at random, only long ones keep most rows away from their neighbours.
+        groups = table.row_numbers * _DRAWN_STRETCHES // (table.row_numbers[rows].max() + 1)
     axis = replace(
         _axis(table, study, table.row_numbers[rows], len(table)),
         classes=labelled.labels[rows] if labelled.classes else None,
         groups=None if groups is None else groups[rows],
+        ordered=ordered,
     )
     layout = study.split.lay_out(axis)
 
@@ -132,16 +194,19 @@ def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
         ticks = (expand(ranges.start[part], ranges.stop[part]) for part in by_fold)
         return Segments.joined([Segments.of_rows(table, fold, rows[own]) for fold, own in enumerate(ticks)])
 
+    holdout, left_out = (Segments.of_rows(table, NO_FOLD, np.flatnonzero(flags)) for flags in (held, related))
+    purged = Segments.of(left_out.symbol, np.arange(layout.folds)[:, None], left_out.start, left_out.stop)
     return RowLayout(
-        layout, in_rows(layout.train), in_rows(layout.test), Segments.of_rows(table, NO_FOLD, np.flatnonzero(held))
+        layout, Segments.joined([in_rows(layout.train), purged]), in_rows(layout.test), holdout, purged=purged
     )
 
 
 def _refuse_a_holdout_after_the_data(study: Study, table: Table) -> None:
     """A mistyped year would otherwise spend every row."""
     if study.holdout.start and to_micros(study.holdout.start) > table.clock[-1]:
+        last = time_text(table.clock[-1], table.step_unit)
         raise UserError(
-            f"`holdout.start` is {study.holdout.start}, after the last row ({time_text(table.clock[-1])}), so nothing "
+            f"`holdout.start` is {study.holdout.start}, after the last row ({last}), so nothing "
             'would be held out. Give an earlier date, or `size = "none"` to have no holdout.',
             "holdout.start",
             (Fix("Hold out the latest 15%", {"holdout": {"size": "15%"}}),),
@@ -156,7 +221,7 @@ def _refuse_mixing_symbols(labelled: LabelledData, study: Study) -> None:
             f"{what} needs all series split on the same dates: otherwise one's training rows can lie in "
             "another's test or holdout period.",
             "split.clock",
-            (Fix("Use the shared clock", {"split.clock": "shared"}),),
+            (Fix("Split all on the same dates", {"split.clock": "shared"}),),
         )
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -17,6 +18,8 @@ class Role(IntEnum):
     EMBARGO = 2
     TEST = 3
     HOLDOUT = 4
+    HISTORY = 5
+    """The earlier rows of a symbol that is tested as unseen. The baselines use them, and no model learns from them."""
 
 
 class Skip(IntEnum):
@@ -28,6 +31,7 @@ class Skip(IntEnum):
     CONSTANT_TARGET = 3
     SYMBOL_DROPPED = 4
     TESTS_ON_HOLDOUT = 5
+    FEW_POOLED_ROWS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,7 @@ class Regions:
     last: Ints
     """The times of its first and last rows; in a plain table, their row numbers."""
     usable: Ints
+    """Rows with a label and every feature. Holdout and purged rows all count, since they may not be looked at."""
 
     def __len__(self) -> int:
         return len(self.start)
@@ -71,6 +76,9 @@ class Plan:
     paths: int
     """How many complete back-test paths a combinatorial split has; else 1."""
     findings: tuple[Finding, ...] = ()
+    method: str = ""
+    holdout_method: str = ""
+    """How the folds and a plain table's holdout were made, in words, where the study's settings leave it open."""
 
     @property
     def timed(self) -> bool:
@@ -84,6 +92,12 @@ class Plan:
     def scored_folds(self) -> Ints:
         """The folds in which some symbol is fitted. The last of several blocks is not: its test is the holdout."""
         return np.flatnonzero((self.skip == Skip.NONE).reshape(-1, self.folds).any(axis=0))
+
+    @cached_property
+    def unseen(self) -> Bools:
+        """By cell: whether its `train_rows` are history, which no model may learn from."""
+        regions, own = self.regions, self.regions.role == Role.HISTORY
+        return np.bincount(regions.symbol[own] * self.folds + regions.fold[own], minlength=len(self.skip)) > 0
 
     @property
     def holdout_rows(self) -> Ints:
@@ -109,4 +123,5 @@ class Plan:
             Skip.CONSTANT_TARGET: "the target is constant in the training rows",
             Skip.SYMBOL_DROPPED: "the symbol is dropped because another of its folds has too few training rows",
             Skip.TESTS_ON_HOLDOUT: "its test is the holdout",
+            Skip.FEW_POOLED_ROWS: "too few usable training rows in all series together",
         }[Skip(self.skip[cell])]

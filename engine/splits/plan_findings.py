@@ -77,7 +77,9 @@ def _about_time(plan: Plan, study: Study) -> Iterator[Finding]:
 
 def _skipped_symbols(plan: Plan) -> Iterator[Finding]:
     folds = plan.scored_folds
-    skips = plan.skip.reshape(-1, plan.folds)[:, folds]
+    # Where series are tested as unseen, those that only train are not skipped.
+    skips = np.where(plan.unseen.any() & (plan.skip == Skip.NO_TEST_ROWS), Skip.NONE, plan.skip)
+    skips = skips.reshape(-1, plan.folds)[:, folds]
     for symbol in np.flatnonzero(skips.any(axis=1)):
         name, own = plan.symbols[symbol], skips[symbol]
         reasons = []

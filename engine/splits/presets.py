@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.findings import UserError
 from engine.core.lengths import time_text
 from engine.data.table import Table
-from engine.splits.holdout import cut_at_holdout
+from engine.splits.cuts import cut_at_holdout, split_times
 from engine.study.models import unpooled
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.periods import READY_PERIODS, Period
@@ -22,25 +22,34 @@ class Preset:
     holdout: str
     """Its size, or `none`."""
 
-    @property
-    def needs_time(self) -> bool:
-        return STRATEGIES[str(self.split["strategy"])].needs_time
+    def suits(self, table: Table) -> bool:
+        """Returns whether the preset means anything for this table."""
+        counts_bars = any(str(value).endswith("bars") for value in self.split.values()) or "clock" in self.split
+        return offers(str(self.split["strategy"]), table) and (table.is_series or not counts_bars)
 
     def changes(self, study: Study, table: Table, keep_holdout: bool = False) -> dict[str, object]:
-        """The argument for `Study.changed`. A holdout that already has the promised size stays where it is."""
-        changes: dict[str, object] = {"split": dict(self.split)}
+        """Returns the argument for `Study.changed`. A holdout that already has the promised size stays where it is."""
+        split = {**self.split, "group": study.split.group}
+        changes: dict[str, object] = {"split": split}
         if not keep_holdout and study.holdout.size != self.holdout:
             changes["holdout"] = {"size": self.holdout}
         if self.split.get("clock") == "per_symbol":
             changes["models"] = unpooled(study.models)
         if self.split["strategy"] == "periods":
-            changes["split"] = {**self.split, "periods": ready_periods(study.changed(changes), table)}
+            changes["split"] = {**split, "periods": ready_periods(study.changed(changes), table)}
         return changes
 
 
+def offers(strategy: str, table: Table) -> bool:
+    """Returns whether a strategy can split this table. Stress periods need real dates."""
+    if table.time is None:
+        return not STRATEGIES[strategy].needs_time
+    return not (table.counts_steps and strategy == "periods")
+
+
 def ready_periods(study: Study, table: Table) -> list[Period]:
-    """The well-known crises that have rows before the holdout, and earlier rows to train on."""
-    times = table.clock[: cut_at_holdout(table, study)[0]]
+    """Returns the well-known crises that have rows before the holdout, and earlier rows to train on."""
+    times = split_times(table)[: cut_at_holdout(table, study)[0]]
     periods = [Period(name=name, start=start, end=end) for name, start, end in READY_PERIODS]
     ticks = np.searchsorted(times, [period.micros for period in periods])
     inside = [period for period, (start, stop) in zip(periods, ticks, strict=True) if 0 < start < stop]

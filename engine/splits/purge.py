@@ -7,6 +7,7 @@ is purged when it is decided by b and known from a on. It is embargoed when it l
 import numpy as np
 
 from engine.core.arrays import Ints
+from engine.core.findings import Fix, UserError
 from engine.core.lengths import Length, Span
 from engine.core.overlap import reaches
 from engine.features.labelled import LabelledData
@@ -59,18 +60,27 @@ class Purger:
     def _embargo_spans(self) -> set[Span]:
         embargo = self._split.embargo
         if isinstance(embargo, str):
-            return {Length.parse(embargo, percent=True).of(len(self._table.clock))}
-        spans = {self._labelled.horizon, *self._labelled.look_backs} if embargo else set()
+            span = Length.parse(embargo, percent=True).of(len(self._table.clock))
+            if span.bars and self._table.dated_cases:
+                message = f"Dated cases have no bars: give the embargo as a duration such as '30d', not {embargo!r}."
+                raise UserError(message, "split.embargo", (Fix("Use no embargo", {"split.embargo": None}),))
+            return {span}
+        # A dated case's features look back at no other row.
+        spans = {self._labelled.horizon, *self._labelled.look_backs} if embargo and self._table.is_series else set()
         return {span for span in spans if not any(_covers(other, span) for other in spans - {span})}
 
     def _embargo_stop(self, symbol: Ints, b: Ints, span: Span) -> Ints:
         """A span of both bars and time is walked in both orders, since nesting can look back in either."""
         table = self._table
         last = np.maximum(
-            self._bars_on(symbol, table.moved(b, span), span.bars),
-            table.moved(self._bars_on(symbol, b, span.bars), span),
+            self._bars_on(symbol, self._later(symbol, b, span), span.bars),
+            self._later(symbol, self._bars_on(symbol, b, span.bars), span),
         )
         return table.first_row_from(symbol, last + 1)
+
+    def _later(self, symbol: Ints, times: Ints, span: Span) -> Ints:
+        """A lag of a month may find a row that is a few days off."""
+        return np.maximum(self._table.moved(times, span), self._table.times_after(symbol, times, span))
 
     def _bars_on(self, symbol: Ints, times: Ints, bars: int) -> Ints:
         if not bars:

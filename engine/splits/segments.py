@@ -41,6 +41,18 @@ class Segments:
         stop = np.maximum(self.start, self.stop)
         return expand(self.start, stop), owners(offsets(stop - self.start))
 
+    def chosen(self, kept: Bools) -> "Segments":
+        """Returns only the flagged stretches."""
+        return Segments(self.symbol[kept], self.fold[kept], self.start[kept], self.stop[kept])
+
+    def cut_at(self, rows: Ints) -> tuple["Segments", Ints]:
+        """Returns the stretches cut before each of these ascending rows, and the stretch that each piece came from."""
+        edges = np.r_[0, rows, np.iinfo(np.int64).max]
+        low, high = np.searchsorted(edges, self.start, "right") - 1, np.searchsorted(edges, self.stop)
+        edge, owner = Segments(self.symbol, self.fold, low, high).rows()
+        start, stop = np.maximum(edges[edge], self.start[owner]), np.minimum(edges[edge + 1], self.stop[owner])
+        return Segments(self.symbol[owner], self.fold[owner], start, stop), owner
+
     def narrowed(self, rows: Ints, owner: Ints) -> "Segments":
         """Returns the stretches that are left when only a selection from `rows()` is kept."""
         first = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (np.diff(owner, prepend=-1) != 0))

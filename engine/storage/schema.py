@@ -51,7 +51,7 @@ _RECORDS = (
         "Plan",
         Plan,
         "symbols time_unit regions fold_labels train_rows test_rows skip min_train_rows trains_on_later_rows paths "
-        "findings",
+        "findings method holdout_method",
     ),
     _record("Regions", Regions, "symbol fold role start stop first last usable"),
     _record(

@@ -21,8 +21,8 @@ class Settings(BaseModel):
 class Hint:
     """Tells a form what the type of a field cannot."""
 
-    editor: Literal["length", "split_length", "share", "column", "moment", ""] = ""
-    only_for: Literal["time", "plain", ""] = ""
+    editor: Literal["length", "split_length", "share", "column", "group", "moment", ""] = ""
+    only_for: Literal["time", "series", "plain", ""] = ""
     advanced: bool = False
 
 

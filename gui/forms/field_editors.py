@@ -84,11 +84,16 @@ class SwitchOrLengthEditor(Editor):
         self._announce()
 
 
-def editor_for(shape: FieldShape, title: str, timed: bool, labels: Mapping[object, str], unset: str) -> Editor | None:
-    """None for a field that no single control can edit, such as a list. `unset` is what None is called."""
+def editor_for(
+    shape: FieldShape, title: str, timed: bool, labels: Mapping[object, str], unset: str, cases: bool = False
+) -> Editor | None:
+    """Returns a field's editor, or None if no single control can edit it, as with a list.
+
+    `unset` is what None is called. With `cases`, lengths count rows although the table has a time.
+    """
     types, wanted = shape.types, shape.hint.editor
     nothing: list[tuple[object, str]] = [(None, unset)] * shape.optional
-    if wanted == "column":
+    if wanted in ("column", "group"):
         return ChoiceEditor()
     if get_origin(types[0]) is Literal:
         words = [(value, labels.get(value, str(value).replace("_", " ").capitalize())) for value in get_args(types[0])]
@@ -103,7 +108,7 @@ def editor_for(shape: FieldShape, title: str, timed: bool, labels: Mapping[objec
     if wanted == "moment":
         editor = MomentEditor()
     elif wanted:
-        editor = _length_editor(wanted, timed)
+        editor = _length_editor(wanted, timed, cases)
     elif set(types) <= {int, float}:
         editor = NumberEditor(shape.low, shape.high, whole=float not in types)
         editor.set_value(max(shape.low, min(5, shape.high)))
@@ -112,9 +117,9 @@ def editor_for(shape: FieldShape, title: str, timed: bool, labels: Mapping[objec
     return OptionalEditor(editor, unset) if shape.optional else editor
 
 
-def _length_editor(kind: str, timed: bool) -> LengthEditor:
+def _length_editor(kind: str, timed: bool, cases: bool = False) -> LengthEditor:
     units = [] if kind == "share" else list(UNIT_WORDS) if timed else ["bars"]
-    editor = LengthEditor(units + ["%"] * (kind != "length"), "bars" if timed else "rows")
+    editor = LengthEditor(units + ["%"] * (kind != "length"), "bars" if timed and not cases else "rows")
     if kind != "length":
         editor.set_value("10%")
     return editor

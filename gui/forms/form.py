@@ -105,14 +105,29 @@ class SettingsForm(QWidget):
             if isinstance(editor, ChoiceEditor) and shape.hint.editor == "column":
                 columns = [(column, column) for column in (table.frame.columns if table else ())]
                 editor.set_choices([(None, self._labels.get((name, None), "None"))] * shape.optional + columns)
+            elif isinstance(editor, ChoiceEditor) and shape.hint.editor == "group":
+                editor.set_choices(choices := self._group_choices())
+                self.rows[name].setVisible(len(choices) > 1 or getattr(settings, name) is not None)
             editor.set_value(getattr(settings, name))
         self._show_errors()
 
+    def _group_choices(self) -> list[tuple[object, str]]:
+        table, data = self._document.table, self._document.data
+        if table is None or data is None:
+            return []
+        panel = table.time is not None and len(table.symbols) > 1
+        columns = [data.symbol or "symbol"] * panel + (
+            list(table.frame.columns) if panel or not table.is_series else []
+        )
+        first = [(None, "Nothing")] if table.is_series else [(None, "Automatic"), (False, "Nothing")]
+        return [*first, *((column, column) for column in columns)]
+
     def _build(self) -> Iterator[None]:
         settings, timed = self._settings(), bool(self._document.data and self._document.data.time)
-        if self._built_for == (type(settings), timed):
+        cases = bool(self._document.table and self._document.table.dated_cases)
+        if self._built_for == (type(settings), timed, cases):
             return
-        self._built_for = type(settings), timed
+        self._built_for = type(settings), timed, cases
         unfolded = bool(self._advanced and self._advanced.header.isChecked())
         for editor, _ in self._editors.values():
             editor.setObjectName("")
@@ -125,9 +140,9 @@ class SettingsForm(QWidget):
             if name not in fields or not (title := fields[name].title):
                 continue
             shape = FieldShape.of(fields[name])
-            if shape.hint.only_for == ("plain" if timed else "time"):
+            if shape.hint.only_for not in (("", "plain") if not timed else ("", "time", "" if cases else "series")):
                 continue
-            made = editor_for(shape, title, timed, self._labels, self._labels.get((name, None), "Automatic"))
+            made = editor_for(shape, title, timed, self._labels, self._labels.get((name, None), "Automatic"), cases)
             if made is None:
                 continue
             made.setObjectName(self._dotted(name))

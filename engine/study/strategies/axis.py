@@ -1,6 +1,6 @@
 """What a strategy takes (an axis of dates or rows) and what it returns (where each fold trains and tests)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from engine.core.lengths import Length, Span, shift
 
 @dataclass(frozen=True, eq=False)
 class SplitAxis:
-    """The positions, or ticks, that folds may use: the distinct times of time data, or the rows of a plain table."""
+    """The positions, or ticks, that folds may use: the distinct times of series, or the rows of any other table."""
 
     times: Ints
     """The ticks before the holdout."""
@@ -25,14 +25,29 @@ class SplitAxis:
     classes: Floats | None = None
     groups: Ints | None = None
     """Each tick's class and group, in a plain table that has them."""
+    ordered: bool = False
+    """Whether a plain table's rows follow each other in time. Its groups are then stretches of rows."""
+    grouped: bool = False
+    """Whether time data is tested on unseen groups."""
+    counts_rows: bool = False
+    """Whether the ticks of time data are dated cases, which may share a time."""
+    warm_up: int = 0
+    ready: int = 0
+    """How many ticks pass before the first usable row, and before `min_train_rows` labels of such rows are known."""
+    unsettled: int = 0
+    """How many of the last ticks cannot be tested, because their labels are known only inside the holdout."""
 
     def __len__(self) -> int:
         return len(self.times)
 
     @property
     def size_text(self) -> str:
-        unit, place = ("bar", " before the holdout") if self.timed else ("row", " outside the holdout")
-        return counted(len(self), unit) + place * (len(self) < self.whole)
+        place = " before the holdout" if self.timed else " outside the holdout"
+        return counted(len(self), self.unit) + place * (len(self) < self.whole)
+
+    @property
+    def unit(self) -> str:
+        return "bar" if self.timed and not self.counts_rows else "row"
 
     def span(self, length: str) -> Span:
         return Length.parse(length, percent=True).of(self.whole)
@@ -82,6 +97,16 @@ class Layout:
     names: tuple[str, ...] = ()
     """A label for each fold, where dates would not say it best."""
     paths: int = 1
+    method: str = ""
+    """The folds in words, where the axis decided more than `Strategy.describe` can say."""
+    group_parts: int = 3
+    """On time data, into how many parts the groups are dealt."""
+
+    def earlier_only(self) -> "Layout":
+        """Returns the layout with each fold's training ended at its first test."""
+        first = np.full(self.folds, np.iinfo(np.int64).max)
+        np.minimum.at(first, self.test.fold, self.test.start)
+        return replace(self, train=replace(self.train, stop=np.minimum(self.train.stop, first[self.train.fold])))
 
     @staticmethod
     def train_on_the_rest(axis: SplitAxis, folds: int, test: Ranges, names: tuple[str, ...] = ()) -> "Layout":

@@ -14,6 +14,12 @@ MAX_FOLDS = 10_000
 _ADVANCED_ON_TIME = Hint(only_for="time", advanced=True)
 
 
+def _group(value: object) -> object:
+    if not isinstance(value, str | None) and value is not False:
+        raise ValueError("give a column's name, or false if the same subjects will be predicted again")
+    return value
+
+
 def _embargo(value: object) -> object:
     if not isinstance(value, bool):
         Length.parse(value, percent=True)
@@ -26,6 +32,9 @@ class Strategy(Settings):
     needs_time: ClassVar[bool] = True
 
     strategy: str
+    group: Annotated[str | Literal[False] | None, BeforeValidator(_group), Hint("group")] = Field(
+        None, title="Group by", description="Test on customers, patients or series that the model has not seen."
+    )
     clock: Annotated[Literal["shared", "per_symbol"], _ADVANCED_ON_TIME] = Field(
         "shared", title="Cut series", description="Split all series on the same dates, or each series separately."
     )
@@ -34,7 +43,7 @@ class Strategy(Settings):
         title="Purge",
         description="Drop training rows whose outcome overlaps a test. Without it, scores are marked as leaky.",
     )
-    embargo: Annotated[bool | str, BeforeValidator(_embargo), _ADVANCED_ON_TIME] = Field(
+    embargo: Annotated[bool | str, BeforeValidator(_embargo), Hint(only_for="series", advanced=True)] = Field(
         True,
         title="Embargo",
         description="Also drop the training rows just after a test, whose features still look back into it.",

@@ -1,15 +1,18 @@
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
 from engine.core.arrays import Ints, offsets
 from engine.core.findings import UserError
-from engine.study.fields import ADVANCED, PLAIN_ONLY, ColumnName
+from engine.study.fields import ADVANCED, PLAIN_ONLY
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count
-from engine.study.strategies.shuffling import SHUFFLE_HELP, STRATIFY_HELP, drawn_by, stratifies
+from engine.study.strategies.shuffling import SHUFFLE_HELP, STRATIFY_HELP, count_units, drawn_by, stratifies
+
+_WANTED_FOLDS, _REPEATED_ROWS = 25, 10_000
+_GROUPS_TO_REPEAT, _GROUPS_TO_STRATIFY = 30, 10
 
 
 class KFold(Strategy):
@@ -28,38 +31,65 @@ class KFold(Strategy):
     folds: int = Field(5, ge=2, le=MAX_FOLDS, title="Folds", description="How many parts.")
     shuffle: bool | None = Field(None, title="Shuffle", description=SHUFFLE_HELP)
     stratify: Annotated[bool | None, PLAIN_ONLY] = Field(None, title="Stratify", description=STRATIFY_HELP)
-    group: Annotated[ColumnName | None, PLAIN_ONLY] = Field(
-        None, title="Group by", description="Rows with the same value, such as one customer's, stay on one side."
+    repeats: Annotated[int | None, ADVANCED] = Field(
+        None, ge=1, le=MAX_FOLDS, title="Repeats", description="Shuffle again and repeat. Small tables do by default."
     )
-    repeats: Annotated[int, ADVANCED] = Field(
-        1, ge=1, le=MAX_FOLDS, title="Repeats", description="Shuffle again and repeat all the folds."
-    )
+
+    @model_serializer(mode="wrap")
+    def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        """The ledger's digests leave out defaults, and stored ones count a single repeat as the default."""
+        values = dump(self)
+        if info.exclude_defaults and self.repeats == 1:
+            values.pop("repeats", None)
+        return values
 
     def shuffles(self, timed: bool) -> bool:
         return not timed if self.shuffle is None else self.shuffle
 
     def lay_out(self, axis: SplitAxis) -> Layout:
-        shuffle = self.shuffles(axis.timed)
-        if self.repeats > 1 and not shuffle:
+        shuffle = self.shuffles(axis.timed or (axis.ordered and (self.repeats or 1) == 1))
+        if (self.repeats or 1) > 1 and not shuffle:
             raise UserError("Repeats need shuffling: without it, every repeat is the same.", "split.repeats")
-        check_fold_count(self.folds * self.repeats, "split.repeats")
+        if axis.grouped and not shuffle:
+            edges = equal_parts(axis, self.folds + 1, "split.folds")
+            train, test = Ranges.one_per_fold(0, edges[1:-1]), Ranges.one_per_fold(edges[1:-1], edges[2:])
+            return Layout(self.folds, train, test, method=f"{self.folds}-fold in time order", group_parts=self.folds)
         edges = equal_parts(axis, self.folds, "split.folds")
         stratify = stratifies(axis, self.stratify) and (shuffle or bool(self.stratify))
-        if not (shuffle or stratify or self.group):
-            return Layout.train_on_the_rest(axis, self.folds, Ranges.one_per_fold(edges[:-1], edges[1:]))
+        if shuffle or stratify or not (axis.groups is None or axis.ordered):
+            return self._drawn(axis, shuffle, stratify)
+        layout = Layout.train_on_the_rest(axis, self.folds, Ranges.one_per_fold(edges[:-1], edges[1:]))
+        return replace(layout, method=_words(False, self.folds, 1))
+
+    def _drawn(self, axis: SplitAxis, shuffle: bool, stratify: bool) -> Layout:
         from sklearn import model_selection
 
-        kind = getattr(model_selection, f"{'Stratified' * stratify}{'Group' * bool(self.group)}KFold")
+        named, units = bool(self.group) and not axis.timed, count_units(axis)
+        folds = self.folds if named else max(2, min(self.folds, units))
+        repeats = self.repeats or (_usual_repeats(axis, folds, units) if shuffle else 1)
+        check_fold_count(folds * repeats, "split.repeats")
+        stratify &= named or axis.groups is None or units >= _GROUPS_TO_STRATIFY * folds
+        kind = getattr(model_selection, f"{'Stratified' * stratify}{'Group' * named}KFold")
         # One generator serves all repeats, as in scikit-learn's RepeatedKFold, which has no grouped form.
-        splitter = kind(self.folds, shuffle=shuffle, random_state=np.random.RandomState(axis.seed) if shuffle else None)
-        layout = drawn_by(splitter, axis, "split.folds", self.repeats)
-        repeats = [f"Repeat {repeat + 1}, part" for repeat in range(self.repeats)] if self.repeats > 1 else ["Part"]
-        return replace(layout, names=tuple(f"{repeat} {part + 1}" for repeat in repeats for part in range(self.folds)))
+        splitter = kind(folds, shuffle=shuffle, random_state=np.random.RandomState(axis.seed) if shuffle else None)
+        layout = drawn_by(splitter, axis, "split.folds", repeats, knows_groups=named)
+        prefixes = [f"Repeat {repeat + 1}, part" for repeat in range(repeats)] if repeats > 1 else ["Part"]
+        names = tuple(f"{prefix} {part + 1}" for prefix in prefixes for part in range(folds))
+        return replace(layout, names=names, method=_words(shuffle, folds, repeats))
 
     def describe(self, timed: bool) -> str:
-        grouped = f", keeping each {self.group} together" if self.group else ""
-        repeated = f", repeated {self.repeats} times" if self.repeats > 1 else ""
-        return f"{'Shuffled' if self.shuffles(timed) else 'Contiguous'} {self.folds}-fold{grouped}{repeated}"
+        return _words(self.shuffles(timed), self.folds, self.repeats or 1)
+
+
+def _words(shuffled: bool, folds: int, repeats: int) -> str:
+    return f"{'Shuffled' if shuffled else 'Contiguous'} {folds}-fold" + f", repeated {repeats} times" * (repeats > 1)
+
+
+def _usual_repeats(axis: SplitAxis, folds: int, units: int) -> int:
+    """Five folds are few observations for the verdict. But repeats cannot make a few subjects into many."""
+    if axis.timed or axis.ordered or (axis.groups is not None and units < _GROUPS_TO_REPEAT):
+        return 1
+    return max(1, min(_WANTED_FOLDS // folds, _REPEATED_ROWS // axis.whole))
 
 
 def equal_parts(axis: SplitAxis, parts: int, key: str) -> Ints:

@@ -33,7 +33,7 @@ class RepeatedRandom(Strategy):
         stratify = stratifies(axis, self.stratify)
         if self.stratify is None and axis.classes is not None:
             # A class with one row cannot be put on both sides.
-            stratify = bool(np.unique(axis.classes, return_counts=True)[1].min() > 1)
+            stratify = axis.groups is None and bool(np.unique(axis.classes, return_counts=True)[1].min() > 1)
         return random_splits(axis, train_ticks(axis, self.train), self.repeats, stratify)
 
     def describe(self, timed: bool) -> str:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -29,9 +30,14 @@ class Single(Strategy):
 
     def lay_out(self, axis: SplitAxis) -> Layout:
         train = train_ticks(axis, self.train)
-        if self.shuffles(axis.timed):
+        if self.shuffles(axis.timed or axis.ordered):
             return random_splits(axis, train, repeats=1, stratify=False)
-        return Layout.train_on_the_rest(axis, 1, Ranges.one_per_fold(train, np.array([len(axis)])))
+        test = Ranges.one_per_fold(train, np.array([len(axis)]))
+        if axis.groups is not None and not axis.ordered:
+            # The first rows train, counting each group where it first appears.
+            _, first, group = np.unique(axis.groups, return_index=True, return_inverse=True)
+            test = Ranges.of_ticks([np.flatnonzero(first[group] >= np.sort(first[group])[train])])
+        return replace(Layout.train_on_the_rest(axis, 1, test), method=self.describe(timed=True))
 
     def describe(self, timed: bool) -> str:
         return f"One split, training on {'a random' if self.shuffles(timed) else 'the first'} {in_words(self.train)}"

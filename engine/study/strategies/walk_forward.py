@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -43,7 +44,14 @@ class WalkForward(Strategy):
         return self.folds or (None if self.test else _DEFAULT_FOLDS)
 
     def lay_out(self, axis: SplitAxis) -> Layout:
+        if not self.test and 0 < len(axis) // ((self._wanted_folds or 1) + 1) <= axis.unsettled < len(axis):
+            # The last test would have no rows left.
+            axis = replace(axis, times=axis.times[: -axis.unsettled])
         test_start, test_stop = self._tests(axis)
+        # Cases of one date stay together, which may leave a test with none.
+        has_dates = np.less(
+            *(np.append(axis.times, axis.times[-1] + 1)[np.maximum(at, 0)] for at in (test_start, test_stop))
+        )
         if self.train:
             train_start = axis.back(test_start, axis.span(self.train))
             fits = (train_start >= 0) & (train_start < test_start)
@@ -55,7 +63,7 @@ class WalkForward(Strategy):
             need, key = f"at least {in_words(least)}", "split.min_train" if self.min_train else "split.test"
             if self._wanted_folds and not self.min_train:
                 need, key = f"{need} (`split.min_train_rows`)", "split.min_train_rows"
-        latest = np.flatnonzero(fits & (test_start < test_stop))[: self._wanted_folds][::-1]
+        latest = np.flatnonzero(fits & has_dates & (test_start < test_stop))[: self._wanted_folds][::-1]
         if not len(latest):
             test = in_words(self.test) if self.test else f"{test_stop[0] - test_start[0]:,} bars"
             message = f"No fold fits: training on {need} and testing on {test} needs more than the {axis.size_text}."
@@ -66,8 +74,7 @@ class WalkForward(Strategy):
 
     def _tests(self, axis: SplitAxis) -> tuple[Ints, Ints]:
         """Every test window, latest first. Those that run off the axis have a negative start."""
-        parts = (self._wanted_folds or 0) + 1
-        test = axis.span(self.test) if self.test else Span(bars=len(axis) // parts)
+        test = axis.span(self.test) if self.test else Span(bars=self._usual_test(axis))
         step = axis.span(self.step) if self.step else test
         if not test or not step:
             key = "step" if test else "test" if self.test else "folds"
@@ -86,6 +93,16 @@ class WalkForward(Strategy):
         if test == step:
             return axis.back(end, step, steps + 1), stops
         return axis.back(stops, test), stops
+
+    def _usual_test(self, axis: SplitAxis) -> int:
+        """One of folds + 1 equal parts. If the warm-up takes most of the first, the parts start after it."""
+        folds = self._wanted_folds or 1
+        test = len(axis) // (folds + 1)
+        first = len(axis) - folds * test
+        if self.train or self.min_train or (first >= axis.ready and first >= 2 * axis.warm_up):
+            return test
+        shorter = min((len(axis) - axis.warm_up) // (folds + 1), (len(axis) - axis.ready) // folds)
+        return shorter if shorter > 0 else test
 
     def describe(self, timed: bool) -> str:
         window = f"Rolling walk-forward, training on {in_words(self.train)}" if self.train else "Expanding walk-forward"

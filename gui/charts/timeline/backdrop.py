@@ -29,7 +29,7 @@ class Backdrop:
         """For time data."""
         self.labelled, self._table = labelled, labelled.table
         table, column = labelled.table, labelled.target_column
-        self.column = column if table.frame[column].dtype == np.float64 else ""
+        self.column = column if table.is_series and table.frame[column].dtype == np.float64 else ""
         self._starts, self._ends = table.times[table.bounds[:-1]], table.times[table.bounds[1:] - 1]
         self._late = self._starts > self._starts.min()
 

@@ -11,7 +11,7 @@ from gui.charts.timeline.frame import Frame
 from gui.charts.timeline.lanes import Lanes, is_skipped
 
 _LEAST_WIDTH = 3
-_FRONT_TO_BACK = (Role.PURGED, Role.EMBARGO, Role.HOLDOUT, Role.TEST, Role.TRAIN)
+_FRONT_TO_BACK = (Role.PURGED, Role.EMBARGO, Role.HOLDOUT, Role.TEST, Role.TRAIN, Role.HISTORY)
 
 
 @dataclass(frozen=True, eq=False)

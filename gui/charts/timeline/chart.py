@@ -144,7 +144,7 @@ class Timeline(Chart):
     def draw(self) -> None:
         lanes, backdrop = self.lanes, self._backdrop
         timed = lanes is None or lanes.plan.timed
-        self.x_axis.show_dates() if timed else self.x_axis.show_numbers()
+        self.x_axis.show_dates(lanes.plan.time_unit if lanes else "") if timed else self.x_axis.show_numbers()
         self.label_axes("" if timed else "Row")
         self.y_axis.show_names([] if lanes is None else lanes.names)
         self.plot.layout.setRowSpacing(2, STRIP_HEIGHT if backdrop and lanes and lanes.of_one_symbol else 0)

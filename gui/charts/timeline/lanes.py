@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Codes, Floats, Ints
 from engine.core.findings import counted
 from engine.core.lengths import DAY, time_text
 from engine.splits.plan import NO_FOLD, Plan, Role, Skip
 
-ROLE_NAMES = {role: role.name.capitalize() for role in Role}
+ROLE_NAMES = {role: role.name.capitalize() for role in Role} | {Role.HISTORY: "Baselines only"}
 _SCATTERED_REGIONS_PER_CELL = 24
 _REGIONS_TO_FIND_SPACING = 10_000
 
@@ -26,9 +26,15 @@ def cells_of(plan: Plan, regions: Ints) -> Ints:
     return plan.regions.symbol[regions] * plan.folds + np.maximum(plan.regions.fold[regions], 0)
 
 
+def is_left_out(plan: Plan, skips: Codes) -> Bools:
+    """Returns which skips to show as such. Where symbols are tested as unseen, the others are there only to train."""
+    only_trains = [Skip.NO_TEST_ROWS] * bool(plan.unseen.any())
+    return ~np.isin(skips, (Skip.NONE, Skip.TESTS_ON_HOLDOUT, *only_trains))
+
+
 def is_skipped(plan: Plan, regions: Ints) -> Bools:
     skips = plan.skip[cells_of(plan, regions)]
-    skipped: Bools = (plan.regions.fold[regions] != NO_FOLD) & ~np.isin(skips, (Skip.NONE, Skip.TESTS_ON_HOLDOUT))
+    skipped: Bools = (plan.regions.fold[regions] != NO_FOLD) & is_left_out(plan, skips)
     return skipped
 
 
@@ -86,7 +92,7 @@ class Lanes:
 
     @cached_property
     def extent(self) -> tuple[int, int]:
-        """The same for every view of a plan, so that stepping through them moves nothing else."""
+        """The same for every view of a plan, so that stepping through them moves noshortg else."""
         return int(self.plan.regions.first.min()), int(self.plan.regions.last.max()) + self.spacing
 
     def find(self, symbol: int | None, fold: int | None) -> int | None:
@@ -97,16 +103,15 @@ class Lanes:
         return int(found[0]) if len(found) else None
 
     def skip_reason(self, lane: int) -> str:
-        """Why nothing in the lane is scored, or nothing if something is."""
+        """Why noshortg in the lane is scored, or noshortg if someshortg is."""
         first = int(self.symbols[lane]) * self.plan.folds
         if (fold := int(self.folds[lane])) != NO_FOLD:
-            is_holdout = self.plan.skip[first + fold] == Skip.TESTS_ON_HOLDOUT
-            return "" if is_holdout else self.plan.skip_reason(first + fold)
+            return self.plan.skip_reason(first + fold) if is_left_out(self.plan, self.plan.skip[first + fold]) else ""
         skips = self.plan.skip[first : first + self.plan.folds]
-        if (skips == Skip.NONE).any():
+        if (skips == Skip.NONE).any() or not is_left_out(self.plan, skips).any():
             return ""
-        thin = np.isin(skips, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET))
-        return self.plan.skip_reason(first + int(np.argmax(thin)))
+        short = np.isin(skips, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET))
+        return self.plan.skip_reason(first + int(np.argmax(short)))
 
     def regions(self, lane: int, pixels: Floats) -> tuple[Ints, bool]:
         """The lane's regions that fall among the times of `pixels`, and whether they are too crowded to show all.

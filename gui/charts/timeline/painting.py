@@ -14,7 +14,7 @@ from engine.splits.plan import NO_FOLD, Plan, Role, Skip
 from gui.charts.legend import Key
 from gui.charts.timeline.bars import Bars
 from gui.charts.timeline.frame import Frame, fill_boxes
-from gui.charts.timeline.lanes import ROLE_NAMES, Lanes, cells_of
+from gui.charts.timeline.lanes import ROLE_NAMES, Lanes, cells_of, is_left_out
 from gui.core.theme import Colours
 
 _TRAIN_HEIGHT = 0.6
@@ -66,11 +66,18 @@ class RegionPainter:
             keys.append(self._score_key(_SCORE_STEPS, f"{best} or better"))
             if np.isnan(scores.gains[plan.skip == Skip.NONE]).any():
                 keys.append(self._score_key(np.nan, "No score"))
-        if not np.isin(plan.skip, (Skip.NONE, Skip.TESTS_ON_HOLDOUT)).all():
+        if is_left_out(plan, plan.skip).any():
             keys.append(self._skipped_key)
         return keys
 
     def _role_key(self, role: Role) -> Key:
+        if role == Role.HISTORY:
+            return Key(
+                ROLE_NAMES[role],
+                self._colours.grid,
+                "bar",
+                QBrush(QColor(self._colours.baseline), Qt.BrushStyle.HorPattern),
+            )
         colour = QColor(self._colours.roles[role])
         if role == Role.TRAIN and self._scores:
             colour = self._colours.tint(self._colours.roles[role], 0.45)
@@ -96,6 +103,7 @@ class RegionPainter:
         train, test = bars.role == Role.TRAIN, bars.role == Role.TEST
         faded = Key("", self._colours.tint(self._colours.roles[Role.TRAIN], _FADED), "bar")
         _fill(painter, frame, bars[bars.skipped & ~test].merged(), faded)
+        _fill(painter, frame, bars[(bars.role == Role.HISTORY) & ~bars.skipped].merged(), self._role_key(Role.HISTORY))
         trains = bars[train & ~bars.skipped].merged()
         _fill(painter, frame, trains, self._role_key(Role.TRAIN))
         _fill(painter, frame, bars[bars.skipped & test], self._skipped_key)

@@ -49,7 +49,7 @@ class Dragging(QObject):
         else:
             # The holdout moves only when it is let go: following the pointer would show the series inside it.
             start = self._next_tick(table, marker.start)
-            self._timeline.markers[index] = replace(marker, name=f"↔ {time_text(start)}")
+            self._timeline.markers[index] = replace(marker, name=f"↔ {time_text(start, table.step_unit)}")
             if let_go:
                 self._document.change(starting_at(table, start))
         if let_go and not self._document.guard.task.busy:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.lengths import DAY, UNIT_WORDS
 from engine.data.table import Table
-from engine.splits.holdout import cut_at_holdout
+from engine.splits.cuts import holdout_starts
 from engine.study.fields import to_micros, to_moment
 from engine.study.holdout import HoldoutSettings
 from engine.study.study import Study
@@ -30,12 +30,12 @@ def holdout_start(study: Study, table: Table) -> int | None:
     separately = study.split.clock == "per_symbol" and len(table.symbols) > 1
     if table.time is None or makes_own_holdout(study) or (separately and study.holdout.start is None):
         return None
-    before = cut_at_holdout(table, study)[0]
-    return int(table.clock[before]) if before < len(table.clock) else None
+    start = int(holdout_starts(study, table)[0])
+    return start if start <= table.clock[-1] else None
 
 
 def _bars_from(table: Table, time: int) -> str | None:
-    bars = len(table.clock) - int(np.searchsorted(table.clock, time))
+    bars = int(((table.times if table.dated_cases else table.clock) >= time).sum())
     return f"{bars} bars" if bars else None
 
 
@@ -50,19 +50,19 @@ class HoldoutControl(QWidget):
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(theme.GAP)
-        self._built_for: tuple[bool, bool] | None = None
-        self._build(timed=True, intraday=False)
+        self._built_for: tuple[bool, bool, bool] | None = None
+        self._build(dated=True, series=True, intraday=False)
         for signal in (document.study_changed, document.table_changed, document.run_changed):
             signal.connect(self._refresh)
         document.error_changed.connect(self._show_error)
         self._refresh()
 
-    def _build(self, timed: bool, intraday: bool) -> None:
-        self._built_for = timed, intraday
+    def _build(self, dated: bool, series: bool, intraday: bool) -> None:
+        self._built_for = dated, series, intraday
         for editor in self.findChildren(QWidget):
             editor.setObjectName("")
         clear_layout(self._column)
-        length = LengthEditor(["%", *(UNIT_WORDS if timed else ["bars"])], "bars" if timed else "rows")
+        length = LengthEditor(["%", *(UNIT_WORDS if dated else ["bars"])], "bars" if series else "rows")
         length.set_value(_DEFAULT_SIZE)
         self.length, self.start = OptionalEditor(length, "No holdout"), MomentEditor(intraday)
         self.length.setObjectName("holdout.size")
@@ -89,12 +89,13 @@ class HoldoutControl(QWidget):
         if study is None or table is None:
             return
         timed = table.time is not None
-        if self._built_for != (kind := (timed, timed and table.spacing < DAY)):
+        dated = timed and not table.counts_steps
+        if self._built_for != (kind := (dated, table.is_series, dated and table.spacing < DAY)):
             self._build(*kind)
         own, start = makes_own_holdout(study), holdout_start(study, table)
         self._length_row.setVisible(not own)
         self._use_own.setVisible(own and study.holdout.start is not None)
-        self._start_row.setVisible(timed and (start is not None or study.holdout.start is not None))
+        self._start_row.setVisible(dated and (start is not None or study.holdout.start is not None))
         self.length.set_value(_true_size(study, table))
         if study.holdout.start or start is not None:
             self.start.set_value(study.holdout.start or to_moment(start or 0))
@@ -107,7 +108,7 @@ class HoldoutControl(QWidget):
         elif study.holdout.size == "none" and study.holdout.start is None:
             return "With no holdout, no unseen rows are left to check the model that you pick."
         else:
-            what = f"{'The latest' if timed else 'Random'} rows, kept unseen for one final look."
+            what = f"{'The latest rows,' if timed else 'Rows'} kept unseen for one final look."
         drag = " Drag its edge on the timeline to move it." * movable
         return what + (" It is fixed, and stays put when rows are added." if self._document.guard.sealed else drag)
 
@@ -120,6 +121,6 @@ def _true_size(study: Study, table: Table) -> str | None:
     if study.holdout.start is not None and table.time is not None:
         unpinned = study.model_copy(update={"holdout": HoldoutSettings(size=study.holdout.size)})
         start = to_micros(study.holdout.start)
-        if np.searchsorted(table.clock, start) != cut_at_holdout(table, unpinned)[0]:
+        if np.diff(np.searchsorted(table.clock, [start, holdout_starts(unpinned, table).max()])):
             return _bars_from(table, start)
     return None if study.holdout.size == "none" else study.holdout.size

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWid
 from engine.core.findings import UserError
 from engine.core.lengths import DAY
 from engine.data.table import Table
-from engine.splits.holdout import cut_at_holdout
+from engine.splits.cuts import cut_at_holdout, split_times
 from engine.splits.presets import ready_periods
 from engine.study.fields import to_moment
 from engine.study.strategies.periods import READY_PERIODS, Period
@@ -44,7 +44,7 @@ def own_period(study: Study, table: Table) -> Period:
     number = next(number for number in count(1) if f"Period {number}" not in taken)
     ticks = max(cut_at_holdout(table, study)[0], 1)
     tenth = 8 - 2 * ((number - 1) % 4)
-    start, end = (int(table.clock[ticks * at // 10]) for at in (tenth, tenth + 1))
+    start, end = (int(split_times(table)[ticks * at // 10]) for at in (tenth, tenth + 1))
     grain = DAY if table.clock[-1] - table.clock[0] > _LONG_ENOUGH_FOR_WHOLE_DAYS else 1
     return Period(name=f"Period {number}", start=to_moment(start // grain * grain), end=to_moment(end // grain * grain))
 

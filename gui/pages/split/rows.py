@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Floats, Ints, expand
+from engine.core.lengths import STEP_UNITS
 from engine.features.labelled import settled
 from engine.splits.plan import Plan, Role
 from engine.splits.prepared import PreparedStudy
@@ -29,7 +30,11 @@ def region_table(prepared: PreparedStudy, region: int) -> tuple[pd.DataFrame, st
     if len(rows) > MOST_ROWS:
         rows = np.r_[rows[: MOST_ROWS // 2], rows[-MOST_ROWS // 2 :]]
         caption += f". The first and last {MOST_ROWS // 2:,} are listed"
-    keys = {"Row": table.row_numbers[rows]} if table.time is None else {"Time": table.time[rows].astype("M8[us]")}
+    keys: dict[str, object] = {} if table.is_series else {"Row": table.row_numbers[rows]}
+    if table.counts_steps:
+        keys["Step"] = table.times[rows] / STEP_UNITS[table.step_unit]
+    elif table.time is not None:
+        keys["Time"] = table.time[rows].astype("M8[us]")
     if plan.regions.role[region] == Role.HOLDOUT:
         return pd.DataFrame(keys), f"{caption}. Its values are not shown here."
 

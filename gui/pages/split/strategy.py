@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from engine.core.findings import Fix, UserError
 from engine.data.table import Table
-from engine.splits.presets import PRESETS, Preset
+from engine.splits.presets import PRESETS, Preset, offers
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.base import Strategy
 from engine.study.study import Study
@@ -21,7 +21,7 @@ from gui.widgets.flow import FlowLayout
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
 
-_KEPT_ACROSS_STRATEGIES = {"min_train_rows", "thin_symbols"}
+_KEPT_ACROSS_STRATEGIES = {"group", "min_train_rows", "thin_symbols"}
 
 
 class StrategyPicker(QWidget):
@@ -61,10 +61,10 @@ class StrategyPicker(QWidget):
         self.refusal.show_error(None)
         for preset in PRESETS:
             made = self.presets[preset.title]
-            made.setVisible(timed or not preset.needs_time)
+            made.setVisible(preset.suits(table))
             made.setChecked(_is_in_use(preset, study))
             made.setToolTip(plain_tip(_explanation(preset, timed)))
-        self.choice.set_choices((name, kind.title) for name, kind in STRATEGIES.items() if timed or not kind.needs_time)
+        self.choice.set_choices((name, kind.title) for name, kind in STRATEGIES.items() if offers(name, table))
         self.choice.set_value(study.split.strategy)
         self._summary.setText(study.split.summary)
         self._show_error()
@@ -104,7 +104,9 @@ def _split_of(preset: Preset) -> Strategy:
 
 
 def _is_in_use(preset: Preset, study: Study) -> bool:
-    same_split = all(getattr(study.split, key, None) == value for key, value in _split_of(preset) if key != "periods")
+    same_split = all(
+        getattr(study.split, key, None) == value for key, value in _split_of(preset) if key not in ("periods", "group")
+    )
     return same_split and study.holdout.size == preset.holdout
 
 

@@ -82,7 +82,7 @@ def test_a_lag_of_a_same_time_label_does_not_prove_a_short_horizon():
 def test_repeated_rows_leak_until_they_are_used_once():
     frame = plain(300)
     table = table_of(pd.concat([frame, frame[:60]]))
-    (finding,) = leaks_in(prepared_for(table, "y", features=["a", "b"]))
+    (finding,) = leaks_in(prepared_for(table, "y", features=["a", "b"], split={"group": False}))
     assert (finding.code, finding.fixes[0].changes) == ("repeated_rows", {"preparation.drop_repeats": True})
     mended = prepared_for(table, "y", features=["a", "b"], preparation={"drop_repeats": True})
     assert mended.labelled.usable.sum() == 300

@@ -72,10 +72,11 @@ def test_repeated_random_draws():
 @pytest.mark.parametrize(
     ("column", "split", "splitter"),
     [
-        ("y", {}, model_selection.KFold(5, shuffle=True, random_state=3)),
+        ("y", {}, model_selection.RepeatedKFold(n_splits=5, n_repeats=5, random_state=3)),
+        ("y", {"repeats": 1}, model_selection.KFold(5, shuffle=True, random_state=3)),
         ("y", {"shuffle": False}, model_selection.KFold(5)),
         ("y", {"repeats": 2}, model_selection.RepeatedKFold(n_splits=5, n_repeats=2, random_state=3)),
-        ("kind", {}, model_selection.StratifiedKFold(5, shuffle=True, random_state=3)),
+        ("kind", {"repeats": 1}, model_selection.StratifiedKFold(5, shuffle=True, random_state=3)),
         ("y", {"group": "team"}, model_selection.GroupKFold(5, shuffle=True, random_state=3)),
     ],
 )
@@ -201,7 +202,7 @@ def test_a_constant_target_is_skipped_whatever_its_unit(level):
         ),
         ({}, "1y", "200 bars"),
         ({}, {"start": "2030-01-01"}, "after the last row .2020-01-09"),
-        ({"folds": 3, "min_train_rows": 180}, "none", "180 bars .`split.min_train_rows"),
+        ({"folds": 3, "min_train_rows": 199}, "none", "199 bars .`split.min_train_rows"),
     ],
 )
 def test_settings_that_leave_no_fold_quote_the_numbers(split, holdout, words):

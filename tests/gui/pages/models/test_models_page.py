@@ -166,7 +166,7 @@ def test_custom_and_column_ask_for_what_they_need_and_import_nothing(window, pag
 def test_pooling_on_the_per_symbol_clock_is_refused_with_its_remedy(window, page):
     window.document.change({"split.clock": "per_symbol", "models.0.scope": "pooled"})
     settle(window.document)
-    click(find_button(page, "Use the shared clock"))
+    click(find_button(page, "Split all on the same dates"))
     settle(window.document)
     assert window.document.prepared.study.split.clock == "shared"
 
