@@ -85,6 +85,9 @@ def _with_warm_up(axis: SplitAxis, labelled: LabelledData, study: Study) -> Spli
         ready = max(int(np.searchsorted(axis.times, together, side="right")), ticks_until_known(POOLED_OWN_ROWS))
         axis = replace(axis, min_train_rows=min(least, ready))
     first = table.times[rows[bounds[:-1][np.diff(bounds) > 0]]].min()
+    if table.dated_cases:
+        # Nothing can be learned until the first outcomes are in.
+        first = labelled.label_end[rows].min()
     return replace(axis, warm_up=int(np.searchsorted(axis.times, first)), ready=ready)
 
 

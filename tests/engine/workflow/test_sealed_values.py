@@ -62,7 +62,6 @@ def test_rewriting_the_holdouts_values_changes_no_output(seed, make, tmp_path, m
         save_study(prepared.study, folder / "out/study.toml")
         present(Namespace(out=folder / "out", pdf=False), prepared, evaluate(prepared), None, Progress())
         files = {path.name: path.read_text() for path in (folder / "out").iterdir() if path.suffix in (".csv", ".toml")}
-        files["regions.csv"] = pd.read_csv(folder / "out/regions.csv").query("role in ('train', 'test')").to_csv()
         outputs.append(files | {"printed": capsys.readouterr().out.replace(str(folder), "")})
     assert {"predictions.csv", "regions.csv", "findings.csv", "study.toml"} <= set(outputs[0])
     for name, text in outputs[0].items():

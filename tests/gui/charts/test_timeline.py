@@ -69,7 +69,11 @@ def test_a_plan_alone_is_drawn_on_its_dates_even_before_1970(show):
 
 def test_roles_differ_by_more_than_colour(show):
     keys = show(prepared_of(walks(), holdout="15%", split={"strategy": "kfold"}), enriched=False).timeline.keys
-    assert len({(key.shape, key.hatch and key.hatch.style()) for key in keys}) == len(keys) == len(set(Role) - {Role.HISTORY})
+    assert (
+        len({(key.shape, key.hatch and key.hatch.style()) for key in keys})
+        == len(keys)
+        == len(set(Role) - {Role.HISTORY})
+    )
 
 
 def test_one_purged_row_in_twenty_thousand_is_seen_and_covers_no_test():
