@@ -160,6 +160,8 @@ class _Comparison:
         test = ModelVerdict(model, "no_evidence", self._skills[model], p_alone=p_value, hardest=hardest)
         if p_value <= LEVEL and self._loses_on_every_series(model):
             return replace(test, p_alone=1.0, hardest=BEST_OF_EACH)
+        if p_value <= LEVEL and not test.skill > self._luck:
+            return replace(test, p_alone=1.0)
         strict = LEVEL / len(self._skills)
         for influence in influences(self._results, self._counted_loss(model), self._counted_loss(hardest)):
             without, _ = self._test(model, self._series_without(model, influence))
@@ -184,6 +186,13 @@ class _Comparison:
         """The rule that was best on a series' training rows need not be the best on its tests."""
         scores = self._scores
         return scores.is_panel and not (scores.by_symbol(model, "skill", cells=self._cells) > 0).any()
+
+    @property
+    def _luck(self) -> float:
+        """The skill that comes from a luckier estimate of one parameter, in a model that only repeats a baseline."""
+        plan = self._results.plan
+        rows = (plan.train_rows * self._cells).reshape(-1, plan.folds).sum(axis=0)
+        return float(np.mean(1 / rows[rows > 0]))
 
     def _counted_loss(self, name: str) -> Floats:
         return np.where(spread_over(self._cells, self._results.tested.bounds), scaled_loss(self._scores, name), 0.0)

@@ -14,6 +14,7 @@ from engine.scoring import verdict_details as details
 from engine.scoring.evaluation import evaluation_of
 from engine.scoring.significance import cosine_estimate, holm, paired_estimate, share_interval
 from tests.building import plain, prepared_of, run, walks
+from tests.leaks import regime
 
 
 def signalled(symbols=1, rows=600, strength=0.5, seed=0, only=None):
@@ -140,6 +141,12 @@ def test_a_noisy_model_with_a_signal_does_not_win_and_is_told_what_to_try():
     verdict = judged(signalled(6, strength=0.3), models=[{"kind": "knn", "params": {"n_neighbors": 3}}]).verdict
     assert verdict.verdict == "worse_than_baseline" and verdict.models["knn"].signal_p < 0.01
     assert "There is a signal" in verdict.headline and "Try pooling" in verdict.headline
+
+
+def test_a_model_that_only_repeats_a_baseline_does_not_win_by_a_luckier_estimate():
+    for seed in (3, 9, 13, 15):
+        frame, study = regime(np.random.default_rng(seed), switch=0.3, predictor=False)
+        assert judged(frame, **study).verdict.verdict == "no_evidence"
 
 
 def test_an_unconfirmed_input_holds_back_a_win_and_nothing_else():
