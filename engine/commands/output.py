@@ -18,6 +18,7 @@ from engine.scoring.leaderboard import leaderboard_text
 from engine.scoring.verdict_words import TITLES
 from engine.splits.describe import describe_plan
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.diagnostics import Diagnostics
 from engine.workflow.trading import trading_text
 
 _FINDINGS_SHOWN = 8
@@ -32,7 +33,8 @@ def present(
 ) -> None:
     """Writes the files to `--out`, with the report if `--pdf` asks, then prints the leaderboard and the verdict."""
     report = partial(arguments.write_pdf, prepared, evaluation, holdout, progress) if arguments.pdf else None
-    names = write_results(evaluation, arguments.out, holdout, progress, report)
+    diagnostics = Diagnostics(evaluation, prepared.table, holdout.info.pick if holdout else "")
+    names = write_results(evaluation, arguments.out, holdout, progress, report, diagnostics=diagnostics)
     progress.report(1, "")
     results = evaluation.results
     paragraphs = [
@@ -43,6 +45,7 @@ def present(
         wrapped(f"Verdict: {verdict.headline} {verdict.size} {verdict.variants_note}")
         if (verdict := evaluation.verdict)
         else "",
+        "\n".join(map(wrapped, diagnostics.sentences())),
         wrapped(trading_text(results, holdout)),
         "\n".join(_finding_lines(all_findings(results, holdout))),
         wrapped(f"Wrote {', '.join(names)} to {arguments.out}"),

@@ -8,6 +8,8 @@ from engine.core.arrays import Floats, Ints
 
 MODERATE, LARGE = 0.1, 0.25
 """The customary limits of a shift."""
+SCORE_PSI = "score_psi"
+"""Kept with the training scores of cases: the PSI of a model's predictions, from its training rows to its test rows."""
 _BINS = 10
 _EMPTY = 0.5
 """The count given to a bin that is empty on one side, whose term would be infinite."""

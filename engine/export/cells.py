@@ -63,7 +63,13 @@ def probability_columns(probabilities: Floats | None, classes: Sequence[str]) ->
     """Returns a column for each class, by title, from rows × classes. A regression has none."""
     if probabilities is None:
         return {}
-    return {probability_title(name): numbers(probabilities[:, code]) for code, name in enumerate(classes)}
+    return {probability_title(classes[code]): numbers(probabilities[:, code]) for code in column_order(classes)}
+
+
+def column_order(classes: Sequence[str]) -> list[int]:
+    """Returns the classes' positions in sorted order, so that the class of interest does not move any column."""
+    are_numbers = all(map(_NUMBER.fullmatch, classes))
+    return sorted(range(len(classes)), key=lambda code: (float(classes[code]) if are_numbers else 0, classes[code]))
 
 
 def from_frame(frame: pd.DataFrame, time_unit: str = "") -> pa.Table:

@@ -7,6 +7,7 @@ from engine.core.progress import Progress
 from engine.export import tables
 from engine.export.cells import from_frame
 from engine.export.csv_writer import write_pieces
+from engine.export.diagnostics import MARKS, diagnostic_tables
 from engine.export.folder import replacing_together
 from engine.export.trading import trading_summary
 from engine.results.results import Results
@@ -14,6 +15,7 @@ from engine.scoring.evaluation import Evaluation
 from engine.scoring.leaderboard import leaderboard
 from engine.scoring.ranking import rank_ics
 from engine.scoring.scores import score
+from engine.workflow.diagnostics import Diagnostics
 
 REPORT = "report.pdf"
 _ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "findings.csv")
@@ -21,6 +23,7 @@ _ALWAYS = ("leaderboard.csv", "scores.csv", "predictions.csv", "regions.csv", "f
 _MARKS = {
     "trading.csv": b"position,gross,cost,net",
     "trading_summary.csv": b"sharpe,alpha,beta,p_value,verdict",
+    **MARKS,
     REPORT: "Foldwise".encode("utf-16-be"),
 }
 _LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict", "signal_p"]
@@ -49,10 +52,12 @@ def write_results(
     progress: Progress | None = None,
     write_report: Callable[[Path], None] | None = None,
     bom: bool = False,
+    diagnostics: Diagnostics | None = None,
 ) -> list[str]:
     """Writes a run's files to `folder` in place of an earlier run's, all or none, and returns their names."""
     progress = progress or Progress()
-    streams = _reporting(run_tables(evaluation, holdout), evaluation, holdout, progress)
+    every = run_tables(evaluation, holdout) | (diagnostic_tables(diagnostics) if diagnostics else {})
+    streams = _reporting(every, evaluation, holdout, progress)
     with replacing_together(folder, evaluation.results.study, files_at_stake(folder)) as draft:
         for name, pieces in streams.items():
             write_pieces(pieces, draft / f"{name}.csv", bom)

@@ -34,7 +34,7 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
     usable = ~np.isnan(target.labels)
     if is_level and target.present is not None:
         usable &= ~np.isnan(target.present)
-    if not study.preparation.impute:
+    if not study.imputes:
         usable &= _complete_rows(evaluated.values)
     if study.preparation.drop_repeats:
         usable &= first_of_their_kind(table, evaluated.values, target.labels)

@@ -9,6 +9,7 @@ from engine.features.build import IMPUTE, removal
 from engine.features.dated_cases import outcome_dates
 from engine.features.formula import Call, bars_text, parts
 from engine.features.labelled import LabelledData, is_due, settled
+from engine.features.left_out import left_out_findings
 from engine.features.panel import panels
 from engine.features.parser import parse
 from engine.features.prediction_columns import alignment_finding
@@ -24,6 +25,7 @@ def label_findings(labelled: LabelledData, study: Study, visible: Bools) -> list
     shown = settled(labelled.table, labelled.label_end, visible)
     return [
         *_costly_features(labelled, study, shown),
+        *left_out_findings(labelled, shown, IMPUTE),
         *_undefined_features(labelled, visible),
         *_missing_outcomes(labelled, study, shown),
         *_flat_moves(labelled, study, shown),
@@ -38,7 +40,7 @@ def _costly_features(labelled: LabelledData, study: Study, shown: Bools) -> list
     lost, total = np.flatnonzero(has_label & ~labelled.usable), int(has_label.sum())
     if study.preparation.drop_repeats:
         lost = lost[np.isnan(labelled.features[lost]).any(axis=1)]
-    if len(lost) <= _NOTABLE_LOSS * total or study.preparation.impute or not labelled.feature_names:
+    if len(lost) <= _NOTABLE_LOSS * total or study.imputes or not labelled.feature_names:
         return []
     missing = np.array([np.isnan(column[lost]).sum() for column in labelled.features.T])
     worst = [position for position in np.argsort(-missing, kind="stable")[:_MOST_NAMED] if missing[position]]
@@ -142,4 +144,4 @@ def _place(labelled: LabelledData, rows: Ints) -> str:
     table, symbol = labelled.table, _symbol(labelled, rows)
     if table.time is None:
         return f"in data row {table.row_numbers[rows[0]]:,}"
-    return f"for {symbol} " * bool(symbol) + f"at {time_text(table.time[rows[0]])}"
+    return f"for {symbol} " * bool(symbol) + f"at {time_text(table.time[rows[0]], table.step_unit)}"

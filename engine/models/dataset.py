@@ -34,10 +34,12 @@ class Dataset:
     """Forecasts that need no fitting, by model name: baselines, and predictions in a column. NaN where unknown."""
     present: Floats | None = None
     """For a return or a direction: the level that it starts from. The level baselines then hold forecasts of levels."""
+    has_blanks: bool = True
+    """False promises that `features` has no NaN, so that there is nothing to impute."""
 
     @property
     def needs_encoding(self) -> bool:
-        return bool(self.categorical) or self.impute
+        return bool(self.categorical) or (self.impute and self.has_blanks)
 
     def symbols_of(self, rows: Ints) -> Ints:
         return np.searchsorted(self.symbol_bounds, rows, side="right") - 1

@@ -16,15 +16,20 @@ MAX_CATEGORIES = 50
 
 
 def make_encoder(data: Dataset) -> Any:
-    """Returns an unfitted encoder: numbers first, imputed on request, then a column for each common category."""
+    """Returns an unfitted encoder: numbers, imputed and marked on request, then a column for each common category."""
     from sklearn.compose import ColumnTransformer
     from sklearn.impute import SimpleImputer
     from sklearn.preprocessing import OneHotEncoder
 
     numbers = [position for position in range(data.features.shape[1]) if position not in data.categorical]
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True) if data.impute else "passthrough"
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=True)
     one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
-    return ColumnTransformer([("numbers", imputer, numbers), ("categories", one_hot, list(data.categorical))])
+    return ColumnTransformer(
+        [
+            ("numbers", imputer if data.impute else "passthrough", numbers),
+            ("categories", one_hot, list(data.categorical)),
+        ]
+    )
 
 
 def deviations(variance: Floats, mean: Floats, rows: Ints | int) -> Floats:

@@ -2,12 +2,15 @@
 
 from engine.core.findings import counted
 from engine.features.questions import question_sentence
+from engine.features.target_kinds import kind_of
 from engine.results.results import Results
 
 
 def asked(results: Results) -> str:
     """Gives the sentence that stands above a verdict, such as `Predicting Survived for each row.`"""
-    return f"{question_sentence(results.study, results.plan.symbols, results.info.spacing)}."
+    sentence = f"{question_sentence(results.study, results.plan.symbols, results.info.spacing)}."
+    has_choice = len(results.classes) == 2 and not kind_of(results.study.target).classes
+    return f"{sentence} The class of interest is “{results.classes[1]}”." if has_choice else sentence
 
 
 def rows_left_out(results: Results) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.core.findings import Finding, UserError, counted
 from engine.core.progress import Progress, Stopped
+from engine.core.stability import SCORE_PSI
 from engine.data.content_hash import content_hash
 from engine.features.labelled import count_left_out
 from engine.models.baseline_inputs import dataset_for
@@ -71,7 +72,11 @@ class _Run:
         self._data, baselines = dataset_for(study, labelled, prepared.visible)
         specs += baselines
         ranks = int(plan.train_rows.sum()) <= MAX_RANKED_TRAINING_ROWS
-        self._scores = (*computed_names(self._data.classes, ranks), STEP_SCORE)
+        self._scores = (
+            *computed_names(self._data.classes, ranks),
+            STEP_SCORE,
+            *[SCORE_PSI] * (not labelled.table.is_series),
+        )
         refuse_if_too_large(
             plan, self._data, specs, 0 if options.cluster else worker_count(options.jobs), len(self._scores)
         )

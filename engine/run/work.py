@@ -4,7 +4,8 @@ from time import perf_counter
 
 import numpy as np
 
-from engine.core.arrays import group_sums
+from engine.core.arrays import Floats, group_sums
+from engine.core.stability import SCORE_PSI, shift_between
 from engine.models.contract import model_class
 from engine.models.dataset import Dataset
 from engine.models.fitting import quietly
@@ -42,9 +43,20 @@ def _do(job: Job, train: CellRows, test: CellRows, scores: tuple[str, ...]) -> F
         return FitResult(np.empty(0), np.empty(0), bad_settings=str(error))
     lines = model.predict(train)
     on_train = Predictions(train.actuals, lines[:, 0], lines[:, 1:] if train.data.classes else None)
-    summaries = [train.mean_step if name == STEP_SCORE else compute_score(name, on_train) for name in scores]
     forecasts = model.predict(test)
+    others = {STEP_SCORE: train.mean_step}
+    if SCORE_PSI in scores:
+        others[SCORE_PSI] = _score_psi(train, lines, test, forecasts)
+    summaries = [others[name] if name in others else compute_score(name, on_train) for name in scores]
     missing = group_sums(np.asarray(~np.isfinite(forecasts).all(axis=1)), test.actuals.bounds)
     for cell in np.flatnonzero(missing).tolist():
         model.failures.setdefault(cell, f"{missing[cell]:.0f} of its predictions are missing or infinite")
     return FitResult(forecasts, np.column_stack([*summaries, model.tuning_losses]), model.failures)
+
+
+def _score_psi(train: CellRows, on_train: Floats, test: CellRows, on_test: Floats) -> Floats:
+    """By cell: the PSI of the predicted number, of the probability of the class of interest, or of the class."""
+    classes = train.data.classes
+    column, cells = 2 * (classes == 2), [range(cell, cell + 1) for cell in range(train.cells)]
+    pairs = ((on_train[train.entries(cell), column], on_test[test.entries(cell), column]) for cell in cells)
+    return np.array([shift_between(*pair, categorical=classes > 2).psi for pair in pairs])

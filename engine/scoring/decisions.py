@@ -11,7 +11,8 @@ import pandas as pd
 from engine.core.arrays import Bools, Floats, Ints, ratio
 from engine.features.questions import question_of
 from engine.results.results import Results
-from engine.scoring.curves import chosen_cells, predicted_entries
+from engine.scoring.curves import predicted_entries
+from engine.scoring.scores import Scores, score
 from engine.study.decision import DecisionSettings
 
 DECILES = 10
@@ -39,7 +40,12 @@ class Rule:
 
 def rule_for(results: Results, model: str, settings: DecisionSettings) -> Rule | None:
     """Gives the rule for rows beyond validation, from its `results`. Gives None unless `can_decide`."""
-    return RankedCases(results, model).decided(settings).rule if can_decide(results) else None
+    return ranked_cases(score(results), model).decided(settings).rule if can_decide(results) else None
+
+
+def ranked_cases(scores: Scores, model: str) -> RankedCases:
+    """Gives a model's test rows in the cells that its other scores rest on."""
+    return RankedCases(scores.results, model, scores.counted_cells(model))
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,10 +91,10 @@ class RankedCases:
     A row that several folds test counts once, with its first prediction.
     """
 
-    def __init__(self, results: Results, model: str, cells: Bools | None = None) -> None:
+    def __init__(self, results: Results, model: str, cells: Bools) -> None:
         tested, probabilities = results.tested, results.model(model).probabilities
         assert probabilities is not None
-        entries = predicted_entries(results, model, chosen_cells(results) if cells is None else cells)
+        entries = predicted_entries(results, model, cells)
         entries = entries[np.unique(tested.row[entries], return_index=True)[1]]
         entries = entries[np.argsort(probabilities[entries, 1])]
         self.classes, self.rows, self._timed = results.classes, len(entries), results.plan.timed
@@ -101,6 +107,11 @@ class RankedCases:
     @property
     def has_both_classes(self) -> bool:
         return 0 < self.members < self.rows
+
+    def thresholds(self, count: int) -> Floats:
+        """Gives about so many ascending thresholds for a curve: at even steps of rank, and of probability."""
+        by_rank = self._probability[np.linspace(0, self.rows - 1, count // 2).astype(np.int64)]
+        return np.union1d(by_rank, np.linspace(0, self._probability[-1], count // 2))
 
     def flagged(self, thresholds: Floats) -> Ints:
         """Gives 2 × thresholds: the false alarms, and the members of the class that are found."""

@@ -54,7 +54,7 @@ def _mean_of_defined(by_class: Floats) -> Floats:
 
 
 def _overall(by_class: Floats) -> Floats:
-    """Of two classes, the second; of more, their mean."""
+    """Of two classes, the class of interest, which is second; of more, their mean."""
     return by_class[:, 1] if by_class.shape[1] == 2 else _mean_of_defined(by_class)
 
 
@@ -89,7 +89,7 @@ def _log_loss(predictions: Predictions) -> Floats:
     return predictions.actuals.means(-np.log(np.clip(given, least, 1 - least)))
 
 
-_SECOND = " With two classes it is for the second, such as “up”; with more, their mean."
+_SECOND = " With two classes it is for the class of interest; with more, their mean."
 
 METRICS: dict[str, Metric] = {
     "skill": Metric(
@@ -222,6 +222,8 @@ METRICS: dict[str, Metric] = {
 
 SHARES = {"skill", "mape", "hit_rate", "accuracy", "balanced_accuracy", "precision", "recall"}
 """The metrics that read best as percentages."""
+OF_ONE_CLASS = {"precision", "recall", "f1"}
+"""The metrics that, with two classes, depend on which is the class of interest."""
 BY_CLASS = {"precision": precision_by_class, "recall": recall_by_class}
 """Metrics that also have a score for each class, named like `precision:1` by the class's position."""
 

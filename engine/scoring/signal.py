@@ -1,7 +1,8 @@
 """Whether a model holds information that the baselines lack, even where it does not lower the error.
 
 Estimation noise costs a model more than a faint signal gains it. The Clark–West test leaves that cost out: it asks
-whether the model departs from a baseline in the direction of that baseline's error.
+whether the model departs from a baseline in the direction of that baseline's error. For cases with classes it
+ranks the departures, since a rare class leaves a few large products to decide everything.
 """
 
 from collections.abc import Sequence
@@ -9,13 +10,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.core.arrays import Floats, spread_over
+from engine.features.questions import question_of
 from engine.scoring.hurdles import hurdles, predictions_of
 from engine.scoring.scores import Scores
 from engine.scoring.significance import Observations
 
+_DECIMALS = 10
+
 
 def signal_p_values(scores: Scores, sample: Observations, models: Sequence[str]) -> Floats:
     """For each model, its largest Clark–West p-value over all that it must beat, not yet corrected for their number."""
+    if scores.results.classes and question_of(scores.results.study) == "cases":
+        return np.array([_ranking_p_value(scores, sample, name) for name in models])
     unit = spread_over(scores.scale**-0.5, scores.results.tested.bounds)
     across_symbols = scores.is_panel and sample.unit == "time"
 
@@ -39,3 +45,17 @@ def signal_p_values(scores: Scores, sample: Observations, models: Sequence[str])
                 found = [sample.estimate_of(view).p_above_zero(float(loss.mean())) for view in views]
                 p_values[at] = np.maximum(p_values[at], found)
     return np.asarray(np.minimum(p_values.min(axis=1) * p_values.shape[1], 1))
+
+
+def _ranking_p_value(scores: Scores, sample: Observations, model: str) -> float:
+    """Against a constant baseline, this tests whether the ROC AUC within folds is above one half."""
+    actuals, own, p_values = scores.actuals, predictions_of(scores, model).errors, []
+    rows = actuals.spread(actuals.rows.astype(np.float64))
+    for rival in hurdles(scores, model):
+        products = np.zeros(len(rows))
+        for mine, other in zip(own, predictions_of(scores, rival).errors, strict=True):
+            # Rounding must not break ties: what it leaves of a difference of errors depends on the outcome.
+            place = (actuals.rank((other - mine).round(_DECIMALS)) - 0.5) / rows - 0.5
+            products += place * (other - actuals.spread(actuals.means(other)))
+        p_values.append(sample.estimate(products).p_above_zero(1.0))
+    return max(p_values)

@@ -6,7 +6,10 @@ from pydantic import Field
 
 from engine.study.fields import Settings
 
-Section = Literal["data", "method", "timeline", "folds", "charts", "holdout", "trading", "findings", "reproduce"]
+Section = Literal[
+    "data", "method", "timeline", "folds", "charts", "decisions", "stability", "holdout", "trading", "findings",
+    "reproduce",
+]  # fmt: skip
 MOST_SYMBOLS_LISTED = 100
 LONGEST_TITLE = 300
 

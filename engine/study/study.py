@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from engine.study.audit import AuditSettings
 from engine.study.data import DataSettings
+from engine.study.decision import DecisionSettings
 from engine.study.errors import explain
 from engine.study.fields import LengthText, Settings
 from engine.study.holdout import HoldoutSettings
@@ -19,6 +20,8 @@ from engine.study.trading import TradingSettings
 
 FORMAT = 1
 Question = Literal["price", "forecast", "cases"]
+PRESENTATION = {"metric", "decision", "trading", "report"}
+"""The study's keys that change how results are shown, and no fit."""
 _USUAL_KINDS = {"price": "future_return", "cases": "as_is"}
 
 
@@ -40,6 +43,7 @@ class Study(Settings):
     holdout: HoldoutSettings = Field(default_factory=HoldoutSettings)
     models: tuple[ModelSettings, ...] = Field((), max_length=200)
     audit: AuditSettings = Field(default_factory=AuditSettings)
+    decision: DecisionSettings = Field(default_factory=DecisionSettings)
     trading: TradingSettings | None = None
     report: ReportSettings = Field(default_factory=ReportSettings)
 
@@ -69,6 +73,12 @@ class Study(Settings):
             if count > 1:
                 raise ValueError(f"{count} models are called {name!r}; give each its own `name`")
         return models
+
+    @property
+    def imputes(self) -> bool:
+        """Whether rows with a missing feature are kept. Unless the study says, they are in a table of cases."""
+        are_cases = self.data.time is None or self.question == "cases" or bool(self.target.known_at)
+        return are_cases if self.preparation.impute is None else self.preparation.impute
 
     @staticmethod
     def of(values: Mapping[str, object]) -> "Study":

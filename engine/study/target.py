@@ -1,11 +1,15 @@
 """The study's `target` and `preparation` tables."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
 from engine.core.lengths import Length
 from engine.study.fields import ColumnName, LengthText, Settings
+
+
+def _class_name(value: object) -> object:
+    return str(value) if isinstance(value, int | float) else value
 
 
 class TargetSettings(Settings):
@@ -22,6 +26,7 @@ class TargetSettings(Settings):
     take_profit: float | None = Field(None, gt=0, title="Take profit", description="A barrier: 0.05 is a rise of 5%.")
     stop_loss: float | None = Field(None, gt=0, lt=1, title="Stop loss", description="A barrier: 0.05 is a fall of 5%.")
     task: Literal["regression", "classification"] | None = Field(None, title="Treat as")
+    positive: Annotated[str | None, BeforeValidator(_class_name)] = Field(None, title="Class of interest")
 
     @property
     def wait(self) -> Length:
@@ -30,8 +35,8 @@ class TargetSettings(Settings):
 
 
 class PreparationSettings(Settings):
-    impute: bool = Field(
-        False,
+    impute: bool | None = Field(
+        None,
         title="Fill missing features",
         description="Keep rows with missing features, filling them from each fold's training rows.",
     )
@@ -42,3 +47,11 @@ class PreparationSettings(Settings):
     )
     delays: dict[str, LengthText] = Field(default_factory=dict)
     """By column: how long after its row's time a value is published."""
+
+    @model_serializer(mode="wrap")
+    def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
+        """The ledger's digests leave out defaults, and stored ones count `impute = false` as the default."""
+        values = dump(self)
+        if info.exclude_defaults and not self.impute:
+            values.pop("impute", None)
+        return values

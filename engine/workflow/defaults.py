@@ -30,7 +30,6 @@ from engine.workflow.model_sets import SHORT_SERIES, default_models
 from engine.workflow.row_kinds import rows_for
 
 _FEW_TRAIN_ROWS = 8
-_MOST_INCOMPLETE = 0.1
 _ROWS_JUDGED, _FEWEST_JUDGED = 500_000, 1000
 """Defaults are chosen from about so many rows, and from at least so many of each series."""
 
@@ -160,6 +159,8 @@ def _edited_target(
     kind = kind_of(target.model_copy(update=values))
     if {"column", "question", "kind"} & edits.keys():
         values["task"] = None if kind.task else usual.task
+    if {"column", "kind", "task"} & (edits.keys() | values.keys()):
+        values["positive"] = None
     if table.time is None or (kind.is_ready_made and "column" in edits) or {"horizon", "known_at"} & edits.keys():
         values |= {"horizon": None, "known_at": None}
     elif not (kind.is_ready_made or target.wait.span):
@@ -188,9 +189,6 @@ def _feature_changes(old: Study, new: Study, known: Table) -> dict[str, object]:
         is_usual = features == _features(old, known)
     if is_usual:
         features = _features(new, known)
-        columns = [name for name in features if name in known.frame.columns and not known.is_series]
-        if known.frame[columns].isna().any(axis=1).mean() > _MOST_INCOMPLETE:
-            return {"features": features, "preparation.impute": True}
     elif kind_of(new.target).is_ready_made and (new.target.column, new.target.kind) != (
         old.target.column,
         old.target.kind,

@@ -7,6 +7,7 @@ import numpy as np
 from engine.data.table import Table
 from engine.study.models import ModelSettings
 from engine.study.study import Question
+from engine.workflow.case_models import case_models
 
 SHORT_SERIES = 60
 _MANY_SERIES = 10
@@ -24,6 +25,8 @@ def default_models(question: Question, table: Table, classify: bool) -> tuple[Mo
     """Gives the models that a study starts with."""
     rows = np.diff(table.bounds)
     models = price_set(table, classify) if question == "price" else quick_set(classify)
+    if question == "cases":
+        models = case_models(len(table), classify)
     if len(rows) > 1 and _POOLS[question](len(rows), float(np.median(rows))):
         return tuple(model.model_copy(update={"scope": "pooled"}) for model in models)
     if table.time is not None and rows.max() < SHORT_SERIES:

@@ -12,7 +12,7 @@ from engine.core.findings import Fix, UserError
 from engine.core.progress import Progress
 from engine.splits.prepared import PreparedStudy
 from engine.study.data import AFTER_READING, DataSettings
-from engine.study.study import Study
+from engine.study.study import PRESENTATION, Study
 
 if TYPE_CHECKING:
     from engine.data.reading import Reading
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 Changes = Mapping[str, object]
 """New values at dotted keys, as `Study.changed` takes them."""
-_NOT_FOR_FEATURES = {"data", "split", "holdout", "seed", "season", "models", "audit", "metric", "trading", "report"}
+_NOT_FOR_FEATURES = {"data", "split", "holdout", "seed", "season", "models", "audit", *PRESENTATION}
 _DOING = "Reading the file", "Sorting the rows", "Building the features", "Laying out the folds", "Sealing the holdout"
 
 
@@ -194,13 +194,14 @@ def _answers(changes: Changes, study: Study) -> bool:
 
 
 def _planned(labelled: LabelledData, study: Study) -> tuple[LabelledData, Plan]:
-    """Gives the plan, and the labelled data without the classes that occur only in that plan's holdout."""
+    """Gives the plan, and the labelled data with the classes that occur outside its holdout, in their order."""
     from engine.features.labelled import seal_classes
+    from engine.features.positive import with_positive_second
     from engine.splits.planner import make_plan
 
     plan = make_plan(labelled, study)
-    sealed = seal_classes(labelled, plan.visible(len(labelled.table)))
-    return sealed, plan if sealed is labelled else make_plan(sealed, study)
+    sealed = seal_classes(labelled, visible := plan.visible(len(labelled.table)))
+    return with_positive_second(sealed, study, visible), plan if sealed is labelled else make_plan(sealed, study)
 
 
 def _check_metric(metric: str, classify: bool) -> None:

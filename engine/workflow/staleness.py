@@ -6,19 +6,16 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from engine.results.results import Results
-from engine.study.study import Study
+from engine.study.study import PRESENTATION, Study
 
 if TYPE_CHECKING:
     from engine.scoring.evaluation import Evaluation
 
-_PRESENTATION = {"metric", "trading", "report"}
-"""The study's keys that change how results are shown, and no fit."""
-
 
 def presented_as(evaluation: Evaluation, study: Study) -> Evaluation:
-    """Gives the evaluation with the study's metric, trading and report settings: the same object if it has them."""
+    """Gives the evaluation with the study's settings of presentation: the same object if it has them."""
     ran = evaluation.results.study
-    shown = ran.model_copy(update={key: getattr(study, key) for key in _PRESENTATION})
+    shown = ran.model_copy(update={key: getattr(study, key) for key in PRESENTATION})
     return evaluation if shown == ran else replace(evaluation, results=replace(evaluation.results, study=shown))
 
 
@@ -27,7 +24,7 @@ def answers(results: Results, study: Study, data_hash: str | None) -> bool:
 
     While the hash is not known yet, the data settings are compared instead, without their paths.
     """
-    ran, ignored = results.study, _PRESENTATION | {"data"}
+    ran, ignored = results.study, PRESENTATION | {"data"}
     same_order = list(ran.features) == list(study.features)
     if not same_order or ran.model_dump(exclude=ignored) != study.model_dump(exclude=ignored):
         return False

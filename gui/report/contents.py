@@ -6,7 +6,19 @@ from engine.core.progress import Progress
 from engine.study.report import Section
 from gui.report.blocks import Block, Heading, PageBreak
 from gui.report.pages import Report, lay_out
-from gui.report.sections import charts, data, findings, folds, holdout, method, reproduce, summary, timeline, trading
+from gui.report.sections import (
+    charts,
+    data,
+    diagnostics,
+    findings,
+    folds,
+    holdout,
+    method,
+    reproduce,
+    summary,
+    timeline,
+    trading,
+)
 from gui.report.subject import Subject
 
 SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
@@ -15,6 +27,8 @@ SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
     "timeline": ("The timeline", timeline.blocks),
     "folds": ("Scores in detail", folds.blocks),
     "charts": ("Charts", charts.blocks),
+    "decisions": ("Decisions", diagnostics.decision_blocks),
+    "stability": ("Segments and stability", diagnostics.stability_blocks),
     "trading": ("Trading", trading.blocks),
     "holdout": ("The holdout", holdout.blocks),
     "findings": ("Findings", findings.blocks),

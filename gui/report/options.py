@@ -3,6 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
+from engine.scoring.decisions import can_decide
 from engine.study.report import LONGEST_TITLE, MOST_SYMBOLS_LISTED, ReportSettings
 from gui.core import theme
 from gui.report.contents import SECTIONS
@@ -42,6 +43,7 @@ class Options(QWidget):
             column.addWidget(box)
         column.addStretch()
         self.sections["holdout"].setVisible(subject.holdout is not None)
+        self.sections["decisions"].setVisible(can_decide(subject.results))
         self.sections["trading"].setVisible(subject.study.trading is not None)
         self.every_symbol.setVisible(symbols > MOST_SYMBOLS_LISTED)
 

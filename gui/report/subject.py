@@ -21,6 +21,7 @@ from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Skip
 from engine.study.report import MOST_SYMBOLS_LISTED, ReportSettings
 from engine.study.study import Study
+from engine.workflow.diagnostics import Diagnostics
 from engine.workflow.pipeline import up_to_date
 
 SAMPLED_SYMBOLS = 40
@@ -32,6 +33,8 @@ class Subject:
     holdout: Results | None
     table: Table | None
     """None where the data that the results came from is not at hand."""
+    known: Diagnostics | None = None
+    """The diagnostics of the same run under other report settings, which need not be worked out again."""
 
     @staticmethod
     def today(evaluation: Evaluation, holdout: Results | None, table: Table | None) -> Subject:
@@ -41,7 +44,11 @@ class Subject:
 
     def with_settings(self, settings: ReportSettings) -> Subject:
         results = replace(self.results, study=self.study.model_copy(update={"report": settings}))
-        return replace(self, evaluation=replace(self.evaluation, results=results))
+        return replace(self, evaluation=replace(self.evaluation, results=results), known=self.diagnostics)
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        return self.known or Diagnostics(self.evaluation, self.table, self.holdout.info.pick if self.holdout else "")
 
     @property
     def results(self) -> Results:

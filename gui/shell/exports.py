@@ -101,7 +101,9 @@ class Exports(QObject):
         from engine.export.files import files_at_stake, write_results
 
         if folder := choose_export_folder(self._window, "Export the CSV files to", files_at_stake):
-            write = partial(write_results, subject.evaluation, folder, subject.holdout, bom=True)
+            write = partial(
+                write_results, subject.evaluation, folder, subject.holdout, bom=True, diagnostics=subject.diagnostics
+            )
             self.task.start(write, lambda _: self._announce(folder), "Writing the CSV files", writes=True)
 
     def _workbook(self, subject: Subject) -> None:

@@ -100,16 +100,21 @@ def confusion_figure(scores: Scores, model: str, symbol: int | None = None, fold
     results = scores.results
     if message := why_empty(results, model, symbol, fold):
         return HeatFigure(message=message)
-    counts: Ints = scores.confusion(model, curves.chosen_cells(results, symbol, fold))
+    counts = scores.confusion(model, curves.chosen_cells(results, symbol, fold))
+    return counts_figure(titled(results, f"{model}: confusion matrix", symbol, fold), counts, results.classes)
+
+
+def counts_figure(title: str, counts: Ints, classes: tuple[str, ...], column_title: str = "Predicted") -> HeatFigure:
+    """Draws a confusion matrix from counts with the actual classes in rows."""
     shares = ratio(counts.astype(np.float64), counts.sum(axis=1, keepdims=True))
     return HeatFigure(
-        title=titled(results, f"{model}: confusion matrix", symbol, fold),
-        rows=results.classes,
-        columns=results.classes,
+        title=title,
+        rows=classes,
+        columns=classes,
         goodness=np.where(np.eye(len(counts), dtype=bool), shares, -shares),
         text=lambda row, column: f"{counts[row, column]:,}",
         row_title="Actual",
-        column_title="Predicted",
+        column_title=column_title,
         good_title="Right",
         bad_title="Wrong",
     )

@@ -7,11 +7,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.findings import counted
+from engine.features.build import IMPUTE
 from engine.features.questions import is_answered, question_sentence
 from engine.workflow.previews import FeatureCosts, feature_costs
 from gui.core import theme
 from gui.core.tasks import Task
-from gui.forms.form import SettingsForm
+from gui.forms.form import FormRow, SettingsForm
 from gui.pages.question.asking import Asking
 from gui.pages.question.calculated import CalculatedColumns
 from gui.pages.question.delays import Delays
@@ -20,6 +21,7 @@ from gui.pages.question.features import FeatureList
 from gui.pages.question.preview import PreviewPanel
 from gui.pages.question.sentence import SentenceForm
 from gui.state.document import Document
+from gui.widgets.editors import SwitchEditor
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
@@ -55,7 +57,12 @@ class QuestionPage(PageFrame):
         self.editor.closed.connect(self._close_editor)
         self.preview.target_wanted.connect(partial(self.features.select, None))
         document.table_changed.connect(self._forget_table)
-        for signal in (document.study_changed, document.labelled_changed, document.error_changed):
+        for signal in (
+            document.study_changed,
+            document.labelled_changed,
+            document.prepared_changed,
+            document.error_changed,
+        ):
             signal.connect(self._refresh)
 
     def _lay_out(self) -> None:
@@ -65,10 +72,11 @@ class QuestionPage(PageFrame):
         column.setSpacing(theme.GAP + 2)
         column.addWidget(SettingsForm(self._document, "preparation", only=("drop_repeats",)))
         column.addWidget(self._season)
-        self._imputing, self._advanced = (
-            SettingsForm(self._document, "preparation", only=("impute",)),
-            Fold("Advanced", more),
-        )
+        self._impute = SwitchEditor(IMPUTE.label)
+        self._impute.setObjectName("preparation.impute")
+        self._impute.edited.connect(lambda fills: self._document.change({"preparation.impute": fills}))
+        how = "Keep rows with missing features: mark them, and fill them from each fold's training rows."
+        self._imputing, self._advanced = FormRow(IMPUTE.label, self._impute, how), Fold("Advanced", more)
         for widget in (self.target, self.notices, self._imputing, self.columns, self.delays, self._advanced):
             self.settings.addWidget(widget)
         for part in (self.sentence, self.usable, self.errors, self.asking, self.features, self.editor, self.preview):
@@ -93,6 +101,7 @@ class QuestionPage(PageFrame):
         self.delays.refresh()
         self.columns.refresh()
         self.asking.refresh()
+        self._impute.set_value(study.imputes)
         self._season.setVisible(table.is_series)
         self.errors.show_error(document.error_under("features", "preparation", "columns"))
         answered, editing = is_answered(study, table), not self.editor.isHidden()

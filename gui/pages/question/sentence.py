@@ -25,6 +25,7 @@ _TASKS = {"regression": "a number", "classification": "classes"}
 _NAMES = {
     "question": "Question", "kind": "What to predict", "column": "Column to predict", "task": "Treat as",
     "known_at": "When it is known", "horizon": "Horizon", "take_profit": "Take profit", "stop_loss": "Stop loss",
+    "positive": "Class of interest",
 }  # fmt: skip
 _BARRIERS = {"take_profit": "profit at", "stop_loss": "stop at"}
 _WORDS_WIDTH = 68
@@ -57,11 +58,13 @@ class SentenceForm(QWidget):
         self._listed: object = None
         self._choices: tuple[list[str], list[str]] = [], []
         self._questions, self._columns, self._known = ChoiceEditor(), ChoiceEditor(), ChoiceEditor()
+        self._positive = ChoiceEditor()
         editors: dict[str, Editor] = {
             "question": self._questions,
             "kind": ChoiceEditor((name, kind.title) for name, kind in TARGET_KINDS.items()),
             "column": self._columns,
             "task": ChoiceEditor(_TASKS.items()),
+            "positive": self._positive,
             "known_at": self._known,
             "horizon": LengthEditor(),
             "take_profit": NumberEditor(0.001, 10_000, whole=False, suffix="%"),
@@ -98,6 +101,10 @@ class SentenceForm(QWidget):
             self._listing.start(lambda _: column_choices(study, table), self._take_choices)
         self._offer(study, table)
         parts = _parts(study, table, bool(self._choices[1]))
+        classes = self._document.prepared.labelled.classes if self._document.prepared else ()
+        if len(classes) == 2 and not kind_of(study.target).classes:
+            self._positive.set_choices((name, name) for name in sorted(classes))
+            parts["positive"] = "to find", classes[1]
         for name, row in self.rows.items():
             error = self._document.error_under(_key(name)) if is_answered(study, table) else None
             words, value = parts.get(name, ("", None))

@@ -1,4 +1,4 @@
-"""Permutation importance and the learning curve. Both fit the model again, so each waits to be asked."""
+"""Importance, coefficients and the learning curve. All fit the model again, so each waits to be asked."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,12 +7,14 @@ from typing import Any
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.progress import Progress
+from engine.explain.coefficients import coefficients, linear_models
 from engine.explain.importance import importance
 from engine.explain.learning import learning_curve
 from engine.results.results import Results
 from engine.scoring.scores import Scores
 from gui.charts.dots import DotChart
 from gui.charts.figure import Figure, FigureChart
+from gui.charts.figures.diagnostics import coefficients_figure
 from gui.charts.figures.models import importance_figure, learning_figure
 from gui.charts.xy import XYChart
 from gui.core.tasks import Task
@@ -25,6 +27,10 @@ from gui.widgets.text import Label
 _IMPORTANCE = (
     "Each feature in turn is shuffled in the test rows. The more the loss grows, the more the model relies on it. "
     "Features that carry the same information can hide each other."
+)
+_COEFFICIENTS = (
+    "The model is fitted again in each fold. Trust a coefficient that keeps its sign in every fit. Features that "
+    "carry the same information share its weight."
 )
 _LEARNING = (
     "The model is fitted again on fewer training rows (on time data, the latest) and tested on the same rows. "
@@ -116,9 +122,11 @@ class ExplainView(View[None]):
         self.importance = Request(document, words, DotChart(), importance, importance_figure)
         words = "Would more data help?", _LEARNING, "Draw the learning curve"
         self.learning = Request(document, words, XYChart(), learning_curve, learning_figure)
+        words = "What are its coefficients?", _COEFFICIENTS, "Show the coefficients"
+        self.coefficients = Request(document, words, DotChart(), coefficients, coefficients_figure)
         row = QHBoxLayout()
-        row.addWidget(self.importance, 1)
-        row.addWidget(self.learning, 1)
+        for request in (self.importance, self.coefficients, self.learning):
+            row.addWidget(request, 1)
         self.column.addLayout(row)
 
     @staticmethod
@@ -134,4 +142,6 @@ class ExplainView(View[None]):
 
     def display(self, focus: Focus, content: None) -> None:
         self.importance.show_focus(focus)
+        self.coefficients.setVisible(focus.model in linear_models(focus.results))
+        self.coefficients.show_focus(focus)
         self.learning.show_focus(focus)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QTabBar
 
 from engine.results.results import Results
 from gui.pages.results.comparing import FitsView, SpreadView, SymbolsView
+from gui.pages.results.decisions import DecisionsView, LiftView
 from gui.pages.results.embedded import AuditView, TradingTab
 from gui.pages.results.evidence import EvidenceView
 from gui.pages.results.explain import ExplainView
@@ -14,16 +15,17 @@ from gui.pages.results.overview import Overview
 from gui.pages.results.periods import PeriodsView
 from gui.pages.results.predictions import ClassesView, ForecastsView
 from gui.pages.results.ranking import RankingView
+from gui.pages.results.segments import DriftView, SegmentsView
 from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import View
 
 ViewClass = type[View[Any]]
 TABS: tuple[tuple[ViewClass, ...], ...] = (
     (Overview,),
-    (RankingView, ForecastsView, ClassesView),
+    (DecisionsView, LiftView, RankingView, ForecastsView, ClassesView),
     (TradingTab,),
-    (EvidenceView, SymbolsView, PeriodsView, SpreadView, FitsView),
-    (ExplainView, TuningView),
+    (EvidenceView, SegmentsView, SymbolsView, PeriodsView, SpreadView, FitsView),
+    (ExplainView, DriftView, TuningView),
     (AuditView,),
 )
 """The views of each tab. A tab is named after the first of them that applies to the run."""

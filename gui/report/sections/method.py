@@ -52,8 +52,8 @@ def _overlap(subject: Subject) -> str:
 def _fitting(subject: Subject) -> str:
     study = subject.study
     sentences = ["Each fold fits its models anew, and learns any scaling and encoding from its own training rows."]
-    if study.preparation.impute:
-        sentences.append("A missing feature is filled with the median of those rows.")
+    if study.imputes:
+        sentences.append("A missing number is filled with the median of those rows, and marked as missing.")
     if any(model.tune for model in study.models):
         how = "in time order and purged" if subject.plan.timed else "at random"
         sentences.append(

@@ -46,6 +46,7 @@ def test_the_command_writes_the_named_columns_and_prints_the_verdict(tmp_path, c
     headers = {path.stem: path.read_text().partition("\n")[0] for path in (tmp_path / "out").iterdir()}
     assert headers.pop("scores").startswith("model,symbol,fold,part,rows,status,reason,skill,mse,")
     assert headers == {
+        "segments": "model,column,segment,rows,actual,predicted,error_ratio,skill,low,high,p_value,worse",
         "regions": "symbol,fold,role,start,end,rows,usable",
         "predictions": "model,symbol,fold,part,time,row,actual,predicted",
         "leaderboard": "model,is_baseline,metric,mean,sd,skill,p_value,verdict,signal_p,rank_ic",

@@ -183,7 +183,8 @@ def test_imputing_keeps_rows_and_learns_from_the_training_rows():
     frame.loc[::4, "a"] = np.nan
     prepared = prepared_of(frame, preparation={"impute": True})
     expected = plain_predictions(
-        prepared, lambda: make_pipeline(SimpleImputer(strategy="median"), standardised(linear_model.Ridge()))
+        prepared,
+        lambda: make_pipeline(SimpleImputer(strategy="median", add_indicator=True), standardised(linear_model.Ridge())),
     )
     assert len(expected) == 200
     np.testing.assert_allclose(run(prepared).models[0].predicted, expected)

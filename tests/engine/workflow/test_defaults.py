@@ -47,7 +47,7 @@ def test_a_plain_table_predicts_its_outcome_from_all_but_identifiers():
     study, _ = study_of(frame)
     assert (study.target.column, list(study.features), study.models[0].kind) == ("class", ["a", "b"], "logistic")
     assert study_of(frame.assign(**{"class": frame.index % 3}))[0].target.task == "classification"
-    assert study_of(frame.assign(a=frame["a"].where(frame.index % 2 == 0)))[0].preparation.impute
+    assert study_of(frame.assign(a=frame["a"].where(frame.index % 2 == 0)))[0].imputes
 
 
 def test_a_table_in_which_nothing_varies_is_refused():

@@ -1,0 +1,87 @@
+"""How a column divides rows into segments."""
+
+import calendar
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
+from engine.core.lengths import DAY
+from engine.core.number_text import format_number
+from engine.data.names import match_name
+from engine.data.table import Table
+from engine.features.target_kinds import kind_of
+from engine.study.study import Study
+
+Segments = tuple[Ints, list[str]]
+MOST_CATEGORIES = 200
+_FEW_VALUES, _QUANTILES = 12, 5
+_SAMPLED = 50_000
+_BLANK, _OTHER = "(blank)", "(all others)"
+_SYMBOL, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
+
+
+def segment_columns(table: Table, study: Study) -> list[str]:
+    """Gives what the rows can be divided by: the symbol, parts of the date, and every column but the outcome."""
+    names = [_SYMBOL] * (len(table.symbols) > 1)
+    if table.time is not None and not table.counts_steps:
+        periods = {_YEAR: np.inf, _MONTH: 360 * DAY, _WEEKDAY: 7 * DAY, _HOUR: DAY}
+        names += [name for name, period in periods.items() if table.spacing < period]
+    outcome = match_name(study.target.column, table.frame.columns) if kind_of(study.target).is_ready_made else None
+    return names + [name for name in table.frame.columns if name not in (outcome, study.target.known_at)]
+
+
+def segments_of(table: Table, column: str, rows: Ints) -> Segments:
+    """Gives each row's segment as a position, and the segments' names. Only these rows' values are read."""
+    if column in table.frame.columns:
+        values = table.frame[column]
+        if values.dtype == "category":
+            return _categories(values.array.codes[rows], values.cat.categories.__getitem__)
+        return _numbers(values.to_numpy()[rows])
+    if column == _SYMBOL:
+        return _categories(table.symbol_of_row[rows], table.symbols.__getitem__)
+    return _date_parts(table.times[rows], column)
+
+
+def _categories(codes: Ints, name_of: Callable[[int], str]) -> Segments:
+    """The commonest have a segment each. The code of a blank is -1."""
+    counts = np.bincount(codes.astype(np.intp) + 1, minlength=2)[1:]
+    kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
+    places = np.full(len(counts) + 1, len(kept))
+    places[kept], places[-1] = np.arange(len(kept)), len(kept) + 1
+    return places[codes], [*(str(name_of(code)) for code in kept.tolist()), _OTHER, _BLANK]
+
+
+def _numbers(values: Floats) -> Segments:
+    """Each of a few values has a segment, and more are cut at their quintiles."""
+    blank = np.isnan(values)
+    sample = values if len(values) <= _SAMPLED else np.random.default_rng(0).choice(values, _SAMPLED)
+    sample = np.sort(sample[~np.isnan(sample)])
+    edges = np.unique(sample)
+    if len(edges) <= _FEW_VALUES and (np.isin(values, edges) | blank).all():
+        edges, names = edges[:-1], [format_number(value).replace(",", "") for value in edges.tolist()] or [""]
+    else:
+        edges = np.unique(
+            sample[-(-np.arange(1, _QUANTILES) * len(sample) // _QUANTILES) - 1] if len(sample) else [0.0]
+        )
+        texts = [format_number(edge) for edge in edges.tolist()]
+        names = [f"up to {texts[0]}", *(f"{low} to {high}" for low, high in pairwise(texts)), f"above {texts[-1]}"]
+    codes = blank * np.int8(len(names))
+    for edge in edges:
+        codes += values > edge
+    return codes.astype(np.int64), [*names, _BLANK]
+
+
+def _date_parts(times: Ints, part: str) -> Segments:
+    if part == _HOUR:
+        return times // (DAY // 24) % 24, [f"{hour:02}:00" for hour in range(24)]
+    days = times // DAY
+    if part == _WEEKDAY:
+        return (days + 3) % 7, list(calendar.day_name)
+    first = days.min()
+    months = np.arange(first, days.max() + 1).astype("M8[D]").astype("M8[M]").astype(np.int64)
+    if part == _MONTH:
+        return (months % 12)[days - first], list(calendar.month_name)[1:]
+    years = months // 12 + 1970
+    return (years - years[0])[days - first], [str(year) for year in range(years[0], years[-1] + 1)]
