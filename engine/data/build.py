@@ -15,7 +15,7 @@ from engine.data.duplicates import Duplicates
 from engine.data.joins import with_join
 from engine.data.names import find_name, folded, match_name
 from engine.data.notes import fix, listed
-from engine.data.periods import gathered, sum_fixes
+from engine.data.periods import daily_sums, gathered, sum_fixes
 from engine.data.reading import Reading
 from engine.data.table import Table
 from engine.study.data import MissingCell, StockSplit
@@ -54,11 +54,11 @@ def build_table(reading: Reading, progress: Progress | None = None, dated_cases:
     they are kept where differing rows at one time are the rule, and the settings do not say how to merge them.
     """
     progress, settings = progress or Progress(), reading.settings
-    if reading.time is None:
-        dated_cases = False
-    elif settings.gathers_rows:
-        reading, dated_cases = gathered(reading), False
-    table = _sorted_table(reading, progress, dated_cases)
+    if reading.time is not None and settings.gathers_rows:
+        table = _sorted_table(gathered(reading), progress, dated_cases=False)
+        table = replace(table, source_sums=daily_sums(reading.time, reading.frame))
+    else:
+        table = _sorted_table(reading, progress, reading.time is not None and dated_cases)
     for index in range(len(settings.joins)):
         table = with_join(table, settings, index, partial(build_table, progress=progress), progress)
     return _without_cells(table, settings.missing_cells) if table.is_series and settings.missing_cells else table

@@ -61,6 +61,14 @@ def gathered(reading: Reading) -> Reading:
     return replace(reading.take(rows), time=edges[period[rows]])
 
 
+def daily_sums(time: Ints, frame: pd.DataFrame, most: int | None = None) -> pd.DataFrame:
+    """Gives the totals of the first `most` numeric columns for each day that has rows, by days since 1970."""
+    day, days = pd.factorize(time // DAY, sort=True)
+    names = [name for name, kind in frame.dtypes.items() if kind.kind == "f"][:most]
+    values = (np.nan_to_num(frame[name].to_numpy(), posinf=0, neginf=0) for name in names)
+    return pd.DataFrame(dict(zip(names, (np.bincount(day, each) for each in values), strict=True)), index=days)
+
+
 def _edges(time: Ints, span: Span) -> Ints:
     """The start of each period, and the end of the last. Weeks start on Monday, and quarters in January."""
     ends = np.array([time.min(), time.max()])

@@ -59,6 +59,8 @@ class Table:
     """A key of `STEP_UNITS` if the time counts steps, such as 1, 2, 3. Empty for dates."""
     settings: DataSettings | None = None
     """How the file was read, with every guess resolved. None for a table that was not read from a file."""
+    source_sums: pd.DataFrame | None = None
+    """If rows were gathered into periods: the `daily_sums` of the file's own rows."""
     joins: tuple[JoinMatch, ...] = ()
     calculated: Mapping[str, str] = field(default_factory=dict)
     """The formula of each column of `frame` that was calculated, not read."""

@@ -1,54 +1,92 @@
-"""Writes the final model's files: its forecasts, their features and the fitted pipelines."""
+"""Writes the final model's files: its forecasts or a scored file, the fitted pipelines, and what applies them."""
 
 import re
 from functools import partial
+from importlib.resources import files
 from pathlib import Path
+from string import Template
 
 import pandas as pd
+import pyarrow as pa
 
+from engine.core.files import replacing
+from engine.core.findings import UserError
 from engine.core.progress import Progress
-from engine.export.cells import from_frame, probability_title
+from engine.export.cells import from_frame, inert
 from engine.export.csv_writer import write_pieces
-from engine.export.folder import replacing_together
-from engine.export.pipelines import FinalFit, Names, feature_frame, fit_and_save
-from engine.models.spec import ModelSpec
-from engine.results.results import Results
+from engine.export.folder import check_targets, replacing_together
+from engine.export.forecasts import forecast_table, scored_table
+from engine.export.pipelines import Names, feature_frame, save_pipeline
+from engine.export.tables import Pieces, piece_slices
+from engine.export.workbook import write_sheets
+from engine.models.final_fit import FinalFit
 from engine.run.parallel_map import parallel_map
-from engine.run.runner import RunOptions
-from engine.splits.prepared import PreparedStudy
+from engine.study.study import Study
 from engine.workflow.final import FinalModel, FinalPart
+from engine.workflow.forecast import Forecasts
+from engine.workflow.score_file import ScoredFile
 
-FINAL_FILES = ("forecast.csv", "features.csv", "pipelines.csv")
+FINAL_FILES = ("forecast.csv", "features.csv", "scored_drift.csv", "predict.py", "pipelines.csv")
 _PIPELINES = "pipelines"
 
 
 def write_final(
-    prepared: PreparedStudy,
-    results: Results,
-    spec: ModelSpec,
-    folder: Path,
-    options: RunOptions,
-    progress: Progress,
-    bom: bool = False,
-) -> pd.DataFrame:
-    """Has the workers fit and save the pipelines, writes `FINAL_FILES` beside them, and returns the forecasts."""
-    final, labelled = FinalModel(prepared, spec), prepared.labelled
-    names = Names(labelled.feature_names, dict(labelled.categories), labelled.classes, prepared.table.symbols)
-    stale = [f"{_PIPELINES}/{path.name}" for path in _earlier_pipelines(folder)]
-    with replacing_together(folder, prepared.study, stale) as draft:
-        (draft / _PIPELINES).mkdir()
-        fit_one, root = partial(fit_and_save, final.data, spec, names), draft.absolute()
-        calls = [partial(fit_one, part.train, final.rows[part.latest], root / _file(part)) for part in final.parts]
-        fits = parallel_map(calls, options.jobs, progress, "Fitting the final model", spec.name)
-        forecasts = final.forecasts(results, fits, probability_title)
-        features = feature_frame(labelled.features[final.rows], names)
-        index = pd.DataFrame(
-            (part.symbol, "" if fit.failure else _file(part), len(part.train), _listed(fit), fit.failure)
-            for part, fit in zip(final.parts, fits, strict=True)
-        ).set_axis(["symbol", "file", "rows", "tuned", "failure"], axis=1)
-        for name, frame in zip(FINAL_FILES, (forecasts, features, index), strict=True):
-            write_pieces([from_frame(frame, prepared.plan.time_unit)], draft / name, bom)
-    return forecasts
+    final: FinalModel, made: Forecasts | ScoredFile, folder: Path, progress: Progress, bom: bool = False
+) -> list[str]:
+    """Saves the pipelines with the latest forecasts or a scored file, all or none, and returns the files' names."""
+    labelled, study, fitted = final.prepared.labelled, final.prepared.study, final.spec.traits.uses_features
+    names = Names(labelled.feature_names, dict(labelled.categories), labelled.classes, labelled.table.symbols)
+    if isinstance(made, ScoredFile):
+        study, forecasts = _guarding(study, made.new.path), made.forecasts
+        tables = {"forecast.csv": scored_table(final, made), "scored_drift.csv": from_frame(made.drift)}
+    else:
+        forecasts, features = made, from_frame(feature_frame(labelled.features[made.rows], names))
+        tables = {"forecast.csv": forecast_table(final, made), **({"features.csv": features} if fitted else {})}
+    saved = [(part, fit, _file(part) if fit.stored else "") for part, fit in zip(final.parts, final.fits, strict=True)]
+    lines = ((part.symbol, file, len(part.train), _listed(fit), fit.failure) for part, fit, file in saved)
+    tables["pipelines.csv"] = from_frame(pd.DataFrame(lines, columns=["symbol", "file", "rows", "tuned", "failure"]))
+    with replacing_together(folder, study, _earlier_files(folder)) as draft:
+        if fitted:
+            (draft / _PIPELINES).mkdir()
+            root = draft.absolute()
+            calls = [partial(save_pipeline, fit, final.data, names, root / file) for _, fit, file in saved if file]
+            parallel_map(calls, final.options.jobs, progress, "Saving the pipelines", final.spec.name)
+            (draft / "predict.py").write_text(_recipe(final, forecasts), encoding="utf-8")
+        for name, table in tables.items():
+            write_pieces(_pieces(table, progress), draft / name, bom)
+    return [*tables, *["predict.py", f"{_PIPELINES}/"] * fitted]
+
+
+def write_table(table: pa.Table, path: Path, study: Study, scored: Path | None, progress: Progress) -> None:
+    """Writes forecasts as one Excel workbook or CSV file, by the path's ending. `scored` is the file they are for."""
+    check_targets([path], (_guarding(study, scored) if scored else study).data)
+    if path.suffix.lower() == ".xlsx":
+        write_sheets({"Forecast": table}, path, progress)
+    else:
+        with replacing(path) as draft:
+            write_pieces(_pieces(table, progress), draft, bom=True)
+
+
+def _guarding(study: Study, scored: Path) -> Study:
+    """Counts the scored file among the study's data, which no export may replace."""
+    data = study.data.model_copy(update={"more_paths": (*study.data.more_paths, str(scored))})
+    return study.model_copy(update={"data": data})
+
+
+def _pieces(table: pa.Table, progress: Progress) -> Pieces:
+    for piece in piece_slices(len(table)):
+        progress.report(piece.start / max(len(table), 1), "Writing the forecasts")
+        yield table[piece]
+
+
+def _recipe(final: FinalModel, forecasts: Forecasts) -> str:
+    settings = {
+        "IMPUTE": final.data.impute,
+        "CLASSES": {name: inert(name) for name in forecasts.labelled.classes},
+        "RULE": forecasts.rule and (forecasts.rule.positive, float(forecasts.rule.threshold)),
+    }
+    template = Template(files("resources").joinpath("predict.py.template").read_text(encoding="utf-8"))
+    return template.substitute(settings="\n".join(f"{name} = {value!r}" for name, value in settings.items()))
 
 
 def _file(part: FinalPart) -> str:
@@ -57,10 +95,16 @@ def _file(part: FinalPart) -> str:
     return f"{_PIPELINES}/{name if part.number else 'pooled'}.joblib"
 
 
-def _earlier_pipelines(folder: Path) -> list[Path]:
-    index = folder / FINAL_FILES[-1]
-    listed = index.read_text(encoding="utf-8", errors="replace") if index.is_file() else ""
-    return [path for path in folder.glob(f"{_PIPELINES}/*.joblib") if f"{_PIPELINES}/{path.name}" in listed]
+def _earlier_files(folder: Path) -> list[str]:
+    """The files of an earlier final model in this folder. Raises UserError rather than replace another's script."""
+    index, script = (
+        path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+        for path in (folder / "pipelines.csv", folder / "predict.py")
+    )
+    if script and not script.startswith('"""Applies the saved pipelines'):
+        raise UserError(f"Cannot write {folder / 'predict.py'}: it is another script. Choose another folder.")
+    pipelines = (f"{_PIPELINES}/{path.name}" for path in folder.glob(f"{_PIPELINES}/*.joblib"))
+    return [*(name for name in pipelines if name in index), *(FINAL_FILES if index.startswith("symbol,file") else ())]
 
 
 def _listed(fit: FinalFit) -> str:

@@ -1,19 +1,21 @@
-"""A worker's part of the final fit: fitting, and saving the fit as plain scikit-learn objects."""
+"""A worker's part of handing over the final model: saving a fit as plain scikit-learn objects."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints
+from engine.core.arrays import Floats
 from engine.models.dataset import Dataset
-from engine.models.fitting import Fitted, failure_reason, quietly
-from engine.models.preprocessing import Preprocessor, make_encoder
-from engine.models.spec import ModelSpec, Params
-from engine.models.tuning import chosen_params, tuning_losses
+from engine.models.final_fit import FinalFit
+from engine.models.fitting import Fitted, quietly
 
 
 @dataclass(frozen=True)
@@ -26,32 +28,12 @@ class Names:
     symbols: tuple[str, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class FinalFit:
-    predicted: Floats | None = None
-    probabilities: Floats | None = None
-    chosen: Params | None = None
-    failure: str = ""
-
-
-def fit_and_save(data: Dataset, spec: ModelSpec, names: Names, train: Ints, latest: Ints, path: Path) -> FinalFit:
-    """Fits a model on the `train` rows, saves it at `path`, and returns its forecasts for the `latest` rows."""
+def save_pipeline(fit: FinalFit, data: Dataset, names: Names, path: Path) -> None:
+    """Saves a fit as one pipeline or, where each symbol has its own scale, as a dictionary of them by symbol."""
     import joblib
 
-    data = data.as_plain_arrays()
     with quietly():
-        try:
-            chosen = chosen_params(spec, tuning_losses(data, spec, train) if spec.candidates else None)
-            steps = Preprocessor(data, spec, train)
-            # Other packages' classifiers may accept only numbers from 0.
-            named = data.classes and spec.estimator.startswith("sklearn.")
-            classes = np.array(names.classes, dtype=object)[steps.seen_classes] if named else None
-            fitted = Fitted(steps, spec.build(chosen, len(train)), classes)
-            predicted, probabilities = fitted.predict(latest) if len(latest) else (None, None)
-        except Exception as error:  # an estimator may raise anything, and must fail only its own fit
-            return FinalFit(failure=failure_reason(error))
-        joblib.dump(_as_pipeline(fitted, data, names, train), path, compress=1)
-    return FinalFit(predicted, probabilities, chosen)
+        joblib.dump(_as_pipeline(fit.on(data), data, names), path, compress=1)
 
 
 def feature_frame(features: Floats, names: Names) -> Any:
@@ -65,29 +47,86 @@ def feature_frame(features: Floats, names: Names) -> Any:
     return frame
 
 
-def _as_pipeline(fitted: Fitted, data: Dataset, names: Names, train: Ints) -> Any:
-    """One pipeline or, where each symbol has its own scale, a dictionary of them that share the estimator."""
+def _as_pipeline(fitted: Fitted, data: Dataset, names: Names) -> Any:
     from sklearn.compose import TransformedTargetRegressor
     from sklearn.frozen import FrozenEstimator
     from sklearn.pipeline import Pipeline
-    from sklearn.preprocessing import FunctionTransformer
 
-    features, target = fitted.preprocessor.feature_scaling, fitted.preprocessor.target_scaling
-    encoder = make_encoder(data).fit(frame := feature_frame(data.features_of(train), names))
+    learned = fitted.preprocessor
+    features, target = learned.feature_scaling, learned.target_scaling
+    frame = feature_frame(data.features_of(learned.train_rows[:1]), names)
+    first = _reading(names, frame) + [("encode", learned.encoder)] * (learned.encoder is not None)
 
     def pipeline(line: int) -> Any:
-        steps = [("encode", encoder), ("model", fitted.estimator)]
+        steps = first.copy()
         if features:
-            centre, scale = partial(np.add, -features.centre[line]), partial(np.multiply, 1 / features.scale[line])
-            steps[1:1] = [("centre", FunctionTransformer(centre)), ("scale", FunctionTransformer(scale))]
+            steps += [("centre", _calling("__sub__", features.centre[line]))]
+            steps += [("scale", _calling("__truediv__", features.scale[line]))]
+        whole = Pipeline([*steps, ("model", fitted.estimator)])
+        if data.classes:
+            _describe_classes(whole, fitted, names)
         if not target:
-            return Pipeline(steps)
+            return whole
         undo = partial(np.polyval, [np.nan_to_num(target.scale[line], posinf=0), target.centre[line]])
         # A frozen pipeline is not fitted again, so this fit only sets up the wrapper.
-        frozen = FrozenEstimator(Pipeline(steps))
+        frozen = FrozenEstimator(whole)
         wrapper = TransformedTargetRegressor(frozen, func=np.asarray, inverse_func=undo, check_inverse=False)
-        return wrapper.fit(frame[:1], [0.0])
+        return wrapper.fit(frame, [0.0])
 
-    if not fitted.preprocessor.per_symbol:
+    if not learned.per_symbol:
         return pipeline(0)
-    return {names.symbols[symbol]: pipeline(symbol) for symbol in np.unique(data.symbols_of(train)).tolist()}
+    return {names.symbols[at]: pipeline(at) for at in np.unique(data.symbols_of(learned.train_rows)).tolist()}
+
+
+def _describe_classes(pipeline: Any, fitted: Fitted, names: Names) -> None:
+    """Notes what `predict.py` needs to name the estimator's classes and to undo any class weights."""
+    learned = fitted.preprocessor
+    seen = [names.classes[code] for code in learned.seen_classes]
+    answers = getattr(fitted.estimator, "classes_", range(len(seen)))
+    pipeline.class_names_ = [each if isinstance(each, str) else seen[int(each)] for each in answers]
+    weights = np.ones(len(seen)) if learned.class_weights is None else learned.class_weights
+    pipeline.class_weights_, pipeline.weighted_ = dict(zip(seen, weights.tolist(), strict=True)), fitted.weighted
+
+
+def _reading(names: Names, frame: Any) -> list[tuple[str, Any]]:
+    """The steps from named columns, of text or of numbers, to the array that the fit learned from."""
+    from sklearn.compose import ColumnTransformer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+
+    from engine.export.cells import inert
+
+    parts: list[tuple[str, Any, list[str]]] = []
+    for position, group in groupby(range(len(names.features)), lambda at: at if at in names.categories else -1):
+        step = _calling("astype", float)
+        if position >= 0:
+            codes = _codes(names.features[position], names.categories[position])
+            step = make_pipeline(_calling("map", codes.__getitem__, na_action="ignore"), step)
+        parts.append((f"part_{len(parts)}", step, [names.features[at] for at in group]))
+    guarded = {inert(name): name for name in names.features if inert(name) not in names.features}
+    return [
+        ("name", _calling("rename", columns=guarded).fit(frame)),
+        ("read", ColumnTransformer(parts).fit(frame)),
+        ("array", FunctionTransformer(np.ascontiguousarray)),
+    ]
+
+
+def _codes(feature: str, categories: tuple[str, ...]) -> dict[object, object]:
+    """Each category's code, also under what a CSV reader may make of it: `'+A`, True for TRUE, 1000 for 01000."""
+    from engine.export.cells import inert
+
+    codes: dict[object, object] = defaultdict(partial(float, len(categories)))
+    for code, name in enumerate(categories):
+        spellings: list[object] = [inert(name)]
+        with suppress(KeyError, ValueError):
+            spellings.append({"true": True, "false": False}[name.lower()] if name.isalpha() else float(name))
+        for spelling in spellings:
+            # A number that stands for two categories fails, with this as its message.
+            codes[spelling] = f"read the column {feature} as text" if spelling in codes else float(code)
+    return codes | {name: float(code) for code, name in enumerate(categories)}
+
+
+def _calling(method: str, *arguments: object, **keywords: object) -> Any:
+    from sklearn.preprocessing import FunctionTransformer
+
+    return FunctionTransformer(methodcaller(method, *arguments, **keywords))

@@ -39,21 +39,29 @@ def regions(plan: Plan) -> Pieces:
 
 
 def predictions(results: Results, holdout: Results | None) -> Pieces:
+    """Gives each model's predictions: on the tests, on an opened holdout, and on the rows that arrived after it."""
+    named_parts = ("test", results), ("holdout", holdout), ("live", holdout and holdout.live)
+    parts = {part: run for part, run in named_parts if run}
+    # Later rows may bring classes that the validation did not have.
+    classes = tuple(dict.fromkeys(name for run in parts.values() for name in run.classes))
     for name in sorted(model.name for model in results.models):
-        yield from _predictions(results, results.model(name), "test")
-        if holdout and any(model.name == name for model in holdout.models):
-            yield from _predictions(holdout, holdout.model(name), "holdout")
+        for part, run in parts.items():
+            if any(model.name == name for model in run.models):
+                yield from _predictions(run, run.model(name), part, classes)
 
 
 def prediction_count(results: Results) -> int:
     return sum(int(results.plan.test_rows[model.status == Status.OK].sum()) for model in results.models)
 
 
-def _predictions(results: Results, model: ModelResult, part: str) -> Pieces:
+def _predictions(results: Results, model: ModelResult, part: str, classes: tuple[str, ...]) -> Pieces:
     tested, plan = results.tested, results.plan
     for piece in piece_slices(len(tested.row)):
         entries = piece.start + np.flatnonzero(model.status[tested.cell[piece]] == Status.OK)
-        probabilities = None if model.probabilities is None else model.probabilities[entries]
+        probabilities = None
+        if model.probabilities is not None:
+            probabilities = np.zeros((len(entries), len(classes)))
+            probabilities[:, [classes.index(name) for name in results.classes]] = model.probabilities[entries]
         yield pa.table(
             {
                 **_cell_columns(plan, model.name, tested.cell[entries], part),
@@ -62,7 +70,7 @@ def _predictions(results: Results, model: ModelResult, part: str) -> Pieces:
                 "row": tested.row_number[entries],
                 "actual": outcomes(tested.actual[entries], results.classes),
                 "predicted": outcomes(model.predicted[entries], results.classes),
-                **probability_columns(probabilities, results.classes),
+                **probability_columns(probabilities, classes),
             }
         )
 
@@ -74,7 +82,9 @@ def scores(tested: Scores, holdout: Scores | None) -> Pieces:
         if holdout and name in holdout.names:
             # A fold's model is the same on the holdout, so only fits that are new get a training line.
             plan = holdout.results.plan
-            known = np.pad(fitted.reshape(len(plan.symbols), -1), ((0, 0), (0, 1))).ravel()
+            known = holdout.results.fold_of_cell < plan.folds - 1
+            if (plan.symbols, plan.folds - 1) == (tested.results.plan.symbols, tested.results.plan.folds):
+                known[known] = fitted
             yield _scores(holdout, name, "holdout", (plan.skip == Skip.NONE) & ~known)
 
 
@@ -133,7 +143,7 @@ def piece_slices(rows: int) -> Iterator[slice]:
 
 def _cell_columns(plan: Plan, model: str, cells: Ints, part: str) -> dict[str, pa.Array]:
     folds = [str(fold + 1) for fold in range(plan.folds)]
-    if part == "holdout":
+    if part != "test":
         folds[-1] = FINAL_FOLD
     return {
         "model": repeated(model, len(cells)),

@@ -8,10 +8,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from engine.core.files import replacing
+from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.export.cells import from_frame, texts
 from engine.export.files import run_tables
@@ -62,6 +64,15 @@ def write_workbook(
     sheets = {"Summary": _summary(evaluation, metric, left_out)} | {
         name: table for name, table in gathered.items() if table is not None
     }
+    write_sheets(sheets, path, progress)
+    return omitted
+
+
+def write_sheets(sheets: dict[str, pa.Table], path: Path, progress: Progress) -> None:
+    """Writes tables as the sheets of a workbook. Raises UserError for one that is too large."""
+    if any(len(table) > SHEET_ROWS or table.num_columns > SHEET_COLUMNS for table in sheets.values()):
+        raise UserError(f"An Excel sheet holds only {SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns. Save it as CSV.")
+    sheets = {name: pa.table([*map(_typed, table.columns)], table.column_names) for name, table in sheets.items()}
     total, done = sum(map(len, sheets.values())), 0
     with replacing(path) as draft, TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         book = Workbook(draft, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
@@ -79,7 +90,14 @@ def write_workbook(
             for worksheet in book.worksheets():
                 with suppress(OSError):
                     worksheet.row_data_fh.close()
-    return omitted
+
+
+def _typed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """A file's own cells become numbers only where none would lose a leading zero or a digit."""
+    if not pa.types.is_string(column.type):
+        return column
+    plain = pc.match_substring_regex(column, r"^-?(0|[1-9]\d{0,14})(\.\d+)?$")
+    return column.cast(pa.float64()) if pc.all(plain).as_py() else column.dictionary_encode()
 
 
 def _gathered(pieces: Pieces, progress: Progress) -> pa.Table | None:
@@ -119,11 +137,11 @@ class _Sheet:
         for column, field in enumerate(table.schema):
             style: dict[str, object] = {}
             width = len(field.name) + 4
-            if field.name == "fold":
+            if field.name == "fold" and name != "Forecast":
                 self._writers.append(self._write_fold)
             elif pa.types.is_dictionary(field.type):
                 self._writers.append(self._write_text)
-                width = max([width, *(len(text) + 2 for text in table[column][:200].to_pylist())])
+                width = max([width, *(len(text) + 2 for text in table[column][:200].to_pylist() if text)])
                 style = {"text_wrap": width > _WIDTHS[1], "valign": "top"}
             elif pa.types.is_temporal(field.type):
                 self._writers.append(self._write_time)

@@ -21,7 +21,18 @@ class Entry(JsonModel):
     """The key of the fingerprint that says which data this is about."""
 
 
-class TimeFingerprint(Entry):
+class DailySums(Entry):
+    """What identifies time data even after its rows are gathered in another way."""
+
+    kind: str
+    """It is declared first, since the ledger's check reads it at the start of an entry."""
+    sum_marks: bytes = b""
+    """A sample of 64-bit hashes of a few days' totals."""
+    period: int = 0
+    """If the rows were gathered, the microseconds that each covers."""
+
+
+class TimeFingerprint(DailySums):
     """A time range for each symbol, with shingles (hashes of consecutive changes) that identify the data."""
 
     kind: Literal["time_footprint"] = "time_footprint"
@@ -42,7 +53,7 @@ class TimeFingerprint(Entry):
         return self
 
 
-class RowFingerprint(Entry):
+class RowFingerprint(DailySums):
     """Identifies rows that are no series, by a sample of the distinct ones."""
 
     kind: Literal["row_footprint"] = "row_footprint"
@@ -72,6 +83,17 @@ class LeaderboardEntry(BaseModel):
     verdict: str
 
 
+class RunCurve(BaseModel):
+    """A curve of a run's best model: its `lead` through time, its `gains`, or the spread of its `errors`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    kind: str
+    x: list[float]
+    y: list[float]
+    time_unit: str = ""
+
+
 class RunRecord(Entry):
     """One run of a study. Its fingerprint covers the rows that it trained or tested on."""
 
@@ -84,6 +106,10 @@ class RunRecord(Entry):
     """The fingerprints that were found in its data."""
     headline: str = ""
     leaderboard: tuple[LeaderboardEntry, ...] = ()
+    name: str = ""
+    """One that the user gave."""
+    figures: dict[str, float] = Field(default_factory=dict)
+    curve: RunCurve | None = None
 
 
 class Trial(Entry):
@@ -110,6 +136,9 @@ class Opening(Entry):
     """The holdout's first time; in a plain table, its number of rows."""
     column_scales: dict[str, float] = Field(alias="sizes")
     """By column, the mean absolute size of the values outside the holdout, which tells whether they were edited."""
+    known_until: int | None = None
+    """On time data, the last time at which an outcome was known."""
+    study_name: str = ""
 
 
 class Showing(Entry):

@@ -11,6 +11,7 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.data.content_hash import content_hash
 from engine.data.table import Table
+from engine.ledger.daily_sums import sum_marks
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint, digest
 from engine.ledger.hashing import ValueChanges, cell_hashes, mix, row_hashes
 
@@ -53,6 +54,7 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
             columns=tuple(columns),
             cells=sample.astype("<u4").tobytes(),
             time_ranges=by_name,
+            sum_marks=sum_marks(table),
         )
     position = np.array([-1] * len(table.symbols))
     position[list(time_ranges)] = np.arange(len(time_ranges))
@@ -73,6 +75,8 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
         time_ranges=by_name,
         shingles=shingles,
         column=column,
+        sum_marks=sum_marks(table),
+        period=0 if table.source_sums is None else table.spacing,
         other_shingles=tuple(each for _, each in islice(sampled(others, _OTHER_SYMBOLS), _OTHER_COLUMNS)),
     )
 

@@ -14,27 +14,41 @@ import numpy as np
 from engine.core.arrays import covered
 from engine.data.table import Table
 from engine.ledger.database import Database, opened_database
-from engine.ledger.entries import LeaderboardEntry, RunRecord, Trial, digest, now
+from engine.ledger.entries import LeaderboardEntry, Opening, RunCurve, RunRecord, Trial, digest, now
 from engine.ledger.fingerprints import fingerprint_key, fingerprint_of
+from engine.ledger.highlights import curve_of, figures_of
 from engine.results.results import Results
+from engine.scoring.scores import Scores
 from engine.scoring.verdict import Verdict
 from engine.splits.plan import Role
 from engine.splits.prepared import PreparedStudy
+from engine.study.differences import changes_text
 from engine.study.fields import Settings
 from engine.study.study import Study
 from engine.study.toml import study_from_text, study_text
 from engine.study.trading import TradingSettings
 from engine.trading.stats import Trials
 
+_MODELS_NAMED = 2
+
 
 @dataclass(frozen=True)
 class PastRun:
+    key: str
+    name: str
     started: str
     """ISO time."""
     study: Study
     headline: str
     leaderboard: tuple[LeaderboardEntry, ...]
     """Most skilful first. Empty if the run was stopped."""
+    changes: str
+    """From the run before."""
+    figures: dict[str, float]
+    """Of its best model, by metric name, with `rank_ic` and `sharpe` where they apply."""
+    curve: RunCurve | None
+    opened: str
+    """The pick, if the holdout was opened after this run."""
 
 
 def variants_of(study: Study) -> dict[str, str]:
@@ -55,7 +69,7 @@ def settings_text(settings: Settings, *without: str) -> str:
 def record_run(prepared: PreparedStudy) -> RunRecord:
     """Records the rows that a run uses and the variants that it tries, and returns the entry."""
     table, regions = prepared.table, prepared.plan.regions
-    uses = np.isin(regions.role, (Role.TRAIN, Role.TEST))
+    uses = np.isin(regions.role, (Role.TRAIN, Role.TEST, Role.HISTORY))
     used = covered(regions.start[uses], regions.stop[uses], len(table))
     key = fingerprint_key(table, used)
     with opened_database() as database:
@@ -76,14 +90,53 @@ def record_run(prepared: PreparedStudy) -> RunRecord:
     return run
 
 
-def record_verdict(run: RunRecord, verdict: Verdict) -> None:
-    """Adds the headline and the leaderboard to a recorded run."""
+def record_verdict(run: RunRecord, verdict: Verdict, scores: Scores) -> None:
+    """Adds the headline, the leaderboard, and the best model's figures and curve to a recorded run."""
     lines = tuple(
         LeaderboardEntry(model=own.name, skill=_defined(own.skill), p_value=_defined(own.p_value), verdict=own.verdict)
         for own in verdict.models.values()
     )
+    update: dict[str, object] = {"headline": verdict.headline, "leaderboard": lines}
+    if lines and lines[0].skill is not None:
+        update |= {"figures": figures_of(scores, lines[0].model), "curve": curve_of(scores, lines[0].model)}
     with opened_database(to_write=True) as database:
-        database.write(run.model_copy(update={"headline": verdict.headline, "leaderboard": lines}))
+        database.write(run.model_copy(update=update))
+
+
+def record_presentation(results: Results) -> None:
+    """Writes the metric, trading and other settings that were chosen after a run into its record."""
+    variants = tuple(variants_of(results.study).values())
+    with opened_database(to_write=True) as database:
+        if runs := [run for run in database.read(RunRecord, [results.info.data_key]) if run.variants == variants]:
+            database.write(runs[-1].model_copy(update={"study": study_text(results.study)}))
+
+
+def rename_run(table: Table, key: str, name: str) -> None:
+    """Names a run on this table's data. An empty name brings back the automatic one."""
+    with opened_database(to_write=True) as database:
+        for run in database.read(RunRecord, database.matches(table)):
+            if run.key == key:
+                database.write(run.model_copy(update={"name": name}))
+
+
+def run_name(run: RunRecord) -> str:
+    """Gives the name that the user gave a run, or else one from its target and models: `Close, 1 bar: ridge`."""
+    if run.name:
+        return run.name
+    study = study_from_text(run.study)
+    target = ", ".join(filter(None, [study.target.column, study.target.horizon]))
+    more = f" +{len(study.models) - _MODELS_NAMED}" * (len(study.models) > _MODELS_NAMED)
+    return f"{target}: {', '.join(model.name for model in study.models[:_MODELS_NAMED])}{more}"
+
+
+def run_behind(opening: Opening, runs: list[RunRecord]) -> RunRecord | None:
+    """Gives the last of the runs, which are oldest first, whose study made this opening."""
+    opened = datetime.fromisoformat(opening.opened)
+    for run in reversed(runs):
+        digests = {digest(variant, sorted(run.variants)) for variant in (*run.variants, opening.pick)}
+        if opening.pick_digest in digests and datetime.fromisoformat(run.started) <= opened:
+            return run
+    return None
 
 
 def record_trading(results: Results, settings: TradingSettings, sharpes: Mapping[str, float]) -> Trials:
@@ -102,9 +155,24 @@ def record_trading(results: Results, settings: TradingSettings, sharpes: Mapping
 def past_runs(table: Table) -> list[PastRun]:
     """Gives the recorded runs on this table's data, newest first."""
     with opened_database() as database:
-        runs = database.read(RunRecord, database.matches(table))
+        matches = database.matches(table)
+        runs, openings = database.read(RunRecord, matches), database.read(Opening, matches)
+        sharpes = {(trial.variant, trial.trading): trial.sharpe for trial in database.read(Trial, matches)}
     runs.sort(key=lambda run: datetime.fromisoformat(run.started))
-    return [PastRun(run.started, study_from_text(run.study), run.headline, run.leaderboard) for run in reversed(runs)]
+    picks = {run.key: opening.pick for opening in openings if (run := run_behind(opening, runs))}
+    past: list[PastRun] = []
+    for at, run in enumerate(runs):
+        study, figures = study_from_text(run.study), dict(run.figures)
+        if study.trading and run.leaderboard:
+            trial = variants_of(study).get(run.leaderboard[0].model, ""), settings_text(study.trading)
+            figures |= {} if (sharpe := sharpes.get(trial)) is None else {"sharpe": sharpe}
+        changes = "first run"
+        if at:
+            changes = changes_text(past[-1].study, study)
+            changes = changes or ("nothing" if run.fingerprint == runs[at - 1].fingerprint else "the data")
+        summary = run.headline, run.leaderboard, changes, figures, run.curve, picks.get(run.key, "")
+        past.append(PastRun(run.key, run_name(run), run.started, study, *summary))
+    return past[::-1]
 
 
 def variant_count(table: Table) -> int:

@@ -13,7 +13,8 @@ from engine.core.arrays import Bools, Hashes, Ints
 from engine.data.content_hash import content_hash
 from engine.data.names import match_name
 from engine.data.table import Table
-from engine.ledger.entries import RowFingerprint, TimeFingerprint
+from engine.ledger.daily_sums import sharing_sums
+from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint
 from engine.ledger.fingerprints import FEWEST_HITS, most_for_a_symbol, time_ranges_of
 from engine.ledger.hashing import ValueChanges, cell_hashes, row_hashes
 
@@ -31,6 +32,8 @@ class TimeMatch:
     """A weak proxy: matches are remembered for as long as their table lives, and must not keep it alive."""
     time_ranges: list[tuple[int, int, int]]
     """One of the table's symbols, with the first and last time that the fingerprint covers."""
+    regathered: bool = False
+    """Whether the table only sums the same source rows in another way."""
 
     def overlap(self, holdout: Bools) -> tuple[int, int] | None:
         """Gives the first and last time at which the fingerprint covers the holdout, if it does."""
@@ -62,7 +65,20 @@ Match = TimeMatch | RowMatch
 
 def find_matches(table: Table, by_rows: list[RowFingerprint], by_times: list[TimeFingerprint]) -> dict[str, Match]:
     """Gives, by key, a match for each of the fingerprints that was taken from this table's data."""
-    return dict(_find_rows(table, by_rows)) | dict(_find_times(table, by_times))
+    every: list[Fingerprint] = [*by_rows, *by_times]
+    found = dict(_find_rows(table, by_rows)) | dict(_find_times(table, by_times))
+    return found | dict(_find_regathered(table, [each for each in every if each.key not in found]))
+
+
+def _find_regathered(table: Table, fingerprints: list[Fingerprint]) -> Iterator[tuple[str, Match]]:
+    """Sums over other periods or symbols share no value with the fingerprint. It covers all symbols, by its dates."""
+    gathered = table.source_sums is not None
+    stored = {each.key: each for each in fingerprints if each.time_ranges and (gathered or each.period)}
+    for key in sharing_sums(table, {key: each.sum_marks for key, each in stored.items()}):
+        ends = [time for time_range in stored[key].time_ranges.values() for time in time_range]
+        # A row is stamped with the start of its period, and counts as covered if any of that period is.
+        first, last = min(ends) - (table.spacing - 1) * gathered, max(ends) + max(stored[key].period - 1, 0)
+        yield key, TimeMatch(proxy(table), [(at, first, last) for at in range(len(table.symbols))], True)
 
 
 def _find_times(table: Table, fingerprints: list[TimeFingerprint]) -> Iterator[tuple[str, Match]]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import secrets
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from math import isclose
 from typing import Literal
@@ -18,8 +19,8 @@ from engine.features.targets import build_target
 from engine.ledger.database import DamagedLedgerError, Database, opened_database, reset_ledger
 from engine.ledger.entries import LedgerReset, Opening, RunRecord, Showing, digest, now
 from engine.ledger.fingerprints import fingerprint_of
-from engine.ledger.history import settings_text, variants_of
-from engine.ledger.matching import Match
+from engine.ledger.history import run_behind, run_name, settings_text, variants_of
+from engine.ledger.matching import Match, TimeMatch
 from engine.splits.plan import Plan
 from engine.splits.prepared import PreparedStudy
 from engine.study.fields import to_micros, to_moment
@@ -47,6 +48,8 @@ class HoldoutStatus:
     """The openings of this holdout's rows, oldest first."""
     free_picks: tuple[str, ...] = ()
     """The picks that were opened with this very study, so that showing them again is no new look."""
+    own_looks: Mapping[str, Opening] = field(default_factory=dict)
+    """The first opening for each of the `free_picks`."""
 
 
 def holdout_status(table: Table, study: Study, plan: Plan) -> HoldoutStatus:
@@ -74,13 +77,14 @@ def check_opening(known: HoldoutStatus, pick: str) -> None:
         )
 
 
-def record_opening(prepared: PreparedStudy, pick: str, again: bool) -> None:
-    """Records a look at the holdout. Without `again`, raises `SecondLookError` as `check_opening` does.
+def record_opening(prepared: PreparedStudy, pick: str, again: bool, study_name: str = "") -> Opening:
+    """Records a look at the holdout, and gives the opening: the earlier one, if this look only repeats it.
 
-    It checks and records in one transaction, so that of two openings at once only one is the first.
+    Without `again`, raises `SecondLookError` as `check_opening` does. It checks and records in one transaction, so that
+    of two openings at once only one is the first.
     """
     table, study, plan = prepared.table, prepared.study, prepared.plan
-    visible = prepared.visible
+    visible, labelled = prepared.visible, prepared.labelled.unsealed
     covered = ~visible if plan.timed else np.ones(len(table), dtype=bool)
     fingerprint = fingerprint_of(table, prepared.labelled.target_column, covered, [visible, ~visible])
     opening = Opening(
@@ -92,6 +96,8 @@ def record_opening(prepared: PreparedStudy, pick: str, again: bool) -> None:
         holdout=settings_text(study.holdout),
         holdout_extent=_holdout_extent(table, visible),
         column_scales=_column_scales(table, visible),
+        known_until=int(labelled.label_end[~np.isnan(labelled.labels)].max()) if plan.timed else None,
+        study_name=study_name,
     )
     try:
         with opened_database() as database:
@@ -105,16 +111,25 @@ def record_opening(prepared: PreparedStudy, pick: str, again: bool) -> None:
         if not again:
             check_opening(known, pick)
         database.write(fingerprint)
-        if pick not in known.free_picks:
-            database.write(opening)
+        if first := known.own_looks.get(pick):
+            key = digest(first.key, fingerprint.key)
+            database.write(Showing(key=key, fingerprint=fingerprint.key, opening=first.key))
         else:
-            first = next(look.key for look in known.looks if look.pick_digest == opening.pick_digest)
-            database.write(Showing(key=digest(first, fingerprint.key), fingerprint=fingerprint.key, opening=first))
+            database.write(opening)
+    return first or opening
+
+
+def picks_of(opening: Opening, study: Study) -> list[str]:
+    """Gives this study's names for the opening's pick, or none if the study predicts otherwise than that one did."""
+    names = dict.fromkeys([*(model.name for model in study.models), opening.pick])
+    return [name for name in names if _pick_digest(study, name) == opening.pick_digest]
 
 
 def _status(database: Database, table: Table, study: Study, plan: Plan) -> HoldoutStatus:
     matches, held = database.matches(table), ~plan.visible(len(table))
     openings = sorted(database.read(Opening, matches), key=lambda opening: datetime.fromisoformat(opening.opened))
+    runs = database.read(RunRecord, matches)
+    openings = [_named(opening, runs, study) for opening in openings]
     resets = database.read(LedgerReset, [""])
     findings = [_reset_finding(reset) for reset in resets[-1:] if _predates(table, held, reset)]
     if not held.any():
@@ -122,7 +137,7 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
         return HoldoutStatus("none", "No holdout", "This study keeps no rows back for a final look.", tuple(findings))
     # The refit behind an opening uses every row of a plain table, so no part of one is fresh afterwards.
     looks = tuple(each for each in openings if not plan.timed or matches[each.fingerprint].overlap(held))
-    used = {run.fingerprint for run in database.read(RunRecord, matches)}
+    used = {run.fingerprint for run in runs}
     showings, own_keys = database.read(Showing, matches), {look.key for look in looks}
     shown = {showing.fingerprint for showing in showings if showing.opening not in own_keys}
     findings += _seen_findings([matches[key] for key in used], held, plan.time_unit, _USED)
@@ -131,8 +146,12 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
         detail = " ".join(finding.message for finding in findings) or "No run has used or shown its values."
         title = "Holdout: sealed, with a caveat" if findings else "Holdout: sealed"
         return HoldoutStatus("sealed", title, detail, (*findings, *_earlier_looks(openings, fresh=not reshown)))
-    unchanged = {look.pick_digest for look in looks if _same_rows(look, table, study, ~held)}
-    free_picks = tuple(model.name for model in study.models if _pick_digest(study, model.name) in unchanged)
+    own_looks: dict[str, Opening] = {}
+    for look in looks:
+        regathered = isinstance(match := matches[look.fingerprint], TimeMatch) and match.regathered
+        for name in picks_of(look, study) if _same_rows(look, table, study, ~held) and not regathered else ():
+            own_looks.setdefault(name, look)
+    free_picks = tuple(own_looks)
     if len(looks) > 1:
         title = f"Holdout: opened {len(looks):,} times"
         detail = (
@@ -149,12 +168,21 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
     seen = used | {each.fingerprint for each in (*openings, *showings)}
     fixes = _fresh_start(table, study, [matches[key] for key in seen])
     own = _look_finding(detail, reused=len(looks) > 1 or not free_picks or bool(reshown), fixes=fixes)
-    return HoldoutStatus("opened", title, detail, (own, *findings), looks, free_picks)
+    return HoldoutStatus("opened", title, detail, (own, *findings), looks, free_picks, own_looks)
+
+
+def _named(opening: Opening, runs: list[RunRecord], study: Study) -> Opening:
+    """Another study that had no file is known by its run's name. This study itself needs no naming."""
+    name = ""
+    if not picks_of(opening, study):
+        name = opening.study_name or (run_name(run) if (run := run_behind(opening, runs)) else "")
+    return opening.model_copy(update={"study_name": name})
 
 
 def _pick_digest(study: Study, pick: str) -> str:
+    """A baseline has no settings, so its name stands for it."""
     variants = variants_of(study)
-    return digest(variants[pick], sorted(variants.values()))
+    return digest(variants.get(pick, pick), sorted(variants.values()))
 
 
 def _holdout_extent(table: Table, visible: Bools) -> int:
@@ -233,4 +261,8 @@ def _reset_finding(reset: LedgerReset) -> Finding:
 
 def _looks_text(looks: tuple[Opening, ...]) -> str:
     rest = f", and {counted(len(looks) - _LOOKS_NAMED, 'more time')}" if len(looks) > _LOOKS_NAMED else ""
-    return ", then ".join(f"for {look.pick} on {look.opened[:10]}" for look in looks[:_LOOKS_NAMED]) + rest
+    texts = (
+        f"for {look.pick} on {look.opened[:10]}" + f", by the study ‘{look.study_name}’" * bool(look.study_name)
+        for look in looks[:_LOOKS_NAMED]
+    )
+    return ", then ".join(texts) + rest

@@ -8,7 +8,7 @@ from engine.ledger.entries import RunRecord
 from engine.ledger.history import record_run, record_verdict, variant_count
 from engine.ledger.openings import holdout_status, unknown_status
 from engine.results.results import Results, Status
-from engine.scoring.verdict import Verdict
+from engine.scoring.evaluation import Evaluation
 from engine.splits.prepared import PreparedStudy
 
 
@@ -32,8 +32,9 @@ class Recorder:
         info = replace(results.info, data_key=self._run.fingerprint if self._run else "", variants=self._variants)
         return replace(results, info=info, findings=(*self._findings, *results.findings))
 
-    def conclude(self, verdict: Verdict) -> None:
-        if self._run:
+    def conclude(self, evaluation: Evaluation) -> None:
+        """Adds a finished run's verdict to its record."""
+        if self._run and evaluation.verdict:
             # The run and its variants already count: only its leaderboard would be missing from the history.
             with suppress(UserError):
-                record_verdict(self._run, verdict)
+                record_verdict(self._run, evaluation.verdict, evaluation.scores)

@@ -82,6 +82,8 @@ class Results:
     models: tuple[ModelResult, ...]
     """The study's models, then the baselines."""
     findings: tuple[Finding, ...]
+    live: "Results | None" = None
+    """In an opened holdout: the results on the rows that arrived afterwards, once one of them has an outcome."""
 
     @property
     def complete(self) -> bool:

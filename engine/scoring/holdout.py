@@ -9,10 +9,11 @@ from math import hypot, isnan
 import numpy as np
 import pandas as pd
 
-from engine.core.number_text import share_text
+from engine.core.number_text import format_number, share_text
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.model_verdict import ModelVerdict
+from engine.scoring.picks import as_contender, validated
 from engine.scoring.scores import score
 from engine.scoring.significance import Observations
 from engine.scoring.verdict import judge, judged_cells
@@ -43,14 +44,17 @@ class HoldoutSummary:
 
 
 def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
-    """`evaluation` is the complete validation of the same study."""
-    assert evaluation.verdict is not None
+    """Compares an opened holdout with `evaluation`, the complete validation of the same study."""
+    pick, plan = holdout.info.pick, holdout.plan
     # The audit looks at validation, and a leak that it found there is in the holdout's predictions too.
-    holdout = replace(holdout, findings=evaluation.results.findings)
-    pick, plan, scores = holdout.info.pick, holdout.plan, score(holdout)
-    cells = holdout.fold_of_cell == plan.folds - 1
-    verdict = judge(holdout, scores, cells, only=pick)
-    validation, final = evaluation.verdict.models[pick], verdict.models[pick]
+    holdout = as_contender(replace(holdout, findings=evaluation.results.findings), pick)
+    scores, cells = score(holdout), holdout.fold_of_cell == plan.folds - 1
+    validation, final, baseline = validated(evaluation, pick), ModelVerdict(pick, "no_evidence", 0.0), ""
+    if pick not in scores.baselines:
+        verdict = judge(holdout, scores, cells, only=pick)
+        final, baseline = verdict.models[pick], baseline_text(verdict.baseline)
+    if (contest := as_contender(evaluation.results, pick)) is not evaluation.results:
+        evaluation = Evaluation(contest, score(contest))
     metric = scores.metric_or_skill(evaluation.results.study.metric)
     if metric == "skill":
         metric = "accuracy" if holdout.classes else "rmse"
@@ -72,10 +76,17 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
         columns=[*(str(fold + 1) for fold in folds[:-1]), plan.fold_labels[-1]],
     )
     fold_skills = evaluation.scores.by_fold(pick, "skill")
+    if baseline:
+        headline = _headline(final, baseline, Observations(holdout, judged_cells(scores, cells)))
+        expectation = _expectation(validation, final)
+    else:
+        found, expected = map(format_number, (table["score"][0], evaluation.scores.overall(pick, metric)))
+        headline = f"On the holdout, {pick} scores {found} ({scores.title(metric)}). It is the simplest rule there is."
+        expectation = f"Validation led one to expect {expected}."
     return HoldoutSummary(
         pick=pick,
-        headline=_headline(final, baseline_text(verdict.baseline), Observations(holdout, judged_cells(scores, cells))),
-        expectation=_expectation(validation, final),
+        headline=headline,
+        expectation=expectation,
         validation=validation,
         final=final,
         fold_skills=tuple(fold_skills[np.isfinite(fold_skills)].tolist()),

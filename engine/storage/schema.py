@@ -46,7 +46,7 @@ def _with_price_moves(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 _RECORDS = (
-    _record("Results", Results, "study plan classes tested mase_scale models findings", {"about": "info"}),
+    _record("Results", Results, "study plan classes tested mase_scale models findings live", {"about": "info"}),
     _record(
         "Plan",
         Plan,

@@ -2,7 +2,11 @@
 
 from collections.abc import Iterator
 
+from engine.study.data import AFTER_READING
 from engine.study.study import Study
+
+_NAMED_PARTS = {"models": "", "features": "feature", "columns": "column"}
+_LONGEST_VALUES = 50
 
 
 def differences(first: Study, second: Study) -> dict[str, tuple[str, str]]:
@@ -11,6 +15,35 @@ def differences(first: Study, second: Study) -> dict[str, tuple[str, str]]:
     keys = sorted(mine | theirs, key=lambda key: list(Study.model_fields).index(key.partition(".")[0]))
     pairs = {key: (mine.get(key, ""), theirs.get(key, "")) for key in keys}
     return {key: pair for key, pair in pairs.items() if pair[0] != pair[1]}
+
+
+def changes_text(before: Study, after: Study) -> str:
+    """Says briefly what changed, such as `added forest; split.folds 5 → 3`. It is empty if nothing did."""
+    changed, groups = differences(before, after), dict[str, list[str]]()
+    for key, (old, new) in changed.items():
+        section, _, name = key.partition(".")
+        verb = "changed" if old and new else "added" if new else "removed"
+        if section in _NAMED_PARTS:
+            groups.setdefault(f"{verb} {_NAMED_PARTS[section]}".strip(), []).append(name)
+        elif section == "trading" and not (before.trading and after.trading):
+            groups[f"trading {'on' if after.trading else 'off'}"] = []
+        elif key in ("data.path", "data.more_paths"):
+            groups["another file"] = []
+        elif section != "report":
+            groups[f"{key} {old or 'unset'} → {new or 'unset'}" if len(old + new) < _LONGEST_VALUES else key] = []
+    parts = (
+        f"{what} {', '.join(names[:3])}{f' and {len(names) - 3} more' * (len(names) > 3)}".strip()
+        for what, names in groups.items()
+    )
+    return "; ".join(parts)
+
+
+def restoring(past: Study, present: Study) -> dict[str, object]:
+    """Gives the changes that turn the present study into a past one. The same values in another file stay there."""
+    changes: dict[str, object] = {key: getattr(past, key) for key in Study.model_fields}
+    if past.data.own_paths != present.data.own_paths:
+        changes["data"] = present.data.model_copy(update={key: getattr(past.data, key) for key in AFTER_READING})
+    return changes
 
 
 def _settings(study: Study) -> dict[str, str]:

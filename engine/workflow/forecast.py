@@ -1,17 +1,63 @@
 """Which rows the final model forecasts, how wide its intervals are, and how its forecasts are described."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 
-from engine.core.arrays import Floats, Ints, expand, reduce_groups
-from engine.core.findings import counted
+from engine.core.arrays import Bools, Floats, Ints, expand, ratio, reduce_groups
+from engine.core.findings import Finding, counted
+from engine.core.lengths import DAY, time_text
+from engine.data.future import times_ahead
 from engine.features.labelled import LabelledData
+from engine.features.questions import question_of, series_words
 from engine.results.results import Results, Status
+from engine.scoring.decisions import Rule
 from engine.scoring.evaluation import Evaluation
-from engine.scoring.verdict_words import TITLES
+from engine.scoring.verdict_words import EXPLANATIONS, TITLES
+from engine.study.study import Study
 
 COVERAGE = 0.9
 _ERRORS_PER_TAIL = round(2 / (1 - COVERAGE))
+_LONGEST_CLOSURE = 4 * DAY
+"""So long may one market be shut while another is open."""
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """The final model's answers for some rows of `labelled`. A row that has none has a note that says why."""
+
+    labelled: LabelledData
+    rows: Ints
+    """-1 for a line of a scored file that is no row."""
+    predicted: Floats
+    notes: pd.Categorical
+    probabilities: Floats | None = None
+    interval: Floats | None = None
+    """Rows × 2, for numbers."""
+    rule: Rule | None = None
+
+    def noting(self, flagged: Bools, note: str) -> "Forecasts":
+        """Gives a copy in which the flagged rows have this note."""
+        codes = np.where(flagged, len(self.notes.categories), self.notes.codes.astype(np.int64))
+        return replace(self, notes=pd.Categorical.from_codes(codes, [*self.notes.categories, note]))
+
+    def taken(self, places: Ints) -> "Forecasts":
+        """Gives the forecasts at these places, with an empty one for -1."""
+
+        def take(values: Floats) -> Floats:
+            taken = values[places]
+            taken[places < 0] = np.nan
+            return taken
+
+        return replace(
+            self,
+            rows=np.where(places < 0, -1, self.rows[places]),
+            predicted=take(self.predicted),
+            notes=self.notes.take(places),
+            probabilities=None if self.probabilities is None else take(self.probabilities),
+            interval=None if self.interval is None else take(self.interval),
+        )
 
 
 def latest_rows(labelled: LabelledData) -> Ints:
@@ -35,7 +81,7 @@ def intervals(
     bounds = tested.bounds[:: results.plan.folds]
     row_bounds = np.searchsorted(rows, table.bounds)
     lower, upper = np.full((2, len(rows)), np.nan)
-    for symbol in np.flatnonzero(np.diff(row_bounds)):
+    for symbol in np.flatnonzero(np.diff(row_bounds)[: len(results.plan.symbols)]):
         entries = np.arange(bounds[symbol], bounds[symbol + 1])
         entries = entries[result.status[tested.cell[entries]] == Status.OK]
         if not (rank := (len(np.unique(tested.row[entries])) + 1) // _ERRORS_PER_TAIL):
@@ -53,16 +99,85 @@ def intervals(
     return lower, upper
 
 
-def describe_forecasts(evaluation: Evaluation, model: str, forecasts: pd.DataFrame) -> str:
+def ranks(forecasts: Forecasts) -> Ints:
+    """Ranks each symbol's forecast from its last row, from 1 for the largest expected rise. Other rows get 0.
+
+    So does a symbol whose rows have stopped, so that its forecast is for a time that has passed.
+    """
+    labelled, rows, table = forecasts.labelled, forecasts.rows, forecasts.labelled.table
+    rise = expected_rise(forecasts)
+    is_last = rows == table.bounds[table.symbol_of_row[rows] + 1] - 1
+    current = np.flatnonzero(is_last & ~np.isnan(rise))
+    latest = table.times[rows[current]] >= table.clock[-1] - _LONGEST_CLOSURE * (table.spacing <= DAY)
+    current = current[latest | (times_ahead(table, rows[current], labelled.horizon) > table.clock[-1])]
+    rank = np.zeros(len(rows), np.int64)
+    rank[current[np.argsort(-rise[current], kind="stable")]] = np.arange(1, len(current) + 1)
+    return rank
+
+
+def expected_rise(forecasts: Forecasts) -> Floats:
+    """Gives what symbols are ranked by: the probability of the last class, a level's change, or else the forecast."""
+    labelled = forecasts.labelled
+    if forecasts.probabilities is not None:
+        return forecasts.probabilities[:, labelled.classes.index("up") if "up" in labelled.classes else -1]
+    if labelled.is_level and labelled.present is not None:
+        present = labelled.present[forecasts.rows]
+        return ratio(forecasts.predicted - present, np.abs(present))
+    return forecasts.predicted
+
+
+def describe_forecasts(evaluation: Evaluation, model: str, forecasts: Forecasts) -> str:
     """Gives a paragraph on the forecasts, their caveats and the model's verdict in validation."""
-    made = int(forecasts["predicted"].notna().sum())
+    made = int(np.count_nonzero(~np.isnan(forecasts.predicted)))
     sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, 'row')}."]
-    if forecasts.empty:
-        sentences.append("Every row has its outcome: to forecast new rows, add them with that cell empty.")
-    if "lower" in forecasts and forecasts["lower"].notna().any():
-        sentences.append(f"Each interval holds {COVERAGE:.0%} of its series’ out-of-fold errors.")
-    for note, count in forecasts["note"][forecasts["note"] != ""].value_counts().head(3).items():
-        sentences.append(f"For {counted(count, 'row')}, {note}.")
-    if evaluation.verdict:
-        sentences.append(f"Its verdict in validation: {TITLES[evaluation.verdict.models[model].verdict].lower()}.")
-    return " ".join(sentences)
+    if not len(forecasts.rows):
+        sentences.append("Every row has its outcome: score a file of new rows instead.")
+    return " ".join([*sentences, *caveats(forecasts), trust_in(evaluation, model).message])
+
+
+def caveats(forecasts: Forecasts) -> list[str]:
+    """Gives sentences on the intervals, the decision rule and the commonest notes."""
+    sentences = []
+    if forecasts.interval is not None and np.isfinite(forecasts.interval).any():
+        sentences.append(f"An interval should hold the outcome {COVERAGE:.0%} of the time.")
+    if rule := forecasts.rule:
+        sentences.append(f"The decision is {rule.positive} where its probability is above {rule.threshold:.3g}.")
+    counts = forecasts.notes.value_counts().drop("", errors="ignore").nlargest(3)
+    return sentences + [f"For {counted(count, 'row')}, {note}." for note, count in counts.items() if count]
+
+
+def trust_in(evaluation: Evaluation, model: str) -> Finding:
+    """Says how a model or a baseline did in validation. It is a warning unless that supports using it."""
+    if evaluation.verdict and (own := evaluation.verdict.models.get(model)):
+        sound = own.verdict == "beats_baseline"
+        message = f"Its verdict in validation: {TITLES[own.verdict].lower()}. {EXPLANATIONS[own.verdict]}"
+    else:
+        best = evaluation.scores.best_baseline
+        sound = model == best
+        message = (
+            "It was the best baseline in validation." if sound else f"In validation, {best} was a better baseline."
+        )
+    return Finding("final_model", "info" if sound else "warning", message)
+
+
+def newest_first(forecasts: Forecasts) -> Forecasts:
+    """Keeps the forecast from each symbol's last row, in order of rank."""
+    table, rows, rank = forecasts.labelled.table, forecasts.rows, ranks(forecasts)
+    last = np.flatnonzero(rows == table.bounds[table.symbol_of_row[rows] + 1] - 1)
+    stopped = (rank == 0) & ~np.isnan(forecasts.predicted)
+    noted = forecasts.noting(stopped, "its data has stopped, so this time has passed")
+    return noted.taken(last[np.argsort(np.where(rank[last] > 0, rank[last], len(rank) + 1), kind="stable")])
+
+
+def headline(study: Study, forecasts: Forecasts) -> str:
+    """Says in a sentence what is forecast, and for when."""
+    labelled, table, made = forecasts.labelled, forecasts.labelled.table, forecasts.rows[~np.isnan(forecasts.predicted)]
+    if not table.is_series or not len(made):
+        return f"{counted(len(made), 'row')} with no outcome yet {'has' if len(made) == 1 else 'have'} a prediction."
+    ahead = times_ahead(table, made, labelled.horizon)
+    coming = ahead[ahead > table.clock[-1]] if ahead.max() > table.clock[-1] else ahead
+    first, last = (time_text(time, table.time_unit) for time in (coming.min(), coming.max()))
+    among = f", for {series_words(study, len(np.unique(table.symbol_of_row[made])))}" * (len(table.symbols) > 1)
+    if question_of(study) == "price":
+        return f"Predictions from {time_text(table.times[made].max(), table.time_unit)} to {last}{among}."
+    return f"{labelled.target_column} {f'on {last}' if first == last else f'from {first} to {last}'}{among}."

@@ -4,14 +4,18 @@ from dataclasses import dataclass, replace
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress, Stopped
+from engine.data.content_hash import content_hash
 from engine.data.names import find_name
+from engine.ledger.arrivals import arrivals_since
 from engine.ledger.openings import HoldoutStatus, check_opening, record_opening
+from engine.models.baseline_inputs import baselines_for
 from engine.models.build import require_consent
 from engine.results.results import Results
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.evaluation import Evaluation
 from engine.splits.planner import holdout_plan
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.live import as_opened, live_test
 from engine.workflow.seal import status_of
 
 
@@ -40,10 +44,16 @@ def next_look(status: HoldoutStatus, validation: Evaluation, pick: str) -> Look:
     return Look("Open the holdout", cost + leak * validation.results.leaky)
 
 
+def pick_names(prepared: PreparedStudy) -> list[str]:
+    """Gives the names that can be picked: the study's models, then its baselines."""
+    baselines = baselines_for(prepared.study, prepared.labelled, prepared.visible)
+    return [model.name for model in prepared.study.models] + [spec.name for spec in baselines]
+
+
 def checked_pick(prepared: PreparedStudy, pick: str, again: bool) -> str:
     """Gives the pick as the study spells it. Raises at once what `open_holdout` would raise after a whole run."""
-    pick = find_name(pick, [model.name for model in prepared.study.models], noun="model")
-    holdout_plan(prepared.labelled.unsealed, prepared.study, prepared.plan)
+    pick = find_name(pick, pick_names(prepared), noun="model")
+    _on_holdout(prepared)
     if not again:
         check_opening(status_of(prepared), pick)
     return pick
@@ -56,22 +66,36 @@ def open_holdout(
     again: bool = False,
     options: RunOptions | None = None,
     progress: Progress | None = None,
+    study_name: str = "",
 ) -> Results:
     """Records the pick, and gives every model's holdout predictions: from each fold's fit, and a `final` refit.
 
     Raises `SecondLookError` for a second look, unless `again` is given. An opening that is stopped still counts,
     and the same pick resumes it. Whatever can be known to fail is refused before the look is spent.
+    Rows that arrived after the first opening leave the holdout as it was, and are tested apart, in `Results.live`.
     """
-    study, options, progress = prepared.study, options or RunOptions(), progress or Progress()
-    if pick not in validation.scores.ranked:
+    options, progress = options or RunOptions(), progress or Progress()
+    if pick in validation.scores.apart:
         raise UserError(f"{pick} failed too often in validation to be the pick. The holdout was not opened.")
-    labelled = prepared.labelled.unsealed
-    plan = holdout_plan(labelled, study, prepared.plan)
-    require_consent(study, options.trusted)
+    test, live = _on_holdout(prepared), None
+    require_consent(prepared.study, options.trusted)
     progress.report(0, "Recording the pick")
-    record_opening(prepared, pick, again)
-    results = run_study(replace(prepared, labelled=labelled, plan=plan), options, progress)
-    if not results.complete:
-        raise Stopped
+    opening = record_opening(prepared, pick, again, study_name)
+    if arrivals := arrivals_since(opening, prepared.table):
+        then = as_opened(prepared, arrivals)
+        test, live = _on_holdout(then), live_test(prepared, then, arrivals)
+
+    def run(part: PreparedStudy) -> Results:
+        results = run_study(part, options, progress)
+        if not results.complete:
+            raise Stopped
+        return replace(results, info=replace(results.info, pick=pick, data_hash=content_hash(prepared.table)))
+
+    results = run(test)
     findings = (*status_of(prepared).findings, *results.findings)
-    return replace(results, info=replace(results.info, pick=pick), findings=findings)
+    return replace(results, findings=findings, live=run(live) if live else None)
+
+
+def _on_holdout(prepared: PreparedStudy) -> PreparedStudy:
+    labelled = prepared.labelled.unsealed
+    return PreparedStudy(prepared.study, labelled, holdout_plan(labelled, prepared.study, prepared.plan))

@@ -12,6 +12,7 @@ from engine.data.health.checks import health_findings
 from engine.data.table import Table
 from engine.features.checks import label_findings
 from engine.features.formula import columns_in
+from engine.ledger.arrivals import kept_in_place
 from engine.ledger.history import variant_count
 from engine.ledger.openings import CODES, holdout_status
 from engine.ledger.recorder import Recorder
@@ -31,7 +32,12 @@ from engine.workflow.trading import record_backtest
 
 def prepare(study: Study, progress: Progress | None = None) -> PreparedStudy:
     """Reads a study's data, and gives its labels, features and plan. Raises UserError where the window shows one."""
-    return OpenStudy(Draft(study.data, study)).catch_up(progress)
+    opened = OpenStudy(Draft(study.data, study))
+    prepared = opened.catch_up(progress)
+    if (kept := kept_in_place(prepared.study, prepared.table)) is prepared.study:
+        return prepared
+    opened.draft = Draft(kept.data, kept)
+    return opened.catch_up(progress)
 
 
 def prepare_file(
@@ -73,8 +79,7 @@ def evaluate(
         # New trading settings are further trials.
         results = _with_variants(results, record_backtest(results).trials)
     evaluation = evaluation_of(results)
-    if evaluation.verdict:
-        recorder.conclude(evaluation.verdict)
+    recorder.conclude(evaluation)
     return evaluation
 
 

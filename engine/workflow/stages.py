@@ -137,15 +137,16 @@ class Draft:
 
             return build_labelled(earlier[-1], self.study, progress)
         if stage == Stage.PLAN:
-            return _planned(earlier[-1], self.study)
+            return planned(earlier[-1], self.study)
         _check_metric(self.study.metric, bool(earlier[Stage.FEATURES].classes))
         return PreparedStudy(self.study, *earlier[Stage.PLAN])
 
     def pinned(self, labelled: LabelledData, _: Progress) -> Draft:
         """Gives the draft with its holdout's place written out."""
+        from engine.ledger.arrivals import kept_in_place
         from engine.splits.holdout import pinned
 
-        return replace(self, study=self.study and pinned(self.study, labelled))
+        return replace(self, study=self.study and pinned(kept_in_place(self.study, labelled.table), labelled))
 
     def first_reading(self, progress: Progress) -> object:
         """Reads the files. Gives None where they need a choice that the Data page can offer, and else raises."""
@@ -193,7 +194,7 @@ def _answers(changes: Changes, study: Study) -> bool:
     )
 
 
-def _planned(labelled: LabelledData, study: Study) -> tuple[LabelledData, Plan]:
+def planned(labelled: LabelledData, study: Study) -> tuple[LabelledData, Plan]:
     """Gives the plan, and the labelled data with the classes that occur outside its holdout, in their order."""
     from engine.features.labelled import seal_classes
     from engine.features.positive import with_positive_second

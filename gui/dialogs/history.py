@@ -1,27 +1,41 @@
-"""Every run on this data: restore one's settings, or compare two."""
+"""Every run on this data: name one, restore it, or compare two."""
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime
+from typing import Literal
 
+import numpy as np
 import pandas as pd
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QWidget
 
 from engine.core.findings import Fix, counted
 from engine.core.number_text import format_percent
-from engine.ledger.history import PastRun, past_runs, variant_count
+from engine.core.progress import Progress
+from engine.ledger.history import PastRun, past_runs, rename_run, variant_count
+from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.verdict_words import TITLES
-from engine.study.differences import differences
-from engine.study.study import Study
+from engine.study.differences import differences, restoring
+from gui.charts.axes import days
+from gui.charts.xy import Series, XYChart, XYFigure
 from gui.core.tasks import Task
 from gui.state.document import Document
 from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.buttons import button
 from gui.widgets.dialog_window import Dialog
-from gui.widgets.editors import ChoiceEditor
+from gui.widgets.editors import ChoiceEditor, TextEditor
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
+
+_OTHER_FIGURES = {"rank_ic": "Rank IC", "sharpe": "Sharpe ratio"}
+_STYLES: tuple[Literal["line", "dashed"], ...] = "line", "dashed"
+_CURVES = {
+    "lead": XYFigure(title="Lead over the best baseline", y_title="Skill, summed", dates=True, percent="y"),
+    "gains": XYFigure(title="Gains", x_title="Rows flagged", y_title="Cases found", percent="xy"),
+    "errors": XYFigure(title="Size of the errors", x_title="Error", y_title="Rows within it", percent="y"),
+}
 
 
 class HistoryDialog(Dialog):
@@ -32,78 +46,97 @@ class HistoryDialog(Dialog):
         self._chosen = 0
         self._loading = Task(self)
         self.summary = Label()
-        self.runs = DataTable("Runs")
-        self.other = ChoiceEditor()
+        self.runs = DataTable("Runs", tools=False)
+        self.name, self.other, self.chart = TextEditor(), ChoiceEditor(), XYChart()
+        self.name.set_name("Name of this run")
         self.other.set_name("Compare with")
-        self.other.setMinimumWidth(240)
         self.settings, self.scores = DataTable("Differences", tools=False), DataTable("Scores", tools=False)
-        self._comparing = Label(kind="heading", wrap=False)
-        self.restore = button("Restore these settings", self._restore, "primary")
+        self._naming, self._comparing = Label(kind="heading", wrap=False), Label("compared with", wrap=False)
+        self.restore = button("Restore this run", self._restore, "primary")
         self.restore.setEnabled(False)
         self._lay_out()
         self.runs.row_selected.connect(self._choose)
+        self.name.edited.connect(self._rename)
         self.other.edited.connect(self._compare)
         document.table_changed.connect(self._load)
         document.run_changed.connect(self._load)
         self._load()
 
     def _lay_out(self) -> None:
-        choice, sides = QHBoxLayout(), QHBoxLayout()
-        choice.addWidget(self._comparing)
-        choice.addWidget(self.other)
-        choice.addStretch()
+        choice, sides, tabs = QHBoxLayout(), QHBoxLayout(), QTabWidget(documentMode=True)
+        for widget, stretch in ((self._naming, 0), (self.name, 1), (self._comparing, 0), (self.other, 1)):
+            choice.addWidget(widget, stretch)
+        tabs.setAccessibleName("Comparisons")
+        tabs.tabBar().setDrawBase(False)
         for title, table in (("Settings that differ", self.settings), ("Skill and verdict", self.scores)):
-            side = QVBoxLayout()
-            side.setSpacing(4)
-            side.addWidget(Label(title, "muted"))
-            side.addWidget(table)
-            sides.addLayout(side)
+            tabs.addTab(table, title)
+        for table in (self.runs, self.settings, self.scores):
             table.view.horizontalHeader().setStretchLastSection(True)
-        self.runs.view.horizontalHeader().setStretchLastSection(True)
+        sides.addWidget(self.chart, 1)
+        sides.addWidget(tabs, 1)
         self.body.addWidget(self.summary)
         self.body.addWidget(TaskBar(self._loading))
-        self.body.addWidget(self.runs, 5)
+        self.body.addWidget(self.runs, 4)
         self.body.addLayout(choice)
-        self.body.addLayout(sides, 4)
+        self.body.addLayout(sides, 5)
         self.buttons.addWidget(self.restore)
-        self.resize(1080, 660)
+        self.resize(1180, 660)
 
-    def _load(self) -> None:
-        if table := self._document.table:
-            self._loading.start(lambda _: (past_runs(table), variant_count(table)), self._show, "Reading the history")
-        else:
+    def _load(self, renamed: tuple[str, str] | None = None) -> None:
+        if not (table := self._document.table):
             self.close()
+            return
 
-    def _show(self, history: tuple[list[PastRun], int]) -> None:
-        self._runs, variants = history
+        def read(_: Progress) -> tuple[list[PastRun], int]:
+            if renamed:
+                rename_run(table, *renamed)
+            return past_runs(table), variant_count(table)
+
+        chosen = self._chosen if renamed else 0
+        self._loading.start(read, lambda history: self._show(*history, chosen), "Reading the history")
+
+    def _rename(self) -> None:
+        if self._runs and (name := str(self.name.value()).strip()) != (run := self._runs[self._chosen]).name:
+            self._load((run.key, name))
+
+    def _show(self, runs: list[PastRun], variants: int, chosen: int) -> None:
+        self._runs = runs
         self.summary.setText(
-            f"{counted(len(self._runs), 'run')} on this data tried {counted(variants, 'variant')} of a model. "
+            f"{counted(len(runs), 'run')} on this data tried {counted(variants, 'variant')} of a model. "
             "The more you try, the likelier it is that the best one is only lucky."
-            if self._runs
+            if runs
             else "Nothing has been run on this data yet. Press Run, and each run will be listed here."
         )
-        rows = [
-            (
-                self._number(at),
-                _when(run),
-                run.study.target.column,
-                run.study.split.title,
-                ", ".join(model.name for model in run.study.models),
-                run.leaderboard[0].skill if run.leaderboard else None,
-                run.headline or "Not finished",
+        columns = {
+            "Run": [self._number(at) for at in range(len(runs))],
+            "Name": [run.name for run in runs],
+            "What changed": [run.changes for run in runs],
+            "Verdict": [
+                TITLES.get(run.leaderboard[0].verdict, "") if run.leaderboard else "Not finished" for run in runs
+            ],
+            "Best skill": np.array([run.leaderboard[0].skill if run.leaderboard else None for run in runs], float),
+        }
+        frame = pd.concat([pd.DataFrame(columns), pd.DataFrame([run.figures for run in runs])], axis=1)
+        tip = "The share of the best baseline's loss that the best model saves."
+        styles = {
+            name: ColumnStyle(
+                _OTHER_FIGURES.get(name) or METRICS[name].title, "Of the best model.", format=score_format(name)
             )
-            for at, run in enumerate(self._runs)
-        ]
-        frame = pd.DataFrame(rows, columns=["Run", "Started", "Target", "Split", "Models", "Best skill", "Verdict"])
-        skill = ColumnStyle(
-            tip="The share of the best baseline's loss that the best model saves.", best="high", format=_skill
-        )
-        self.runs.set_frame(frame.astype({"Best skill": float}), {"Best skill": skill})
-        self.restore.setEnabled(bool(self._runs))
-        self.other.setEnabled(len(self._runs) > 1)
-        if self._runs:
-            self.runs.select_row(0)
-            self._choose(0)
+            for name in frame.columns[len(columns) :]
+        }
+        styles["Best skill"] = ColumnStyle(tip=tip, best="high", format=_skill)
+        styles["Verdict"] = ColumnStyle(cell_tip=lambda at: runs[at].headline)
+        styles["What changed"] = ColumnStyle(tip="From the run before.", cell_tip=lambda at: runs[at].changes)
+        if any(run.opened for run in runs):
+            frame["Holdout"] = [run.opened and f"Opened for {run.opened}" for run in runs]
+        self.runs.set_frame(frame.assign(Started=[_when(run) for run in runs]), styles)
+        for widget in (self.restore, self.name):
+            widget.setEnabled(bool(runs))
+        for part in (self._comparing, self.other):
+            part.setVisible(len(runs) > 1)
+        if runs:
+            self.runs.select_row(chosen)
+            self._choose(chosen)
 
     def _number(self, at: int) -> int:
         return len(self._runs) - at
@@ -111,9 +144,10 @@ class HistoryDialog(Dialog):
     def _choose(self, chosen: int) -> None:
         self._chosen = chosen
         others = [at for at in range(len(self._runs)) if at != chosen]
-        self.other.set_choices((at, f"Run {self._number(at)}, {_when(self._runs[at])}") for at in others)
+        self.other.set_choices((at, f"Run {self._number(at)}: {self._runs[at].name}") for at in others)
         self.other.set_value(others[min(chosen, len(others) - 1)] if others else None)
-        self._comparing.setText(f"Compare run {self._number(chosen)} with")
+        self._naming.setText(f"Run {self._number(chosen)}")
+        self.name.set_value(self._runs[chosen].name)
         self._compare()
 
     def _compare(self) -> None:
@@ -130,17 +164,26 @@ class HistoryDialog(Dialog):
             for name, run in runs.items()
         }
         self.scores.set_frame(pd.DataFrame(scores).rename_axis("Model").reset_index())
+        self.chart.show_figure(_overlay(runs))
 
     def _restore(self) -> None:
-        present, past = self._document.study, self._runs[self._chosen].study
-        if present is None:
-            return
-        changes = {key: getattr(past, key) for key in Study.model_fields}
-        # The same values in another file are read in that file's way.
-        same_file = past.data.paths == present.data.paths
-        changes["data"] = past.data if same_file else present.data
-        self._document.apply(Fix("Restore", changes))
-        self.close()
+        if present := self._document.study:
+            self._document.apply(Fix("Restore", restoring(self._runs[self._chosen].study, present)))
+            self._document.run()
+            self.close()
+
+
+def _overlay(runs: dict[str, PastRun]) -> XYFigure:
+    """Each run's curve, as far as they are of the first one's kind."""
+    curves = {f"{name}: {run.leaderboard[0].model}": run.curve for name, run in runs.items() if run.curve}
+    if not (first := next(iter(curves.values()), None)):
+        return XYFigure(message="No curve was kept for these runs.")
+    series = tuple(
+        Series(label, days(np.array(own.x, np.int64)) if own.time_unit else np.array(own.x), np.array(own.y), at, style)
+        for (at, (label, own)), style in zip(enumerate(curves.items()), _STYLES, strict=False)
+        if own.kind == first.kind
+    )
+    return replace(_CURVES[first.kind], series=series, time_unit=first.time_unit, zero_line=first.kind == "lead")
 
 
 def _when(run: PastRun) -> str:

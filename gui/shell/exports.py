@@ -12,9 +12,9 @@ from PySide6.QtGui import QAction
 
 from engine.core.progress import Progress
 from gui.core.tasks import Task
-from gui.report.places import choose_export_folder, open_place
 from gui.state.document import Document
 from gui.widgets.dialogs import CANCEL, ask, choose_file_to_save
+from gui.widgets.places import choose_export_folder, open_place
 
 if TYPE_CHECKING:
     from gui.report.subject import Subject
@@ -43,9 +43,8 @@ class Exports(QObject):
             self._action("&Excel workbook…", partial(self._with_subject, self._workbook)),
         ]
         self._as_python = self._action("Export as P&ython…", self._script)
-        self._fit_final = self._action("&Fit final model…", partial(self._with_subject, self._final_model))
         self._hint = QAction("Run the study to export its results", self, enabled=False)
-        self.actions = [*self._need_results, self._as_python, self._fit_final, self._hint]
+        self.actions = [*self._need_results, self._as_python, self._hint]
         document.changed.connect(self._refresh)
         self.task.changed.connect(self._refresh)
         self._refresh()
@@ -64,7 +63,6 @@ class Exports(QObject):
         for action in self._need_results:
             action.setEnabled(idle and has_results)
         self._as_python.setEnabled(idle and is_set_up)
-        self._fit_final.setEnabled(idle and is_set_up and is_current)
         self._hint.setVisible(not is_current)
 
     def _with_subject(self, export: Callable[[Subject], None]) -> None:
@@ -90,12 +88,6 @@ class Exports(QObject):
         dialog = ReportDialog(self._window, self._document, subject)
         dialog.saved.connect(self._announce)
         dialog.present()
-
-    def _final_model(self, subject: Subject) -> None:
-        from gui.report.final import FinalDialog
-
-        if self._document.prepared:
-            FinalDialog(self._window, self._document, subject).present()
 
     def _csv_files(self, subject: Subject) -> None:
         from engine.export.files import files_at_stake, write_results

@@ -57,7 +57,7 @@ class Saver(QObject):
 
     def note_opened(self, path: Path | None, on_disk: SavedStudy | None) -> None:
         self.path, self._on_disk, self._written_at = path, on_disk, _written_at(path) if path else None
-        self._recovered = False
+        self._recovered, self._document.name = False, path.stem if path else ""
         self.changed.emit()
 
     def note_recovered(self, path: Path | None) -> None:

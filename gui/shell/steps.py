@@ -10,7 +10,7 @@ from gui.state.document import Document
 from gui.widgets.notices import SEVERITY_COLOURS
 from gui.widgets.text import plain_tip
 
-STEPS = ("data", "question", "split", "models", "results", "holdout")
+STEPS = ("data", "question", "split", "models", "results", "holdout", "use")
 _STEP_OF_KEY = {
     "data": "data", "split": "split", "holdout": "split", "models": "models", "audit": "results", "trading": "results",
 } | dict.fromkeys(("question", "columns", "target", "features", "preparation"), "question")  # fmt: skip
@@ -46,6 +46,8 @@ def step_states(document: Document) -> dict[str, str]:
             states["results"] = "leak" if evaluation.results.leaky else "good"
     if document.holdout:
         states["holdout"] = "good"
+    if document.validated and (document.own_holdout or (study and study.holdout.size == "none")):
+        states["use"] = "good"
     if document.preview.error:
         states[step_of(document.preview.error)] = "error"
     if study and table and not is_answered(study, table):

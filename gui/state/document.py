@@ -62,13 +62,15 @@ class Document(QObject, EditedStudy):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        self.name = ""
+        """Of the study's file, once it has one."""
         self.selection = Selection(self)
         self.opening = Task(self)
         self.preview = Staging(self, self)
         self.runner = Runner(self)
         self.guard = HoldoutGuard(self)
         self._rejected: UserError | None = None
-        self._hashing, self._checking = Task(self), Task(self)
+        self._hashing, self._checking, self._noting = Task(self), Task(self), Task(self)
         self.stamps = FileStamps()
         self._once_current: Callable[[], object] | None = None
         self.preview.ended.connect(self._land)
@@ -336,5 +338,10 @@ class Document(QObject, EditedStudy):
         self._go_on_if_current()
 
     def _review_evaluation(self, announce: bool = False) -> None:
+        before = self.evaluation
         if self.review_results() or announce:
             self.evaluation_changed.emit()
+        if (shown := self.evaluation) and shown is not before and shown.verdict and not self.stale:
+            from engine.ledger.history import record_presentation
+
+            self._noting.start(lambda _: record_presentation(shown.results))

@@ -19,7 +19,7 @@ from engine.scoring import verdict_details
 from engine.storage.bundle import load_bundle, save_bundle
 from engine.storage.saved import SavedStudy, load_work, save_work
 from engine.study.study import Study
-from engine.workflow.final import final_spec
+from engine.workflow.final import FinalModel, final_spec
 from engine.workflow.holdout import open_holdout
 from engine.workflow.pipeline import evaluate, prepare
 from engine.workflow.trading import record_backtest
@@ -75,7 +75,8 @@ def steps(folder, coins, hours):
     }.items():
         step()
         yield name
-    write_final(prepared, results, final_spec(prepared, "ridge", options), folder / "final", options, progress)
+    final = FinalModel(prepared, evaluation, final_spec(prepared, "ridge", options), options, progress)
+    write_final(final, final.latest(progress), folder / "final", progress)
     yield "Fit the final model"
 
 

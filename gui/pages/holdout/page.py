@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from engine.ledger.openings import HoldoutStatus
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
+from engine.scoring.picks import suggested_pick
 from engine.scoring.verdict_words import TITLES, skill_text
 from engine.splits.describe import describe_holdout
 from engine.workflow.holdout import next_look, open_holdout
@@ -47,6 +48,7 @@ class HoldoutPage(PageFrame):
         self.notices, self.pick = Notices(document.apply), ChoiceEditor()
         self.pick.setObjectName("holdout.pick")
         self.open_button = button("", self._open, "primary", "unlock")
+        self._next = button("Next: Use", partial(document.go_to, "use"), "primary")
         yield
         self.empty, self.opened, self._stack = EmptyState(icon="lock"), OpenedView(), QStackedWidget()
         yield
@@ -66,7 +68,7 @@ class HoldoutPage(PageFrame):
         self._card.body.addWidget(self.state)
         self._card.body.addWidget(self._extent)
         self._pick_row = FormRow("Your pick", self.pick)
-        for widget in (self._card, self.notices, self._pick_row, self._expected, self.open_button):
+        for widget in (self._card, self.notices, self._pick_row, self._expected, self.open_button, self._next):
             self.settings.addWidget(widget)
         self.settings.addWidget(TaskBar(self.opening))
         self._stack.addWidget(self.empty)
@@ -122,19 +124,23 @@ class HoldoutPage(PageFrame):
 
     def _show_choice(self) -> None:
         ready, known, holdout = self._document.validated, self._status, self._document.own_holdout
-        choosing = bool(ready and ready[1].scores.ranked and describe_holdout(ready[0].plan))
+        choosing = bool(ready and describe_holdout(ready[0].plan))
         for widget in (self._pick_row, self._expected, self.open_button):
             widget.setVisible(choosing)
+        self._next.setVisible(bool(choosing and holdout and holdout.info.pick == self.pick.value()))
         self._explain()
         if not (choosing and ready and (verdict := ready[1].verdict)):
             return
         scores = ready[1].scores
         if known and self._picked_for is not scores:
             self._picked_for = scores
-            self.pick.set_choices([(name, name) for name in verdict.models if name in scores.ranked])
-            self.pick.set_value(holdout.info.pick if holdout else (*known.free_picks, verdict.best)[0])
+            models = [(name, name) for name in verdict.models if name in scores.ranked]
+            self.pick.set_choices([*models, *((name, f"{name} (baseline)") for name in scores.baselines)])
+            self.pick.set_value(holdout.info.pick if holdout else (*known.free_picks, suggested_pick(ready[1]))[0])
         if model := verdict.models.get(self.pick.value()):
             self._expected.setText(f"In validation: {TITLES[model.verdict].lower()}, skill {skill_text(model)}.")
+        elif self.pick.value() in scores.baselines:
+            self._expected.setText(f"The best baseline in validation was {verdict.baseline}.")
         if known:
             look = next_look(known, ready[1], self.pick.value())
             self.open_button.setText(look.action + "…" * bool(look.warning))
@@ -166,5 +172,7 @@ class HoldoutPage(PageFrame):
         look = next_look(known, ready[1], pick)
         question = f"{look.action}, with {pick} as your pick?"
         if not look.warning or ask(self, question, look.warning, [look.action], CANCEL) != CANCEL:
-            work = partial(open_holdout, *ready, pick, look.again, self._document.run_options())
+            work = partial(
+                open_holdout, *ready, pick, look.again, self._document.run_options(), study_name=self._document.name
+            )
             self.opening.start(work, self._document.set_holdout, "Opening")

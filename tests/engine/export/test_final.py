@@ -13,7 +13,7 @@ import main
 from engine.core.progress import Progress
 from engine.export.final import write_final
 from engine.study.toml import save_study
-from engine.workflow.final import final_spec
+from engine.workflow.final import FinalModel, final_spec
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, read, run, timed_study
 
 NO_HOLDOUT = {"size": "none"}
@@ -22,7 +22,8 @@ NO_HOLDOUT = {"size": "none"}
 def fit_final(study, folder):
     prepared, evaluation = run(study)
     spec = final_spec(prepared, study.models[0].name, OPTIONS)
-    write_final(prepared, evaluation.results, spec, folder, OPTIONS, Progress())
+    final = FinalModel(prepared, evaluation, spec, OPTIONS, Progress())
+    write_final(final, final.latest(Progress()), folder, Progress())
     return read(folder / "forecast.csv"), evaluation
 
 

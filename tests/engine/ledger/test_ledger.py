@@ -162,10 +162,12 @@ def test_the_final_score_is_a_refit_on_everything_before_the_holdout():
     holdout = open_holdout(prepared, evaluation, "ridge")
     x, y = prepared.labelled.features, prepared.labelled.labels
     predicted = standardised(Ridge()).fit(x[:339], y[:339]).predict(x[340:399])
-    best = min(np.mean((y[340:399] - guess) ** 2) for guess in (0, y[:339].mean(), y[316:375]))
+    guesses = [model.predicted[-59:] for model in holdout.models if model.is_baseline]
+    np.testing.assert_allclose(holdout.model("train_mean").predicted[-59:], y[:339].mean())
+    best = min(np.mean((y[340:399] - guess) ** 2) for guess in guesses)
     summary = holdout_summary(evaluation, holdout)
     assert summary.final.skill == pytest.approx(1 - np.mean((y[340:399] - predicted) ** 2) / best)
-    assert summary.table["role"].value_counts().to_dict() == {"pick": 1, "hindsight": 1, "baseline": 3}
+    assert summary.table["role"].value_counts().to_dict() == {"pick": 1, "hindsight": 1, "baseline": len(guesses)}
     assert list(summary.ageing.columns) == ["1", "2", "3", "4", "5", "final"]
     assert summary.ageing.loc["ridge", "final"] == pytest.approx(summary.final.skill)
 

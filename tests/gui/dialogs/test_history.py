@@ -43,3 +43,29 @@ def test_restoring_keeps_the_holdout_if_asked_and_is_one_step_of_undo(history, w
     assert document.study == before.changed({"split.folds": 5, "models": [{"kind": "ridge"}]})
     document.undo()
     assert document.study == before
+
+
+def test_runs_have_names_changes_and_curves(history, window):
+    shown = history.runs.shown_frame()
+    assert list(shown["What changed"]) == ["split.folds 5 → 3; removed ridge; added linear", "first run"]
+    assert shown["Name"][0].endswith(": linear")
+    newest, older = history.chart.figure.series
+    assert (newest.label, older.label) == ("Run 2: linear", "Run 1: ridge")
+    assert newest.y[-1] == pytest.approx(window.document.evaluation.scores.skill("linear"))
+    history.name.line.setText("Plain line")
+    history.name.line.editingFinished.emit()
+    settle(window.document)
+    assert list(history.runs.shown_frame()["Name"]) == ["Plain line", shown["Name"][1]]
+
+
+def test_restoring_brings_back_the_trading_and_metric_chosen_after_the_run(history, window):
+    document = window.document
+    document.change({"metric": "mae", "trading": {"cost_bps": 7}})
+    settle(document)
+    wanted = document.study
+    document.change({"split.folds": 4, "metric": "skill", "trading": None})
+    click_run(window)
+    history.runs.view.selectRow(1)
+    click(history.restore)
+    settle(document)
+    assert document.study == wanted == document.evaluation.results.study

@@ -2,7 +2,6 @@ import pytest
 
 from engine.study.toml import save_study
 from gui.report.dialog import ReportDialog
-from gui.report.final import FinalDialog
 from tests.engine.export.studies import panel, read, timed_study
 from tests.gui.driving import click, click_run, find_button, open_file, settle, visible_text, wait_until
 
@@ -52,7 +51,6 @@ def test_csv_files_replace_nothing_unasked(ran, answers, tmp_path):
 def test_stale_results_are_exported_only_after_asking_and_a_failure_is_shown(ran, answers, tmp_path):
     ran.document.change({"split.folds": 3})
     settle(ran.document)
-    assert not exports(ran)["Fit final model"].isEnabled()
     answers.give("Export", tmp_path / "missing" / "book.xlsx")
     choose(ran, "Excel workbook")
     assert "Cannot write" in ran.banners.messages["export"]
@@ -95,25 +93,3 @@ def test_closing_the_dialog_while_it_draws_asks_and_leaves_the_earlier_file(ran,
     assert dialog.close()
     settle(ran.document)
     assert path.read_text() == "earlier"
-
-
-def test_the_final_model_waits_for_the_holdout(ran):
-    choose(ran, "Fit final model")
-    dialog = ran.findChild(FinalDialog)
-    assert "sealed" in visible_text(dialog)
-    assert not find_button(dialog, "Fit and save…").isEnabled()
-    click(find_button(dialog, "Go to the holdout"))
-    assert ran.step == "holdout"
-
-
-def test_the_final_model_shows_the_forecasts_that_it_saves(window, answers, tmp_path):
-    save_study(timed_study(panel(tmp_path), holdout={"size": "none"}), tmp_path / "study.toml")
-    open_file(window, tmp_path / "study.toml")
-    click_run(window)
-    choose(window, "Fit final model")
-    dialog = window.findChild(FinalDialog)
-    answers.give(tmp_path / "final")
-    click(find_button(dialog, "Fit and save…"))
-    settle(window.document)
-    assert "forecasts 3 rows" in visible_text(dialog)
-    assert list(dialog.forecasts.shown_frame().iloc[:, 0]) == list(read(tmp_path / "final" / "forecast.csv")["symbol"])

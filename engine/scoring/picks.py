@@ -1,0 +1,34 @@
+"""A pick may be a baseline. It is then judged like a model, against the other baselines."""
+
+from dataclasses import replace
+
+from engine.results.results import Results
+from engine.scoring.evaluation import Evaluation
+from engine.scoring.model_verdict import ModelVerdict
+from engine.scoring.scores import score
+from engine.scoring.verdict import judge
+
+
+def as_contender(results: Results, pick: str) -> Results:
+    """Gives the results with the pick counted as a model, unless it is the only built-in baseline."""
+    if not results.model(pick).is_baseline or score(results).simple_rules == [pick]:
+        return results
+    models = (replace(model, is_baseline=False) if model.name == pick else model for model in results.models)
+    return replace(results, models=tuple(models))
+
+
+def validated(evaluation: Evaluation, pick: str) -> ModelVerdict:
+    """Gives the verdict on a model or a baseline in a complete validation."""
+    if evaluation.verdict and pick in evaluation.verdict.models:
+        return evaluation.verdict.models[pick]
+    if (results := as_contender(evaluation.results, pick)) is evaluation.results:
+        return ModelVerdict(pick, "no_evidence", 0.0)
+    return judge(results, score(results), only=pick).models[pick]
+
+
+def suggested_pick(evaluation: Evaluation) -> str:
+    """Gives the model that wins or shows a signal, and else whichever model or baseline erred least."""
+    verdict = evaluation.verdict
+    assert verdict
+    best = verdict.models.get(verdict.best or "")
+    return best.name if best and (best.wins or best.has_signal or best.skill > 0) else verdict.baseline

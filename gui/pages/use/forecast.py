@@ -1,0 +1,86 @@
+"""The Forecast tab: prices ranked by their latest prediction, or the coming periods of a quantity."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+import pyarrow as pa
+from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QVBoxLayout, QWidget
+
+from engine.core.progress import Progress
+from engine.export.forecasts import forecast_table
+from engine.features.questions import question_of
+from engine.features.target_kinds import kind_of
+from engine.workflow.final import FinalModel
+from engine.workflow.forecast import Forecasts, caveats, headline, newest_first
+from gui.charts.dots import DotChart, DotFigure
+from gui.charts.use import ranked_figure, series_figure
+from gui.charts.xy import XYChart
+from gui.core import theme
+from gui.pages.use.tables import displayed
+from gui.tables.model import ColumnStyle
+from gui.tables.view import DataTable
+from gui.widgets.text import Label
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastContent:
+    final: FinalModel
+    latest: Forecasts
+    shown: Forecasts
+    table: pa.Table
+    frame: tuple[pd.DataFrame, dict[str, ColumnStyle]]
+    ranked: DotFigure | None
+    words: tuple[str, str]
+
+    @staticmethod
+    def of(final: FinalModel, progress: Progress) -> "ForecastContent":
+        """Predicts the latest rows. It runs on another thread."""
+        study, latest = final.prepared.study, final.latest(progress)
+        is_price = question_of(study) == "price" and final.prepared.table.is_series
+        shown = newest_first(latest) if is_price else latest
+        table = forecast_table(final, shown)
+        frame, styles = displayed(table, percent=kind_of(study.target).is_return)
+        frame = frame[sorted(frame.columns, key=lambda name: name != "rank")]
+        words = headline(study, shown), " ".join(caveats(shown))
+        ranked = ranked_figure(study, shown) if is_price else None
+        return ForecastContent(final, latest, shown, table, (frame, styles), ranked, words)
+
+
+class ForecastView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._content: ForecastContent | None = None
+        self.headline, self.detail = Label(kind="lead"), Label(kind="muted")
+        self.ranked, self.series, self._charts = DotChart(), XYChart(), QStackedWidget()
+        self.table = DataTable("Forecasts")
+        self.table.row_selected.connect(self._show_series)
+        self._charts.addWidget(self.ranked)
+        self._charts.addWidget(self.series)
+        self._charts.setMinimumSize(240, 180)
+        self._both = QBoxLayout(QBoxLayout.Direction.TopToBottom)
+        self._both.addWidget(self._charts, 1)
+        self._both.addWidget(self.table, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(theme.GAP)
+        column.addWidget(self.headline)
+        column.addWidget(self.detail)
+        column.addLayout(self._both, 1)
+
+    def display(self, content: ForecastContent) -> None:
+        self._content, labelled = content, content.shown.labelled
+        self.headline.setText(content.words[0])
+        self.detail.setText(content.words[1])
+        self.table.set_frame(*content.frame)
+        draws_series = labelled.table.is_series and not (content.ranked or labelled.classes)
+        self._charts.setVisible(bool(content.ranked or draws_series))
+        self._charts.setCurrentWidget(self.series if draws_series else self.ranked)
+        self.ranked.show_figure(content.ranked)
+        if draws_series:
+            self.table.select_row(0)
+            self._show_series(0)
+
+    def _show_series(self, line: int) -> None:
+        if (content := self._content) and self._charts.currentWidget() is self.series:
+            symbol = int(content.shown.labelled.table.symbol_of_row[content.shown.rows[line]])
+            self.series.show_figure(series_figure(content.final.prepared.study, content.shown, symbol))

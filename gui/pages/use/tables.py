@@ -1,0 +1,30 @@
+"""The final model's tables, as the window shows them."""
+
+import pandas as pd
+import pyarrow as pa
+
+from engine.core.number_text import format_percent
+from gui.tables.model import ColumnStyle
+
+_ANSWERS = ("predicted", "lower", "upper", "decision", "note")
+_TITLES = {"time": "Made at", "target_time": "For", "predicted": "Prediction"}
+_HIDDEN = ("model", "threshold", "horizon")
+
+
+def displayed(table: pa.Table, own: int = 0, percent: bool = False) -> tuple[pd.DataFrame, dict[str, ColumnStyle]]:
+    """Gives the frame and its styles. The first `own` columns are a user's, and keep their names."""
+    frame = table.to_pandas(date_as_object=False)
+    styles = {}
+    for name in frame.columns[own:]:
+        values = frame[name]
+        is_share = name.startswith("p_") or (percent and name in _ANSWERS[:3] and values.dtype.kind == "f")
+        title = f"Chance of {name[2:]}" if name.startswith("p_") else _TITLES.get(name, name.capitalize())
+        idle = name != "predicted" and bool((values.isna() | (values == "")).all())
+        styles[name] = ColumnStyle(
+            title,
+            format=(lambda share: format_percent(share, 2 if percent else 1)) if is_share else None,
+            hidden=name in _HIDDEN or idle or (name == "row" and (own > 0 or frame["time"].notna().any())),
+        )
+    # Beside many columns of the user's, the answers would be out of sight.
+    order = [*frame.columns[: min(own, 1)], *frame.columns[own:], *frame.columns[1:own]]
+    return frame[order], styles
