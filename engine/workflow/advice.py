@@ -32,5 +32,5 @@ def next_step(evaluation: Evaluation, holdout_opened: bool) -> Advice | None:
         return Advice("question", "Other features", "Do not rely on these models. Try other features or more data.")
     pick = verdict.best if wins else "the best baseline"
     if holdout_opened or not len(results.plan.holdout_rows):
-        return Advice("holdout", "Use", f"Use {pick} on new data, and check its track record as outcomes come in.")
+        return Advice("use", "Use", f"Use {pick} on new data, and check its track record as outcomes come in.")
     return Advice("holdout", "Holdout", f"Confirm {pick} on the sealed holdout, once, before you rely on it.")

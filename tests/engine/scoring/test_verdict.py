@@ -92,7 +92,7 @@ def test_p_value_on_time_data_follows_the_definition(horizon, split):
 
 
 def test_plain_folds_allow_for_shared_training_rows():
-    evaluation = judged(plain(200))
+    evaluation = judged(plain(200), split={"strategy": "kfold", "folds": 5, "repeats": 1})
     by_fold = losses(evaluation).groupby("fold").mean()
     gains = by_fold["train_mean"] - by_fold["ridge"]
     expected = stats.t.sf(gains.mean() / np.sqrt((1 / 5 + 1 / 4) * gains.var()), 4)
