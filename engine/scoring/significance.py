@@ -12,7 +12,7 @@ from engine.results.results import Results
 
 LEVEL = 0.05
 FEWEST_HORIZONS = 10
-FEWEST_ROWS = 30
+FEWEST_ROWS, FEWEST_GROUPS = 30, 10
 ROUNDING = 1e-9
 
 Unit = Literal["time", "fold", "group", "row"]
@@ -122,7 +122,7 @@ class Observations:
     @property
     def needed(self) -> int:
         """The fewest observations that can support a verdict."""
-        return {"time": FEWEST_HORIZONS * self.horizon, "fold": 2}.get(self.unit, FEWEST_ROWS)
+        return {"time": FEWEST_HORIZONS * self.horizon, "fold": 2, "group": FEWEST_GROUPS}.get(self.unit, FEWEST_ROWS)
 
     @property
     def enough(self) -> bool:

@@ -86,7 +86,7 @@ def headline(
         others = sum(model.wins for model in ranked) - 1
         also = f" {counted(others, 'other model beats', 'other models beat')} it too." if others else ""
         doubt = f" After {variants:,} variants on this data, that could be luck." if _lost(best, variants) else ""
-        return f"{best.name} beats {against}, with a skill of {skill_text(best)}.{also}{doubt}"
+        return f"{best.name} beats {against}, with a skill of {skill_text(best)}.{also}{doubt}{_same_subjects(results)}"
     if decided := next(filter(None, (model.decided_by for model in ranked)), None):
         return f"No model beats {against} for certain. {decided.message}"
     alone = len(ranked) == 1
@@ -102,6 +102,11 @@ def headline(
     if isnan(detectable):
         return opening
     return f"{opening} An improvement under about {100 * detectable:.2g}% would probably have been missed."
+
+
+def _same_subjects(results: Results) -> str:
+    told = (finding.message for finding in results.findings if finding.code == "shared_group")
+    return f" {next(told, '')}".rstrip() if results.study.split.group is False else ""
 
 
 def signal(results: Results, ranked: Sequence[ModelVerdict]) -> str:

@@ -54,7 +54,7 @@ class Study(Settings):
             data = values.get("data")
             timed = data.get("time") if isinstance(data, dict) else getattr(data, "time", None)
             default: dict[str, object] = {"strategy": "kfold" if timed is None else "walk_forward"}
-            return values | {"split": default | (split or {"folds": 5})}
+            return values | {"split": default | (split or ({} if timed is None else {"folds": 5}))}
         return values
 
     @model_validator(mode="before")

@@ -11,7 +11,7 @@ from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count
 from engine.study.strategies.shuffling import SHUFFLE_HELP, STRATIFY_HELP, count_units, drawn_by, stratifies
 
-_WANTED_FOLDS, _REPEATED_ROWS = 25, 10_000
+_USUAL_FOLDS, _WANTED_FOLDS, _REPEATED_ROWS = 5, 25, 10_000
 _GROUPS_TO_REPEAT, _GROUPS_TO_STRATIFY = 30, 10
 
 
@@ -28,20 +28,29 @@ class KFold(Strategy):
     needs_time = False
 
     strategy: Literal["kfold"] = "kfold"
-    folds: int = Field(5, ge=2, le=MAX_FOLDS, title="Folds", description="How many parts.")
+    folds: int | None = Field(
+        None,
+        ge=2,
+        le=MAX_FOLDS,
+        title="Folds",
+        description="How many parts. Left out: five, repeated on a small table.",
+    )
     shuffle: bool | None = Field(None, title="Shuffle", description=SHUFFLE_HELP)
     stratify: Annotated[bool | None, PLAIN_ONLY] = Field(None, title="Stratify", description=STRATIFY_HELP)
     repeats: Annotated[int | None, ADVANCED] = Field(
-        None, ge=1, le=MAX_FOLDS, title="Repeats", description="Shuffle again and repeat. Small tables do by default."
+        None, ge=1, le=MAX_FOLDS, title="Repeats", description="Shuffle again and repeat."
     )
 
     @model_serializer(mode="wrap")
     def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:
-        """The ledger's digests leave out defaults, and stored ones count a single repeat as the default."""
+        """The ledger's digests leave out defaults, and stored ones count five folds, once, as the default."""
         values = dump(self)
-        if info.exclude_defaults and self.repeats == 1:
-            values.pop("repeats", None)
-        return values
+        usual = {("folds", _USUAL_FOLDS), ("repeats", 1)} if info.exclude_defaults else ()
+        return {key: value for key, value in values.items() if (key, value) not in usual}
+
+    @property
+    def _parts(self) -> int:
+        return self.folds or _USUAL_FOLDS
 
     def shuffles(self, timed: bool) -> bool:
         return not timed if self.shuffle is None else self.shuffle
@@ -51,22 +60,22 @@ class KFold(Strategy):
         if (self.repeats or 1) > 1 and not shuffle:
             raise UserError("Repeats need shuffling: without it, every repeat is the same.", "split.repeats")
         if axis.grouped and not shuffle:
-            edges = equal_parts(axis, self.folds + 1, "split.folds")
+            edges = equal_parts(axis, self._parts + 1, "split.folds")
             train, test = Ranges.one_per_fold(0, edges[1:-1]), Ranges.one_per_fold(edges[1:-1], edges[2:])
-            return Layout(self.folds, train, test, method=f"{self.folds}-fold in time order", group_parts=self.folds)
-        edges = equal_parts(axis, self.folds, "split.folds")
+            return Layout(self._parts, train, test, method=f"{self._parts}-fold in time order", group_parts=self._parts)
+        edges = equal_parts(axis, self._parts, "split.folds")
         stratify = stratifies(axis, self.stratify) and (shuffle or bool(self.stratify))
         if shuffle or stratify or not (axis.groups is None or axis.ordered):
             return self._drawn(axis, shuffle, stratify)
-        layout = Layout.train_on_the_rest(axis, self.folds, Ranges.one_per_fold(edges[:-1], edges[1:]))
-        return replace(layout, method=_words(False, self.folds, 1))
+        layout = Layout.train_on_the_rest(axis, self._parts, Ranges.one_per_fold(edges[:-1], edges[1:]))
+        return replace(layout, method=_words(False, self._parts, 1))
 
     def _drawn(self, axis: SplitAxis, shuffle: bool, stratify: bool) -> Layout:
         from sklearn import model_selection
 
         named, units = bool(self.group) and not axis.timed, count_units(axis)
-        folds = self.folds if named else max(2, min(self.folds, units))
-        repeats = self.repeats or (_usual_repeats(axis, folds, units) if shuffle else 1)
+        folds = self._parts if named else max(2, min(self._parts, units))
+        repeats = self.repeats or (_usual_repeats(axis, folds, units) if shuffle and not self.folds else 1)
         check_fold_count(folds * repeats, "split.repeats")
         stratify &= named or axis.groups is None or units >= _GROUPS_TO_STRATIFY * folds
         kind = getattr(model_selection, f"{'Stratified' * stratify}{'Group' * named}KFold")
@@ -78,7 +87,7 @@ class KFold(Strategy):
         return replace(layout, names=names, method=_words(shuffle, folds, repeats))
 
     def describe(self, timed: bool) -> str:
-        return _words(self.shuffles(timed), self.folds, self.repeats or 1)
+        return _words(self.shuffles(timed), self._parts, self.repeats or 1)
 
 
 def _words(shuffled: bool, folds: int, repeats: int) -> str:
