@@ -24,6 +24,8 @@ NOTHING_TO_FIND = [
     "label_looks_further", "month_average", "leak_in_two_features", "copy_of_the_label", "known_only_afterwards",
     "temperature_forecast",
 ]  # fmt: skip
+NO_STRUCTURE = ["white_noise", "random_walk", "random_market", "random_direction", "plain_noise", "wide_noise"]
+"""Here a signal is false too. Elsewhere a model may know a little that no one baseline does, and still not win."""
 TO_FIND = {
     "faint_edge": ("signal", 0.85),
     "edge_in_one_series": ("signal", 0.7),
@@ -63,6 +65,7 @@ def main():
         if not arguments.words or any(word in name for word in arguments.words):
             counts = count_verdicts(write, range(arguments.seeds))
             key, least = TO_FIND.get(name, ("beats_baseline", None))
+            key = "signal" if name in NO_STRUCTURE else key
             misses = counts[key] < least * arguments.seeds if least else counts[key] > 0.05 * arguments.seeds
             missed |= misses
             aim = f"{'signal' if key == 'signal' else 'wins'} {f'≥ {least:.0%}' if least else '≤ 5%'}"

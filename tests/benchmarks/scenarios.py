@@ -110,7 +110,32 @@ def unrelated_trends(draws):
     return dated(y, "D", a=a, b=b)
 
 
-@own("future_return")
+@own("future_return", question="price")
+def random_walk(draws):
+    """Ten years of one rising price"""
+    return dated(50 * np.exp(draws.normal(0.0004, 0.015, 2520).cumsum()), "B")
+
+
+@own("future_return", "5 bars", question="price")
+def random_market(draws):
+    """Ten stocks that share a market, with fat tails, five days ahead"""
+    shocks = draws.standard_t(4, (11, 1200))
+    return dated(50 * np.cumprod(1.0003 + 0.007 * (shocks[0] + shocks[1:]), axis=1), "B")
+
+
+@own("direction", question="price")
+def random_direction(draws):
+    """The direction of one price"""
+    return dated(50 * np.exp(draws.normal(0.0004, 0.015, 1500).cumsum()), "B")
+
+
+@own("as_is", None)
+def plain_noise(draws):
+    """Noise in 300 rows"""
+    return pd.DataFrame(draws.normal(size=(300, 6)), columns=list("abcdey"))
+
+
+@own("future_return", question="price")
 def wild_coins(draws):
     """Eight prices with very fat tails, one of them pegged"""
     prices = 50 * np.exp(0.01 * draws.standard_t(3, (8, 900)).cumsum(axis=1))
