@@ -9,6 +9,7 @@ from string import Template
 import pandas as pd
 import pyarrow as pa
 
+from engine.core.arrays import slices
 from engine.core.files import replacing
 from engine.core.findings import UserError
 from engine.core.progress import Progress
@@ -17,7 +18,7 @@ from engine.export.csv_writer import write_pieces
 from engine.export.folder import check_targets, replacing_together
 from engine.export.forecasts import forecast_table, scored_table
 from engine.export.pipelines import Names, feature_frame, save_pipeline
-from engine.export.tables import Pieces, piece_slices
+from engine.export.tables import Pieces
 from engine.export.workbook import write_sheets
 from engine.models.final_fit import FinalFit
 from engine.run.parallel_map import parallel_map
@@ -28,6 +29,8 @@ from engine.workflow.score_file import ScoredFile
 
 FINAL_FILES = ("forecast.csv", "features.csv", "scored_drift.csv", "predict.py", "pipelines.csv")
 _PIPELINES = "pipelines"
+_ROWS_A_PIECE = 2**15
+"""Small pieces reuse their memory, which is quicker."""
 
 
 def write_final(
@@ -74,7 +77,7 @@ def _guarding(study: Study, scored: Path) -> Study:
 
 
 def _pieces(table: pa.Table, progress: Progress) -> Pieces:
-    for piece in piece_slices(len(table)):
+    for piece in slices(max(len(table), 1), _ROWS_A_PIECE):
         progress.report(piece.start / max(len(table), 1), "Writing the forecasts")
         yield table[piece]
 

@@ -139,6 +139,8 @@ class Opening(Entry):
     known_until: int | None = None
     """On time data, the last time at which an outcome was known."""
     study_name: str = ""
+    rule: tuple[str, float] | None = None
+    """For cases with two classes: the class of interest, and the probability above which a row was to be flagged."""
 
 
 class Showing(Entry):

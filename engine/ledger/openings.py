@@ -21,6 +21,7 @@ from engine.ledger.entries import LedgerReset, Opening, RunRecord, Showing, dige
 from engine.ledger.fingerprints import fingerprint_of
 from engine.ledger.history import run_behind, run_name, settings_text, variants_of
 from engine.ledger.matching import Match, TimeMatch
+from engine.scoring.decisions import Rule
 from engine.splits.plan import Plan
 from engine.splits.prepared import PreparedStudy
 from engine.study.fields import to_micros, to_moment
@@ -77,7 +78,9 @@ def check_opening(known: HoldoutStatus, pick: str) -> None:
         )
 
 
-def record_opening(prepared: PreparedStudy, pick: str, again: bool, study_name: str = "") -> Opening:
+def record_opening(
+    prepared: PreparedStudy, pick: str, again: bool, study_name: str = "", rule: Rule | None = None
+) -> Opening:
     """Records a look at the holdout, and gives the opening: the earlier one, if this look only repeats it.
 
     Without `again`, raises `SecondLookError` as `check_opening` does. It checks and records in one transaction, so that
@@ -98,6 +101,7 @@ def record_opening(prepared: PreparedStudy, pick: str, again: bool, study_name: 
         column_scales=_column_scales(table, visible),
         known_until=int(labelled.label_end[~np.isnan(labelled.labels)].max()) if plan.timed else None,
         study_name=study_name,
+        rule=(rule.positive, rule.threshold) if rule else None,
     )
     try:
         with opened_database() as database:
@@ -165,6 +169,8 @@ def _status(database: Database, table: Table, study: Study, plan: Plan) -> Holdo
         elif reshown:
             title = "Holdout: opened, with a caveat"
             detail = f"The holdout was opened {_looks_text(looks)}, after some of its rows had been shown."
+        if free_picks and (rule := looks[0].rule):
+            detail += f" Its rule was to flag {rule[0]} above a probability of {rule[1]:.3g}."
     seen = used | {each.fingerprint for each in (*openings, *showings)}
     fixes = _fresh_start(table, study, [matches[key] for key in seen])
     own = _look_finding(detail, reused=len(looks) > 1 or not free_picks or bool(reshown), fixes=fixes)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from engine.features.questions import question_of
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.model_verdict import ModelVerdict
@@ -27,8 +28,9 @@ def validated(evaluation: Evaluation, pick: str) -> ModelVerdict:
 
 
 def suggested_pick(evaluation: Evaluation) -> str:
-    """Gives the model that wins or shows a signal, and else whichever model or baseline erred least."""
+    """Gives the model that wins, or shows a signal in prices, and else whichever model or baseline erred least."""
     verdict = evaluation.verdict
     assert verdict
     best = verdict.models.get(verdict.best or "")
-    return best.name if best and (best.wins or best.has_signal or best.skill > 0) else verdict.baseline
+    ranks_prices = question_of(evaluation.results.study) == "price" and best and best.has_signal
+    return best.name if best and (best.wins or best.skill > 0 or ranks_prices) else verdict.baseline

@@ -28,7 +28,7 @@ from engine.splits.prepared import PreparedStudy
 from engine.workflow.forecast import Forecasts, intervals, latest_rows
 from engine.workflow.seal import status_of
 
-_ROWS_A_CALL = 2**17
+_ROWS_A_CALL = 2**16
 _CALLS_FOR_SERIES = 16
 
 

@@ -12,6 +12,7 @@ from engine.models.baseline_inputs import baselines_for
 from engine.models.build import require_consent
 from engine.results.results import Results
 from engine.run.runner import RunOptions, run_study
+from engine.scoring.decisions import rule_for
 from engine.scoring.evaluation import Evaluation
 from engine.splits.planner import holdout_plan
 from engine.splits.prepared import PreparedStudy
@@ -80,7 +81,8 @@ def open_holdout(
     test, live = _on_holdout(prepared), None
     require_consent(prepared.study, options.trusted)
     progress.report(0, "Recording the pick")
-    opening = record_opening(prepared, pick, again, study_name)
+    rule = rule_for(validation.results, pick, prepared.study.decision)
+    opening = record_opening(prepared, pick, again, study_name, rule)
     if arrivals := arrivals_since(opening, prepared.table):
         then = as_opened(prepared, arrivals)
         test, live = _on_holdout(then), live_test(prepared, then, arrivals)

@@ -99,7 +99,9 @@ def _recoded(values: Floats, codes: Floats) -> Floats:
 
 
 def _drift(training: LabelledData, labelled: LabelledData, rows: Ints, unseen: dict[str, pd.Series]) -> pd.DataFrame:
-    trained = np.flatnonzero(training.usable)
+    """The new rows are compared with the training rows of their own symbols, if there are any."""
+    own = training.usable & np.isin(training.table.symbol_of_row, labelled.table.symbol_of_row[_sample(rows)])
+    trained = np.flatnonzero(own if own.any() else training.usable)
     before, after = training.features[_sample(trained)], labelled.features[_sample(rows)]
     lines = []
     for position, name in enumerate(training.feature_names):

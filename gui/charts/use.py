@@ -71,7 +71,8 @@ def track_figure(record: TrackRecord) -> XYFigure:
     kept = extremes(record.skill, MOST_POINTS)
     x = days(record.times[kept]) if record.time_unit else (kept + 1).astype(np.float64)
     # The first few rows' figures are so wild that they would flatten the rest.
-    floor = min(record.expected, np.nanmin([0, record.skill[-1], record.low[-1]])) - 0.5
+    lowest = np.nanmin([0, record.expected, record.skill[-1], record.low[-1]])
+    floor = 2 * lowest - 0.1
 
     def line(values: np.ndarray) -> np.ndarray:
         return np.where(values[kept] >= floor, values[kept], np.nan)

@@ -1,6 +1,6 @@
 """The Forecast tab: prices ranked by their latest prediction, or the coming periods of a quantity."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import pyarrow as pa
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from engine.core.progress import Progress
 from engine.export.forecasts import forecast_table
-from engine.features.questions import question_of
+from engine.features.questions import QUESTION_WORDS, question_of
 from engine.features.target_kinds import kind_of
 from engine.workflow.final import FinalModel
 from engine.workflow.forecast import Forecasts, caveats, headline, newest_first
@@ -41,6 +41,10 @@ class ForecastContent:
         table = forecast_table(final, shown)
         frame, styles = displayed(table, percent=kind_of(study.target).is_return)
         frame = frame[sorted(frame.columns, key=lambda name: name != "rank")]
+        styles["symbol"] = replace(styles["symbol"], title=QUESTION_WORDS[question_of(study)].series.capitalize())
+        for name in ("time", "target_time") if is_price else ():
+            # The headline says it, and the chart needs the room.
+            styles[name] = replace(styles[name], hidden=frame[name].nunique() == 1)
         words = headline(study, shown), " ".join(caveats(shown))
         ranked = ranked_figure(study, shown) if is_price else None
         return ForecastContent(final, latest, shown, table, (frame, styles), ranked, words)
@@ -75,6 +79,10 @@ class ForecastView(QWidget):
         draws_series = labelled.table.is_series and not (content.ranked or labelled.classes)
         self._charts.setVisible(bool(content.ranked or draws_series))
         self._charts.setCurrentWidget(self.series if draws_series else self.ranked)
+        beside = content.ranked is not None and len(content.table) > 1
+        self._both.setDirection(QBoxLayout.Direction.LeftToRight if beside else QBoxLayout.Direction.TopToBottom)
+        self._both.setStretch(1, 3)
+        self._both.setStretch(0, 2 if beside else 3)
         self.ranked.show_figure(content.ranked)
         if draws_series:
             self.table.select_row(0)

@@ -17,7 +17,7 @@ from gui.forms.form import FormRow
 from gui.pages.use.forecast import ForecastContent, ForecastView
 from gui.pages.use.score import ScoreContent, ScoreView
 from gui.pages.use.track import TrackView
-from gui.state.document import Document
+from gui.state.document import Document, RunState
 from gui.widgets.buttons import button
 from gui.widgets.dialogs import DATA_PATTERNS, choose_file_to_save, choose_files_to_open
 from gui.widgets.editors import ChoiceEditor
@@ -41,6 +41,7 @@ class UsePage(PageFrame):
         self._forecast: ForecastContent | None = None
         self._scored: ScoreContent | None = None
         self._file: Path | None = None
+        self._comes_back = False
         self._fitting, self._scoring, self._saving = Task(self), Task(self), Task(self)
 
     def assemble(self) -> Iterator[None]:
@@ -49,7 +50,7 @@ class UsePage(PageFrame):
         self.pick.setObjectName("use.pick")
         self.forecast = ForecastView()
         yield
-        self.score, self.track = ScoreView(self._choose_file), TrackView(document)
+        self.score, self.track = ScoreView(self._choose_file), TrackView(document, self._run)
         yield
         self._lay_out()
         self.pick.edited.connect(self._choose_model)
@@ -58,6 +59,7 @@ class UsePage(PageFrame):
         self._fitting.stopped.connect(lambda: self._explain(UserError("The fit was stopped.")))
         document.opened.connect(self._forget)
         document.changed.connect(self._refresh)
+        document.run_changed.connect(self._come_back)
         document.holdout_changed.connect(self._show_tab)
 
     def _lay_out(self) -> None:
@@ -110,6 +112,17 @@ class UsePage(PageFrame):
         self._stack.setCurrentWidget(self.empty)
         self._save.hide()
 
+    def _run(self) -> None:
+        self._comes_back = True
+        self._document.run()
+
+    def _come_back(self) -> None:
+        """A run shows the Results page. One that was started here ends here."""
+        if self._comes_back and not self._document.run_state.active:
+            self._comes_back = False
+            if self._document.run_state == RunState.DONE:
+                self._document.go_to("use")
+
     def _choose_model(self) -> None:
         self._chosen = self.pick.value()
         self._refresh()
@@ -128,7 +141,7 @@ class UsePage(PageFrame):
                 self.empty.say("Validation is running" if document.run_state.active else "Reading the data", _WHY)
             else:
                 title = "The data has changed" if document.data_differs else "Run the study first"
-                self.empty.say(title, _WHY, "Run", document.run)
+                self.empty.say(title, _WHY, "Run", self._run)
             return
         self.empty.say("Fitting the final model", _WHY)
         self._fitting.start(lambda _: final_choices(*ready), self._fit)

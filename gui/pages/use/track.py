@@ -1,5 +1,6 @@
 """The Track record tab: the pick on the rows that arrived after the holdout was opened."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
@@ -27,8 +28,9 @@ _LONGER = "Choose a longer file…"
 
 
 class TrackView(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, run: Callable[[], object]) -> None:
         super().__init__()
+        self._run = run
         self._document, self._task, self._scoring = document, Task(self), Task(self)
         self.empty, self._filled, self._stack = EmptyState(icon="history"), QWidget(), QStackedWidget()
         self.headline, self.detail, self.chart = Label(kind="lead"), Label(), XYChart()
@@ -95,4 +97,4 @@ class TrackView(QWidget):
         if paths := choose_files_to_open(self, "Choose the data, with its new rows", f"Data ({DATA_PATTERNS});;*"):
             first, *rest = (str(path.absolute()) for path in paths)
             if self._document.change({"data.path": first, "data.more_paths": rest, "data.last_line": None}):
-                self._document.run()
+                self._run()

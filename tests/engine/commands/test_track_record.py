@@ -78,6 +78,14 @@ def test_a_plain_table_has_a_track_record(foldwise, capsys, sign, standing):
     assert f"Track record: {standing}" in capsys.readouterr().out
 
 
+def test_the_threshold_is_recorded_with_the_pick(foldwise, tmp_path):
+    study = PLAIN.replace('"y"', '"kind", positive = "high"') + "decision = { threshold = 0.3 }"
+    foldwise("holdout", study, plain())
+    foldwise("holdout", study.replace("0.3", "0.6"), plain())
+    findings = read(tmp_path / "out/findings.csv").set_index("code")["message"]
+    assert "flag high above a probability of 0.3." in findings["holdout_opened"]
+
+
 def test_cases_that_closed_later_do_not_join_the_holdout(foldwise):
     days = pd.Series(pd.date_range("2020-01-01", periods=200).repeat(3))
     loans = plain(600).assign(day=days, closed=days + pd.Timedelta(days=10))

@@ -42,7 +42,7 @@ def test_three_months_by_mouse(window, answers, tmp_path):
     page = mouse.page
     shown = page.forecast.table.shown_frame()
     assert list(shown["Rank"]) == [1, 2, 3] and shown["Prediction"].is_monotonic_decreasing
-    assert set(shown["For"]) == {pd.Timestamp("2020-11-03")}
+    assert page.forecast.headline.text() == "Predictions from 2020-10-31 to 2020-11-03, for 3 symbols."
     for text, name, reader in (("as CSV", "f.csv", read), ("for Excel", "f.xlsx", read_excel)):
         answers.give(tmp_path / name)
         mouse.press(f"This table {text}…", page)
@@ -55,7 +55,6 @@ def test_three_months_by_mouse(window, answers, tmp_path):
         whole[whole["date"] < month].to_csv(tmp_path / f"{month}.csv", index=False)
         answers.give(tmp_path / f"{month}.csv")
         mouse.press("Choose a longer file…", page)
-        mouse.go_to("use")
         mouse.press("Score the new rows", page)
         assert f"On {live_rows} live rows, from 2020-11-01" in visible_text(page)
         assert "Worse" not in page.track.headline.text()
@@ -65,7 +64,7 @@ def test_three_months_by_mouse(window, answers, tmp_path):
         lines.append(page.track.chart.figure.series[-1].y)
     np.testing.assert_allclose(lines[2][5 : len(lines[0])], lines[0][5:])
     show_tab(mouse, "Forecast")
-    assert set(page.forecast.table.shown_frame()["For"]) == {pd.Timestamp("2021-02-03")}
+    assert "to 2021-02-03" in page.forecast.headline.text()
 
 
 def test_a_file_is_scored_and_saved(window, answers, tmp_path):
