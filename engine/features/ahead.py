@@ -1,0 +1,75 @@
+"""Formulas that depend on the horizon: `at_target`, which reads what is known ahead, and `seasonal_lag`."""
+
+from dataclasses import replace
+
+from engine.core.findings import Fix, UserError
+from engine.core.lengths import Span
+from engine.data.table import Table
+from engine.features.calculated import source_columns
+from engine.features.formula import Call, Formula, Number, columns_in
+from engine.features.target_kinds import kind_of
+from engine.study.study import Study
+
+_KEY = "preparation.known_ahead"
+
+
+def known_ahead(table: Table, study: Study) -> list[str]:
+    """Gives the columns that the study says are known ahead, as the table spells them. Raises UserError."""
+    names, columns = study.preparation.known_ahead, []
+    for name in names:
+        fixes = (Fix(f"Untick {name}", {_KEY: [other for other in names if other != name]}),)
+        try:
+            columns.append(table.column_name(name, _KEY))
+        except UserError as error:
+            raise UserError(f"{_KEY}: {error}", _KEY, fixes) from None
+        if not table.is_series:
+            raise UserError(f"{_KEY} needs a series, and these rows are separate cases.", _KEY, fixes)
+        if reveals_target(table, table.column_name(study.target.column), columns):
+            message = f"{name!r} cannot be known ahead: that would give away the target, {study.target.column!r}."
+            raise UserError(message, _KEY, fixes)
+    return columns
+
+
+def reveals_target(table: Table, target: str, columns: list[str]) -> bool:
+    """Whether these columns are the target, are calculated from it, or are all that it is calculated from."""
+    read = {source for column in columns for source in (column, *source_columns(table, column))}
+    return target in read or set(source_columns(table, target)) - set(table.calculated) <= read
+
+
+def at_horizon(formula: Formula, table: Table, study: Study) -> Formula:
+    """Gives the formula with the study's horizon filled in. Raises UserError if it reads ahead where it may not."""
+    if not isinstance(formula, Call):
+        return formula
+    inputs, horizon = tuple(at_horizon(inner, table, study) for inner in formula.inputs), study.target.wait.span
+    if formula.name == "seasonal_lag":
+        assert isinstance(season := formula.options[0], Span)
+        return Call("lag", inputs, (_back_to_season(horizon, season, table.spacing),))
+    if formula.name != "at_target":
+        return replace(formula, inputs=inputs)
+    allowed = known_ahead(table, study)
+    known = {source for column in allowed for source in source_columns(table, column)}
+    for column in (name for name in columns_in(formula) if name not in known):
+        message = f"at_target reads later values, so {column!r} must be ticked as known ahead (`{_KEY}`)."
+        if reveals_target(table, table.column_name(study.target.column), [*allowed, column]):
+            raise UserError(f"at_target cannot read {column!r}: that would give away the target.")
+        raise UserError(message, fixes=(Fix(f"{column} is known ahead", {_KEY: [*allowed, column]}),))
+    # A ready-made label stands in its own row, so that is the row that is forecast.
+    return inputs[0] if kind_of(study.target).is_ready_made else _later(inputs[0], horizon)
+
+
+def _later(formula: Formula, horizon: Span) -> Formula:
+    """The calendar is worked out at the later time, so that it is known past the last row too."""
+    if isinstance(formula, Number):
+        return formula
+    if isinstance(formula, Call) and formula.function.group == "Calendar" and not formula.options:
+        return replace(formula, options=(horizon,))
+    if isinstance(formula, Call) and not formula.function.needs_time:
+        return replace(formula, inputs=tuple(_later(inner, horizon) for inner in formula.inputs))
+    return Call("at_target", (formula,), (horizon,))
+
+
+def _back_to_season(horizon: Span, season: Span, spacing: int) -> Span:
+    """From the origin back to the latest time that is a whole number of seasons before the time that is forecast."""
+    if season.micros and not horizon.months:
+        return Span(micros=-(horizon.micros + horizon.bars * spacing) % season.micros)
+    return Span(bars=-horizon.rough_bars(spacing) % season.rough_bars(spacing))

@@ -1,0 +1,77 @@
+"""How large a series' next error is likely to be, judged at each row from the errors that were known by then."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.core.arrays import Floats, last_where
+from engine.features.formula import Call, Formula
+from engine.features.labelled import LabelledData
+from engine.features.panel import Panel, take
+from engine.features.windows import exponential_mean
+from engine.models.naive import first_unknown
+
+_SIZE_ROWS, _ERROR_ROWS = 12, 60
+_PRIOR_ERRORS = 2
+_TINY = 1e-12
+_FARTHEST = 100.0
+_KEEP_THE_UNIT = ("lag", "delayed", "fill_forward", "rolling_mean", "rolling_min", "rolling_max", "ewm")
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorScale:
+    """Both arrays have an entry for each row, and read nothing that was unknown at its time."""
+
+    smoothing: Floats
+    """Smoothing's forecast of the label."""
+    unit: Floats
+    """Its typical absolute error, which is above zero."""
+
+    @staticmethod
+    def of(labelled: LabelledData, smoothing: Floats, latest: Floats) -> "ErrorScale":
+        """Takes smoothing's forecasts and the naive ones. A level's errors are taken to grow with its size."""
+        table, panel = labelled.table, Panel(labelled.table)
+        smoothing = np.where(np.isnan(smoothing), latest, smoothing)
+        size = np.ones(len(table))
+        if labelled.is_level:
+            size = (np.abs(smoothing) + exponential_mean(panel, np.abs(latest), 1 / _SIZE_ROWS)) / 2
+            size[size == 0] = np.nan
+        errors = np.abs(labelled.labels - smoothing) / size
+        weight = 1 / max(_ERROR_ROWS, 5 * labelled.horizon.rough_bars(table.spacing))
+        newest = first_unknown(table, labelled.label_end) - 1
+        known = np.maximum(newest + 1 - panel.starts, 0)
+        typical = take(exponential_mean(panel, errors, weight), np.where(known > 0, newest, -1))
+        # Until some errors are known, the changes from row to row stand in for them.
+        changes = np.where(panel.ages > 0, np.abs(np.diff(latest, prepend=np.nan)) / size, np.nan)
+        prior = np.nan_to_num(exponential_mean(panel, changes, weight))
+        known[np.isnan(typical)] = 0
+        unit = size * (known * np.nan_to_num(typical) + _PRIOR_ERRORS * prior) / (known + _PRIOR_ERRORS)
+        return ErrorScale(smoothing, np.fmax(np.fmax(unit, 1e-6 * size), _TINY))
+
+    def relative_features(self, labelled: LabelledData) -> Floats:
+        """Gives the features with the target's own values as distances from smoothing's forecast, in typical errors."""
+        features, target = labelled.features.copy(), labelled.target_formula
+        for column, formula in zip(features.T, labelled.formulas, strict=True):
+            if (levels := _levels_in(formula, target)) is not None:
+                column[:] = ((column - levels * self.smoothing) / self.unit).clip(-_FARTHEST, _FARTHEST)
+        return features
+
+
+def never_negative(labelled: LabelledData, latest: Floats) -> Floats:
+    """Gives each row's least forecast: 0 if its series has had no negative value so far, and else minus infinity."""
+    table = labelled.table
+    return np.where(last_where(latest < 0) < table.bounds[table.symbol_of_row], 0.0, -np.inf)
+
+
+def _levels_in(formula: Formula, target: Formula | None) -> int | None:
+    """1 for a value of the target, 0 for a difference between two, and None for a formula in another unit."""
+    if formula == target:
+        return 1
+    if not isinstance(formula, Call) or not formula.inputs:
+        return None
+    first, *others = (_levels_in(inner, target) for inner in formula.inputs)
+    if first is None or None in others:
+        return None
+    if formula.name in ("+", "-"):
+        return first + (others[0] or 0) * (1 if formula.name == "+" else -1)
+    return first if formula.name in _KEEP_THE_UNIT else 0 if formula.name in ("diff", "rolling_std") else None

@@ -1,0 +1,79 @@
+"""A study with several horizons is an ordinary run for each, on the same test origins, with the results stacked."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from time import perf_counter
+
+from engine.core.findings import Finding, Fix, UserError
+from engine.core.progress import Progress, Stopped
+from engine.features.build import build_labelled
+from engine.results.results import Results
+from engine.results.stacking import stacked
+from engine.run.runner import RunOptions, run_study
+from engine.splits.prepared import PreparedStudy
+from engine.workflow.stages import planned
+
+_SNAPSHOT_SECONDS = 0.4
+
+
+def at_horizon(prepared: PreparedStudy, horizon: str) -> PreparedStudy:
+    """Prepares the study for one of its horizons, with that horizon's own labels, features and purge."""
+    horizons = prepared.study.target.horizons
+    if len(horizons) < 2:
+        return prepared
+    study = prepared.study.at_horizon(horizon)
+    labelled = replace(build_labelled(prepared.table, study), horizons=horizons)
+    return PreparedStudy(study, *planned(labelled, study))
+
+
+def each_horizon(prepared: PreparedStudy) -> Iterator[PreparedStudy]:
+    """Yields the study at each of its horizons, shortest first. A study with one, or none, is yielded as it is."""
+    return (at_horizon(prepared, horizon) for horizon in prepared.study.target.horizons or ("",))
+
+
+def run_horizons(
+    prepared: PreparedStudy,
+    options: RunOptions | None = None,
+    progress: Progress | None = None,
+    on_partial: Callable[[Results], None] | None = None,
+    findings: tuple[Finding, ...] = (),
+    each: Callable[[PreparedStudy], PreparedStudy | None] = lambda one: one,
+) -> Results:
+    """Does what `run_study` does, for all of the study's horizons.
+
+    `each` may change a horizon's plan, or give None to leave that horizon out. It must keep at least one.
+    """
+    study, progress, runs = prepared.study, progress or Progress(), list[Results]()
+    if (count := len(study.target.horizons)) < 2:
+        return run_study(each(prepared) or prepared, options, progress, on_partial, findings)
+    _refuse_columns(prepared)
+    due, left = perf_counter() + _SNAPSHOT_SECONDS, count
+
+    def show(*running: Results) -> None:
+        nonlocal due
+        if on_partial and (began := perf_counter()) > due:
+            on_partial(stacked(study, [*runs, *running], left))
+            # Showing results must take only a small share of the run, however large they are.
+            due = perf_counter() + max(_SNAPSHOT_SECONDS, 10 * (perf_counter() - began))
+
+    try:
+        for position, one in enumerate(each_horizon(prepared)):
+            if wanted := each(one):
+                part = progress.part(position, count, f"Horizon {position + 1} of {count}")
+                runs.append(run_study(wanted, options, part, show if on_partial else None, findings))
+            if left := left - 1:
+                progress.check()
+                if runs:
+                    show()
+    except Stopped:
+        if not runs:
+            raise
+    return stacked(study, runs, left)
+
+
+def _refuse_columns(prepared: PreparedStudy) -> None:
+    shortest = prepared.study.target.horizons[0]
+    for model in prepared.study.models:
+        if model.traits.is_ready_made:
+            message = f"The column of {model.name!r} holds predictions for one horizon, and this study has several."
+            raise UserError(message, "target.horizon", (Fix(f"Use {shortest} only", {"target.horizon": shortest}),))
