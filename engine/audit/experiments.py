@@ -133,15 +133,9 @@ def _run_all(
     """For each set-up, its models' skills, and the models that its test alone would call winners."""
     progress, found = progress or Progress(), {}
     for position, (name, prepared) in enumerate(variants.items()):
-        results = replace(run_study(prepared, options, _part_of(progress, name, position, len(variants))), findings=())
+        results = replace(run_study(prepared, options, progress.part(position, len(variants), name)), findings=())
         progress.check()
         scores = score(results)
         winners = [model.name for model in judge(results, scores).models.values() if model.verdict == "beats_baseline"]
         found[name] = ({model: scores.skill(model) for model in scores.ranked}, winners)
     return found
-
-
-def _part_of(progress: Progress, name: str, position: int, parts: int) -> Progress:
-    part = Progress(lambda done, doing: progress.report((position + done) / parts, f"{name}: {doing}"))
-    part.stopping = progress.stopping
-    return part

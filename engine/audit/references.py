@@ -39,8 +39,8 @@ class ReferenceSeries:
 
     @cached_property
     def declared(self) -> set[str]:
-        """The columns that the study declares known in advance."""
-        names = self.study.audit.known_in_advance
+        """The columns that the study declares known in advance, or known ahead."""
+        names = (*self.study.audit.known_in_advance, *self.study.preparation.known_ahead)
         return set(filter(None, (match_name(name, self.labelled.table.frame.columns) for name in names)))
 
     @cached_property

@@ -26,3 +26,9 @@ class Progress:
         self.check()
         if self._on_progress:
             self._on_progress(share_done, doing)
+
+    def part(self, position: int, parts: int, name: str) -> "Progress":
+        """Gives the progress of one of several equal parts of this work. Stopping either stops both."""
+        part = Progress(lambda done, doing: self.report((position + done) / parts, f"{name}: {doing}"))
+        part.stopping = self.stopping
+        return part

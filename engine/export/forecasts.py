@@ -21,7 +21,7 @@ def forecast_table(final: FinalModel, forecasts: Forecasts) -> pa.Table:
         "symbol": named(table.symbol_of_row[rows], table.symbols),
         "time": times(table.times[rows], table.time_unit),
         "row": pa.array(table.row_numbers[rows]),
-        "horizon": repeated(study.target.horizon or "", len(rows)),
+        "horizon": repeated("".join(study.target.horizons[-1:]), len(rows)),
         "target_time": _target_times(final, forecasts),
         **_answers(forecasts),
     }

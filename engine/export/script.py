@@ -87,6 +87,9 @@ def _rows(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], used: 
         }
         if data.label_end is not None:
             columns["known_at"] = times(data.label_end[rows], "us" if unit == "us" else "s")
+        for name in ("base", "unit", "floor"):
+            if (by_row := getattr(data, name)) is not None:
+                columns[name] = numbers(by_row[rows])
         if data.groups is not None:
             columns["group"] = data.groups[rows]
         for position, spec in enumerate(specs):

@@ -14,14 +14,22 @@ from engine.core.overlap import reaches
 from engine.export.cells import inert
 from engine.models.dataset import Dataset
 from engine.models.fitting import CALIBRATION_FOLDS, Fitted
-from engine.models.preprocessing import MAX_CATEGORIES, Preprocessor, Scaling, deviations, make_encoder
+from engine.models.preprocessing import (
+    MAX_CATEGORIES,
+    Preprocessor,
+    Scaling,
+    as_forecasts,
+    deviations,
+    learned_labels,
+    make_encoder,
+)
 from engine.models.spec import ModelSpec
 from engine.models.tuning import INNER_FOLDS, inner_splits, validation_loss
 from engine.run.keys import installed_version, versions_for
 from engine.scoring.predictions import brier
 
 _BLOCK = re.compile(r"^#if (.+)\n((?:.*\n)*?)#end\n", re.MULTILINE)
-_FITTING: tuple[Any, ...] = (make_encoder, deviations, Scaling, Preprocessor, Fitted)
+_FITTING: tuple[Any, ...] = (make_encoder, learned_labels, as_forecasts, deviations, Scaling, Preprocessor, Fitted)
 _TUNING: tuple[Any, ...] = (reaches, inner_splits, brier, validation_loss)
 
 

@@ -10,6 +10,7 @@ from engine.core.arrays import Bools, Ints, slices
 from engine.core.findings import Finding, Severity
 from engine.export.cells import from_frame, named, numbers, outcomes, probability_columns, repeated, texts, times
 from engine.results.results import ModelResult, Results, Status
+from engine.scoring.horizons import by_horizon
 from engine.scoring.scores import Scores
 from engine.splits.plan import Plan, Role, Skip
 from engine.splits.planner import FINAL_FOLD
@@ -44,17 +45,22 @@ def predictions(results: Results, holdout: Results | None) -> Pieces:
     parts = {part: run for part, run in named_parts if run}
     # Later rows may bring classes that the validation did not have.
     classes = tuple(dict.fromkeys(name for run in parts.values() for name in run.classes))
+    # Results that were saved by an earlier release lack some columns, which then stay empty.
+    ahead = any(run.tested.target_time is not None for run in parts.values())
+    bounded = not classes and any(model.interval is not None for run in parts.values() for model in run.models)
     for name in sorted(model.name for model in results.models):
         for part, run in parts.items():
             if any(model.name == name for model in run.models):
-                yield from _predictions(run, run.model(name), part, classes)
+                yield from _predictions(run, run.model(name), part, classes, ahead, bounded)
 
 
 def prediction_count(results: Results) -> int:
     return sum(int(results.plan.test_rows[model.status == Status.OK].sum()) for model in results.models)
 
 
-def _predictions(results: Results, model: ModelResult, part: str, classes: tuple[str, ...]) -> Pieces:
+def _predictions(
+    results: Results, model: ModelResult, part: str, classes: tuple[str, ...], ahead: bool, bounded: bool
+) -> Pieces:
     tested, plan = results.tested, results.plan
     for piece in piece_slices(len(tested.row)):
         entries = piece.start + np.flatnonzero(model.status[tested.cell[piece]] == Status.OK)
@@ -71,21 +77,51 @@ def _predictions(results: Results, model: ModelResult, part: str, classes: tuple
                 "actual": outcomes(tested.actual[entries], results.classes),
                 "predicted": outcomes(model.predicted[entries], results.classes),
                 **probability_columns(probabilities, classes),
+                **(_horizon_columns(results, entries) if ahead else {}),
+                **(_interval_columns(model, entries) if bounded else {}),
             }
         )
 
 
+def _horizon_columns(results: Results, entries: Ints) -> dict[str, pa.Array]:
+    tested, unit = results.tested, results.plan.time_unit
+    position = np.zeros(len(entries), np.int64) if tested.horizon is None else tested.horizon[entries].astype(np.int64)
+    ahead = times((tested.time if tested.target_time is None else tested.target_time)[entries], unit)
+    return {
+        "horizon": named(position, [_horizon_text(run) for run in results.horizons or (results,)]),
+        "target_time": pa.nulls(len(entries), ahead.type) if tested.target_time is None else ahead,
+    }
+
+
+def _interval_columns(model: ModelResult, entries: Ints) -> dict[str, pa.Array]:
+    ends = np.full((len(entries), 2), np.nan) if model.interval is None else model.interval[entries]
+    return {"lower": numbers(ends[:, 0]), "upper": numbers(ends[:, 1])}
+
+
+def _horizon_text(results: Results) -> str:
+    return "".join(results.study.target.horizons[-1:])
+
+
 def scores(tested: Scores, holdout: Scores | None) -> Pieces:
-    fitted = tested.results.plan.skip == Skip.NONE
+    """Gives each model's scores in each cell, a horizon at a time."""
+    tests, held = (
+        {_horizon_text(each.results): each for each in by_horizon(run)} if run else {} for run in (tested, holdout)
+    )
     for name in sorted(tested.names):
-        yield _scores(tested, name, "test", fitted)
-        if holdout and name in holdout.names:
-            # A fold's model is the same on the holdout, so only fits that are new get a training line.
-            plan = holdout.results.plan
-            known = holdout.results.fold_of_cell < plan.folds - 1
-            if (plan.symbols, plan.folds - 1) == (tested.results.plan.symbols, tested.results.plan.folds):
-                known[known] = fitted
-            yield _scores(holdout, name, "holdout", (plan.skip == Skip.NONE) & ~known)
+        for horizon, own in tests.items():
+            yield from _scores_at(own, held.get(horizon), name)
+
+
+def _scores_at(tested: Scores, holdout: Scores | None, name: str) -> Pieces:
+    fitted = tested.results.plan.skip == Skip.NONE
+    yield _scores(tested, name, "test", fitted)
+    if holdout and name in holdout.names:
+        # A fold's model is the same on the holdout, so only fits that are new get a training line.
+        plan = holdout.results.plan
+        known = holdout.results.fold_of_cell < plan.folds - 1
+        if (plan.symbols, plan.folds - 1) == (tested.results.plan.symbols, tested.results.plan.folds):
+            known[known] = fitted
+        yield _scores(holdout, name, "holdout", (plan.skip == Skip.NONE) & ~known)
 
 
 def _scores(scored: Scores, name: str, part: str, with_training: Bools) -> pa.Table:
@@ -109,6 +145,7 @@ def _scores(scored: Scores, name: str, part: str, with_training: Bools) -> pa.Ta
                 )
                 for metric in scored.metrics
             },
+            "horizon": repeated(_horizon_text(results), len(cells)),
         }
     )
 

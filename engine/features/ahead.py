@@ -42,7 +42,7 @@ def at_horizon(formula: Formula, table: Table, study: Study) -> Formula:
         return formula
     inputs, horizon = tuple(at_horizon(inner, table, study) for inner in formula.inputs), study.target.wait.span
     if formula.name == "seasonal_lag":
-        assert isinstance(season := formula.options[0], Span)
+        [season] = (option for option in formula.options if isinstance(option, Span))
         return Call("lag", inputs, (_back_to_season(horizon, season, table.spacing),))
     if formula.name != "at_target":
         return replace(formula, inputs=inputs)

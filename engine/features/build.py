@@ -6,6 +6,7 @@ from engine.core.arrays import Bools, Floats, slices
 from engine.core.findings import Fix, UserError
 from engine.core.progress import Progress
 from engine.data.table import Table
+from engine.features.ahead import at_horizon, known_ahead
 from engine.features.calculated import with_calculated
 from engine.features.evaluate import evaluate
 from engine.features.formula import Formula, crosses_symbols, look_back
@@ -29,7 +30,8 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
     table = with_calculated(table, study, progress)
     delays = publication_delays(table, study)
     target, is_level = build_target(table, study.target, delays), kind_of(study.target).is_level
-    formulas = [parse_feature(table, name, text, delays) for name, text in study.features.items()]
+    formulas = [parse_feature(table, study, name, text) for name, text in study.features.items()]
+    known_ahead(table, study)
     evaluated = evaluate(table, formulas, progress)
     usable = ~np.isnan(target.labels)
     if is_level and target.present is not None:
@@ -58,15 +60,18 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         target_column=target.column,
         formulas=tuple(formulas),
         undefined=evaluated.undefined,
+        target_formula=parse(target.column, table, delays),
     )
 
 
-def parse_feature(table: Table, name: str, text: str, delays: dict[str, str]) -> Formula:
+def parse_feature(table: Table, study: Study, name: str, text: str) -> Formula:
     """Parses one feature's formula. Raises a UserError that names the feature and offers to remove it."""
     try:
-        return parse(text, table, delays)
+        return at_horizon(parse(text, table, publication_delays(table, study)), table, study)
     except UserError as error:
-        raise UserError(f"Feature {name!r}: {error}", f"features.{name}", (removal(name),)) from None
+        if error.key.startswith("preparation."):
+            raise
+        raise UserError(f"Feature {name!r}: {error}", f"features.{name}", (*error.fixes, removal(name))) from None
 
 
 def publication_delays(table: Table, study: Study) -> dict[str, str]:

@@ -8,7 +8,8 @@ from engine.core.progress import Progress
 from engine.data.names import match_name
 from engine.data.table import Table
 from engine.features.evaluate import evaluate
-from engine.features.formula import Column, Formula, columns_in, parts
+from engine.features.formula import Call, Column, Formula, columns_in, parts
+from engine.features.functions import AHEAD
 from engine.features.parser import categories_of, parse
 from engine.study.study import Study
 
@@ -41,6 +42,9 @@ def parse_column(table: Table, name: str, text: str, delays: dict[str, str]) -> 
         formula = parse(text, table, delays)
         if next(islice(parts(formula), MAX_PARTS, None), None):
             raise UserError(f"With the columns that it uses written out, it is past the limit of {MAX_PARTS:,} parts.")
+        for part in parts(formula):
+            if isinstance(part, Call) and part.function.group == AHEAD:
+                raise UserError(f"{part.name} depends on the horizon, so it can stand only in a feature.")
     except UserError as error:
         fix = Fix(f"Remove {name}", {f"columns.{name}": None})
         raise UserError(f"Calculated column {name!r}: {error}", f"columns.{name}", (fix,)) from None

@@ -1,6 +1,7 @@
 """Every function of the formula language. Its checks, completion, help, look-back and builder follow from here."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -9,11 +10,14 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, ratio
 from engine.core.lengths import DAY, HOUR, MINUTE, Span
+from engine.data.future import times_ahead
 from engine.features import windows
 from engine.features.panel import Panel, take
 
 UNDEFINED = np.inf
 """What a function gives where its input has no answer, such as the log of zero. It is counted, then made unknown."""
+AHEAD = "The time that is forecast"
+"""The group of the functions that depend on the horizon, which `ahead.at_horizon` fills in."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +145,13 @@ def _rolling(name: str, word: str, compute: Callable[..., Floats]) -> Function:
 
 
 def _calendar(name: str, title: str, help: str, compute: Callable[[Panel], Floats | Ints]) -> Function:
-    return Function(name, title, "Calendar", help, (), lambda panel: compute(panel).astype(float))
+    def at(panel: Panel, ahead: Span | None = None) -> Floats:
+        if ahead:
+            panel = copy(panel)
+            panel.times = times_ahead(panel.table, np.arange(panel.rows.start, panel.rows.stop), ahead)
+        return compute(panel).astype(float)
+
+    return Function(name, title, "Calendar", help, (), at, reach=0)
 
 
 def _arithmetic(name: str, title: str, help: str, compute: Callable[..., Floats], inputs: int = 1) -> Function:
@@ -207,6 +217,16 @@ _ALL = (
     Function(
         "symbol", "Symbol", "Symbols", "The row's symbol as a category, for pooled models.", (),
         lambda panel: panel.symbols.astype(float), needs_time=False,
+    ),
+    Function(
+        "at_target", "At the forecast time", AHEAD,
+        "A calendar part, or a column that is ticked as known ahead, at the time that is forecast.", (_X,),
+        lambda panel, values, horizon: panel.shifted(values, horizon, 1), reach=0, keeps_text=True,
+    ),
+    Function(
+        "seasonal_lag", "Same time last season", AHEAD,
+        "The latest value a whole number of seasons before the time that is forecast.",
+        (_X, Parameter("length", "Season", usual_bars=12)), Panel.shifted, keeps_text=True,
     ),
     _calendar("minute", "Minute", "0 to 59.", lambda panel: panel.times // MINUTE % 60),
     _calendar("hour", "Hour", "0 to 23.", lambda panel: panel.times // HOUR % 24),

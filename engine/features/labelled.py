@@ -48,6 +48,10 @@ class LabelledData:
     formulas: tuple[Formula, ...]
     undefined: tuple[Ints, ...]
     """For each feature, the rows at which a step had no answer, such as the log of zero."""
+    target_formula: Formula | None = None
+    """How a feature's formula spells the target column."""
+    horizons: tuple[str, ...] = ()
+    """While a study's several horizons are run in turn: all of them, so that smoothing is done only once."""
     with_all_classes: "LabelledData | None" = None
     """The data before `seal_classes` hid any class."""
 

@@ -8,6 +8,7 @@ from engine.data.names import match_name
 from engine.data.table import Table
 from engine.features.target_kinds import kind_of
 from engine.features.target_names import names_market_label, names_price, names_quantity
+from engine.study.horizons import horizons_words
 from engine.study.study import Question, Study
 
 
@@ -55,7 +56,9 @@ def series_words(study: Study, count: int) -> str:
 
 
 def horizon_words(study: Study, spacing: int) -> str:
-    """Gives the horizon in the calendar's words, such as `3 months` for 3 bars that are `spacing` apart."""
+    """Gives the horizons in the calendar's words, such as `3 months` for 3 bars that are `spacing` apart."""
+    if len(horizons := study.target.horizons) > 1:
+        return horizons_words([horizon_words(study.at_horizon(horizon), spacing) for horizon in horizons])
     bars = study.target.wait.span.bars
     if not bars or question_of(study) == "cases":
         return study.target.wait.words

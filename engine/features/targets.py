@@ -91,6 +91,9 @@ def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
 
 def _check_horizon(table: Table, settings: TargetSettings) -> None:
     span, key = settings.wait.span, "target.horizon"
+    if len(settings.horizons) > 1 and kind_of(settings).is_ready_made:
+        fix = Fix(f"Use {settings.wait.words}", {key: settings.horizons[-1]})
+        raise UserError("A ready-made label has one horizon: the wait until it is known.", key, (fix,))
     if settings.known_at:
         if not table.dated_cases:
             message = 'target.known_at is for dated cases: it needs data.time and question = "cases".'
@@ -135,7 +138,7 @@ def _no_labels(settings: TargetSettings, values: Floats) -> UserError:
     if kind_of(settings).is_return and not (values > 0).any():
         fix = Fix("Predict its value", {"target.kind": "future_value"})
         return UserError(f"{settings.column!r} has no value above zero, so it has no returns.", "target.kind", (fix,))
-    message = f"No row has an outcome: none has a value of {settings.column!r} exactly {settings.horizon} later."
+    message = f"No row has an outcome: none has a value of {settings.column!r} exactly {settings.horizons[-1]} later."
     return UserError(f"{message} Check target.horizon.", "target.horizon", (_ONE_BAR,))
 
 

@@ -124,7 +124,7 @@ def run_name(run: RunRecord) -> str:
     if run.name:
         return run.name
     study = study_from_text(run.study)
-    target = ", ".join(filter(None, [study.target.column, study.target.horizon]))
+    target = ", ".join(filter(None, [study.target.column, study.target.horizon_text]))
     more = f" +{len(study.models) - _MODELS_NAMED}" * (len(study.models) > _MODELS_NAMED)
     return f"{target}: {', '.join(model.name for model in study.models[:_MODELS_NAMED])}{more}"
 

@@ -3,26 +3,32 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, group_sums, ratio
+from engine.core.arrays import Bools, Floats, group_sums, last_where, ratio
 from engine.core.lengths import Length, Span
 from engine.data.table import column_values
 from engine.features.build import publication_delays
 from engine.features.functions import mean_across
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import Panel
+from engine.features.questions import question_of
 from engine.features.target_kinds import TargetKind, kind_of
 from engine.models.columns import column_predictions
 from engine.models.dataset import Dataset
+from engine.models.error_scale import ErrorScale
 from engine.models.naive import first_unknown, latest_label, latest_level, season_of, seasonal_naive
 from engine.models.recent import recent_mean
+from engine.models.smoothing.levels import history_of, smoothed_levels
 from engine.models.smoothing.steps import Steps
 from engine.models.spec import ModelSpec
 from engine.splits.holdout import group_codes
 from engine.study.catalogue import BASELINE
 from engine.study.study import Study
+
+_SCALES: WeakKeyDictionary[LabelledData, tuple[str | None, ErrorScale]] = WeakKeyDictionary()
 
 
 def baselines_for(study: Study, labelled: LabelledData, visible: Bools) -> list[ModelSpec]:
@@ -35,8 +41,12 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
     table, groups = labelled.table, group_codes(study, labelled.table)
     # Where whole symbols are left out of training, a tested one has no scale of its own.
     unseen = groups is not None and bool((groups == groups[table.bounds[:-1]][table.symbol_of_row]).all())
+    scale = error_scale(study, labelled) if study.preparation.on_smoothing and _is_quantity(labelled) else None
     return Dataset(
-        features=labelled.features,
+        features=scale.relative_features(labelled) if scale else labelled.features,
+        base=scale.smoothing if scale else None,
+        unit=scale.unit if scale else None,
+        floor=least_forecasts(study, labelled),
         labels=labelled.labels,
         usable_rows=np.flatnonzero(labelled.usable),
         symbol_bounds=table.bounds,
@@ -44,13 +54,36 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
         impute=study.imputes,
         has_blanks=not study.imputes or bool(np.isnan(labelled.features.sum())),
         classes=len(labelled.classes),
-        is_level=labelled.is_level and not unseen,
+        is_level=labelled.is_level and not (unseen or scale),
         times=table.time,
         label_end=None if table.time is None else labelled.label_end,
         groups=groups,
         reference_value=np.full(len(table), 0.0 if table.is_series else np.nan),
         ready_made={},
     )
+
+
+def error_scale(study: Study, labelled: LabelledData) -> ErrorScale:
+    """Returns smoothing's forecast of each label of a series of numbers, with its typical error."""
+    if (kept := _SCALES.get(labelled)) is None or kept[0] != study.season:
+        baselines = _Baselines(study, labelled, np.ones(len(labelled.table), dtype=bool))
+        smoothing = baselines.smoothing()
+        if baselines.is_move and not baselines.delay and labelled.present is not None:
+            smoothing = kind_of(study.target).from_level(labelled.present, smoothing)
+        kept = _SCALES[labelled] = study.season, ErrorScale.of(labelled, smoothing, baselines.no_change)
+    return kept[1]
+
+
+def least_forecasts(study: Study, labelled: LabelledData) -> Floats | None:
+    """Returns each row's least forecast of a quantity: 0 until its series has had a negative value. Else None."""
+    if not _is_quantity(labelled) or question_of(study) != "forecast":
+        return None
+    table = labelled.table
+    return np.where(last_where(latest_level(labelled) < 0) < table.bounds[table.symbol_of_row], 0.0, -np.inf)
+
+
+def _is_quantity(labelled: LabelledData) -> bool:
+    return labelled.is_level and not labelled.classes
 
 
 def dataset_with_columns(study: Study, labelled: LabelledData, visible: Bools) -> Dataset:
@@ -66,13 +99,14 @@ def dataset_with_columns(study: Study, labelled: LabelledData, visible: Bools) -
 def dataset_for(study: Study, labelled: LabelledData, visible: Bools) -> tuple[Dataset, list[ModelSpec]]:
     """Returns the dataset that a run needs, and the baselines that apply. `visible` excludes the holdout."""
     data, baselines = dataset_with_columns(study, labelled, visible), _Baselines(study, labelled, visible)
-    specs = baselines.specs()
+    specs, reads_history = baselines.specs(), any(model.traits.reads_history for model in study.models)
     made = {spec.name: forecasts for spec in specs if (forecasts := baselines.forecasts(spec.kind)) is not None}
     return replace(
         data,
         reference_value=made["no_change"] if any(spec.kind == "drift" for spec in specs) else data.reference_value,
         present=labelled.present if baselines.is_move and not baselines.delay else None,
         ready_made={**data.ready_made, **made},
+        history=history_of(study, labelled, baselines.delay) if reads_history else None,
     ), specs
 
 
@@ -114,11 +148,11 @@ class _Baselines:
         """
         labelled = self._labelled
         makers: dict[str, Callable[[], Floats]] = {
-            "no_change": lambda: self._no_change,
-            "mean_reversion": lambda: latest_level(labelled) if self.is_move else self._no_change,
-            "seasonal": lambda: seasonal_naive(labelled, self._season, self._no_change, labelled.is_level),
+            "no_change": lambda: self.no_change,
+            "mean_reversion": lambda: latest_level(labelled) if self.is_move else self.no_change,
+            "seasonal": lambda: seasonal_naive(labelled, self._season, self.no_change, labelled.is_level),
             "seasonal_level": lambda: seasonal_naive(labelled, self._season, latest_level(labelled), of_level=True),
-            "smoothing": self._smoothing,
+            "smoothing": self.smoothing,
             "recent_mean": lambda: recent_mean(labelled, self._visible),
         }
         return makers[kind]() if kind in makers else None
@@ -128,25 +162,24 @@ class _Baselines:
         return season_of(self._study, self._table, self._visible)
 
     @cached_property
-    def _no_change(self) -> Floats:
+    def no_change(self) -> Floats:
         if self._kind.is_return:
             return np.zeros(len(self._table))
         return latest_level(self._labelled) if self._labelled.is_level else latest_label(self._labelled)
 
-    def _smoothing(self) -> Floats:
+    def smoothing(self) -> Floats:
         labelled, table, season = self._labelled, self._table, self._study.season
-        steps = Steps(table, Length.parse(season).span if season else None)
         if (
             labelled.present is not None
             and (labelled.is_level or self._kind.is_return or self.is_move)
             and not self.delay
         ):
-            ahead = np.maximum(steps.ruler.between(table.times, labelled.label_end), labelled.horizon.bars)
-            levels: Floats = steps.forecasts(labelled.present, steps.of_row, ahead[None])[0]
+            levels = smoothed_levels(self._study, labelled)
             if not self._kind.crosses_symbols:
                 return levels
             returns = self._kind.from_level(labelled.present, levels)
             return returns - mean_across(Panel(table), returns)
+        steps = Steps(table, Length.parse(season).span if season else None)
         of_values, horizon = labelled.is_level or self.is_move, steps.count(labelled.horizon)
         values, known_at, wait = labelled.labels, labelled.label_end, horizon + steps.count(self.delay)
         if of_values:
@@ -163,7 +196,7 @@ class _Baselines:
         labelled = self._labelled
         if labelled.classes or not self._kind.is_ready_made:
             return False
-        bounds, latest = labelled.table.bounds, self._no_change
+        bounds, latest = labelled.table.bounds, self.no_change
         counted = settled(labelled.table, labelled.label_end, self._visible) & ~np.isnan(labelled.labels + latest)
 
         def means(values: Floats) -> Floats:

@@ -69,6 +69,8 @@ class Baseline(ColumnModel):
             lines = self._reverted(rows)[:, None]
         else:
             lines = super().predict(rows)
+        if self.data.floor is not None and self.spec.kind in ("drift", "mean_reversion"):
+            lines = np.maximum(lines, self.data.floor.take(rows.rows)[:, None])
         unknown = np.isnan(lines[:, :1] + lines[:, -1:])
         return np.where(unknown, actuals.spread(self._usual), lines) if unknown.any() else lines
 

@@ -71,8 +71,10 @@ def _spec(study: Study, labelled: LabelledData, position: int) -> ModelSpec:
         task = "numbers, and this target has classes" if classify else "classes, and this target is a number"
         raise UserError(f"The model {model.name!r} ({model.kind}) predicts {task}.", f"{key}.kind", (remove,))
     if kind.needs and not getattr(model, kind.needs):
-        what = "a class name" if kind.is_custom else "a column"
-        raise UserError(f"The model {model.name!r} needs {what} (`{kind.needs}`).", f"{key}.{kind.needs}", (remove,))
+        what = "Choose the column that holds the predictions."
+        if kind.is_custom:
+            what = "Enter the class of the estimator, such as sklearn.svm.LinearSVR."
+        raise UserError(f"{model.name}: {what}", f"{key}.{kind.needs}", (remove,))
     if kind.uses_features and not labelled.feature_names:
         raise UserError(f"The model {model.name!r} has nothing to learn from: add a feature.", "features")
     defaults = {param.name: param.default for param in kind.params} | dict(kind.fixed)

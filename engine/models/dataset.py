@@ -10,6 +10,22 @@ from engine.core.arrays import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
+class History:
+    """The target column on evenly spaced steps, with NaN in its gaps. Series follow each other."""
+
+    values: Floats
+    bounds: Ints
+    """Series i has the steps bounds[i]:bounds[i + 1]."""
+    origin: Ints
+    ahead: Ints
+    """For each row of the table: its step, and how many steps ahead its forecast is."""
+    periods: tuple[int, ...]
+    """The seasons in steps, shortest first."""
+    as_return: bool
+    """Whether the label is the return to the later value."""
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """Arrays have one entry for each row of the table, but for `usable_rows` and `symbol_bounds`."""
 
@@ -36,6 +52,13 @@ class Dataset:
     """For a return or a direction: the level that it starts from. The level baselines then hold forecasts of levels."""
     has_blanks: bool = True
     """False promises that `features` has no NaN, so that there is nothing to impute."""
+    base: Floats | None = None
+    unit: Floats | None = None
+    """Where models learn on top of smoothing: its forecast and its typical error. They learn (label − base) / unit."""
+    floor: Floats | None = None
+    """The least that may be forecast."""
+    history: History | None = None
+    """What the models of a series read. It is here only if the study has one."""
 
     @property
     def needs_encoding(self) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Floats, last_where
+from engine.core.arrays import Floats
 from engine.features.formula import Call, Formula
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
@@ -55,12 +55,6 @@ class ErrorScale:
             if (levels := _levels_in(formula, target)) is not None:
                 column[:] = ((column - levels * self.smoothing) / self.unit).clip(-_FARTHEST, _FARTHEST)
         return features
-
-
-def never_negative(labelled: LabelledData, latest: Floats) -> Floats:
-    """Gives each row's least forecast: 0 if its series has had no negative value so far, and else minus infinity."""
-    table = labelled.table
-    return np.where(last_where(latest < 0) < table.bounds[table.symbol_of_row], 0.0, -np.inf)
 
 
 def _levels_in(formula: Formula, target: Formula | None) -> int | None:

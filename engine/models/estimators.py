@@ -10,7 +10,7 @@ from engine.models.contract import Model
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, failure_reason, fit
 from engine.models.least_squares import is_solvable, ridge_penalty
-from engine.models.preprocessing import Preprocessor
+from engine.models.preprocessing import Preprocessor, as_forecasts
 from engine.models.rows import CellRows
 from engine.models.spec import BadSettings, ModelSpec, Params
 from engine.models.tuning import chosen_params, tuning_losses
@@ -46,7 +46,7 @@ class EstimatorModel(Model):
     def predict(self, rows: CellRows) -> Floats:
         lines = np.full((len(rows.rows), 1 + self.data.classes), np.nan)
         if self._solved:
-            lines[:, 0] = rows.predict_linear(*self._solved)
+            lines[:, 0] = as_forecasts(self.data, rows.predict_linear(*self._solved), rows.rows)
         for cells, fitted in self._fitted.items():
             with self._failing_alone(cells):
                 own = rows.entries(cells)

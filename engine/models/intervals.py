@@ -71,7 +71,9 @@ class Intervals:
     def _widths(self, errors: Floats, own_so_far: Ints, rows: Ints) -> Floats:
         counts = [0]
         while counts[-1] < len(errors):
-            counts.append(max(counts[-1] + 1, min(int(counts[-1] * _GROWTH), counts[-1] + 20 * self._latest(counts[-1]))))
+            counts.append(
+                max(counts[-1] + 1, min(int(counts[-1] * _GROWTH), counts[-1] + 20 * self._latest(counts[-1])))
+            )
         step = np.searchsorted(counts, self._known[rows], side="right") - 1
         widths = np.full(len(counts), np.nan)
         for at in np.flatnonzero(np.bincount(step)).tolist():

@@ -8,11 +8,13 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, group_sums
 from engine.models.dataset import Dataset
-from engine.models.preprocessing import deviations
+from engine.models.preprocessing import deviations, learned_labels
 from engine.models.spec import ModelSpec, Params
 
 # Forming a Gram matrix loses about this factor of 1e-16. Past it, the plain pipeline runs.
 _MAX_CONDITION = 1e8
+_MAX_FEATURES = 256
+"""Past this, a Gram matrix for each fold costs more time and memory than the plain pipeline."""
 SEGMENT_ROWS = 2**13
 """So many rows are copied at a time, which keeps them in the processor's cache."""
 
@@ -28,6 +30,7 @@ def ridge_penalty(spec: ModelSpec, chosen: Params) -> float | None:
 def is_solvable(spec: ModelSpec, data: Dataset) -> bool:
     """Returns whether every fit of this model, and of each candidate in its tuning, can come from Gram matrices."""
     plain = spec.scale and not data.classes and not data.needs_encoding and not (spec.pooled and data.is_level)
+    plain = plain and data.features.shape[1] <= _MAX_FEATURES
     return plain and all(ridge_penalty(spec, chosen) is not None for chosen in spec.candidates or ({},))
 
 
@@ -47,7 +50,7 @@ class Moments:
             first = Moments.of(data, rows[: bounds[half]], bounds[: half + 1])
             second = Moments.of(data, rows[bounds[half] :], bounds[half:] - bounds[half])
             return Moments(*(np.concatenate([vars(first)[name], vars(second)[name]]) for name in vars(first)))
-        sizes, values = np.diff(bounds), np.column_stack([data.features.take(rows, axis=0), data.labels.take(rows)])
+        sizes, values = np.diff(bounds), np.column_stack([data.features.take(rows, axis=0), learned_labels(data, rows)])
         means = group_sums(values, bounds) / sizes[:, None]
         values -= np.repeat(means, sizes, axis=0)
         segments = (values[start:stop] for start, stop in pairwise(bounds.tolist()))

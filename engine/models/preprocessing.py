@@ -15,6 +15,21 @@ from engine.models.spec import ModelSpec
 MAX_CATEGORIES = 50
 
 
+def learned_labels(data: Dataset, rows: Ints) -> Floats:
+    """Returns what a model learns in these rows: their labels, or what smoothing missed, in typical errors."""
+    if data.base is None or data.unit is None:
+        return data.labels[rows]
+    # One slipped value must not teach more than all the other rows.
+    return ((data.labels[rows] - data.base[rows]) / data.unit[rows]).clip(-20, 20)
+
+
+def as_forecasts(data: Dataset, learned: Floats, rows: Ints) -> Floats:
+    """Undoes `learned_labels`, and keeps a quantity that has never been negative from going below zero."""
+    if data.base is not None and data.unit is not None:
+        learned = data.base[rows] + data.unit[rows] * learned
+    return learned if data.floor is None else np.maximum(learned, data.floor[rows])
+
+
 def make_encoder(data: Dataset) -> Any:
     """Returns an unfitted encoder: numbers, imputed and marked on request, then a column for each common category."""
     from sklearn.compose import ColumnTransformer
@@ -73,7 +88,7 @@ class Preprocessor:
     def __init__(self, data: Dataset, spec: ModelSpec, train_rows: Ints) -> None:
         self._data, self.train_rows = data, train_rows
         self.per_symbol = spec.scales_by_symbol(data)
-        features, labels = data.features_of(train_rows), data.labels[train_rows]
+        features, labels = data.features_of(train_rows), learned_labels(data, train_rows)
         self.encoder = make_encoder(data).fit(features) if data.needs_encoding else None
         features = self._encoded(features)
         symbols, symbol_count = self._symbols(train_rows), len(data.symbol_bounds) - 1
@@ -95,7 +110,7 @@ class Preprocessor:
         return self.feature_scaling.apply(features, self._symbols(rows)) if self.feature_scaling else features
 
     def target(self, rows: Ints) -> Floats:
-        labels = self._data.labels[rows]
+        labels = learned_labels(self._data, rows)
         return self.target_scaling.apply(labels, self._symbols(rows)) if self.target_scaling else labels
 
     def knows(self, rows: Ints) -> Ints:
@@ -107,7 +122,8 @@ class Preprocessor:
     def restore(self, output: Floats, rows: Ints, weighted: bool) -> tuple[Floats, Floats | None]:
         """Turns an estimator's output into predictions, and into probabilities with class weights undone."""
         if not self._data.classes:
-            return (self.target_scaling.undo(output, self._symbols(rows)) if self.target_scaling else output), None
+            learned = self.target_scaling.undo(output, self._symbols(rows)) if self.target_scaling else output
+            return as_forecasts(self._data, learned, rows), None
         plain = deciding = output
         if self.class_weights is not None and weighted:
             plain = output / self.class_weights

@@ -11,7 +11,7 @@ from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, fit
 from engine.models.forest import LeanForest
 from engine.models.least_squares import Moments, is_solvable, ridge_penalty
-from engine.models.preprocessing import Preprocessor
+from engine.models.preprocessing import Preprocessor, learned_labels
 from engine.models.spec import BadSettings, ModelSpec, Params
 from engine.scoring.predictions import brier
 
@@ -70,7 +70,7 @@ def validation_loss(data: Dataset, fitted: Fitted, output: Floats, rows: Ints) -
     predicted, probabilities = fitted.preprocessor.restore(output, rows, fitted.weighted)
     if probabilities is not None:
         return float(brier(probabilities, data.labels[rows].astype(np.int64)).mean())
-    by_symbol = fitted.preprocessor.per_symbol
+    by_symbol = fitted.preprocessor.per_symbol or data.base is not None
     return float(
         np.square(output - fitted.preprocessor.target(rows) if by_symbol else predicted - data.labels[rows]).mean()
     )
@@ -114,7 +114,10 @@ def _ridge_losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints) -> F
     slopes, intercepts, trusted = Moments.of(data, train, np.array([0, len(train)])).solve(penalties)
     if not trusted.all():
         return None
-    errors = data.features_of(check) @ slopes.T + intercepts - data.labels[check][:, None]
+    predicted = data.features_of(check) @ slopes.T + intercepts
+    if data.floor is not None and data.base is None:
+        predicted = np.maximum(predicted, data.floor[check][:, None])
+    errors = predicted - learned_labels(data, check)[:, None]
     return np.asarray(np.square(errors).mean(axis=0))
 
 

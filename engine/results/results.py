@@ -1,9 +1,10 @@
 """What a run produces. It holds all that the scores, charts and reports need, so it outlives its data file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class Status(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class ModelResult:
+    BY_ENTRY: ClassVar = ("predicted", "probabilities", "interval")
+
     name: str
     is_baseline: bool
     predicted: Floats
@@ -84,10 +87,50 @@ class Results:
     findings: tuple[Finding, ...]
     live: "Results | None" = None
     """In an opened holdout: the results on the rows that arrived afterwards, once one of them has an outcome."""
+    horizons: "tuple[Results, ...]" = ()
+    """Where several horizons are stacked: each one's run, shortest first. Read them through `at_horizon`, since all
+    but the first have given their entries to the stack."""
+    pending_horizons: int = 0
+
+    @property
+    def by_horizon(self) -> "list[Results]":
+        """An ordinary run's results for each horizon, shortest first."""
+        return [self.at_horizon(position) for position in range(len(self.horizons) or 1)]
+
+    def at_horizon(self, position: int) -> "Results":
+        """Gives one horizon's results as those of an ordinary run. Results with one horizon are given as they are."""
+        if self.tested.horizon is None:
+            return self
+        run = self.horizons[position]
+        if not len(run.tested.row):
+            run = run.with_entries(np.flatnonzero(self.tested.horizon == position % len(self.horizons)), self)
+        models = zip(run.models, self.models, strict=True)
+        return replace(
+            run,
+            study=self.study.at_horizon(run.study.target.horizons[0]),
+            info=replace(self.info, horizon_ticks=run.info.horizon_ticks),
+            models=tuple(replace(own, is_baseline=whole.is_baseline) for own, whole in models),
+            findings=self.findings,
+        )
+
+    def with_entries(self, entries: Ints, source: "Results") -> "Results":
+        """Gives these results with their test rows and predictions replaced by some entries of `source`."""
+
+        def taken(arrays: TestRows | ModelResult) -> dict[str, Any]:
+            values = {name: getattr(arrays, name) for name in arrays.BY_ENTRY}
+            return {name: None if value is None else value.take(entries, axis=0) for name, value in values.items()}
+
+        bounds = np.searchsorted(entries, source.tested.bounds)
+        return replace(
+            self,
+            plan=replace(self.plan, test_rows=np.diff(bounds)),
+            tested=replace(self.tested, bounds=bounds, prices=None, **taken(source.tested)),
+            models=tuple(replace(own, **taken(other)) for own, other in zip(self.models, source.models, strict=True)),
+        )
 
     @property
     def complete(self) -> bool:
-        return not any((model.status == Status.PENDING).any() for model in self.models)
+        return not self.pending_horizons and not any((model.status == Status.PENDING).any() for model in self.models)
 
     @property
     def leaky(self) -> bool:

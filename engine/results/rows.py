@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from engine.core.arrays import Floats, Ints, owners
 
@@ -35,6 +39,8 @@ class TestRows:
     A row that several folds test appears once for each. The rows of skipped cells are here too, with no prediction.
     """
 
+    BY_ENTRY: ClassVar = ("row", "row_number", "time", "actual", "reference_value", "group", "target_time")
+
     bounds: Ints
     """Cell i has the entries bounds[i]:bounds[i + 1]."""
     row: Ints
@@ -51,6 +57,10 @@ class TestRows:
     """The group of each row, in a grouped split."""
     prices: PriceMoves | None = None
     """None unless the target is made from a series of numbers above zero."""
+    target_time: Ints | None = None
+    """The time that is forecast. None unless the data is a series, and in results of format 1."""
+    horizon: NDArray[np.int16] | None = None
+    """With several horizons: each entry's position in `Results.horizons`. A cell has them one after another."""
 
     @cached_property
     def cell(self) -> Ints:

@@ -50,7 +50,9 @@ def stacked(study: Study, runs: Sequence[Results], pending: int = 0) -> Results:
         last.info,
         started=runs[0].info.started,
         usable_rows=max(run.info.usable_rows for run in runs),
-        **{name: sum(getattr(run.info, name) for run in runs) for name in ("seconds", "fitted", "reused")},
+        seconds=sum(run.info.seconds for run in runs),
+        fitted=sum(run.info.fitted for run in runs),
+        reused=sum(run.info.reused for run in runs),
     )
     findings, known = [], set[tuple[str, str]]()
     for run in runs[::-1]:
@@ -65,7 +67,7 @@ def stacked(study: Study, runs: Sequence[Results], pending: int = 0) -> Results:
         mase_scale=_mean([run.mase_scale for run in runs], fitted),
         models=tuple(_model([run.models[at] for run in runs], train_rows, joined) for at in range(len(last.models))),
         findings=tuple(findings),
-        horizons=(runs[0], *(run.with_entries(np.arange(0), run.tested, run.models) for run in runs[1:])),
+        horizons=(runs[0], *(run.with_entries(np.arange(0), run) for run in runs[1:])),
         pending_horizons=pending,
     )
 

@@ -84,6 +84,15 @@ class Keys:
 
 def _digest(data: Dataset, rows: Ints) -> bytes:
     digest = sha256(np.ascontiguousarray(data.features_of(rows)).tobytes())
-    for values in (data.labels, data.reference_value, data.times, data.label_end, data.groups):
+    for values in (
+        data.labels,
+        data.reference_value,
+        data.times,
+        data.label_end,
+        data.groups,
+        data.base,
+        data.unit,
+        data.floor,
+    ):
         digest.update(b"-" if values is None else values[rows].data)
     return digest.digest()

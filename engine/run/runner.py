@@ -16,6 +16,7 @@ from engine.data.content_hash import content_hash
 from engine.features.labelled import count_left_out
 from engine.models.baseline_inputs import dataset_for
 from engine.models.build import require_consent, specs_for
+from engine.models.intervals import Intervals, has_intervals
 from engine.results.results import Results, RunInfo
 from engine.run.blanks import without_blanks
 from engine.run.collect import Collector, failure_findings
@@ -108,7 +109,18 @@ class _Run:
             self._store.trim()
         finally:
             self._store.close()
-        return self._results()
+        results = self._results()
+        return self._with_intervals(results) if has_intervals(results.study, self._prepared.labelled) else results
+
+    def _with_intervals(self, results: Results) -> Results:
+        intervals, rows = Intervals(results.study, self._prepared.labelled), self._tested.row
+        models = (
+            replace(model, interval=intervals.around(rows, model.predicted, rows, model.predicted))
+            if model.interval is None
+            else model
+            for model in results.models
+        )
+        return replace(results, models=tuple(models))
 
     def _workers(self) -> AbstractContextManager[Workers]:
         if not self._options.cluster:

@@ -87,6 +87,9 @@ def _own_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
         fixed, per_row = fit_cost(spec, data)
         load = (fixed + per_row * rows) / _JOB_SECONDS
     symbols = (cells // plan.folds).tolist()
+    if is_batched(spec, data) and not spec.traits.uses_features:
+        # These fits are never stored, so one job may take many short series.
+        symbols, load = [0] * len(cells), rows / _BATCHED_ROWS
     start, total = 0, 0.0
     for position, weight in enumerate(load.tolist()):
         if position > start and (symbols[position] != symbols[start] or total + weight > 1):

@@ -1,5 +1,6 @@
 """What the results keep of the rows that are tested."""
 
+from engine.data.future import times_ahead
 from engine.features.labelled import LabelledData
 from engine.models.dataset import Dataset
 from engine.results.rows import TestRows
@@ -20,4 +21,5 @@ def tested_rows(labelled: LabelledData, plan: Plan, data: Dataset, cells: FoldBa
         reference_value=data.reference_value[rows],
         group=None if data.groups is None else data.groups[rows],
         prices=price_moves(labelled, plan),
+        target_time=times_ahead(table, rows, labelled.horizon) if table.is_series else None,
     )

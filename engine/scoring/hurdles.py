@@ -1,6 +1,6 @@
 """What a model must beat: every baseline and, on a panel, two simple rules that are made from them.
 
-One baseline for the whole panel is too easy where each series has a best rule of its own. And each series' own
+One baseline for all is too easy where each series, or each horizon, has a best rule of its own. And each series' own
 training mean is noisy, so a pooled model would beat it with no signal at all.
 """
 
@@ -18,7 +18,7 @@ POOLED_MEAN, BEST_OF_EACH = "\0pooled mean", "\0best of each"
 def hurdles(scores: Scores, model: str) -> list[str]:
     """The names of all that this model must beat."""
     if not scores.is_panel:
-        return scores.baselines
+        return [*scores.baselines, *[BEST_OF_EACH] * bool(scores.results.horizons)]
     # Nobody knows how ready-made predictions were made, so they count as pooled.
     settings = (each for each in scores.results.study.models if each.name == model)
     pooled = any(each.scope == "pooled" or each.traits.is_ready_made for each in settings)
@@ -49,9 +49,11 @@ def _pooled_mean(scores: Scores) -> Predictions:
 
 
 def _best_of_each(scores: Scores) -> Predictions:
-    """In each cell, the built-in baseline that did best on its training rows, so that hindsight plays no part."""
-    losses = np.nan_to_num([scores.cells(name, "loss", "train") for name in scores.simple_rules], nan=np.inf)
-    chosen = spread_over(losses.argmin(axis=0).astype(np.int8), scores.results.tested.bounds)
+    """In each cell, and at each horizon, the built-in baseline that did best on the training rows."""
+    tested, runs = scores.results.tested, scores.results.horizons or (scores.results,)
+    losses = [[run.model(name).train_scores["loss"] for name in scores.simple_rules] for run in runs]
+    best = np.nan_to_num(losses, nan=np.inf).argmin(axis=1).astype(np.int8)
+    chosen = spread_over(best[0], tested.bounds) if tested.horizon is None else best[tested.horizon, tested.cell]
     rules = [scores.results.model(name) for name in scores.simple_rules]
     predicted = np.choose(chosen, [rule.predicted for rule in rules])
     probabilities = [rule.probabilities for rule in rules if rule.probabilities is not None]

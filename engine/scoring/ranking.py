@@ -111,7 +111,10 @@ class Ranking:
 
 
 def rank_ics(scores: Scores, names: list[str]) -> list[float]:
-    """Each model's mean information coefficient. It is undefined for baselines, and where nothing can be ranked."""
+    """Each model's mean rank IC, over any horizons. It is undefined for baselines, and where nothing can be ranked."""
+    if scores.results.horizons and can_rank(scores.results):
+        each = (scores.results.at_horizon(at) for at in range(len(scores.results.horizons)))
+        return list(np.mean([rank_ics(Scores(run), names) for run in each], axis=0))
     sections = CrossSections(scores) if can_rank(scores.results) else None
     rankings = (sections.of_model(name) if sections and name in scores.ranked else None for name in names)
     return [ranking.mean(ranking.ic).value if ranking else np.nan for ranking in rankings]

@@ -12,7 +12,7 @@ import numpy as np
 from engine.core.arrays import Bools, Floats, Ints, ratio
 from engine.core.findings import counted
 from engine.results.results import Results, Status
-from engine.scoring.metrics import METRICS, compute_score, metrics_for
+from engine.scoring.metrics import METRICS, OF_ONE_CLASS, compute_score, metrics_for
 from engine.scoring.predictions import Actuals, Predictions
 from engine.study.catalogue import BASELINES
 
@@ -168,6 +168,8 @@ class Scores:
 
     def title(self, metric: str, symbol: int | None = None) -> str:
         """The metric's heading, for one symbol's scores or for those that combine all."""
+        if metric in OF_ONE_CLASS and len(self.results.classes) == 2:
+            return f"{METRICS[metric].title} of {self.results.classes[1]}"
         return METRICS[metric].title + " ÷ baseline’s" * (symbol is None and self.is_relative(metric))
 
     def skill(self, model: str) -> float:

@@ -12,6 +12,8 @@ from engine.results.results import Results
 
 LEVEL = 0.05
 FEWEST_HORIZONS = 10
+_FEWEST_OF_THE_LONGEST = 4
+"""Of several horizons. It leaves two degrees of freedom, for which the t-test allows."""
 FEWEST_ROWS, FEWEST_GROUPS = 30, 10
 ROUNDING = 1e-9
 
@@ -102,6 +104,7 @@ class Observations:
         self._span = slice(tested.bounds[first], tested.bounds[stop])
         self._kept = slice(None) if len(chosen) == np.count_nonzero(sizes) else np.repeat(cells[first:stop], sizes)
         self.horizon = max(1, results.info.horizon_ticks if horizon is None else horizon)
+        self._shortest = max(1, results.horizons[0].info.horizon_ticks) if results.horizons else self.horizon
         self._overlap = 0.0
         self._weights: Floats | None = None
         self.unit: Unit
@@ -122,7 +125,8 @@ class Observations:
     @property
     def needed(self) -> int:
         """The fewest observations that can support a verdict."""
-        return {"time": FEWEST_HORIZONS * self.horizon, "fold": 2, "group": FEWEST_GROUPS}.get(self.unit, FEWEST_ROWS)
+        times = max(FEWEST_HORIZONS * self._shortest, _FEWEST_OF_THE_LONGEST * self.horizon)
+        return {"time": times, "fold": 2, "group": FEWEST_GROUPS}.get(self.unit, FEWEST_ROWS)
 
     @property
     def enough(self) -> bool:

@@ -46,7 +46,12 @@ def _with_price_moves(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 _RECORDS = (
-    _record("Results", Results, "study plan classes tested mase_scale models findings live", {"about": "info"}),
+    _record(
+        "Results",
+        Results,
+        "study plan classes tested mase_scale models findings live horizons pending_horizons",
+        {"about": "info"},
+    ),
     _record(
         "Plan",
         Plan,
@@ -61,7 +66,10 @@ _RECORDS = (
         "pick",
     ),
     _record(
-        "Tested", TestRows, "bounds row row_number time actual group prices", {"origin": "reference_value"}
+        "Tested",
+        TestRows,
+        "bounds row row_number time actual group prices target_time horizon",
+        {"origin": "reference_value"},
     )._replace(upgrade=_with_price_moves),
     _record("PriceMoves", PriceMoves, "row next_row time next_time move overnight outcome bars_a_year"),
     _record(

@@ -11,6 +11,7 @@ from engine.core.lengths import Length
 from engine.study.fields import Hint
 
 MAX_HORIZONS = 400
+_TENS, _DOZENS = (1, 2, 5, 10, 20, 50, 100, 200), (1, 2, 3, 6, 12, 24, 48, 96, 168)
 _RANGE = re.compile(r"\s*(\d{1,9})\s*\.\.\s*(\d{1,9})\s*([a-z]+)\s*", re.IGNORECASE)
 
 
@@ -35,7 +36,9 @@ def _expanded(text: str) -> list[str]:
     if not first <= last < first + MAX_HORIZONS:
         raise ValueError(f"{text!r} must run upwards, over at most {MAX_HORIZONS} horizons, as '1..12 bars' does")
     unit = Length.parse(f"{last} {match[3]}").unit
-    return [f"{count} bar{'s' * (count != 1)}" if unit == "bars" else f"{count}{unit}" for count in range(first, last + 1)]
+    return [
+        f"{count} bar{'s' * (count != 1)}" if unit == "bars" else f"{count}{unit}" for count in range(first, last + 1)
+    ]
 
 
 def horizons_words(lengths: Sequence[str]) -> str:
@@ -48,7 +51,32 @@ def horizons_words(lengths: Sequence[str]) -> str:
     values = [float(number.replace(",", "")) for number in numbers]
     if len(values) > 2 and values == [values[0] + at for at in range(len(values))]:
         return f"{numbers[0]} to {lengths[-1]}"
-    return f"{numbers[0]} to {lengths[-1]} ({len(values)} horizons)" if len(values) > 5 else f"{', '.join(numbers[:-1])} and {lengths[-1]}"
+    return (
+        f"{numbers[0]} to {lengths[-1]} ({len(values)} horizons)"
+        if len(values) > 5
+        else f"{', '.join(numbers[:-1])} and {lengths[-1]}"
+    )
+
+
+def horizon_choices(longest: str) -> dict[str | tuple[str, ...], str]:
+    """Gives the usual sets of horizons that end with this one, each with its words: alone, every step, or a few."""
+    length, choices = Length.parse(longest), dict[str | tuple[str, ...], str]({longest: "no shorter horizon"})
+    count, unit = int(length.amount), " bars" if length.unit == "bars" else length.unit
+    if count == length.amount and 1 < count <= MAX_HORIZONS:
+        choices[f"1..{count}{unit}"] = "every shorter horizon"
+    if count == length.amount and count > 4:
+        few = [step for step in (_DOZENS if count % 6 == 0 else _TENS) if step < count]
+        choices[tuple(text for step in (*few, count) for text in _expanded(f"{step}..{step}{unit}"))] = (
+            f"also {', '.join(map(str, few))}"
+        )
+    return choices
+
+
+def with_longest(horizons: tuple[str, ...], longest: str) -> str | tuple[str, ...]:
+    """Gives several horizons with a new longest one: every step up to it if they had every step, and else a few."""
+    before, after = (list(horizon_choices(each)) for each in (horizons[-1], longest))
+    had_all = len(before) > 1 and horizons_in(before[1]) == horizons
+    return after[min(1 if had_all else 2, len(after) - 1)]
 
 
 def _checked(value: object) -> str | tuple[str, ...]:

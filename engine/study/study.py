@@ -88,6 +88,10 @@ class Study(Settings):
         except ValidationError as error:
             raise explain(error, Study) from error
 
+    def at_horizon(self, horizon: str) -> "Study":
+        """A copy with this one horizon."""
+        return self.model_copy(update={"target": self.target.model_copy(update={"horizon": horizon})})
+
     def with_paths(self, convert: Callable[[str], str]) -> "Study":
         """A copy with each of the data's paths converted."""
         return self.model_copy(update={"data": self.data.with_paths(convert)})

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, SerializationInfo, SerializerFuncti
 
 from engine.core.lengths import Length
 from engine.study.fields import ColumnName, LengthText, Settings
+from engine.study.horizons import HorizonText, horizons_in
 
 
 def _class_name(value: object) -> object:
@@ -17,7 +18,7 @@ class TargetSettings(Settings):
     kind: Literal["future_value", "future_return", "relative_return", "direction", "volatility", "barrier", "as_is"] = (
         Field("future_value", title="Predict")
     )
-    horizon: LengthText | None = Field(
+    horizon: HorizonText | None = Field(
         None, title="Horizon", description="How long after a row's time its outcome becomes known."
     )
     known_at: ColumnName | None = Field(
@@ -29,9 +30,19 @@ class TargetSettings(Settings):
     positive: Annotated[str | None, BeforeValidator(_class_name)] = Field(None, title="Class of interest")
 
     @property
+    def horizons(self) -> tuple[str, ...]:
+        """Each horizon as a length, shortest first."""
+        return horizons_in(self.horizon) if self.horizon else ()
+
+    @property
+    def horizon_text(self) -> str:
+        """The horizons as they were written, on one line."""
+        return ", ".join(self.horizon) if isinstance(self.horizon, tuple) else self.horizon or ""
+
+    @property
     def wait(self) -> Length:
-        """The horizon, which is zero where none is given."""
-        return Length.parse(self.horizon or "0 bars")
+        """The longest horizon, which is zero where none is given."""
+        return Length.parse(self.horizons[-1] if self.horizon else "0 bars")
 
 
 class PreparationSettings(Settings):
@@ -47,6 +58,13 @@ class PreparationSettings(Settings):
     )
     delays: dict[str, LengthText] = Field(default_factory=dict)
     """By column: how long after its row's time a value is published."""
+    known_ahead: tuple[str, ...] = ()
+    """Columns whose later values are known, such as holidays. `at_target` reads them."""
+    on_smoothing: bool = Field(
+        False,
+        title="Learn on top of smoothing",
+        description="Models learn what the smoothing forecast misses, in units of each series' typical error.",
+    )
 
     @model_serializer(mode="wrap")
     def _dump(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> Any:

@@ -35,7 +35,7 @@ def not_a_price(results: Results) -> str:
         return f"Trading needs a price that can be bought and sold, and {column!r} is not one."
     if question_of(results.study) != "price":
         return f"Trading needs a price. If {column!r} is one, choose the question “Predict a price”."
-    if results.tested.prices is None:
+    if results.at_horizon(0).tested.prices is None:
         return f"Trading needs a price, and {column!r} is not always a number above zero."
     return ""
 

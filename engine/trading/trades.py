@@ -31,7 +31,7 @@ def unavailable(results: Results) -> str:
 
 def fill_of(results: Results, wanted: Fill | None = None) -> Fill:
     """Returns the fill that is used: the one wanted, or the next open, or the next bar if the data has no opens."""
-    prices = results.tested.prices
+    prices = results.at_horizon(0).tested.prices
     if wanted in (None, "next_open"):
         return "next_bar" if prices is None or prices.overnight is None else "next_open"
     return wanted
@@ -103,7 +103,8 @@ class Trader:
     """Makes each model's trades. Models with predictions in the same cells share a layout."""
 
     def __init__(self, results: Results, settings: TradingSettings) -> None:
-        """In the results of an opened holdout, only the final refits trade."""
+        """In the results of an opened holdout, only the final refits trade. Of several horizons, the shortest does."""
+        results = results.at_horizon(0)
         self._results, self._settings = results, settings
         final = results.fold_of_cell == results.plan.folds - 1
         self._cells = (results.plan.skip == Skip.NONE) & (final | (not results.info.pick))
@@ -118,7 +119,7 @@ class Trader:
             direction, leverage = ranked(strength, layout.slot[layout.starts], settings)
         signal = np.where(strong & ~np.isnan(direction), direction, 0.0)
         allowed = np.maximum(signal, 0) if settings.side == "long_only" else signal
-        bars = layout.holding_bars(results.study.target.horizon or "1 bar")
+        bars = layout.holding_bars((results.study.target.horizons or ("1 bar",))[0])
         wanted = layout.held(allowed, bars)
         levered = wanted if leverage is None else layout.held(allowed * leverage, bars)
         return Trades(layout, signal, wanted, levered, fill_of(results, settings.fill))

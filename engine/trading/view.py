@@ -54,7 +54,7 @@ class TradingView:
 
     def __init__(self, results: Results, earlier: TradingView | None = None) -> None:
         """Takes a run or an opened holdout that is not `unavailable`. An `earlier` view may lend its backtest."""
-        settings = results.study.trading or TradingSettings()
+        results, settings = results.at_horizon(0), results.study.trading or TradingSettings()
         serves = earlier and earlier.backtest.serves(results, settings)
         backtest = earlier.backtest if earlier and serves else Backtest(results, settings)
         self.results, self.settings = results, settings

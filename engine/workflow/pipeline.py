@@ -17,14 +17,16 @@ from engine.ledger.history import variant_count
 from engine.ledger.openings import CODES, holdout_status
 from engine.ledger.recorder import Recorder
 from engine.results.results import Results
-from engine.run.runner import RunOptions, run_study
+from engine.run.runner import RunOptions
 from engine.scoring.evaluation import Evaluation, evaluation_of
+from engine.scoring.horizons import most_skilful_horizon
 from engine.scoring.scores import score
 from engine.splits.prepared import PreparedStudy
 from engine.study.data import DataSettings
 from engine.study.study import Study
 from engine.trading.trades import unavailable
 from engine.workflow.defaults import retargeted
+from engine.workflow.horizons import at_horizon, run_horizons
 from engine.workflow.open_study import OpenStudy
 from engine.workflow.stages import Changes, Draft
 from engine.workflow.trading import record_backtest
@@ -73,8 +75,8 @@ def evaluate(
             partial = recorder.recorded(partial)
             on_partial(Evaluation(partial, score(partial)))
 
-    results = run_study(prepared, options, progress, show if on_partial else None, _data_findings(prepared))
-    results = recorder.recorded(audited(prepared, results, progress) if results.complete else results)
+    results = run_horizons(prepared, options, progress, show if on_partial else None, _data_findings(prepared))
+    results = recorder.recorded(_audited(prepared, results, progress) if results.complete else results)
     if prepared.study.trading and not unavailable(results):
         # New trading settings are further trials.
         results = _with_variants(results, record_backtest(results).trials)
@@ -98,6 +100,19 @@ def up_to_date(evaluation: Evaluation, table: Table | None, holdout: Results | N
     renewed = warned | {"holdout_opened"} if latest else set()
     kept = (finding for finding in results.findings if finding.code not in renewed)
     return replace(evaluation, results=replace(results, findings=(*latest, *kept)))
+
+
+def _audited(prepared: PreparedStudy, results: Results, progress: Progress | None) -> Results:
+    """Of several horizons, the shortest is audited, and also the one with the most skill, where a leak would show."""
+    if not results.horizons:
+        return audited(prepared, results, progress)
+    findings = results.findings
+    for position in sorted({0, most_skilful_horizon(results)}):
+        run, known = results.at_horizon(position), {(found.code, found.column) for found in findings}
+        found = audited(at_horizon(prepared, run.study.target.horizons[0]), replace(run, findings=findings), progress)
+        fresh = (each for each in found.findings[len(findings) :] if (each.code, each.column) not in known)
+        findings = (*found.findings[: len(findings)], *fresh)
+    return replace(results, findings=findings)
 
 
 def _with_variants(results: Results, variants: int) -> Results:

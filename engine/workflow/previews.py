@@ -9,6 +9,7 @@ from engine.core.evidence import bars, scatter
 from engine.core.findings import Evidence, Finding, UserError
 from engine.core.progress import Progress
 from engine.data.table import Table
+from engine.features.ahead import at_horizon
 from engine.features.build import publication_delays
 from engine.features.checks import label_findings
 from engine.features.dated_cases import later_dates
@@ -66,7 +67,7 @@ def preview_formula(
 ) -> FormulaPreview:
     """Charts a formula's values for one symbol. Raises UserError for a formula that cannot be used."""
     formula, visible = parse(text, table, publication_delays(table, study)), visible_rows(table, study)
-    evaluated = evaluate(table, [formula], progress)
+    evaluated = evaluate(table, [at_horizon(formula, table, study)], progress)
     values, names = evaluated.values[:, 0], categories_of(formula, table)
     summary = _summary(values, visible)
     if undefined := int(visible[evaluated.undefined[0]].sum()):

@@ -11,6 +11,7 @@ from engine.data.roles import is_text
 from engine.data.table import Table
 from engine.features.questions import QUESTION_WORDS, is_answered, question_of
 from engine.features.target_kinds import TARGET_KINDS, kind_of
+from engine.study.horizons import horizon_choices, horizons_in, with_longest
 from engine.study.study import Study
 from engine.workflow.defaults import retargeted
 from engine.workflow.previews import column_choices, visible_rows
@@ -25,7 +26,7 @@ _TASKS = {"regression": "a number", "classification": "classes"}
 _NAMES = {
     "question": "Question", "kind": "What to predict", "column": "Column to predict", "task": "Treat as",
     "known_at": "When it is known", "horizon": "Horizon", "take_profit": "Take profit", "stop_loss": "Stop loss",
-    "positive": "Class of interest",
+    "positive": "Class of interest", "horizons": "Shorter horizons",
 }  # fmt: skip
 _BARRIERS = {"take_profit": "profit at", "stop_loss": "stop at"}
 _WORDS_WIDTH = 68
@@ -58,7 +59,7 @@ class SentenceForm(QWidget):
         self._listed: object = None
         self._choices: tuple[list[str], list[str]] = [], []
         self._questions, self._columns, self._known = ChoiceEditor(), ChoiceEditor(), ChoiceEditor()
-        self._positive = ChoiceEditor()
+        self._positive, self._horizons = ChoiceEditor(), ChoiceEditor()
         editors: dict[str, Editor] = {
             "question": self._questions,
             "kind": ChoiceEditor((name, kind.title) for name, kind in TARGET_KINDS.items()),
@@ -67,6 +68,7 @@ class SentenceForm(QWidget):
             "positive": self._positive,
             "known_at": self._known,
             "horizon": LengthEditor(),
+            "horizons": self._horizons,
             "take_profit": NumberEditor(0.001, 10_000, whole=False, suffix="%"),
             "stop_loss": NumberEditor(0.001, 99.9, whole=False, suffix="%"),
         }
@@ -132,6 +134,11 @@ class SentenceForm(QWidget):
         if table.time is None:
             self._questions.set_choices(questions[-1:])
         self._columns.set_choices([("", _UNANSWERED)] * (not target.column) + [(name, name) for name in columns])
+        if target.horizon:
+            choices = horizon_choices(target.horizons[-1])
+            if target.horizons not in map(horizons_in, choices):
+                choices[target.horizon] = target.horizon_text
+            self._horizons.set_choices(choices.items())
         unanswered = [(None, _UNANSWERED)] * (not (target.horizon or target.known_at))
         self._known.set_choices(
             [*unanswered, (_AFTER_A_WAIT, "after a wait"), *((name, f"on {name}") for name in dates)]
@@ -142,7 +149,10 @@ class SentenceForm(QWidget):
         self.refresh()
 
     def _edit_one(self, name: str, value: object) -> None:
-        table = self._document.table
+        study, table = self._document.study, self._document.table
+        if name == "horizon" and study and len(study.target.horizons) > 1:
+            value = with_longest(study.target.horizons, str(value))
+        name = "horizon" if name == "horizons" else name
         if name == "known_at" and value == _AFTER_A_WAIT and table:
             name, value = "horizon", "1 bar" if table.is_series else "1d"
         self._edit({name: round(value / 100, 12) if name in _BARRIERS and isinstance(value, float) else value})
@@ -190,7 +200,14 @@ def _parts(study: Study, table: Table, has_dates: bool) -> dict[str, tuple[str, 
         parts["known_at"] = "known", target.known_at or (_AFTER_A_WAIT if target.horizon else None)
     if table.time is not None and target.horizon:
         words = "of" if "known_at" in parts else "known in" if kind.is_ready_made else "ahead by"
-        parts["horizon"] = words, target.horizon
+        parts["horizon"] = words, target.horizons[-1]
+        if (
+            table.is_series
+            and not kind.is_ready_made
+            and len(choices := horizon_choices(target.horizons[-1])) + len(target.horizons) > 2
+        ):
+            same = (written for written in choices if horizons_in(written) == target.horizons)
+            parts["horizons"] = "and", next(same, target.horizon)
     for name in _BARRIERS.keys() & kind.starts_with.keys():
         parts[name] = _BARRIERS[name], round(100 * (getattr(target, name) or 0), 10)
     return parts
