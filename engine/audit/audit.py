@@ -14,6 +14,7 @@ from engine.audit.optimism import overfit, undefined_skill
 from engine.audit.predictions import prediction_findings
 from engine.audit.references import ReferenceSeries
 from engine.audit.repeats import repeat_findings
+from engine.audit.reversed_column import reversed_columns
 from engine.audit.sample import AuditSample
 from engine.core.findings import Finding, Fix, counted
 from engine.core.progress import Progress
@@ -58,6 +59,7 @@ def _findings(prepared: PreparedStudy, results: Results, scores: Scores, progres
         joint = prediction_findings(references, results, scores)
         findings += [found for found in joint if found.severity == "leak" or found.column not in asked]
     return [
+        *reversed_columns(scores),
         *interval_findings(prepared),
         *findings,
         *repeat_findings(labelled, study, prepared.plan, readable),

@@ -1,7 +1,8 @@
 """Decisions and rankings of cases, in sentences."""
 
 from engine.core.number_text import format_number, share_text
-from engine.scoring.decisions import Decisions, RankedCases
+from engine.results.results import Results
+from engine.scoring.decisions import Decisions, RankedCases, can_decide
 
 
 def outcome_sentence(model: str, decisions: Decisions) -> str:
@@ -12,9 +13,9 @@ def outcome_sentence(model: str, decisions: Decisions) -> str:
     if not flagged:
         return f"{at}, {model} flags none of {counts.sum():,} rows as “{positive}”. A lower threshold would flag some."
     return (
-        f"{at}, {model} flags {flagged:,} of {counts.sum():,} rows as “{positive}”. It is right about "
-        f"{share_text(decisions.precision)} of them (precision), and finds {share_text(decisions.recall)} of all "
-        f"“{positive}” (recall)."
+        f"{at}, {model} flags {flagged:,} of {counts.sum():,} rows as “{positive}”. Of these, "
+        f"{share_text(decisions.precision)} really are (precision), and they include {share_text(decisions.recall)} of "
+        f"all “{positive}” (recall)."
     )
 
 
@@ -46,3 +47,12 @@ def ranking_sentence(model: str, ranked: RankedCases) -> str:
         f"{model} ranks with a Gini of {ranked.gini:.3f} and a KS of {ranked.ks:.3f}. Its likeliest tenth holds "
         f"{share_text(top.found)} of all “{ranked.classes[1]}”, a lift of {format_number(top.lift, 2)}."
     )
+
+
+def holdout_sentence(holdout: Results) -> str:
+    """Says what the pick did on an opened holdout at the threshold in its study, or "" if that has none."""
+    settings, pick = holdout.study.decision, holdout.info.pick
+    if settings.threshold is None or not can_decide(holdout):
+        return ""
+    decisions = RankedCases(holdout, pick, holdout.fold_of_cell == holdout.plan.folds - 1).decided(settings)
+    return f"{outcome_sentence(pick, decisions)} {gain_sentence(decisions)}" if decisions.counts.any() else ""

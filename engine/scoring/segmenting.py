@@ -1,8 +1,10 @@
 """How a column divides rows into segments."""
 
 import calendar
+import re
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +16,18 @@ from engine.data.table import Table
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
-Segments = tuple[Ints, list[str]]
 MOST_CATEGORIES = 200
 _FEW_VALUES, _QUANTILES = 12, 5
 _SAMPLED = 50_000
 _BLANK, _OTHER = "(blank)", "(all others)"
 _SYMBOL, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
+
+
+class Segments(NamedTuple):
+    codes: Ints
+    """Each row's segment, as a position in `names`."""
+    names: list[str]
+    are_ranges: bool = False
 
 
 def segment_columns(table: Table, study: Study) -> list[str]:
@@ -33,7 +41,7 @@ def segment_columns(table: Table, study: Study) -> list[str]:
 
 
 def segments_of(table: Table, column: str, rows: Ints) -> Segments:
-    """Gives each row's segment as a position, and the segments' names. Only these rows' values are read."""
+    """Divides these rows by one of the `segment_columns`. No other row's value is read."""
     if column in table.frame.columns:
         values = table.frame[column]
         if values.dtype == "category":
@@ -41,7 +49,7 @@ def segments_of(table: Table, column: str, rows: Ints) -> Segments:
         return _numbers(values.to_numpy()[rows])
     if column == _SYMBOL:
         return _categories(table.symbol_of_row[rows], table.symbols.__getitem__)
-    return _date_parts(table.times[rows], column)
+    return Segments(*_date_parts(table.times[rows], column))
 
 
 def _categories(codes: Ints, name_of: Callable[[int], str]) -> Segments:
@@ -50,7 +58,7 @@ def _categories(codes: Ints, name_of: Callable[[int], str]) -> Segments:
     kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
     places = np.full(len(counts) + 1, len(kept))
     places[kept], places[-1] = np.arange(len(kept)), len(kept) + 1
-    return places[codes], [*(str(name_of(code)) for code in kept.tolist()), _OTHER, _BLANK]
+    return Segments(places[codes], [*(str(name_of(code)) for code in kept.tolist()), _OTHER, _BLANK])
 
 
 def _numbers(values: Floats) -> Segments:
@@ -59,21 +67,22 @@ def _numbers(values: Floats) -> Segments:
     sample = values if len(values) <= _SAMPLED else np.random.default_rng(0).choice(values, _SAMPLED)
     sample = np.sort(sample[~np.isnan(sample)])
     edges = np.unique(sample)
-    if len(edges) <= _FEW_VALUES and (np.isin(values, edges) | blank).all():
-        edges, names = edges[:-1], [format_number(value).replace(",", "") for value in edges.tolist()] or [""]
+    are_few = len(edges) <= _FEW_VALUES and bool((np.isin(values, edges) | blank).all())
+    if are_few:
+        edges, names = edges[:-1], [f"{value:.12g}" for value in edges.tolist()] or [""]
     else:
         edges = np.unique(
             sample[-(-np.arange(1, _QUANTILES) * len(sample) // _QUANTILES) - 1] if len(sample) else [0.0]
         )
-        texts = [format_number(edge) for edge in edges.tolist()]
+        texts = [re.sub(r"(\.\d*[1-9])0+$", r"\1", format_number(edge)) for edge in edges.tolist()]
         names = [f"up to {texts[0]}", *(f"{low} to {high}" for low, high in pairwise(texts)), f"above {texts[-1]}"]
     codes = blank * np.int8(len(names))
     for edge in edges:
         codes += values > edge
-    return codes.astype(np.int64), [*names, _BLANK]
+    return Segments(codes.astype(np.int64), [*names, _BLANK], not are_few)
 
 
-def _date_parts(times: Ints, part: str) -> Segments:
+def _date_parts(times: Ints, part: str) -> tuple[Ints, list[str]]:
     if part == _HOUR:
         return times // (DAY // 24) % 24, [f"{hour:02}:00" for hour in range(24)]
     days = times // DAY

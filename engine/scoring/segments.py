@@ -35,7 +35,7 @@ class Breakdown:
         entries = predicted_entries(results, model, judged_cells(scores))
         self.model, self._table, self._rows = model, table, tested.row[entries]
         self.columns = segment_columns(table, results.study)
-        self._two_classes = len(results.classes) == 2
+        self._two_classes, self._is_scaled = len(results.classes) == 2, scores.is_panel
         tests = np.bincount(self._rows)[self._rows]
         # A row that several folds test counts once.
         self._weights = 1 / tests if tests.max(initial=1) > 1 else None
@@ -43,7 +43,9 @@ class Breakdown:
         own = scores.predictions(model)
         values = {"loss": scores.scaled_loss(model), "baseline": scores.scaled_loss(scores.best_baseline)}
         if self._two_classes:
-            values |= {"actual": tested.actual, "predicted": own.class_probabilities[:, 1]}
+            chance = own.class_probabilities[:, 1]
+            foreseen = chance * (1 - chance) / scores.actuals.spread(scores.scale)
+            values |= {"actual": tested.actual, "predicted": chance, "foreseen": foreseen}
         elif not results.classes:
             values |= {"actual": tested.actual, "predicted": own.predicted}
         self._values = {name: each[entries] / tests for name, each in values.items()}
@@ -64,8 +66,8 @@ class Breakdown:
         return self.by(*self.columns[:MOST_COLUMNS])
 
     def _lines(self, column: str) -> pd.DataFrame:
-        codes, names = segments_of(self._table, column, self._rows)
-        places = codes.astype(np.intp) * _MOST_BLOCKS + self._block
+        codes, names, are_ranges = segments_of(self._table, column, self._rows)
+        places = codes * _MOST_BLOCKS + self._block
 
         def sums(values: Floats | None) -> Floats:
             """Segments × blocks."""
@@ -80,16 +82,20 @@ class Breakdown:
             # With hardly a row of one class, the losses hide how much one more would change them.
             shares = np.array(list(means.values()))
             enough &= np.minimum(shares.max(axis=0), 1 - shares.min(axis=0)) * size >= _FEWEST_MEMBERS
-        share, other_share = _Ratio(loss, baseline, rows), _Ratio.of_the_rest(loss, baseline, rows)
-        error, other_error = _Ratio(loss, rows, rows), _Ratio.of_the_rest(loss, rows, rows)
+        share, error = _Ratio(loss, baseline, rows), _Ratio(loss, rows, rows)
         freedom = np.where(enough, blocks - 1, np.nan)
         half = stdtrit(freedom, 1 - LEVEL) * np.linalg.norm(share.terms, axis=1)
-        # Lower skill alone is usual where the baseline happens to be right, and larger errors where outcomes vary more.
-        hurts = np.minimum(error.p_above(other_error, freedom), _p_positive(share.value - 1, share.terms, freedom))
-        p_value = np.maximum(share.p_above(other_share, freedom), np.minimum(2 * hurts, 1))
+        # Lower skill alone is usual where the baseline happens to be right, so it needs a second sign.
+        signs = [_p_positive(share.value - 1, share.terms, freedom)]
+        signs.append(_Ratio(loss, totals.get("foreseen", rows), rows).p_above_the_rest(freedom))
+        if self._two_classes and not (are_ranges or self._is_scaled):
+            rate = np.nan_to_num(means["actual"])[:, None]
+            own_rate_loss = totals["actual"] * (1 - 2 * rate) + rate**2 * rows
+            signs.append(_Ratio(loss, own_rate_loss, rows).p_above_the_rest(freedom))
+        p_value = np.maximum(share.p_above_the_rest(freedom), np.minimum(len(signs) * np.fmin.reduce(signs), 1))
         skill = 1 - share.value
         lines: dict[str, object] = {"column": column, "segment": names, "rows": size.round().astype(np.int64)}
-        lines |= {"error_ratio": ratio(error.value, other_error.value), "skill": skill, "p_value": p_value}
+        lines |= {"error_ratio": ratio(error.value, error.of_the_rest().value), "skill": skill, "p_value": p_value}
         lines |= {"low": skill - half, "high": np.minimum(skill + half, 1)}
         return pd.DataFrame(lines).assign(**means).reindex(columns=COLUMNS)[size > 0]
 
@@ -98,16 +104,17 @@ class _Ratio:
     """For each segment, a ratio of two sums over blocks, and terms whose squares sum to its variance."""
 
     def __init__(self, top: Floats, bottom: Floats, rows: Floats) -> None:
+        self._sums = top, bottom, rows
         whole, blocks = bottom.sum(axis=1), np.count_nonzero(rows > 1e-9, axis=1)
         self.value = ratio(top.sum(axis=1), whole)
         scale = ratio(np.sqrt(blocks / np.maximum(blocks - 1, 1)), whole)
         self.terms = (top - self.value[:, None] * bottom) * scale[:, None]
 
-    @staticmethod
-    def of_the_rest(top: Floats, bottom: Floats, rows: Floats) -> _Ratio:
-        return _Ratio(*(each.sum(axis=0) - each for each in (top, bottom, rows)))
+    def of_the_rest(self) -> _Ratio:
+        return _Ratio(*(each.sum(axis=0) - each for each in self._sums))
 
-    def p_above(self, other: _Ratio, freedom: Floats) -> Floats:
+    def p_above_the_rest(self, freedom: Floats) -> Floats:
+        other = self.of_the_rest()
         return _p_positive(self.value - other.value, self.terms - other.terms, freedom)
 
 

@@ -17,9 +17,9 @@ class _Sizing(NamedTuple):
 
 
 _SIZINGS = (
-    _Sizing(200, 3.0, 1.0, 40, 2, 50, 2),
-    _Sizing(1500, 30.0, 0.3, 40, 5, 50, 2),
-    _Sizing(20_000, 30.0, 0.3, 40, 15, 60, 3),
+    _Sizing(200, 3.0, 1.0, 40, 3, 50, 2),
+    _Sizing(1500, 30.0, 0.3, 40, 12, 50, 2),
+    _Sizing(20_000, 30.0, 0.3, 40, 20, 60, 3),
     _Sizing(float("inf"), 30.0, 0.3, 25, 25, 100, 4),
 )
 _ROWS_PER_TREE = 20_000
@@ -31,7 +31,7 @@ def case_models(rows: int, classify: bool) -> tuple[ModelSettings, ...]:
     forest = {"n_estimators": size.trees, "max_depth": 10, "min_samples_leaf": size.leaf, "max_features": 0.4}
     if halvings := (rows // _ROWS_PER_TREE).bit_length():
         forest["max_samples"] = 0.5**halvings
-    boosting = {"max_iter": size.rounds, "max_depth": size.depth, "min_samples_leaf": min(2 * size.leaf, 20)}
+    boosting = {"max_iter": size.rounds, "max_depth": size.depth, "min_samples_leaf": min(size.leaf, 20)}
     return (
         ModelSettings(kind="logistic", params={"C": size.inverse_penalty})
         if classify

@@ -92,13 +92,15 @@ class FeatureList(QWidget):
 
         frame = pd.DataFrame({"name": self._names, "formula": features.values(), "missing": missing, "alone": alone})
         shade = -np.array(missing, dtype=float) / rows
+        fills = bool(self._document.study and self._document.study.imputes)
+        title, unknown = "Rows filled" if fills else "Rows lost", "Rows with an outcome in which it is unknown."
         columns = {
             "name": ColumnStyle("Feature"),
-            "missing": ColumnStyle("Rows lost", "Rows with an outcome in which it is unknown.", "low", shade, lost),
+            "missing": ColumnStyle(title, unknown, "low", None if fills else shade, lost),
             "alone": ColumnStyle("By it alone", "The rows that removing it would bring back.", "low", format=lost),
             "formula": ColumnStyle("Formula", cell_tip=lambda position: str(frame["formula"][position])),
         }
-        self.table.set_frame(frame, columns)
+        self.table.set_frame(frame.drop(columns=["alone"] * fills), columns)
         self.table.view.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.select(self.current)
 

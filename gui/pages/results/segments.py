@@ -25,8 +25,8 @@ from gui.widgets.text import Label
 _WEAKEST = 12
 _NO_DATA = "This needs the data behind the results. Run the study again."
 _WORSE = (
-    "▼ marks a segment with clearly less skill than the other rows, where the errors are also clearly larger than "
-    "elsewhere or than the baseline’s."
+    "▼ marks a segment with clearly less skill than the other rows, unless that is only because the baseline happens "
+    "to be right there."
 )
 _PSI = (
     "A PSI above 0.1 is customarily a moderate shift, and above 0.25 a large one. ▲ marks those that chance does not "
@@ -59,6 +59,7 @@ class SegmentsView(View[_Segments]):
         self.by, self.sentence = ChoiceEditor(), Label()
         self.chart, self.table = DotChart(), DataTable("Segments", tools=False)
         self.by.set_name("Break down by")
+        self.by.setObjectName("results.breakdown")
         self.by.setFixedWidth(190)
         self.by.edited.connect(self._choose)
         self.chart.setMinimumHeight(190)

@@ -6,6 +6,7 @@ from functools import partial
 from engine.core.number_text import format_number
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import score_format
+from engine.scoring.track_record import track_record
 from gui.charts.base import Chart
 from gui.charts.holdout import AgeingChart, ExpectationChart
 from gui.report import styles
@@ -21,6 +22,8 @@ def blocks(subject: Subject) -> Iterator[Block]:
     as_skill = score_format("skill")
     yield Paragraph(f"{summary.headline} {summary.expectation}")
     yield Paragraph(subject.holdout_status.detail)
+    if subject.holdout and (record := track_record(subject.evaluation, subject.holdout)):
+        yield Paragraph(f"Track record: {record.headline} {record.detail}")
     yield Figures([partial(_chart, ExpectationChart, summary)], 175)
     yield Heading("Each model, refitted on everything before the holdout")
     yield Paragraph(HINDSIGHT, styles.SMALL, introduces=True)

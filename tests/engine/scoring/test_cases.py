@@ -115,6 +115,15 @@ def test_a_breakdown_equals_a_grouped_sum_and_names_the_weak_segment():
     assert lines["segment"][is_worse(lines) & (lines["column"] == "region")].tolist() == ["N"]
 
 
+def test_a_segment_without_a_pattern_is_named_and_a_range_where_the_baseline_is_right_is_not():
+    frame = loans(8000)
+    frame.loc[frame.region == "N", "chance"] = 0.2
+    frame["y"] = (np.random.default_rng(2).random(8000) < frame.chance).astype(int)
+    prepared, scores = scored(frame)
+    lines = Breakdown(scores, "column", prepared.table).by("region", "a", "b")
+    assert lines["segment"][is_worse(lines)].tolist() == ["N"]
+
+
 @pytest.mark.parametrize("base", [-1.5, -4.5])
 def test_segments_that_do_not_matter_are_seldom_named(base):
     frame = loans(3000, base=base)

@@ -122,3 +122,10 @@ def test_the_default_models_find_an_interaction(study_of):
     verdict = evaluate(prepare(study), RunOptions(jobs=1)).verdict
     wins = {name: model.wins for name, model in verdict.models.items()}
     assert wins == {"logistic": False, "forest": True, "boosting": True}
+
+
+def test_a_column_with_the_other_classs_probability_is_named_and_mended(study_of):
+    frame = customers()
+    study = study_of(frame.assign(chance=1 - frame.chance), models=[{"kind": "column", "column": "chance"}])
+    [finding] = (each for each in evaluate(prepare(study)).results.findings if each.code == "reversed_column")
+    assert evaluate(prepare(study.changed(finding.fixes[0].changes))).verdict.verdict == "beats_baseline"
