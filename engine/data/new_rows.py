@@ -21,7 +21,7 @@ from engine.data.reading import Reading
 from engine.data.table import Table
 from engine.study.data import DataSettings
 
-_LAYOUT = dict.fromkeys(("member", "sheet", "encoding", "separator", "header_line", "header_rows"))
+_LAYOUT = dict.fromkeys(("member", "sheet", "encoding", "separator", "header_line"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ def read_new_rows(path: Path, like: Table, needed: Collection[str], progress: Pr
     `needed` names the columns of `like` that must be there, in the file or in a joined one.
     """
     assert like.settings
-    own = like.settings.model_copy(update={"path": str(path), "more_paths": (), "last_line": None, "drop_symbols": ()})
+    own = like.settings.model_copy(update={"path": str(path), "more_paths": (), "last_line": 0, "drop_symbols": ()})
     try:
         return _read(own.model_copy(update=_LAYOUT), like, needed, progress)
     except UserError as error:
@@ -54,14 +54,17 @@ def read_new_rows(path: Path, like: Table, needed: Collection[str], progress: Pr
 
 
 def _read(settings: DataSettings, like: Table, needed: Collection[str], progress: Progress) -> NewRows:
+    assert like.settings
     path, notes = Path(settings.path), Notes(settings.model_copy(update={"types": {"*": "text"}}))
     grid = long_grid(notes, progress, guess=False)
     cells, lines, is_long = dict(grid.columns), grid.places.lines, settings.shape in (None, "long")
     joins = tuple(join for join, match in zip(settings.joins, like.joins, strict=True) if {*match.columns} & {*needed})
     required = [name for name in needed if name not in like.joined_columns]
     if is_long:
-        keys = [settings.time, *(settings.time_parts or ()), *settings.symbol_columns] if like.time is not None else []
-        _require(path, grid, [*filter(None, keys[: 1 + len(settings.time_parts or ())]), *required])
+        keys = [settings.time, *(settings.time_parts or ())] if settings.time else []
+        # Several files that were read together are told apart by their names, which are no column.
+        has_symbols = len(like.symbols) > 1 and not (like.places and like.places.files)
+        _require(path, grid, [*keys, *settings.symbol_columns * has_symbols, *required])
     filed = [name for name in like.file_frame.columns if name not in like.joined_columns]
     # A series' history and a join's key may lie in columns that no feature names.
     wanted = filed if like.is_series or joins else required
@@ -69,18 +72,23 @@ def _read(settings: DataSettings, like: Table, needed: Collection[str], progress
     grid = _under_names(grid, filed)
     skipped = dict.fromkeys(grid.columns if is_long else (), "skip")
     notes.settings = settings.model_copy(update={"types": skipped | types, "bad_lines": "skip", "joins": joins})
-    if len(like.symbols) == 1 and not any(match_name(name, grid.columns) for name in settings.symbol_columns):
+    if notes.guesses.get("separator", settings.separator) != like.settings.separator:
+        notes.settings = notes.settings.model_copy(update={"decimal": None})
+    if is_long and not any(match_name(name, grid.columns) for name in settings.symbol_columns):
         notes.settings = notes.settings.model_copy(update={"symbol": None, "symbol_parts": None})
     notes.preview.names = [*notes.preview.names, ""]  # One column of text is enough here.
     reading = reading_of(grid, notes, progress, guess=False)
     _require(path, reading.frame, required)
     duplicates = "last" if settings.duplicates == "stop" else settings.duplicates
     reading = replace(reading, settings=reading.settings.model_copy(update={"duplicates": duplicates}))
+    if reading.symbol is None and like.symbols != ("",):
+        # A file of one series need not name it: it is the training data's only one, or is named by its file.
+        name = like.symbols[0] if len(like.symbols) == 1 else path.name.removesuffix(".gz").rpartition(".")[0]
+        reading = replace(reading, symbol=pd.Categorical.from_codes(np.zeros(len(reading.places), np.int8), [name]))
     table = build_table(reading, progress, like.dated_cases)
     rows = _rows_of(reading, table)
-    if reading.symbol is None and len(like.symbols) == 1:
-        table = replace(table, symbols=like.symbols)
-    findings = tuple(each for each in table.findings if each.severity != "info" and each.code != "no_numbers")
+    notable = (each for each in table.findings if each.severity != "info" or each.code == "skipped_lines")
+    findings = tuple(each for each in notable if each.code != "no_numbers")
     if not is_long:
         return NewRows(path, _long_form(reading), table, rows, findings)
     if len(rows) < len(lines):

@@ -20,7 +20,8 @@ from engine.data.table import Table
 from engine.ledger.entries import AnyEntry, Entry, JsonModel, LedgerReset, RowFingerprint, TimeFingerprint, now
 from engine.ledger.matching import Match, find_matches
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks some kinds and fields of entries. It opens as it is, and becomes format 2 when it is written to."""
 _SCHEMA = f"""
 begin;
 create table entries (key text primary key, kind text not null, footprint text not null, body blob not null);
@@ -107,11 +108,13 @@ def opened_database(to_write: bool = False) -> Iterator[Database]:
                 raise too_new(f"The holdout ledger {path}", version, FORMAT)
             database = Database(connection)
             try:
-                if version < FORMAT:
+                if version < 1:
                     raise ValueError("it is empty")
                 database.check()
             except (ValueError, TypeError) as error:
                 raise sqlite3.DatabaseError(error) from error
+            if to_write and version < FORMAT:
+                connection.execute(f"pragma user_version = {FORMAT}")
             yield database
             connection.execute("commit")
     except (sqlite3.DatabaseError, ValidationError, zlib.error, OSError) as error:
@@ -162,7 +165,7 @@ def reset_ledger() -> None:
 
 
 class _Exported(JsonModel):
-    format: Literal[1]
+    format: Literal[1, 2]
     entries: list[AnyEntry]
 
 

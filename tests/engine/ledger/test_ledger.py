@@ -215,7 +215,7 @@ def test_a_damaged_ledger_is_never_read_as_sealed(damage, home):
 def test_a_newer_ledger_is_refused_and_left_alone():
     record_run(prepared := sealed(PRICES))
     with closing(sqlite3.connect(ledger_path())) as connection:
-        connection.execute("pragma user_version = 2")
+        connection.execute("pragma user_version = 99")
     assert known(PRICES).state == "damaged"
     with pytest.raises(UserError, match="newer Foldwise"):
         record_opening(prepared, "ridge", again=True)

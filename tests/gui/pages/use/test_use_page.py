@@ -93,3 +93,23 @@ def test_a_file_is_scored_and_saved(window, answers, tmp_path):
     answers.give(tmp_path / "final")
     mouse.press("The model and its forecasts…", page)
     assert list(read(tmp_path / "final/forecast.csv")["predicted"]) == pytest.approx([mean, mean])
+
+
+def test_a_baseline_is_picked_and_forecasts_a_quantity(window, answers, tmp_path):
+    months = pd.date_range("2010-01-31", periods=96, freq="ME")
+    sales = 100 + 20 * np.sin(months.month / 12 * 2 * np.pi) + np.random.default_rng(0).normal(size=96)
+    pd.DataFrame({"month": months, "sales": sales}).to_csv(tmp_path / "sales.csv", index=False)
+    data, target = {"path": str(tmp_path / "sales.csv"), "time": "month"}, {"column": "sales", "horizon": "3 bars"}
+    study = timed_study(data, target=target | {"kind": "future_value"}, features={"sales": "sales"})
+    mouse = opened(window, study, tmp_path)
+    mouse.go_to("holdout")
+    mouse.choose("holdout.pick", "seasonal (baseline)")
+    answers.give("Open the holdout")
+    mouse.press("Open the holdout…", mouse.page)
+    assert "seasonal" in mouse.page.opened.headline.text()
+    mouse.press("Next: Use", mouse.page)
+    shown = mouse.page.forecast.table.shown_frame()
+    assert list(shown["For"]) == list(pd.date_range("2018-01-31", periods=3, freq="ME"))
+    assert list(shown["Prediction"]) == pytest.approx(list(sales[-12:-9]))
+    assert (shown["Lower"] < shown["Prediction"]).all() and (shown["Prediction"] < shown["Upper"]).all()
+    assert list(mouse.page.forecast.series.figure.series[-1].y) == list(shown["Prediction"])
