@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
 from engine.results.results import Results
+from engine.scoring.dated_cases import are_separate_cases
 
 LEVEL = 0.05
 FEWEST_HORIZONS = 10
@@ -108,7 +109,12 @@ class Observations:
         self._overlap = 0.0
         self._weights: Floats | None = None
         self.unit: Unit
-        if plan.timed:
+        by_time = plan.timed
+        if are_separate_cases(results):
+            # A long wait only delays such outcomes. With few dates, the cases are judged as a plain table's are.
+            longest = len(pd.unique(self._own(tested.time))) // FEWEST_HORIZONS
+            by_time, self.horizon = longest > 0, max(1, min(self.horizon, longest))
+        if by_time:
             self.unit, keys = "time", self._own(tested.time)
             self._weights = _once_each(self._own(tested.row))
         elif len(np.unique(chosen % plan.folds)) > 1:

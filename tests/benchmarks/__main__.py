@@ -7,7 +7,19 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("fitting", "starting", "reading", "joining", "timeline", "scale", "features", "scoring", "ranking", "leaks")
+NAMES = (
+    "fitting",
+    "starting",
+    "reading",
+    "joining",
+    "timeline",
+    "scale",
+    "features",
+    "scoring",
+    "ranking",
+    "redrawing",
+    "leaks",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

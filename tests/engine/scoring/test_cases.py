@@ -218,3 +218,17 @@ def test_a_ranking_of_a_rare_class_is_a_signal_and_a_random_one_is_not():
     assert model.has_signal and model.skill < 0
     random = frame.assign(chance=frame.chance.to_numpy()[::-1])
     assert not evaluation_of(scored(random)[1].results).verdict.models["column"].has_signal
+
+
+@pytest.mark.parametrize(("dates", "days", "wait"), [(1000, 1, "200d"), (8, 90, "30d")])
+def test_dated_cases_get_a_verdict_however_long_the_wait_and_however_few_the_dates(frame, dates, days, wait):
+    times = pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(2000) * dates // 2000 * days, "D")
+    tables = {"question": "cases", "target": CLASSES | {"horizon": wait}, "features": {}, "split": {"folds": 4}}
+    assert evaluation_of(scored(frame.assign(time=times), **tables)[1].results).verdict.verdict == "beats_baseline"
+
+
+def test_a_series_that_is_called_cases_still_needs_ten_horizons():
+    frame = walks(rows=1000, freq="D")
+    frame = pd.concat([frame.assign(y=frame.price.shift(-200) - frame.price)] * 2).drop(columns="symbol")
+    tables = {"question": "cases", "target": {"column": "y", "horizon": "200d"}, "split": {"folds": 4}}
+    assert evaluation_of(scored(frame, [{"kind": "ridge"}], **tables)[1].results).verdict.verdict == "too_little_data"
