@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.core.findings import Fix, UserError
 from engine.features.labelled import LabelledData
+from engine.models.checks import checked
 from engine.models.spec import ModelSpec, Params
 from engine.study.models import ModelSettings
 from engine.study.study import Study
@@ -18,7 +19,10 @@ def specs_for(study: Study, labelled: LabelledData) -> list[ModelSpec]:
     """Returns the study's models with every default filled in. Raises UserError for one that cannot run."""
     if not study.models:
         raise UserError("Add at least one model.", "models")
-    return [_spec(study, labelled, position) for position in range(len(study.models))]
+    return [
+        checked(_spec(study, labelled, position), model, labelled, f"models.{position}")
+        for position, model in enumerate(study.models)
+    ]
 
 
 def require_consent(study: Study, trusted: Collection[str]) -> None:

@@ -26,6 +26,12 @@ class Fitted:
         target, weights = preprocessor.train_target, preprocessor.class_weights
         self.preprocessor, self.estimator = preprocessor, estimator
         self._names = np.arange(len(preprocessor.seen_classes)) if names is None else names
+        for name in ("monotonic_cst", "monotone_constraints"):
+            if isinstance(signs := getattr(estimator, name, None), tuple):
+                # Encoding adds free columns. Among classes with names, the sign is for the name that sorts last.
+                turn = -1 if len(self._names) == 2 and self._names[0] > self._names[1] else 1
+                free = [0] * (preprocessor.train_features.shape[1] - len(signs))
+                estimator.set_params(**{name: (*(turn * sign for sign in signs), *free)})
         # Where the estimator takes no weights, they are applied to its probabilities.
         self.weighted = weights is not None and has_fit_parameter(estimator, "sample_weight")
         if len(self._names) and not hasattr(estimator, "predict_proba") and hasattr(estimator, "decision_function"):

@@ -25,6 +25,8 @@ def lean_forest(forest: Any) -> "LeanForest | None":
         return None
     unset = all((value := getattr(forest, name, None)) is None or value is False for name in _UNSUPPORTED)
     usual = unset and isinstance(forest.bootstrap, bool) and isinstance(forest.n_jobs, int | None)
+    # Only the forest itself checks that a Poisson criterion has no negative target.
+    usual = usual and forest.criterion != "poisson"
     if not usual or {type(forest.random_state), type(forest.n_estimators)} != {int} or forest.n_estimators < 1:
         return None
     return LeanClassifier(forest) if kind.__name__.endswith("Classifier") else LeanForest(forest)
