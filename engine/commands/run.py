@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -47,8 +48,18 @@ def main(arguments: argparse.Namespace) -> None:
 
         if not is_study:
             save_study(prepared.study, arguments.out / "study.toml")
+        if not options.cluster:
+            _warn_if_long(prepared, options.jobs)
         evaluation = evaluate(prepared, options, progress)
     present(arguments, prepared, evaluation, None, progress)
+
+
+def _warn_if_long(prepared: PreparedStudy, jobs: int | None) -> None:
+    from engine.run.estimate import estimate_run
+
+    if (estimate := estimate_run(prepared, jobs)).advice:
+        choices = "".join(f"\n  Or: {fix.label}" for fix in estimate.fixes)
+        print(f"{estimate.sentence} {estimate.advice}{choices}", file=sys.stderr, flush=True)
 
 
 def _opened_file(arguments: argparse.Namespace, progress: Progress) -> PreparedStudy:

@@ -2,7 +2,7 @@
 
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -15,10 +15,14 @@ from joblib import Parallel, ParallelBackendBase, delayed
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.models.dataset import Dataset
+from engine.models.spec import ModelSpec
 from engine.run.dispatch import Workers
-from engine.run.keys import installed_version
+from engine.run.keys import installed_version, versions_for
 
 _CONNECT_SECONDS = 5
+_CERTIFICATES = (
+    "Name their files under distributed.comm.tls in Dask’s configuration: ca-file, client.cert and client.key."
+)
 _ENGINE = Path(__file__).parents[1]
 
 
@@ -27,11 +31,15 @@ class _WorkLost(Exception):
 
 
 @contextmanager
-def cluster_workers(address: str, data: Dataset, progress: Progress) -> Iterator[Workers]:
+def cluster_workers(
+    address: str, data: Dataset, progress: Progress, specs: Iterable[ModelSpec] = ()
+) -> Iterator[Workers]:
+    """Connects to a Dask scheduler and gives its workers. Raises UserError unless they can fit these models."""
     if find_spec("distributed") is None:
         raise UserError('Running on a cluster needs Dask. In the Foldwise folder, run: pip install ".[cluster]"')
     from distributed import Client
 
+    _check_certificates(address)
     progress.report(0, f"Connecting to {address}")
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -40,12 +48,55 @@ def cluster_workers(address: str, data: Dataset, progress: Progress) -> Iterator
             f"Cannot reach a Dask scheduler at {address}. Check the address, and that `dask scheduler` runs there."
         ) from error
     try:
-        cluster = _Cluster(client, address, data)
+        cluster = _Cluster(client, address, data, specs)
         yield Workers(cluster.count, cluster.run, cluster.cancel, _WorkLost, hold_the_data=True)
     finally:
         # Closing also cancels whatever is still queued.
         with suppress(OSError):
             client.close(timeout=_CONNECT_SECONDS)
+
+
+def check_worker(worker: str, versions: Mapping[str, str], packages: Collection[str], specs: list[ModelSpec]) -> None:
+    """Raises UserError if a worker with these versions and packages lacks a library, or has another version.
+
+    Other versions would give other numbers, which would be stored as if they were this machine's.
+    """
+    ours = {name: installed_version(name) for name in ("numpy", "scipy", "scikit-learn", "joblib")}
+    for spec in specs:
+        if _package(spec) and _package(spec) not in packages:
+            raise UserError(
+                f"The Dask worker {worker} lacks {_package(spec)}, which the model {spec.name!r} needs. Install it "
+                "there, or remove that model."
+            )
+        ours |= versions_for(spec)
+    ours.pop("foldwise", None)
+    for name, version in ours.items():
+        # XGBoost is also published as xgboost-cpu, with the same numbers.
+        stem = name.removesuffix("-cpu")
+        theirs = versions.get(name) or versions.get(stem) or versions.get(f"{stem}-cpu")
+        if theirs != version:
+            has = f"has {name} {theirs}" if theirs else f"lacks {name}"
+            raise UserError(
+                f'The Dask worker {worker} {has}, and this machine has {version}. There, run: pip install "{name}=='
+                f'{version}"'
+            )
+
+
+def _package(spec: ModelSpec) -> str:
+    return spec.estimator.partition(".")[0]
+
+
+def _check_certificates(address: str) -> None:
+    from distributed import Security
+
+    if not address.startswith(("tls://", "wss://")):
+        return
+    try:
+        context = Security().get_connection_args("client")["ssl_context"]
+    except (OSError, ValueError) as error:
+        raise UserError(f"The certificates for {address} cannot be read ({error}). {_CERTIFICATES}") from error
+    if context is None:
+        raise UserError(f"{address} is encrypted, and Dask has no certificates for it. {_CERTIFICATES}")
 
 
 def _with_data(batch: Callable[[], list[Any]], data: Dataset) -> list[Any]:
@@ -57,13 +108,13 @@ class _Cluster(ParallelBackendBase):  # type: ignore[misc]
 
     supports_retrieve_callback = True
 
-    def __init__(self, client: Any, address: str, data: Dataset) -> None:
+    def __init__(self, client: Any, address: str, data: Dataset, specs: Iterable[ModelSpec]) -> None:
         super().__init__(nesting_level=0)
         self._client, self._address, self._data = client, address, data
         self._shared: Any = None
         self._wait_for_a_worker()
         self.count = sum(client.nthreads().values())
-        self._check_versions()
+        self._check_libraries(specs)
         self._send_engine()
 
     def run(self, calls: Iterable[Any]) -> Iterator[Any]:
@@ -105,21 +156,17 @@ class _Cluster(ParallelBackendBase):  # type: ignore[misc]
                 f"{self._address}`, and run again to resume."
             ) from error
 
-    def _check_versions(self) -> None:
-        """Other versions would give other numbers, which would be stored as if they were ours."""
-
-        def versions() -> dict[str, str]:
+    def _check_libraries(self, specs: Iterable[ModelSpec]) -> None:
+        def installed(packages: list[str]) -> tuple[dict[str, str], list[str]]:
             from importlib.metadata import distributions
+            from importlib.util import find_spec
 
-            return {found.name: found.version for found in reversed(list(distributions()))}
+            versions = {found.name: found.version for found in reversed(list(distributions()))}
+            return versions, [package for package in packages if package and find_spec(package)]
 
-        for worker, theirs in self._client.run(versions).items():
-            for name in ("numpy", "scipy", "scikit-learn", "joblib"):
-                if theirs.get(name) != installed_version(name):
-                    raise UserError(
-                        f"The Dask worker {worker} has {name} {theirs.get(name, 'missing')}, and this machine has "
-                        f"{installed_version(name)}. Install the same version there."
-                    )
+        specs = list(specs)
+        for worker, (versions, packages) in self._client.run(installed, [_package(spec) for spec in specs]).items():
+            check_worker(worker, versions, packages, specs)
 
     def _send_engine(self) -> None:
         """So the cluster runs this very code, with no Foldwise installed on it."""

@@ -2,37 +2,102 @@
 
 import shutil
 import tempfile
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from engine.core.findings import UserError
-from engine.models.baseline_inputs import bare_dataset, baselines_for
+from engine.core.arrays import Floats, Ints
+from engine.core.findings import Fix, UserError, counted
+from engine.core.number_text import format_duration
+from engine.models.baseline_inputs import bare_dataset
 from engine.models.build import specs_for
 from engine.models.dataset import Dataset
 from engine.models.spec import ModelSpec
+from engine.run.costs import fit_seconds
 from engine.run.pool import worker_count
-from engine.run.schedule import fit_cost, is_batched
+from engine.run.schedule import is_batched
 from engine.splits.plan import Plan, Skip
 from engine.splits.prepared import PreparedStudy
 
+LONG_RUN_SECONDS = 600
+_WORTH_OFFERING = 0.7
+_USUAL_BASELINES = 4
+# Besides the fits: the baselines' forecasts and the audit, the scores, and the baselines' training scores.
+_SECONDS_PER_ROW, _SECONDS_PER_PREDICTION, _SECONDS_PER_BASELINE_ROW = 4e-6, 5e-7, 2e-8
 _BYTES = 8
 _ARRAYS_PER_TEST_ROW = 12
 _COPIES_IN_A_FIT = 3
 
 
-def estimate_seconds(prepared: PreparedStudy, jobs: int | None = None) -> float:
-    """Returns a run's rough seconds, as if no fit were stored. Raises UserError for a model that cannot run."""
-    plan = prepared.plan
-    study, labelled = prepared.study, prepared.labelled
-    data = bare_dataset(study, labelled)
-    scored = plan.skip == Skip.NONE
-    seconds = 0.0
-    for spec in specs_for(study, labelled) + baselines_for(study, labelled, prepared.visible):
-        fixed, per_row = fit_cost(spec, data)
-        seconds += fixed * (len(plan.scored_folds) if spec.pooled else scored.sum())
-        seconds += per_row * plan.train_rows[scored].sum()
-    return 0.2 + seconds / worker_count(jobs)
+@dataclass(frozen=True)
+class RunEstimate:
+    """A run's time, as if no fit were stored."""
+
+    seconds: float
+    advice: str = ""
+    """For a run of over ten minutes: which model takes the time, and what would shorten it."""
+    fixes: tuple[Fix, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        return f"This run will take about {format_duration(self.seconds)}."
+
+
+def estimate_run(prepared: PreparedStudy, jobs: int | None = None) -> RunEstimate:
+    """Returns the time of a run on so many workers. Raises UserError for a model that cannot run."""
+    study, plan, workers = prepared.study, prepared.plan, worker_count(jobs)
+    data, specs = bare_dataset(study, prepared.labelled), specs_for(study, prepared.labelled)
+
+    def seconds_of(models: list[ModelSpec]) -> float:
+        fits = np.concatenate([[0.0], *(model_seconds(spec, data, plan) for spec in models)])
+        tested = int(plan.test_rows.sum()) * (len(models) + _USUAL_BASELINES)
+        around = 0.2 + _SECONDS_PER_ROW * len(data.labels) + _SECONDS_PER_PREDICTION * tested
+        baselines = _USUAL_BASELINES * _SECONDS_PER_BASELINE_ROW * int(plan.train_rows.sum())
+        # One fit cannot be shared among workers.
+        return (len(study.target.horizons) or 1) * (
+            around + max((float(fits.sum()) + baselines) / workers, float(fits.max()))
+        )
+
+    if (seconds := seconds_of(specs)) <= LONG_RUN_SECONDS:
+        return RunEstimate(seconds)
+    position = int(np.argmax([model_seconds(spec, data, plan).sum() for spec in specs]))
+    slowest, key, others = specs[position], f"models.{position}", specs[:position] + specs[position + 1 :]
+    options: list[tuple[str, dict[str, object], list[ModelSpec]]] = []
+    if slowest.pooled:
+        unpooled = replace(slowest, pooled=False)
+        options.append((f"Fit {slowest.name} for each series", {f"{key}.scope": "per_symbol"}, [*others, unpooled]))
+    if slowest.candidates:
+        untuned = replace(slowest, candidates=())
+        options.append((f"Do not tune {slowest.name}", {f"{key}.tune": {}}, [*others, untuned]))
+    if others:
+        options.append((f"Remove {slowest.name}", {key: None}, others))
+    fixes = tuple(
+        Fix(f"{label} ({format_duration(shorter)})", changes)
+        for label, changes, models in options
+        if (shorter := seconds_of(models)) < _WORTH_OFFERING * seconds
+    )
+    fits = model_seconds(slowest, data, plan)
+    rows = int(_rows_of_fits(slowest, plan)[0].max())
+    advice = (
+        f"The slowest model is {slowest.name}, with {counted(len(fits), 'fit')} on up to {counted(rows, 'row')}. "
+        f"Fewer {'horizons, fewer ' * (len(study.target.horizons) > 1)}folds, fewer features or "
+        f"{'fewer rows' if data.times is None else 'a rolling training window'} would shorten the run."
+    )
+    return RunEstimate(seconds, advice, fixes)
+
+
+def model_seconds(spec: ModelSpec, data: Dataset, plan: Plan) -> Floats:
+    """Returns the seconds of each fit that a model makes in this plan."""
+    return fit_seconds(spec, data, *_rows_of_fits(spec, plan))
+
+
+def _rows_of_fits(spec: ModelSpec, plan: Plan) -> tuple[Ints, Ints]:
+    train, test = (
+        rows.reshape(-1, plan.folds).sum(axis=0)[plan.scored_folds] if spec.pooled else rows[plan.skip == Skip.NONE]
+        for rows in (plan.train_rows, plan.test_rows)
+    )
+    return train, test
 
 
 def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], workers: int, scores: int) -> None:

@@ -94,15 +94,15 @@ class _Run:
         self._left_out = count_left_out(labelled, prepared.visible)
         self._store = Store()
         self._reused = 0
-        self._completion = Completion([])
+        self._completion = Completion([], self._began)
 
     def run(self, on_partial: Callable[[Results], None] | None, findings: tuple[Finding, ...]) -> Results:
         self._on_partial = on_partial
         self._findings = (*self._prepared.table.findings, *findings, *self._prepared.plan.findings)
         try:
             jobs = self._not_yet_stored()
-            self._completion = Completion(jobs)
-            with suppress(Stopped), self._workers() as workers:
+            self._completion = Completion(jobs, self._began)
+            with suppress(Stopped), self._workers() as workers, self._completion.working(workers.count, self._report):
                 self._report()
                 dispatcher = Dispatcher(workers, self._data, self._scores, self._progress, self._deliver)
                 dispatcher.run(pack(jobs, self._data, workers.count))
@@ -127,7 +127,8 @@ class _Run:
             return local_workers(self._options.jobs, self._progress)
         from engine.run.cluster import cluster_workers
 
-        return cluster_workers(self._options.cluster, self._data, self._progress)
+        specs = (collector.spec for collector in self._collectors.values())
+        return cluster_workers(self._options.cluster, self._data, self._progress, specs)
 
     def _not_yet_stored(self) -> list[Job]:
         jobs_by_key: dict[bytes, list[Job]] = {}

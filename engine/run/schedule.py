@@ -9,10 +9,9 @@ import numpy as np
 from engine.core.arrays import Ints, offsets
 from engine.models.contract import model_class
 from engine.models.dataset import Dataset
-from engine.models.least_squares import is_solvable
 from engine.models.rows import RowRanges
-from engine.models.spec import ModelSpec, Params
-from engine.models.tuning import INNER_FOLDS
+from engine.models.spec import ModelSpec
+from engine.run.costs import fit_seconds
 from engine.run.jobs import FoldBatch, Job
 from engine.splits.plan import Plan, Role, Skip
 
@@ -46,12 +45,14 @@ def make_jobs(plan: Plan, data: Dataset, specs: list[ModelSpec], cells: FoldBatc
     # A pooled model may not learn from the history of the symbols that it is tested on as unseen.
     pooled = replace(cells, train=_ranges(plan, data, Role.TRAIN)) if plan.unseen.any() else cells
     for spec in specs:
-        fixed, per_row = fit_cost(spec, data)
+        each = None if spec.pooled else fit_seconds(spec, data, plan.train_rows, plan.test_rows)
         for members in _pooled_cells(plan, data, spec) if spec.pooled else _own_cells(plan, data, spec):
             if (key := members.tobytes() + bytes([spec.pooled])) not in batches:
                 batches[key] = (pooled if spec.pooled else cells).part(members)
-            seconds = 2e-4 + fixed * (1 if spec.pooled else len(members)) + per_row * plan.train_rows[members].sum()
-            jobs.append(Job(spec, batches[key], float(seconds)))
+            if each is None:
+                train, test = (rows[members].sum(keepdims=True) for rows in (plan.train_rows, plan.test_rows))
+            seconds = fit_seconds(spec, data, train, test) if each is None else each[members]
+            jobs.append(Job(spec, batches[key], 2e-4 + float(seconds.sum())))
     return jobs
 
 
@@ -60,32 +61,13 @@ def is_batched(spec: ModelSpec, data: Dataset) -> bool:
     return model_class(spec).is_batched(spec, data)
 
 
-def fit_cost(spec: ModelSpec, data: Dataset) -> tuple[float, float]:
-    """Returns the rough seconds for one fit with its tuning: a constant, and so many for each training row."""
-    width = data.features.shape[1] + 5 * len(data.categorical)
-    if is_batched(spec, data):
-        return (2e-5, 1e-8 + 2e-9 * width) if spec.traits.uses_features else (0.0, 1e-8)
-    if is_solvable(spec, data):
-        return 1e-3, 2e-8 * width
-
-    def size(chosen: Params) -> float:
-        params = {**spec.params, **chosen}
-        trees = params.get("n_estimators", params.get("max_iter") if spec.traits.sweep == "max_iter" else None)
-        return trees / 100 if type(trees) is int and trees > 0 else 1.0
-
-    fits = max(map(size, spec.candidates or ({},))) + sum(map(size, spec.candidates)) * INNER_FOLDS / 2
-    fixed, per_value = spec.traits.cost
-    return fixed * fits + 3e-3 * data.needs_encoding, per_value * width * fits
-
-
 def _own_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
     cells = np.flatnonzero(plan.skip == Skip.NONE)
     rows = plan.train_rows[cells] + plan.test_rows[cells]
     if is_batched(spec, data):
         load = np.maximum(rows / _BATCHED_ROWS, 1 / _BATCHED_FOLDS)
     else:
-        fixed, per_row = fit_cost(spec, data)
-        load = (fixed + per_row * rows) / _JOB_SECONDS
+        load = fit_seconds(spec, data, plan.train_rows[cells], plan.test_rows[cells]) / _JOB_SECONDS
     symbols = (cells // plan.folds).tolist()
     if is_batched(spec, data) and not spec.traits.uses_features:
         # These fits are never stored, so one job may take many short series.

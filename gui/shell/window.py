@@ -8,7 +8,7 @@ from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QVBoxLayout, QWidget
 
-from engine.core.findings import UserError
+from engine.core.findings import Fix, UserError
 from engine.core.progress import Progress
 from engine.run.pool import warm_up
 from gui.core import preferences, theme
@@ -109,6 +109,7 @@ class Window(QMainWindow):
         document.preview.settled.connect(self._warm_up_soon.start)
         self._warm_up_soon.timeout.connect(self._warm_up)
         document.run_changed.connect(self._follow_run)
+        document.runner.shortened.connect(self._run_shortened)
         document.consent_needed.connect(self._ask_consent)
         document.typing_refused.connect(self._show_refusal)
         document.changed.connect(self._show_title)
@@ -179,6 +180,10 @@ class Window(QMainWindow):
                 self.status.tell("Mend this first, then run again.")
             else:
                 self.banners.say_error("run", runner.error, self.document.apply)
+
+    def _run_shortened(self, fix: Fix) -> None:
+        self.document.apply(fix)
+        self.document.run()
 
     def _ask_consent(self) -> None:
         names = self.document.untrusted

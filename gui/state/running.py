@@ -9,16 +9,20 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from gui.core.tasks import Task
+from gui.widgets import dialogs
 
 if TYPE_CHECKING:
+    from engine.run.estimate import RunEstimate
     from engine.run.runner import RunOptions
     from engine.scoring.evaluation import Evaluation
     from engine.splits.prepared import PreparedStudy
 
+RUN_ANYWAY = "Run anyway"
 _SECONDS_BEFORE_AN_ESTIMATE = 1.0
 
 
@@ -41,6 +45,8 @@ class Runner(QObject):
     changed = Signal()
     produced = Signal(object)
     """An `Evaluation`: partial ones, then the last."""
+    shortened = Signal(object)
+    """The `Fix` that the user chose instead of a long run."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -60,16 +66,44 @@ class Runner(QObject):
         self._enter(RunState.WAITING)
 
     def start(self, prepared: PreparedStudy, options: Callable[[], RunOptions]) -> None:
-        def work(progress: Progress) -> Evaluation:
+        """Runs the study, after asking the user if that will take over ten minutes on this machine."""
+
+        def estimated(_: Progress) -> RunEstimate | None:
             import joblib  # noqa: F401 (entering it by a submodule while the warm-up imports it can deadlock)
 
+            from engine.run.estimate import estimate_run
+
+            chosen = options()
+            return None if chosen.cluster else estimate_run(prepared, chosen.jobs)
+
+        self._started = time.monotonic()
+        self.task.start(estimated, partial(self._confirm, prepared, options), "Starting")
+        self._enter(RunState.RUNNING)
+
+    def _confirm(
+        self, prepared: PreparedStudy, options: Callable[[], RunOptions], estimate: RunEstimate | None
+    ) -> None:
+        if estimate and estimate.advice and self.state == RunState.RUNNING:
+            fixes = {fix.label: fix for fix in estimate.fixes}
+            detail = f"{estimate.advice} Fits that are stored are not made again, and a stopped run resumes."
+            answer = dialogs.ask(QApplication.activeWindow(), estimate.sentence, detail, [RUN_ANYWAY, *fixes])
+            if answer != RUN_ANYWAY:
+                self._enter(RunState.IDLE)
+                if answer in fixes:
+                    self.shortened.emit(fixes[answer])
+        if self.state == RunState.RUNNING:
+            self._run(prepared, options)
+        elif self.state == RunState.STOPPING:
+            self._enter(RunState.STOPPED)
+
+    def _run(self, prepared: PreparedStudy, options: Callable[[], RunOptions]) -> None:
+        def work(progress: Progress) -> Evaluation:
             from engine.workflow.pipeline import evaluate
 
             return evaluate(prepared, options(), progress, partial(self._show, progress))
 
         self._started = time.monotonic()
         self.task.start(work, self._finish, "Starting")
-        self._enter(RunState.RUNNING)
 
     def stop(self) -> None:
         if self.state == RunState.WAITING:
