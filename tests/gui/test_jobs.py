@@ -77,8 +77,9 @@ def test_cubist_against_linear_on_mtcars(start):
     mouse.choose("Value", "mpg")
     use_preset(mouse, "Ten random 70/30")
     mouse.go_to("models")
-    mouse.press("Add Linear")
-    mouse.press("Add Cubist")
+    for kind in ("Linear", "Cubist"):
+        mouse.press("Add model")
+        mouse.press(f"Add {kind}")
     for _ in range(3):
         mouse.press("Remove", mouse.page)
     evaluation = run(mouse)

@@ -5,12 +5,13 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.findings import Finding, UserError
+from engine.features.questions import question_of
 from engine.features.target_kinds import kind_of
 from engine.study.models import ModelSettings
 from gui.core import theme
 from gui.forms.form import SettingsForm
 from gui.pages.models.parameters import Parameters
-from gui.pages.models.values import value_text
+from gui.pages.models.values import title_of, value_text
 from gui.state.document import Document
 from gui.widgets.buttons import icon_button
 from gui.widgets.frame import Card
@@ -18,27 +19,31 @@ from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
 _LABELS = {
-    "per_symbol": "One for each symbol",
-    "pooled": "Pooled over all symbols",
     ("column", None): "Choose…",
     "later_row": "One horizon after its row",
     "own_row": "The date of its own row",
     "side": "Up or down only: a rule",
     ("predicts", None): "Choose…",
 }
+_SYMBOL_SCOPES = {"per_symbol": "One for each symbol", "pooled": "Pooled over all symbols"}
+_SERIES_SCOPES = {"per_symbol": "One for each series", "pooled": "Pooled over all series"}
 
 
 def summary(model: ModelSettings) -> str:
-    """Returns the line under a model's name: its kind, and the settings that differ from the usual."""
+    """Returns the line under a model's heading: the settings that differ from the usual."""
     kind = model.traits
-    titles = {param.name: param.title for param in kind.params}
-    parts = [kind.title, model.estimator, model.column, "pooled" if model.scope == "pooled" else ""]
-    parts += [f"{titles.get(name, name)} {value_text(v)}" for name, v in model.params.items() if name not in model.tune]
-    parts += [f"{titles.get(name, name)} tuned" for name in model.tune]
+    parts = [
+        kind.title * (model.name != model.kind),
+        model.estimator,
+        model.column,
+        "pooled" * (model.scope == "pooled"),
+    ]
+    parts += [f"{title_of(kind, name)} {value_text(v)}" for name, v in model.params.items() if name not in model.tune]
+    parts += [f"{title_of(kind, name)} tuned" for name in model.tune]
     parts += (
         ["balanced"] * model.balance + ["not standardised"] * (not model.scale) + ["must be beaten"] * model.must_beat
     )
-    return " · ".join(filter(None, parts))
+    return " · ".join(filter(None, parts)) or "Default settings"
 
 
 class ModelForm(QWidget):
@@ -47,8 +52,9 @@ class ModelForm(QWidget):
         self._document, self._key = document, f"models.{position}"
         first = ["name", *filter(None, [model.traits.needs]), *["predicts"] * model.traits.is_ready_made, "must_beat"]
         self._naming = SettingsForm(document, self._key, only=first, labels=_LABELS)
-        self._fitting = SettingsForm(document, self._key, only=["scope", "balance", "scale"], labels=_LABELS)
-        self.parameters = Parameters(model)
+        scopes = _SYMBOL_SCOPES if document.study and question_of(document.study) == "price" else _SERIES_SCOPES
+        self._fitting = SettingsForm(document, self._key, only=["scope", "balance", "scale"], labels=scopes)
+        self.parameters = Parameters(model, document.apply)
         self.parameters.edited.connect(self._edit)
         column = QVBoxLayout(self)
         column.setContentsMargins(30, 0, 0, 4)
@@ -106,7 +112,7 @@ class ModelCard(Card):
         self.body.addWidget(self.notices)
 
     def show_model(self, model: ModelSettings, unfolded: bool) -> None:
-        self.name.setText(model.name)
+        self.name.setText(model.traits.title if model.name == model.kind else model.name)
         self.summary.setText(summary(model))
         self.unfold.setIcon(theme.icon("down" if unfolded else "right", "muted"))
         if not unfolded or model.kind != self._kind:
@@ -128,9 +134,15 @@ class ModelCard(Card):
             form.hide()
             form.deleteLater()
 
+    def owns(self, error: UserError | None) -> bool:
+        """Returns whether the error is about this card's model."""
+        return error is not None and f"{error.key}.".startswith(f"models.{self._position}.")
+
     def show_notices(self, error: UserError | None, finding: Finding | None) -> None:
-        mine = error is not None and f"{error.key}.".startswith(f"models.{self._position}.")
-        self.notices.show_all([finding] if finding else [], error if mine else None)
+        """Shows its model's error beside the parameter at fault, if that is on show, and else under the heading."""
+        error = error if self.owns(error) else None
+        placed = self.form is not None and self.form.parameters.show_refusal(error)
+        self.notices.show_all([finding] if finding else [], None if placed else error)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._header.geometry().contains(event.position().toPoint()):

@@ -1,57 +1,55 @@
-"""Every kind of model, with what it is good for and a button that adds it."""
+"""The dialog behind Add model: each kind that suits the target, with what it is good for."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.study.catalogue import KINDS, ModelKind
+from gui.core import theme
 from gui.widgets.buttons import button
+from gui.widgets.dialog_window import Dialog
+from gui.widgets.frame import scrolling
 from gui.widgets.text import Label
 
-
-class _Entry(QWidget):
-    def __init__(self, kind: ModelKind, add: QWidget) -> None:
-        super().__init__()
-        self._kind, self._add, self._installed = kind, add, kind.installed
-        self._obstacle = Label(kind="muted")
-        self._obstacle.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        words = QVBoxLayout()
-        words.setSpacing(0)
-        for label in (Label(kind.title, "heading"), Label(kind.good_for, "muted"), self._obstacle):
-            words.addWidget(label)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addLayout(words, 1)
-        row.addWidget(add, 0, Qt.AlignmentFlag.AlignVCenter)
-
-    def suit(self, classify: bool) -> None:
-        obstacle = ""
-        if not self._kind.can(classify):
-            obstacle = "Not for this target, which " + ("has classes." if classify else "is a number.")
-        elif not self._installed:
-            obstacle = self._kind.how_to_install
-        self._obstacle.setText(obstacle)
-        self._obstacle.setVisible(bool(obstacle))
-        self._add.setEnabled(not obstacle)
+_COLUMNS = 2
 
 
-class Catalogue(QWidget):
+class Catalogue(Dialog):
     chosen = Signal(str)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._entries = []
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(10)
-        for name, kind in KINDS.items():
-            add = button("Add", partial(self.chosen.emit, name))
+    def __init__(self, parent: QWidget, classify: bool) -> None:
+        super().__init__(parent, "Add model")
+        self.setWindowModality(Qt.WindowModality.WindowModal)
+        content = QWidget()
+        grid = QGridLayout(content)
+        grid.setContentsMargins(0, 0, theme.GAP, 0)
+        grid.setHorizontalSpacing(2 * theme.MARGIN)
+        grid.setVerticalSpacing(theme.GAP)
+        suited = [(name, kind) for name, kind in KINDS.items() if kind.can(classify)]
+        for position, (name, kind) in enumerate(suited):
+            grid.addLayout(self._entry(name, kind), *divmod(position, _COLUMNS))
+            grid.setColumnStretch(position % _COLUMNS, 1)
+        self.body.addWidget(scrolling(content))
+        self.resize(920, 600)
+
+    def _entry(self, name: str, kind: ModelKind) -> QHBoxLayout:
+        words, row = QVBoxLayout(), QHBoxLayout()
+        words.setSpacing(0)
+        words.addWidget(Label(kind.title, "heading"))
+        words.addWidget(Label(kind.good_for, "muted"))
+        row.addLayout(words, 1)
+        if kind.installed:
+            add = button("Add", partial(self._choose, name))
             add.setObjectName(f"add.{name}")
             add.setAccessibleName(f"Add {kind.title}")
-            self._entries.append(_Entry(kind, add))
-            column.addWidget(self._entries[-1])
+            row.addWidget(add, 0, Qt.AlignmentFlag.AlignTop)
+        else:
+            words.addWidget(how := Label(kind.how_to_install, "muted"))
+            how.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        words.addStretch()
+        return row
 
-    def suit(self, classify: bool) -> None:
-        for entry in self._entries:
-            entry.suit(classify)
+    def _choose(self, name: str) -> None:
+        self.close()
+        self.chosen.emit(name)

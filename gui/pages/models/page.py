@@ -6,7 +6,7 @@ from itertools import count
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.core.findings import counted
 from engine.features.questions import question_of
@@ -19,20 +19,22 @@ from gui.pages.models.catalogue import Catalogue
 from gui.pages.models.outlook import Outlook, outlook_for
 from gui.state.document import Document
 from gui.widgets.buttons import button
-from gui.widgets.frame import PageFrame, scrolling
+from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
 
-_WIDEST_LIST = 860
+_LIST_WIDTH = 600
 _SETS = {
-    "Quick set": (quick_set, "Replaces the list with three fast models."),
+    "Quick set": (quick_set, "Replaces the list with the fast models that the study started with."),
     "Thorough set": (thorough_set, "Replaces the list with seven models, most of them tuned in each fold."),
 }
 
 
 class ModelsPage(PageFrame):
     def __init__(self, document: Document) -> None:
-        super().__init__("Models", "Start from a ready set, or add any kind as often as you like.")
+        super().__init__(
+            "Models", "Each is cross-validated on the same folds. Click one to set or tune its hyperparameters."
+        )
         self._document = document
         self._unfolded: int | None = None
         self._outlook = Outlook()
@@ -42,34 +44,27 @@ class ModelsPage(PageFrame):
 
     def assemble(self) -> Iterator[None]:
         document = self._document
+        self.scroll_area.setMinimumWidth(_LIST_WIDTH)
         self.sets = {title: button(title, partial(self._use_set, title)) for title in _SETS}
-        sets = QHBoxLayout()
+        buttons = QHBoxLayout()
+        buttons.addWidget(button("Add model", self._open_catalogue, icon="add"))
+        buttons.addStretch()
         for title, made in self.sets.items():
             made.setCheckable(True)
             made.setToolTip(plain_tip(_SETS[title][1]))
-            sets.addWidget(made)
-        self.catalogue = Catalogue()
-        self.catalogue.chosen.connect(lambda kind: self._add(ModelSettings(kind=kind), len(self._models)))
+            buttons.addWidget(made)
+        self._card_column = QVBoxLayout()
+        self._card_column.setSpacing(theme.GAP - 2)
+        self.settings.addLayout(buttons)
+        self.settings.addLayout(self._card_column)
         yield
-        self.settings.addLayout(sets)
-        self.settings.addWidget(self.catalogue)
 
         self.estimate, self.notices = Label(kind="lead"), Notices(document.apply)
         self.baselines = Label(kind="muted")
-        self._card_column = QVBoxLayout()
-        content = QWidget()
-        column = QVBoxLayout(content)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(theme.GAP - 2)
-        column.addLayout(self._card_column)
-        column.addSpacing(theme.GAP)
-        column.addWidget(Label("Baselines always run", "heading"))
-        column.addWidget(self.baselines)
-        column.addStretch()
-        content.setMaximumWidth(_WIDEST_LIST)
-        self._list = scrolling(content)
-        for widget in (self.estimate, self.notices, self._list):
+        self.baseline_fold = Fold("Baselines", self.baselines)
+        for widget in (self.estimate, self.notices, self.baseline_fold):
             self.effect.addWidget(widget)
+        self.effect.addStretch()
 
         yield
         document.opened.connect(partial(self._unfold, None))
@@ -98,7 +93,6 @@ class ModelsPage(PageFrame):
     def _refresh(self) -> None:
         models = self._models
         self.setEnabled(self._document.study is not None)
-        self.catalogue.suit(self._classify)
         for title, made in self.sets.items():
             made.setChecked(models == self._set(title))
         while len(self.cards) > len(models):
@@ -115,15 +109,22 @@ class ModelsPage(PageFrame):
         for position, (card, model) in enumerate(zip(self.cards, models, strict=True)):
             card.show_model(model, position == self._unfolded)
 
+    def _open_catalogue(self) -> None:
+        catalogue = Catalogue(self, self._classify)
+        catalogue.chosen.connect(lambda kind: self._add(ModelSettings(kind=kind), len(self._models)))
+        catalogue.present()
+
     def _toggle(self, position: int) -> None:
         self._unfold(None if position == self._unfolded else position)
 
     def _unfold(self, position: int | None) -> None:
         self._unfolded = position
         self._refresh()
+        self._show_outlook()
         if position is not None:
             # The form has a height only once it has been laid out.
-            QTimer.singleShot(30, self.cards[position], partial(self._list.ensureWidgetVisible, self.cards[position]))
+            card = self.cards[position]
+            QTimer.singleShot(30, card, partial(self.scroll_area.ensureWidgetVisible, card))
 
     def _use_set(self, title: str) -> None:
         self._unfold(None)
@@ -163,12 +164,15 @@ class ModelsPage(PageFrame):
     def _show_outlook(self, outlook: Outlook | None = None) -> None:
         self._outlook = outlook = outlook or self._outlook
         self.estimate.setText(outlook.sentence or counted(len(self._models), "model"))
-        rule = "A model counts as working only if it beats every one of them."
-        self.baselines.setText("\n".join([rule, *outlook.baselines]))
+        rule = "A model counts as working only if it beats every one of these out of sample."
+        lines = (f"{title}: {sentence}" for title, sentence in outlook.baselines.items())
+        self.baselines.setText("\n\n".join([rule, *lines]))
+        self.baseline_fold.header.setText(f"Compared with {counted(len(outlook.baselines), 'baseline')}")
+        self.baseline_fold.setVisible(bool(outlook.baselines))
         for card, model in zip(self.cards, self._models, strict=False):
             card.show_notices(outlook.error, outlook.findings.get(model.name))
-        in_a_card = any(str(outlook.error) in card.notices.messages for card in self.cards)
+        in_a_card = any(card.owns(outlook.error) for card in self.cards)
         error = self._document.error
         if error and any(card.form and card.form.shows_error() for card in self.cards):
             error = None
-        self.notices.show_error(error or (None if in_a_card else outlook.error))
+        self.notices.show_all(filter(None, [outlook.long_run]), error or (None if in_a_card else outlook.error))

@@ -1,5 +1,6 @@
 """A model's parameters: each has one value or, ticked for tuning, a list of values to try."""
 
+from collections.abc import Callable
 from functools import partial
 from math import prod
 from typing import Any
@@ -7,12 +8,22 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 
-from engine.core.findings import UserError, counted
+from engine.core.findings import Fix, UserError, counted
+from engine.models.boosting_names import usual_name
 from engine.study.catalogue import KINDS, Param
 from engine.study.models import ModelSettings
 from gui.core import theme
 from gui.forms.form import FormRow
-from gui.pages.models.values import NONE, is_typed, is_whole, parse_value, parse_values, value_text, values_text
+from gui.pages.models.values import (
+    NONE,
+    is_typed,
+    is_whole,
+    parse_value,
+    parse_values,
+    title_of,
+    value_text,
+    values_text,
+)
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, OptionalEditor, SwitchEditor, TextEditor
 from gui.widgets.notices import Notices
@@ -45,11 +56,10 @@ class ParameterRow(FormRow):
     """The values to try, or None to stop tuning."""
     removed = Signal()
 
-    def __init__(self, name: str, param: Param | None, typed: bool) -> None:
-        title = param.title if param else name
+    def __init__(self, name: str, title: str, param: Param | None, typed: bool, notices: Notices) -> None:
         single, tried, tune = _editor(param, typed), TextEditor(), SwitchEditor("Tune")
         controls = QWidget()
-        super().__init__(title, controls, param.help if param else "")
+        super().__init__(title, controls, param.help if param else "", notices)
         self.single, self.tried, self.tune, self._param, self._typed = single, tried, tune, param, typed
         self.setToolTip(plain_tip(name))
         for editor, label in ((single, title), (tried, f"{title}: values to try"), (tune, f"Tune {title}")):
@@ -60,7 +70,7 @@ class ParameterRow(FormRow):
         row.addWidget(tried, 1)
         row.addWidget(tune)
         if not (param and typed):
-            row.addWidget(icon_button("remove", f"Remove {name}", self.removed.emit))
+            row.addWidget(icon_button("remove", f"Remove {title}", self.removed.emit))
         single.edited.connect(lambda value: self.value_edited.emit(NONE if value is None else value))
         tried.edited.connect(self._list_values)
         tune.edited.connect(self._switch)
@@ -94,9 +104,10 @@ class Parameters(QWidget):
     edited = Signal(object)
     """New values for some of the model's `params`, `tune` and `tries`."""
 
-    def __init__(self, model: ModelSettings) -> None:
+    def __init__(self, model: ModelSettings, on_fix: Callable[[Fix], object]) -> None:
         super().__init__()
-        self._model = model
+        self._model, self._on_fix = model, on_fix
+        self._refused: ParameterRow | None = None
         self._known = {param.name: param for param in KINDS[model.kind].params}
         self.rows: dict[str, ParameterRow] = {}
         self._built_for: dict[str, bool] = {}
@@ -129,7 +140,8 @@ class Parameters(QWidget):
 
     def show_model(self, model: ModelSettings) -> None:
         self._model = model
-        values = {name: param.default for name, param in self._known.items()} | model.params
+        aliased = {usual for name in (*model.params, *model.tune) if (usual := self._usual(name)) != name}
+        values = {name: param.default for name, param in self._known.items() if name not in aliased} | model.params
         values |= {name: tried[0] for name, tried in model.tune.items() if name not in values}
         typed = {name: name in self._known and is_typed(self._known[name], value) for name, value in values.items()}
         if typed != self._built_for:
@@ -142,16 +154,33 @@ class Parameters(QWidget):
         self.tuning.setVisible(bool(model.tune))
         tried = f"{model.tries:,} of the " if model.tries and model.tries < total else ""
         self.tuning.setText(
-            f"Each fold tries {tried}{counted(total, 'combination')} on a split of its own training rows, and keeps "
-            "the best. Its test rows play no part in the choice."
+            f"Nested cross-validation: each fold tries {tried}{counted(total, 'combination')} on its own training "
+            "rows, and keeps the best. Its test rows play no part in the choice."
         )
+
+    def show_refusal(self, error: UserError | None) -> bool:
+        """Shows an error beside the parameter that its key names, and returns whether there is one."""
+        row = self.rows.get(error.key.split(".", 3)[-1]) if error else None
+        if self._refused not in (None, row) and self._refused in self.rows.values():
+            self._refused.notices.show_error(None)
+        self._refused = row
+        if row:
+            row.notices.show_error(error)
+        return row is not None
+
+    def _usual(self, name: str) -> str:
+        return usual_name(self._model.traits.regressor, name)
 
     def _build(self, typed: dict[str, bool]) -> None:
         for row in self.rows.values():
             row.blockSignals(True)
         clear_layout(self._row_column)
         self._built_for = typed
-        self.rows = {name: ParameterRow(name, self._known.get(name), fits) for name, fits in typed.items()}
+        kind = self._model.traits
+        self.rows = {
+            name: ParameterRow(name, title_of(kind, name), self._known.get(name), fits, Notices(self._on_fix))
+            for name, fits in typed.items()
+        }
         for name, row in self.rows.items():
             row.value_edited.connect(partial(self._set, "params", name))
             row.values_edited.connect(partial(self._set, "tune", name))
@@ -179,4 +208,4 @@ class Parameters(QWidget):
         self._new_error.show_error(None)
         self.new_name.clear()
         self.new_value.clear()
-        self._set("params", name, parse_value(text))
+        self._set("params", self._usual(name), parse_value(text))

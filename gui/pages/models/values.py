@@ -6,12 +6,23 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from engine.study.catalogue import Param
+from engine.study.catalogue import ModelKind, Param
 
 NONE = "none"
 """How a study, being TOML, writes None."""
 _WORDS = {"true": True, "false": False, NONE: NONE}
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(\[]*[)\]])")
+_OTHER_TITLES = {
+    "max_features": "Features per split",
+    "max_samples": "Rows per tree",
+    "l2_regularization": "L2 regularisation",
+}
+"""For the parameters that the starting models set, beyond those of their forms."""
+
+
+def title_of(kind: ModelKind, name: str) -> str:
+    """Returns a parameter's title, or else the library's name for it."""
+    return next((param.title for param in kind.params if param.name == name), _OTHER_TITLES.get(name, name))
 
 
 def value_text(value: Any) -> str:

@@ -3,10 +3,11 @@ import sys
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from engine.study.catalogue import KINDS
 from engine.workflow.model_sets import quick_set, thorough_set
+from gui.pages.models.catalogue import Catalogue
 from gui.pages.models.values import parse_value, parse_values, value_text
 from resources.simulated import coin_panel
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle, visible_text
@@ -22,13 +23,26 @@ def prices(tmp_path):
 @pytest.fixture
 def page(window, prices):
     open_file(window, prices)
+    window.document.change({"models": quick_set(classify=False)})
     page = window.show_step("models")
     settle(window.document)
     return page
 
 
+def catalogue(page):
+    click(find_button(page, "Add model"))
+    return page.findChildren(Catalogue)[-1]
+
+
+def offered(page):
+    dialog = catalogue(page)
+    kinds = {name for name in KINDS if dialog.findChild(QWidget, f"add.{name}")}
+    dialog.close()
+    return kinds
+
+
 def add(window, page, kind):
-    click(find(page, f"add.{kind}"))
+    click(find(catalogue(page), f"add.{kind}"))
     settle(window.document)
     return page.cards[-1].form
 
@@ -37,11 +51,13 @@ def names(window):
     return [model.name for model in window.document.study.models]
 
 
-def test_it_opens_on_the_quick_set_with_an_estimate_and_the_baselines(window, page):
+def test_it_shows_the_chosen_models_with_an_estimate_and_the_baselines(window, page):
     text = visible_text(page)
-    assert all(kind.title in text and kind.good_for in text for kind in KINDS.values())
-    assert page.sets["Quick set"].isChecked() and page.estimate.text().startswith("3 models, 45 fits: about ")
-    assert [line.split(":")[0] for line in page.baselines.text().splitlines()[1:]] == [
+    assert not any(kind.good_for in text for kind in KINDS.values()) and "Training mean" not in text
+    assert page.baseline_fold.header.text() == "Compared with 6 baselines"
+    assert [card.name.text() for card in page.cards] == ["Ridge", "k-NN", "Random forest"]
+    assert page.estimate.text().startswith("3 models, 45 fits: about ")
+    assert [line.split(":")[0] for line in page.baselines.text().split("\n\n")[1:]] == [
         "No change (naive)",
         "Training mean",
         "Seasonal naive",
@@ -53,13 +69,15 @@ def test_it_opens_on_the_quick_set_with_an_estimate_and_the_baselines(window, pa
     assert window.document.study.models == thorough_set(classify=False)
     window.document.undo()
     assert window.document.study.models == quick_set(classify=False) and len(page.cards) == 3
+    click(page.sets["Quick set"])
+    assert page.sets["Quick set"].isChecked() and names(window) == ["ridge", "boosting"]
 
 
 def test_every_kind_gets_a_form_of_its_parameters_at_their_defaults(window, page):
     window.document.change({"models": []})
     for name, kind in KINDS.items():
         if kind.can(classify=False) and kind.installed:
-            click(find(page, f"add.{name}"))
+            click(find(catalogue(page), f"add.{name}"))
             rows = page.cards[-1].form.parameters.rows
             assert {key: row.single.value() for key, row in rows.items()} == {p.name: p.default for p in kind.params}
             assert window.document.study.models[0].params == {}
@@ -114,10 +132,36 @@ def test_bad_values_and_names_are_explained_before_a_run(window, page):
     parameters.new_name.setText("leafsize")
     type_into(parameters.new_value, "5")
     settle(window.document)
-    assert "leafsize" in page.cards[3].notices.messages[0] and "leaf_size" in page.cards[3].notices.messages[0]
-    click(find_button(parameters, "Remove leafsize"))
+    assert "Did you mean `leaf_size`?" in parameters.rows["leafsize"].notices.messages[0]
+    assert not page.cards[-1].notices.messages and not page.notices.messages
+    click(find_button(parameters, "Change to leaf_size"))
     settle(window.document)
-    assert not page.cards[3].notices.messages
+    assert window.document.study.models[-1].params == {"leaf_size": 5} and "Did you mean" not in visible_text(page)
+
+
+def test_a_refusal_moves_to_the_folded_card_and_its_button_mends_it(window, page):
+    window.document.change({"models": [{"kind": "ridge", "params": {"fit_intercept": False}}]})
+    settle(window.document)
+    assert "centring puts an intercept back" in page.cards[0].notices.messages[0]
+    click(page.cards[0].unfold)
+    settle(window.document)
+    assert page.cards[0].form.parameters.rows["fit_intercept"].notices.messages and not page.cards[0].notices.messages
+    click(find_button(page, "Do not standardise"))
+    settle(window.document)
+    assert not window.document.study.models[0].scale and "about" in page.estimate.text()
+
+
+def test_a_long_run_asks_first_and_offers_a_shorter_one(window, page, answers):
+    slow = {"kind": "forest", "params": {"n_estimators": 100_000_000}}
+    window.document.change({"models": [{"kind": "ridge"}, slow]})
+    settle(window.document)
+    assert "The slowest model is forest" in page.notices.messages[0]
+    (shorter,) = page._outlook.long_run.fixes
+    answers.give("Cancel", shorter.label)
+    click_run(window)
+    assert answers.asked[0].startswith("This run will take about") and window.document.evaluation is None
+    click_run(window)
+    assert names(window) == ["ridge"] and window.document.evaluation.results.complete
 
 
 def test_a_studys_unusual_values_survive_an_edit(window, page):
@@ -133,10 +177,10 @@ def test_a_studys_unusual_values_survive_an_edit(window, page):
 
 def test_the_picker_suits_the_target(window, page):
     form = add(window, page, "forest")
-    assert not find(page, "add.logistic").isEnabled() and not find(form, "models.3.balance").isVisible()
+    assert "logistic" not in offered(page) and not find(form, "models.3.balance").isVisible()
     window.document.change({"target.kind": "direction"})
     settle(window.document)
-    assert find(page, "add.logistic").isEnabled() and not find(page, "add.cubist").isEnabled()
+    assert offered(page) & {"logistic", "cubist"} == {"logistic"}
     find(form, "models.3.balance").box.click()
     assert window.document.study.models[3].balance and "Commonest class" in page.baselines.text()
 
@@ -145,7 +189,7 @@ def test_a_missing_extra_says_how_to_add_it(window, prices, monkeypatch):
     monkeypatch.setattr("engine.study.catalogue.find_spec", lambda name: None)
     open_file(window, prices)
     page = window.show_step("models")
-    assert not find(page, "add.lightgbm").isEnabled() and KINDS["lightgbm"].how_to_install in visible_text(page)
+    assert "lightgbm" not in offered(page) and KINDS["lightgbm"].how_to_install in visible_text(catalogue(page))
 
 
 def test_custom_and_column_ask_for_what_they_need_and_import_nothing(window, page, tmp_path, monkeypatch):
@@ -199,6 +243,7 @@ def test_a_column_is_dated_and_ticked_as_one_that_must_be_beaten(window, tmp_pat
     frame = coin_panel(coins=1, hours=400)
     frame.assign(plan=frame["close"] * 1.0001).to_parquet(path := tmp_path / "planned.parquet")
     open_file(window, path)
+    window.document.change({"models": quick_set(classify=False)})
     page = window.show_step("models")
     add(window, page, "column")
     choose(find(page, "models.3.column"), "plan")
