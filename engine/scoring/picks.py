@@ -8,6 +8,7 @@ from engine.scoring.evaluation import Evaluation
 from engine.scoring.model_verdict import ModelVerdict
 from engine.scoring.scores import score
 from engine.scoring.verdict import judge
+from engine.scoring.verdict_words import recommends_baseline
 
 
 def as_contender(results: Results, pick: str) -> Results:
@@ -32,5 +33,7 @@ def suggested_pick(evaluation: Evaluation) -> str:
     verdict = evaluation.verdict
     assert verdict
     best = verdict.models.get(verdict.best or "")
+    if recommends_baseline(evaluation.results, best):
+        return verdict.baseline
     ranks_prices = question_of(evaluation.results.study) == "price" and best and best.has_signal
     return best.name if best and (best.wins or best.skill > 0 or ranks_prices) else verdict.baseline

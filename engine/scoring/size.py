@@ -8,6 +8,12 @@ from engine.scoring.scores import Scores
 from engine.scoring.verdict_words import baseline_text
 
 
+def in_use_sentence(scores: Scores, baseline: str) -> str:
+    """Sets the baseline that is recommended against the rule that a planner would use without it."""
+    naive = next((name for name in ("seasonal", "no_change") if name in scores.names and name != baseline), None)
+    return error_sentence(scores, baseline, naive) if naive else ""
+
+
 def error_sentence(scores: Scores, model: str, baseline: str) -> str:
     """Such as `The mean error of ridge is 4.3% of Turnover, against 9.3% for ‘no change’.` Empty if it is undefined."""
     results, target = scores.results, scores.results.study.target
@@ -15,19 +21,20 @@ def error_sentence(scores: Scores, model: str, baseline: str) -> str:
     if not counted.any():
         return ""
     against, pair = baseline_text(baseline), (model, baseline)
+    name = baseline_text(model).strip("‘’").capitalize() if model in scores.simple_rules else model
     if results.classes:
         own, other = (share_text(scores.overall(name, "accuracy")) for name in pair)
         auc = scores.overall(model, "roc_auc")
         ranking = f" Its ROC AUC is {auc:.2f}, where chance is 0.5." if np.isfinite(auc) else ""
         return f"{model} gives the right class in {own} of rows, against {other} for {against}.{ranking}"
-    errors = [float(scores.predictions(name).absolute_error.mean(where=counted)) for name in pair]
+    errors = [float(scores.predictions(each).absolute_error.mean(where=counted)) for each in pair]
     size = float(np.abs(results.tested.actual).mean(where=counted))
     if kind_of(target).is_return:
         own, other = (format_number(100 * error, 4) for error in errors)
-        return f"{model} misses the return by {own} points on average, against {other} for {against}."
+        return f"{name} misses the return by {own} points on average, against {other} for {against}."
     if scores.is_panel and size:
         # Series differ in size, so their errors are added up and set against their total, as WAPE is.
         own, other = (share_text(error / size) for error in errors)
-        return f"{model} misses by {own} of {target.column} on average, against {other} for {against}."
+        return f"{name} misses by {own} of {target.column} on average, against {other} for {against}."
     own, other = (format_number(error, 4) for error in errors)
-    return f"{model} misses {target.column} by {own} on average, against {other} for {against}."
+    return f"{name} misses {target.column} by {own} on average, against {other} for {against}."

@@ -18,7 +18,7 @@ from engine.scoring.power import detectable_skill
 from engine.scoring.scores import Scores
 from engine.scoring.signal import signal_p_values
 from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_lower, share_interval
-from engine.scoring.size import error_sentence
+from engine.scoring.size import error_sentence, in_use_sentence
 
 _LARGEST_LEAD = 5
 """In mean losses of the best baseline."""
@@ -71,6 +71,9 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
     best = next((model for model in ranked if model.wins), ranked[0] if ranked else None)
     decided_by = () if results.leaky or (best and best.wins) else (model.decided_by for model in ranked)
     variants = 0 if only else results.info.variants
+    size = error_sentence(scores, best.name, baseline) if best and not only else ""
+    if size and words.recommends_baseline(results, best):
+        size = in_use_sentence(scores, baseline)
     return Verdict(
         verdict=best.verdict if best else unjudged,
         headline=words.headline(results, sample, ranked, best, baseline, detectable, variants),
@@ -78,7 +81,7 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
         best=best.name if best else None,
         baseline=baseline,
         detectable=detectable,
-        size=error_sentence(scores, best.name, baseline) if best and not only else "",
+        size=size,
         signal=words.signal(results, ranked),
         method=words.method(sample, scores.is_panel, len(tested)),
         variants=variants,

@@ -7,6 +7,7 @@ from math import isnan
 
 from engine.core.findings import Finding, counted
 from engine.core.number_text import share_text
+from engine.features.questions import question_of
 from engine.results.results import Results
 from engine.scoring.hurdles import BEST_OF_EACH, POOLED_MEAN
 from engine.scoring.influence import Influence
@@ -57,6 +58,12 @@ def shortfall(sample: Observations) -> str:
     return f"{counted(sample.count, _UNITS[sample.unit])}, where a verdict{horizon} needs {sample.needed:,}"
 
 
+def recommends_baseline(results: Results, best: ModelVerdict | None) -> bool:
+    """Whether the advice is to use the best baseline: a quantity has to be forecast somehow, and no model won."""
+    is_quantity = question_of(results.study) == "forecast" and not results.classes
+    return is_quantity and best is not None and best.verdict in ("no_evidence", "worse_than_baseline")
+
+
 def headline(
     results: Results,
     sample: Observations,
@@ -89,6 +96,9 @@ def headline(
         return f"{best.name} beats {against}, with a skill of {skill_text(best)}.{also}{doubt}{_same_subjects(results)}"
     if decided := next(filter(None, (model.decided_by for model in ranked)), None):
         return f"No model beats {against} for certain. {decided.message}"
+    if recommends_baseline(results, best):
+        ahead = f" {best.name} is {share_text(best.skill)} ahead, which luck could explain." * (best.skill >= 0.01)
+        return f"No model improves on {against}{' for certain' * bool(ahead)}. Use that.{ahead}"
     alone = len(ranked) == 1
     if all(model.verdict == "worse_than_baseline" for model in ranked):
         opening = f"{best.name} does worse than {against}." if alone else f"No model beats {against}: all do worse."

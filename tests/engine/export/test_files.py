@@ -48,7 +48,7 @@ def test_the_command_writes_the_named_columns_and_prints_the_verdict(tmp_path, c
     assert headers == {
         "segments": "model,column,segment,rows,actual,predicted,error_ratio,skill,low,high,p_value,worse",
         "regions": "symbol,fold,role,start,end,rows,usable",
-        "predictions": "model,symbol,fold,part,time,row,actual,predicted",
+        "predictions": "model,symbol,fold,part,time,row,actual,predicted,horizon,target_time",
         "leaderboard": "model,is_baseline,metric,mean,sd,skill,p_value,verdict,signal_p,rank_ic",
         "findings": "code,severity,symbol,column,message",
         "trading": "model,symbol,time,position,gross,cost,net",

@@ -10,6 +10,8 @@ from engine.features.functions import FUNCTIONS
 from tests.building import table_of, walks
 from tests.targets import values_of, with_columns
 
+BACKWARD = [each for each in FUNCTIONS.values() if each.name != "at_target"]
+
 
 def ragged(seed=0, rows=60):
     """Three symbols with missing rows and missing values."""
@@ -104,7 +106,7 @@ def test_calendar_parts_equal_pandas():
             np.testing.assert_array_equal(values_of(f"{function.name}()", table_of(frame)), expected)
 
 
-@pytest.mark.parametrize("function", FUNCTIONS.values(), ids=FUNCTIONS)
+@pytest.mark.parametrize("function", BACKWARD, ids=lambda f: f.name)
 def test_changing_or_removing_later_rows_changes_no_earlier_value(function):
     for seed, length in enumerate(["3 bars", "4h"] * 2):
         frame, random = ragged(seed), np.random.default_rng(seed)
@@ -117,9 +119,7 @@ def test_changing_or_removing_later_rows_changes_no_earlier_value(function):
         np.testing.assert_array_equal(values_of(formula, table_of(frame[earlier])), before)
 
 
-@pytest.mark.parametrize(
-    "function", [each for each in FUNCTIONS.values() if each.group != "Symbols"], ids=lambda f: f.name
-)
+@pytest.mark.parametrize("function", [each for each in BACKWARD if each.group != "Symbols"], ids=lambda f: f.name)
 def test_no_function_crosses_symbols_by_accident(function):
     frame = ragged()
     own = (frame["symbol"] == "S01").to_numpy()

@@ -58,7 +58,7 @@ def test_each_horizon_is_the_run_that_it_would_be_alone(frame, tmp_path):
 
 
 def test_one_verdict_covers_all_horizons_and_the_files_name_them(frame):
-    evaluation = evaluate(forecast_of(frame[frame["symbol"] == "S0"], HORIZONS))
+    evaluation = evaluate(forecast_of(frame[frame["symbol"] == "S0"], HORIZONS, features={"now": "price"}))
     lines = pa.concat_tables(tables.predictions(evaluation.results, None)).to_pandas()
     ahead = lines["horizon"].str.split().str[0].astype(int)
     months = [pd.to_datetime(lines[name]).dt.to_period("M").astype("int64") for name in ("time", "target_time")]
