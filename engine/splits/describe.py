@@ -2,11 +2,10 @@
 
 import re
 
-import numpy as np
-
 from engine.core.findings import counted
 from engine.core.lengths import time_text
 from engine.data.table import Table
+from engine.features.questions import QUESTION_WORDS, question_of, series_words
 from engine.splits.dependence import dependence_of
 from engine.splits.dependence_findings import subject_words
 from engine.splits.plan import Plan, Role, Skip
@@ -40,7 +39,7 @@ def describe_plan(study: Study, plan: Plan) -> str:
         return int((regions.stop - regions.start)[regions.role == role].sum())
 
     separately = plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
-    symbols = f" for {counted(len(plan.symbols), 'symbol')}" if len(plan.symbols) > 1 else ""
+    symbols = f" for {series_words(study, len(plan.scored_symbols))}" if len(plan.symbols) > 1 else ""
     sentences = [
         f"{plan.method or study.split.describe(plan.timed)}{', each series separately' if separately else ''}: "
         f"{counted(len(plan.scored_folds), 'scored fold')}{symbols}, {counted(count_fits(study, plan), 'fit')}."
@@ -53,19 +52,27 @@ def describe_plan(study: Study, plan: Plan) -> str:
         sentences.append(f"{extent}{counted(rows(Role.PURGED), 'row is', 'rows are')} purged{embargoed}.")
     if later := int(plan.trains_on_later_rows.sum()):
         sentences.append(f"{counted(later, 'fold trains', 'folds train')} on later rows.")
-    if skipped := int(np.isin(plan.skip, (Skip.FEW_TRAIN_ROWS, Skip.CONSTANT_TARGET, Skip.SYMBOL_DROPPED)).sum()):
-        sentences.append(f"{counted(skipped, 'symbol-fold is', 'symbol-folds are')} skipped.")
     held = counted(rows(Role.HOLDOUT), "row")
     if not rows(Role.HOLDOUT):
         sentences.append("There is no holdout.")
     elif not plan.timed:
         sentences.append(f"The holdout is {held}, {plan.holdout_method or 'drawn at random'}.")
     elif separately:
-        sentences.append(f"The holdout is each symbol’s latest rows, {held} in all.")
+        sentences.append(f"The holdout is the latest rows of each, {held} in all.")
     else:
         start = time_text(regions.first[regions.role == Role.HOLDOUT].min(), plan.time_unit)
         sentences.append(f"The holdout is the {held} from {start} on.")
     return " ".join(sentences)
+
+
+def describe_skips(study: Study, plan: Plan) -> str:
+    """Returns the one sentence that counts the series which some folds leave out, or "" if there are none."""
+    skipped = {finding.symbol for finding in plan.findings if finding.symbol}
+    never = len(skipped - {plan.symbols[symbol] for symbol in plan.scored_symbols})
+    counts = {"skipped in some folds": len(skipped) - never, "never scored": never}
+    parts = [f"{count:,} {'is' if count == 1 else 'are'} {what}" for what, count in counts.items() if count]
+    several = QUESTION_WORDS[question_of(study)].series_plural
+    return f"Of {len(plan.symbols):,} {several}, {' and '.join(parts)}." if parts else ""
 
 
 def describe_holdout(plan: Plan) -> str:

@@ -64,7 +64,7 @@ class Plan:
     """For `time_text`: the NumPy unit that writes this data's times. Empty for a plain table."""
     regions: Regions
     fold_labels: tuple[str, ...]
-    """Such as `1994-06:2019-11`, or a stress period's name."""
+    """The test's period, such as `2019-06 to 2019-11`, or a stress period's name."""
     train_rows: Ints
     test_rows: Ints
     """Usable rows by cell."""
@@ -92,6 +92,17 @@ class Plan:
     def scored_folds(self) -> Ints:
         """The folds in which some symbol is fitted. The last of several blocks is not: its test is the holdout."""
         return np.flatnonzero((self.skip == Skip.NONE).reshape(-1, self.folds).any(axis=0))
+
+    @cached_property
+    def scored_symbols(self) -> Ints:
+        """The symbols that are scored in some fold."""
+        return np.flatnonzero((self.skip == Skip.NONE).reshape(-1, self.folds).any(axis=1))
+
+    @cached_property
+    def fullest_symbol(self) -> int:
+        """The symbol with the most rows over all its scored folds."""
+        rows = (self.train_rows + self.test_rows) * (self.skip == Skip.NONE)
+        return int(rows.reshape(-1, self.folds).sum(axis=1).argmax())
 
     @cached_property
     def unseen(self) -> Bools:

@@ -65,7 +65,7 @@ def _make_plan(labelled: LabelledData, study: Study) -> Plan:
         _drop_short_symbols(plan, _constant_targets(labelled, plan))
     if not len(plan.scored_folds):
         raise _nothing_to_fit(labelled, study, plan)
-    labels = placed.layout.names or _window_labels(plan, table.spacing)
+    labels = placed.layout.names or _test_labels(plan, table.spacing)
     plan = replace(plan, fold_labels=labels, paths=placed.layout.paths)
     related = dependence_findings(study, table, int((placed.purged.stop - placed.purged.start).sum()) // folds)
     method, holdout_method = describe_methods(study, table, placed.layout)
@@ -214,19 +214,22 @@ def _nothing_to_fit(labelled: LabelledData, study: Study, plan: Plan) -> UserErr
     return UserError(f"No fold has a usable test row after purging. {rows}.", "split.strategy")
 
 
-def _window_labels(plan: Plan, spacing: int) -> tuple[str, ...]:
-    """From a fold's first row to its last; where folds train on later rows, the test alone tells them apart."""
+def _test_labels(plan: Plan, spacing: int) -> tuple[str, ...]:
+    """Names each fold by its test's first and last rows."""
     regions = plan.regions
-    whole = plan.timed and not plan.trains_on_later_rows.any()
-    shown = regions.role != Role.HOLDOUT if whole else regions.role == Role.TEST
+    shown = regions.role == Role.TEST
     first, last = np.full(plan.folds, regions.last.max()), np.full(plan.folds, regions.first.min())
     np.minimum.at(first, regions.fold[shown], regions.first[shown])
     np.maximum.at(last, regions.fold[shown], regions.last[shown])
     windows = list(zip(first.tolist(), last.tolist(), strict=True))
     if not plan.timed:
-        return tuple(f"Rows {start}:{end}" for start, end in windows)
-    unit = "M" if spacing >= 28 * DAY else "D"
-    labels = [f"{time_text(start, unit)}:{time_text(end, unit)}" for start, end in windows]
-    if len(set(labels)) < len(labels) or (last - first).min() < 2 * DAY or plan.time_unit in STEP_UNITS:
-        labels = [f"{time_text(start, plan.time_unit)} to {time_text(end, plan.time_unit)}" for start, end in windows]
+        return tuple(f"Rows {start:,} to {end:,}" for start, end in windows)
+
+    def written(unit: str) -> list[str]:
+        return [" to ".join(dict.fromkeys(time_text(time, unit) for time in window)) for window in windows]
+
+    labels = written("M" if spacing >= 28 * DAY or (last - first).min() >= 150 * DAY else "D")
+    too_coarse = spacing < DAY and (last - first).min() < 2 * DAY
+    if len(set(labels)) < len(labels) or too_coarse or plan.time_unit in STEP_UNITS:
+        labels = written(plan.time_unit)
     return tuple(label if start <= end else "No rows" for label, (start, end) in zip(labels, windows, strict=True))

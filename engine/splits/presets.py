@@ -8,11 +8,12 @@ import numpy as np
 from engine.core.findings import UserError
 from engine.core.lengths import time_text
 from engine.data.table import Table
+from engine.features.questions import question_of
 from engine.splits.cuts import cut_at_holdout, split_times
 from engine.study.models import unpooled
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.periods import READY_PERIODS, Period
-from engine.study.study import Study
+from engine.study.study import Question, Study
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,16 @@ class Preset:
     split: Mapping[str, object]
     holdout: str
     """Its size, or `none`."""
+    questions: tuple[Question, ...] = ()
+    """Those for which it is a usual choice."""
+
+    def is_usual(self, study: Study, table: Table) -> bool:
+        """Returns whether the preset is a usual choice for this study. On time data, none is that ignores time."""
+        if table.time is not None and self.split["strategy"] in ("kfold", "repeated_random"):
+            return False
+        # One preset is for several symbols, and the hundred folds of another are for one.
+        unwanted = "clock" if len(table.symbols) == 1 else "test"
+        return question_of(study) in self.questions and unwanted not in self.split
 
     def suits(self, table: Table) -> bool:
         """Returns whether the preset means anything for this table."""
@@ -63,12 +74,13 @@ def ready_periods(study: Study, table: Table) -> list[Period]:
 
 
 PRESETS = (
-    Preset("Walk-forward", {"strategy": "walk_forward", "folds": 5}, "15%"),
-    Preset("Five blocks per symbol", {"strategy": "blocks", "clock": "per_symbol"}, "15%"),
-    Preset("Rolling 300/6", {"strategy": "walk_forward", "train": "300 bars", "test": "6 bars"}, "none"),
+    Preset("Walk-forward", {"strategy": "walk_forward", "folds": 5}, "15%", ("price", "forecast", "cases")),
+    Preset("Cross-validation", {"strategy": "kfold"}, "15%", ("cases",)),
+    Preset("Five blocks per symbol", {"strategy": "blocks", "clock": "per_symbol"}, "15%", ("price",)),
+    Preset("Rolling 300/6", {"strategy": "walk_forward", "train": "300 bars", "test": "6 bars"}, "none", ("price",)),
     Preset("75/25", {"strategy": "single", "train": "75%"}, "none"),
-    Preset("70/15/15", {"strategy": "single", "train": "70%"}, "15%"),
+    Preset("70/15/15", {"strategy": "single", "train": "70%"}, "15%", ("price", "forecast", "cases")),
     Preset("4-fold", {"strategy": "kfold", "folds": 4}, "none"),
-    Preset("Ten random 70/30", {"strategy": "repeated_random", "repeats": 10, "train": "70%"}, "none"),
-    Preset("Stress periods", {"strategy": "periods"}, "15%"),
+    Preset("Ten random 70/30", {"strategy": "repeated_random", "repeats": 10, "train": "70%"}, "none", ("cases",)),
+    Preset("Stress periods", {"strategy": "periods"}, "15%", ("price",)),
 )

@@ -136,6 +136,8 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return ticks
         room = QFontMetrics(self.font()).ascent() if self.orientation == "left" else min(self._name_width + 8, 60)
         step = max(1, int(np.ceil(room * (high - low) / max(size, 1))))
+        # Names that are thinned out anyway may as well have room.
+        step *= 2 if step > 1 and self.orientation == "left" else 1
         first = max(0, int(np.ceil(low / step)) * step)
         return [(step, list(range(first, min(int(high) + 1, len(self._names)), step)))]
 

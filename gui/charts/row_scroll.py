@@ -12,7 +12,7 @@ class RowScrollBar(QScrollBar):
     def __init__(self, chart: Chart, least_row_height: int) -> None:
         super().__init__(Qt.Orientation.Vertical)
         self._plot, self._overlay, self._row_height = chart.plot, chart.overlay, least_row_height
-        self._count = 1
+        self._count, self._scrolls = 1, True
         self.setSingleStep(least_row_height)
         chart.row.addWidget(self)
         chart.plot.invertY()
@@ -21,8 +21,9 @@ class RowScrollBar(QScrollBar):
         self.valueChanged.connect(self._fit)
         chart.plot.vb.sigResized.connect(self._fit)
 
-    def set_count(self, rows: int) -> None:
-        self._count = max(rows, 1)
+    def set_count(self, rows: int, scrolls: bool = True) -> None:
+        """Without `scrolls`, the rows grow as thin as they must to fit."""
+        self._count, self._scrolls = max(rows, 1), scrolls
         self._fit()
 
     def reveal(self, row: int) -> None:
@@ -33,8 +34,9 @@ class RowScrollBar(QScrollBar):
     def _fit(self) -> None:
         height = max(int(self._plot.vb.height()), 1)
         self.setPageStep(height)
-        self.setMaximum(max(self._count * self._row_height - height, 0))
+        self.setMaximum(max(self._count * self._row_height - height, 0) * self._scrolls)
         self.setVisible(self.maximum() > 0)
         top = self.value() / self._row_height - 0.5
-        self._plot.setYRange(top, top + min(self._count, height / self._row_height), padding=0)
+        shown = height / self._row_height if self.maximum() else self._count
+        self._plot.setYRange(top, top + shown, padding=0)
         self._overlay.update()

@@ -1,7 +1,8 @@
-"""What the table adds to a timeline: each symbol's extent and gaps, and one symbol's series and density of rows."""
+"""What the table adds to a timeline: each symbol's extent and gaps, and one symbol's series or density of rows."""
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,14 +15,14 @@ from engine.core.overlap import reaches
 from engine.splits.plan import Plan, Role
 from gui.charts.legend import Key
 from gui.charts.timeline.frame import Frame, fill_boxes
-from gui.charts.timeline.lanes import Lanes
+from gui.charts.timeline.lanes import Lanes, checksums
 from gui.core.theme import Colours
 
 if TYPE_CHECKING:
     from engine.features.labelled import LabelledData
 
-STRIP_HEIGHT = 18
 _STRIP_BIN = 5
+_LEAST_GAP_SEEN = 0.003
 
 
 class Backdrop:
@@ -42,14 +43,22 @@ class Backdrop:
         return int(self._starts.min()), int(self._ends.max())
 
     def keys(self, lanes: Lanes, colours: Colours) -> list[Key]:
-        keys = [Key("Unused", colours.border, "line")]
+        keys = []
         if self._late[lanes.symbols].any():
             keys.append(Key("Starts late", colours.text, "dot"))
         if len(self._table.rows_after_gaps):
             keys.append(Key("Gap", colours.muted, "dashed"))
-        if lanes.of_one_symbol and self.column:
-            keys.append(Key(self.column, colours.baseline, "line"))
         return keys
+
+    @cached_property
+    def appearances(self) -> Ints:
+        """A number for each symbol, which is the same for those with the same extent, and the same gaps of a size to be seen."""
+        table, count = self._table, len(self._starts)
+        rows = table.rows_after_gaps
+        rows = rows[table.times[rows] - table.times[rows - 1] > np.ptp(self.extent) * _LEAST_GAP_SEEN]
+        owners = np.searchsorted(table.bounds, rows, side="right") - 1
+        gaps = checksums(owners, count, table.times[rows - 1], table.times[rows])
+        return checksums(np.arange(count), count, self._starts, self._ends, gaps)
 
     def _times(self, symbol: int) -> Ints:
         return self._table.times[self._table.bounds[symbol] : self._table.bounds[symbol + 1]]
@@ -72,11 +81,22 @@ class Backdrop:
         return self._table.times[start:stop], self._table.frame[self.column].to_numpy()[start:stop]
 
     def paint_behind(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
+        if frame.is_dense:
+            return
         shown = np.array(frame.lanes_in_view(len(lanes)), dtype=np.int64)
         left, right = (frame.x(times[lanes.symbols[shown]]) for times in (self._starts, self._ends))
-        fill_boxes(painter, QColor(colours.border), left, np.round(frame.middle(shown)) - 1, right - left, 2)
-        if lanes.of_one_symbol and self.column:
+        fill_boxes(painter, QColor(colours.grid), left, np.round(frame.middle(shown)) - 1, right - left, 2)
+
+    @property
+    def strip_name(self) -> str:
+        return self.column or "Rows"
+
+    def paint_strip(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
+        """Fills the frame with the one symbol's series or, where it has none, with how many rows it has over time."""
+        if self.column:
             self._paint_series(painter, frame, *self.series(lanes.plan, int(lanes.symbols[0])), colours)
+        else:
+            self._paint_density(painter, frame, int(lanes.symbols[0]), colours)
 
     def _paint_series(self, painter: QPainter, frame: Frame, times: Ints, values: Floats, colours: Colours) -> None:
         # Each pixel gets the lowest and highest of its rows. The rows just outside carry the line to the edges.
@@ -96,11 +116,11 @@ class Backdrop:
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         line = pg.arrayToQPath(x, frame.area.bottom() - 4 - shares * (frame.area.height() - 8))
-        painter.strokePath(line, pg.mkPen(colours.baseline))
+        painter.strokePath(line, pg.mkPen(colours.muted))
         painter.restore()
 
     def paint_in_front(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
-        for lane in frame.lanes_in_view(len(lanes)):
+        for lane in () if frame.is_dense else frame.lanes_in_view(len(lanes)):
             symbol, middle = int(lanes.symbols[lane]), round(frame.middle(lane))
             if len(self._table.rows_after_gaps):
                 self._paint_gaps(painter, frame, lane, symbol, colours)
@@ -120,17 +140,13 @@ class Backdrop:
         for start, stop in zip(left[right - left > 8], right[right - left > 8], strict=True):
             painter.drawLine(int(start), middle, int(stop), middle)
 
-    def paint_strip(self, painter: QPainter, frame: Frame, symbol: int, colours: Colours) -> None:
-        """Under the lanes: how many rows the symbol has, along the time axis."""
+    def _paint_density(self, painter: QPainter, frame: Frame, symbol: int, colours: Colours) -> None:
         # Bins hold a whole number of bars and stay put while panning, or even rows would look uneven.
         length = int(np.ceil(_STRIP_BIN * frame.time_per_pixel / self.spacing)) * self.spacing
         origin = self._starts[symbol] - self.spacing // 2
         edges = np.arange(int(frame.first) - (int(frame.first) - origin) % length, int(frame.last) + length, length)
         counts = np.diff(np.searchsorted(self._times(symbol), edges))
         x = np.round(np.clip(frame.x(edges), frame.area.left(), frame.area.right()))
-        bottom = frame.area.bottom() + STRIP_HEIGHT
-        heights = np.ceil(counts / max(counts.max(), 1) * (STRIP_HEIGHT - 6))
-        fill_boxes(painter, colours.tint(colours.baseline, 0.5), x[:-1], bottom - heights, np.diff(x), heights)
-        painter.setPen(QColor(colours.muted))
-        label = QRectF(0, frame.area.bottom() + 2, frame.area.left() - 9, STRIP_HEIGHT)
-        painter.drawText(label, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, "rows")
+        heights = np.ceil(counts / max(counts.max(), 1) * (frame.area.height() - 4))
+        tops = frame.area.bottom() - heights
+        fill_boxes(painter, colours.tint(colours.baseline, 0.5), x[:-1], tops, np.diff(x), heights)

@@ -48,7 +48,7 @@ class Bars:
         right[pushed] = np.maximum(right[pushed], left[pushed] + _LEAST_WIDTH)
 
         seen = (right > left) & (right > frame.area.left()) & (left < frame.area.right())
-        lane = np.repeat(np.arange(shown.start, shown.stop), counts)[seen]
+        lane = np.repeat(np.array(shown, dtype=np.int64), counts)[seen]
         return Bars(region[seen], lane, role[seen], is_skipped(lanes.plan, region[seen]), left[seen], right[seen])
 
     def __len__(self) -> int:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from engine.core.lengths import DAY
 from engine.splits.plan import NO_FOLD, Role
 from gui.charts.base import Chart
 from gui.charts.row_scroll import RowScrollBar
-from gui.charts.timeline.backdrop import STRIP_HEIGHT, Backdrop
+from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.bars import Bars, region_at
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
+from gui.charts.timeline.gathering import GatheredPlan, real_regions
 from gui.charts.timeline.gestures import Gestures
 from gui.charts.timeline.lanes import Lanes, cells_of, describe_region
 from gui.charts.timeline.markers import HEADROOM, Marker, paint_markers
@@ -22,14 +24,20 @@ from gui.charts.timeline.painting import CellScores, RegionPainter, gain_text
 
 _SIDE_ROOM = 0.006
 _FEWEST_ROWS_IN_VIEW = 8
-_OPACITY_OVER_A_SERIES = 0.8
+_AXIS_AND_LEGEND = 70
+_UNDER_THE_STRIP = 10
+_ROOMY_LANE = 36
+_SERIES_SHARE, _STAIRCASE_SHARE, _STAIRCASE_SHARE_BESIDE_SCORES = 0.2, 0.45, 0.2
 
 
 class Timeline(Chart):
-    """To print some lanes: `show_lanes(lanes[a:b])`, then `paint_onto` a rectangle tall enough for them."""
+    """Lanes under a strip, which has one symbol's series or, over lanes by symbol, the staircase of folds.
 
-    clicked = Signal(int, object)
-    """A lane, and the region under the pointer or None."""
+    To print some lanes: `show_lanes(lanes[a:b])`, then `paint_onto` a rectangle tall enough for them.
+    """
+
+    clicked = Signal(object, int, object)
+    """The lanes or the staircase, a lane of them, and the region under the pointer or None."""
     dragged = Signal(int, object, bool)
     """A marker's position in `markers`, the marker as moved, and whether it has been let go."""
 
@@ -37,6 +45,7 @@ class Timeline(Chart):
         self._gestures: Gestures | None = None
         super().__init__(title, light)
         self.lanes: Lanes | None = None
+        self.staircase: Lanes | None = None
         self.markers: list[Marker] = []
         self.extent = (0, 1)
         self._backdrop: Backdrop | None = None
@@ -58,6 +67,8 @@ class Timeline(Chart):
         """The zoom stays while the data covers the same times."""
         before, extent_before = self.lanes, self.extent
         self.lanes, self._scores = lanes, scores
+        if lanes is None or before is None or lanes.plan.symbols != before.plan.symbols:
+            self._selected = None, None
         self._backdrop = backdrop if lanes is not None and lanes.plan.timed else None
         if lanes is None or before is None or lanes.plan is not before.plan:
             self._outlined = None
@@ -72,7 +83,6 @@ class Timeline(Chart):
     def set_markers(self, markers: Sequence[Marker]) -> None:
         if not (self._gestures and self._gestures.holds_marker):
             self.markers = list(markers)
-            self.headroom = HEADROOM * bool(markers)
             self.arrange(self.plot.size().width())
             self._repaint()
 
@@ -80,6 +90,7 @@ class Timeline(Chart):
         """Highlights a symbol, a fold or both, and scrolls to them."""
         if self._selected != (symbol, fold):
             self._selected = symbol, fold
+            self.staircase = self.lanes.staircase(symbol) if self.lanes else None
             self._scroll_to_selection()
 
     def _scroll_to_selection(self) -> None:
@@ -107,6 +118,33 @@ class Timeline(Chart):
         area = box.mapRectToParent(box.rect())
         return Frame(area, left * self._unit, right * self._unit, top + 0.5, max(area.height(), 1) / (bottom - top))
 
+    @property
+    def _strip_height(self) -> int:
+        room = self.plot.size().height() - _AXIS_AND_LEGEND - HEADROOM * bool(self.markers)
+        if self.lanes and self.staircase:
+            share = _STAIRCASE_SHARE_BESIDE_SCORES if self._scores else _STAIRCASE_SHARE
+            spare = room - len(self.lanes) * _ROOMY_LANE
+            return round(min(max(spare, room * share), max(len(self.staircase) * _ROOMY_LANE, room * share)))
+        return round(room * _SERIES_SHARE) if self.lanes and self.lanes.of_one_symbol and self._backdrop else 0
+
+    @property
+    def strip_frame(self) -> Frame:
+        frame, height = self.frame, max(self._strip_height, 1)
+        area = QRectF(frame.area.left(), frame.area.top() - _UNDER_THE_STRIP - height, frame.area.width(), height)
+        return replace(frame, area=area, top=0, lane_height=height / len(self.staircase or "1"))
+
+    @property
+    def marker_frame(self) -> Frame:
+        """The lanes and the strip together."""
+        frame = self.frame
+        return replace(frame, area=frame.area.united(self.strip_frame.area)) if self._strip_height else frame
+
+    def arrange(self, width: float) -> None:
+        if self._gestures:
+            strip = self._strip_height
+            self.headroom = HEADROOM * bool(self.markers) + strip + _UNDER_THE_STRIP * bool(strip)
+        super().arrange(width)
+
     def show_times(self, first: float, last: float) -> None:
         """Zooms to these times, as far as the data allows."""
         room = (self.extent[1] - self.extent[0]) * _SIDE_ROOM
@@ -127,17 +165,23 @@ class Timeline(Chart):
         first, last = self.extent
         self.show_times(2 * first - last, 2 * last - first)
 
-    def region_at(self, point: QPointF) -> int | None:
-        return None if self.lanes is None else region_at(self.lanes, self.frame, point)
+    def hit(self, point: QPointF) -> tuple[Lanes, int, int | None] | None:
+        """Returns the lanes at the point's height, which of them it is in, and the region under it, if any."""
+        for lanes, frame in ((self.lanes, self.frame), (self.staircase, self.strip_frame)):
+            if lanes and frame.area.top() <= point.y() < frame.area.bottom() and frame.lane_at(point.y()) < len(lanes):
+                return lanes, frame.lane_at(point.y()), region_at(lanes, frame, point)
+        return None
 
     def tip_at(self, x: float, y: float) -> str:
         frame = self.frame
-        region = self.region_at(QPointF(frame.x(x * self._unit), frame.middle(0) + y * frame.lane_height))
-        if self.lanes is None or region is None:
+        if not (hit := self.hit(QPointF(frame.x(x * self._unit), frame.middle(0) + y * frame.lane_height))):
             return ""
-        lines = describe_region(self.lanes.plan, region)
-        if self._scores and self.lanes.plan.regions.role[region] == Role.TEST:
-            score = self._scores.gains[cells_of(self.lanes.plan, np.array([region]))[0]]
+        lanes, lane, region = hit
+        if region is None:
+            return lanes.members(lane)
+        lines = [*describe_region(lanes.plan, region), *filter(None, [lanes.members(lane)])]
+        if self._scores and lanes.plan.regions.role[region] == Role.TEST:
+            score = self._scores.gains[cells_of(lanes.plan, np.array([region]))[0]]
             lines += [] if np.isnan(score) else [f"{self._scores.name} {gain_text(score)}"]
         return "\n".join(lines)
 
@@ -145,52 +189,81 @@ class Timeline(Chart):
         lanes, backdrop = self.lanes, self._backdrop
         timed = lanes is None or lanes.plan.timed
         self.x_axis.show_dates(lanes.plan.time_unit if lanes else "") if timed else self.x_axis.show_numbers()
-        self.label_axes("" if timed else "Row")
-        self.y_axis.show_names([] if lanes is None else lanes.names)
-        self.plot.layout.setRowSpacing(2, STRIP_HEIGHT if backdrop and lanes and lanes.of_one_symbol else 0)
+        gathered = lanes and isinstance(lanes.plan, GatheredPlan)
+        self.label_axes("" if timed else "Rows, gathered by their role in each fold" if gathered else "Row")
+        self.staircase = lanes.staircase(self._selected[0]) if lanes else None
+        # Names past the last lane are not shown, but leave the strip room for its own.
+        self.y_axis.show_names([] if lanes is None else [*lanes.names, *self._strip_names])
         if lanes:
-            self.keys = RegionPainter(self.colours, self._scores).keys(lanes.plan)
+            self.keys = RegionPainter(self.colours, self._scores, pale=self._scores is not None).keys(lanes.plan)
             self.keys += backdrop.keys(lanes, self.colours) if backdrop else []
         else:
-            self.message = "There is no plan to show." if lanes is None else "No symbol matches the search."
-        self.scroll_bar.set_count(len(lanes or ()))
+            self.message = "There is no plan to show." if lanes is None else "No name matches the search."
+        self.scroll_bar.set_count(len(lanes or ()), scrolls=not (lanes and lanes.of_one_symbol))
+
+    @property
+    def _strip_names(self) -> list[str]:
+        if self.staircase:
+            return self.staircase.names
+        return [self._backdrop.strip_name] if self._backdrop and self.lanes and self.lanes.of_one_symbol else []
 
     def _repaint(self) -> None:
         self.overlay.update()
 
     def paint_over(self, painter: QPainter) -> None:
-        lanes, backdrop, frame, colours = self.lanes, self._backdrop, self.frame, self.colours
-        if not lanes:
+        if not self.lanes:
             return
-        if backdrop and lanes.of_one_symbol:
-            backdrop.paint_strip(painter, frame, int(lanes.symbols[0]), colours)
-        painter.setClipRect(frame.area)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        if self._strip_height:
+            self._paint_strip(painter, self.lanes, self.strip_frame)
+        self._paint_lanes(painter, self.lanes, self.frame, self._scores)
+        whole = self.marker_frame
+        if self._veil:
+            fade = QColor(self.colours.surface)
+            fade.setAlphaF(0.85)
+            painter.setClipRect(whole.area)
+            painter.fillRect(whole.area, fade)
+            painter.setPen(QColor(self.colours.text))
+            painter.drawText(whole.area, Qt.AlignmentFlag.AlignCenter, self._veil)
+        paint_markers(painter, whole, self.markers, self.colours)
+
+    def _paint_strip(self, painter: QPainter, lanes: Lanes, frame: Frame) -> None:
+        metrics, names, width = QFontMetrics(painter.font()), self._strip_names, frame.area.left() - 9
+        if len(names) > 1 and frame.lane_height < metrics.ascent():
+            names = [f"{len(names):,} folds"]
+        height = frame.area.height() / len(names)
+        painter.setPen(QColor(self.colours.muted))
+        flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+        for at, name in enumerate(names):
+            text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, int(width))
+            painter.drawText(QRectF(0, frame.area.top() + at * height, width, height), flags, text)
+        rule = QRectF(frame.area.left(), frame.area.bottom() + _UNDER_THE_STRIP // 2, frame.area.width(), 1)
+        painter.fillRect(rule, QColor(self.colours.border))
+        if self.staircase:
+            self._paint_lanes(painter, self.staircase, frame, None)
+        elif self._backdrop:
+            painter.setClipRect(frame.area)
+            self._backdrop.paint_strip(painter, frame, lanes, self.colours)
+
+    def _paint_lanes(self, painter: QPainter, lanes: Lanes, frame: Frame, scores: CellScores | None) -> None:
+        backdrop, colours = self._backdrop, self.colours
+        painter.setClipRect(frame.area)
         if (selected := lanes.find(*self._selected)) is not None and len(lanes) > 1:
             painter.fillRect(frame.lane_box(selected), QColor(colours.selection))
         if backdrop:
             backdrop.paint_behind(painter, frame, lanes, colours)
-            painter.setOpacity(_OPACITY_OVER_A_SERIES if lanes.of_one_symbol and backdrop.column else 1)
         bars = Bars.of(lanes, frame, frame.lanes_in_view(len(lanes)))
-        RegionPainter(colours, self._scores).paint(painter, frame, lanes, bars)
+        RegionPainter(colours, scores, pale=self._scores is not None).paint(painter, frame, lanes, bars)
         if backdrop:
             backdrop.paint_in_front(painter, frame, lanes, colours)
         self._paint_outlines(painter, frame, lanes, bars)
-        if self._veil:
-            fade = QColor(colours.surface)
-            fade.setAlphaF(0.85)
-            painter.fillRect(frame.area, fade)
-            painter.setPen(QColor(colours.text))
-            painter.drawText(frame.area, Qt.AlignmentFlag.AlignCenter, self._veil)
-        paint_markers(painter, frame, self.markers, colours)
 
     def _paint_outlines(self, painter: QPainter, frame: Frame, lanes: Lanes, bars: Bars) -> None:
         symbol, fold = self._selected
-        regions = lanes.plan.regions
-        chosen = bars.region == self._outlined
-        if self._outlined is None and fold is not None and lanes.folds[0] == NO_FOLD:
-            chosen = (bars.role == Role.TEST) & (regions.fold[bars.region] == fold)
-            chosen &= symbol is None or regions.symbol[bars.region] == symbol
+        chosen = real_regions(lanes.plan, bars.region) == self._outlined
+        if self._outlined is None and fold is not None and (lanes.folds[0] == NO_FOLD or frame.is_dense):
+            chosen = (bars.role == Role.TEST) & (lanes.plan.regions.fold[bars.region] == fold)
+            chosen &= symbol is None or lanes.of_one_symbol or bars.lane == lanes.find(symbol, fold)
         painter.setPen(QPen(QColor(self.colours.text), 2, j=Qt.PenJoinStyle.MiterJoin))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for lane, left, right in zip(bars.lane[chosen], bars.left[chosen], bars.right[chosen], strict=True):

@@ -10,8 +10,10 @@ from PySide6.QtGui import QBrush, QColor, QPainter
 from engine.core.arrays import Floats, Ints
 
 LEAST_LANE_HEIGHT = 16
-"""Thinner lanes make moiré that looks like data, so the timeline scrolls instead."""
+"""Lanes by symbol scroll rather than grow thinner. Lanes by fold always fit, so that the whole plan is seen."""
 _TALLEST_BAR = 34
+_THINNEST_PARTED_LANE = 9
+_MOST_LANES_DRAWN = 128
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,18 @@ class Frame:
     lane_height: float
 
     @property
+    def is_dense(self) -> bool:
+        """Whether the bars touch. Gaps between such thin lanes would make moiré that looks like data."""
+        return self.lane_height < _THINNEST_PARTED_LANE
+
+    @property
+    def _stride(self) -> int:
+        return max(int(np.ceil(self.area.height() / self.lane_height / _MOST_LANES_DRAWN - 1e-6)), 1)
+
+    @property
     def bar_height(self) -> int:
+        if self.is_dense:
+            return int(np.ceil(self.lane_height * self._stride))
         return min(round(self.lane_height * 0.8), _TALLEST_BAR)
 
     @property
@@ -54,7 +67,9 @@ class Frame:
         return int(np.floor(self.top + (y - self.area.top()) / self.lane_height))
 
     def lanes_in_view(self, count: int) -> range:
-        return range(max(int(self.top), 0), min(self.lane_at(self.area.bottom() - 0.5) + 1, count))
+        """Of very many lanes, an even sample that ends with the last."""
+        stop = min(self.lane_at(self.area.bottom() - 1e-3) + 1, count)
+        return range(stop - 1, max(int(self.top), 0) - 1, -self._stride)[::-1]
 
     def lane_box(self, lane: int) -> QRectF:
         return QRectF(self.area.left(), self.middle(lane) - self.lane_height / 2, self.area.width(), self.lane_height)

@@ -55,13 +55,13 @@ class Gestures:
 
     def _grip_at(self, point: QPointF) -> tuple[int, Handle] | None:
         timeline = self._timeline
-        return marker_at(timeline.markers, timeline.frame, QFontMetrics(timeline.text_font), point)
+        return marker_at(timeline.markers, timeline.marker_frame, QFontMetrics(timeline.text_font), point)
 
     def _hover(self, point: QPointF) -> None:
         shape = Qt.CursorShape.ArrowCursor
         if self._grip_at(point):
             shape = Qt.CursorShape.SizeHorCursor
-        elif self._timeline.region_at(point) is not None:
+        elif (hit := self._timeline.hit(point)) and hit[2] is not None:
             shape = Qt.CursorShape.PointingHandCursor
         self._timeline.view.viewport().setCursor(shape)
 
@@ -93,9 +93,8 @@ class Gestures:
             if press.grip:
                 timeline.dragged.emit(press.grip[0], timeline.markers[press.grip[0]], True)
             return
-        frame, y = timeline.frame, press.point.y()
-        if frame.area.top() <= y < frame.area.bottom() and frame.lane_at(y) < len(timeline.lanes or ()):
-            timeline.clicked.emit(frame.lane_at(y), timeline.region_at(press.point))
+        if hit := timeline.hit(press.point):
+            timeline.clicked.emit(*hit)
 
     def _turn_wheel(self, event: QWheelEvent) -> None:
         """Scrolls lanes that do not fit. Otherwise, or with Ctrl, zooms."""

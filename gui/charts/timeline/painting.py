@@ -1,6 +1,6 @@
 """How regions look. Each role has its own height or hatching, so that colour never carries the meaning alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -18,7 +18,8 @@ from gui.charts.timeline.lanes import ROLE_NAMES, Lanes, cells_of, is_left_out
 from gui.core.theme import Colours
 
 _TRAIN_HEIGHT = 0.6
-_THREAD_HEIGHT = 0.1
+_NARROWEST_WITH_A_SCORE = 44
+_LOWEST_WITH_A_LABEL = 12
 _FADED = 0.28
 _SCORE_STEPS = 4
 _HATCHES = {
@@ -54,8 +55,9 @@ def gain_text(gain: float) -> str:
 
 
 class RegionPainter:
-    def __init__(self, colours: Colours, scores: CellScores | None) -> None:
-        self._colours, self._scores = colours, scores
+    def __init__(self, colours: Colours, scores: CellScores | None, pale: bool) -> None:
+        """With `pale`, the training rows and the holdout stand back, so that scores are seen first."""
+        self._colours, self._scores, self._pale = colours, scores, pale
 
     def keys(self, plan: Plan) -> list[Key]:
         roles = [role for role in Role if (plan.regions.role == role).any()]
@@ -79,7 +81,7 @@ class RegionPainter:
                 QBrush(QColor(self._colours.baseline), Qt.BrushStyle.HorPattern),
             )
         colour = QColor(self._colours.roles[role])
-        if role == Role.TRAIN and self._scores:
+        if role in (Role.TRAIN, Role.HOLDOUT) and self._pale:
             colour = self._colours.tint(self._colours.roles[role], 0.45)
         ink = _ink(colour)
         ink.setAlphaF(0.3 if role == Role.HOLDOUT else 0.8)
@@ -91,8 +93,7 @@ class RegionPainter:
         if np.isnan(step):
             return Key(label, colours.grid, hatch=QBrush(QColor(colours.baseline), Qt.BrushStyle.Dense6Pattern))
         end = colours.good if step > 0 else colours.bad if step < 0 else colours.baseline
-        colour = colours.tint(end, 0.2 + 0.8 * abs(step) / _SCORE_STEPS)
-        return Key(label, colour, hatch=QBrush(colours.tint(end, 0.3), Qt.BrushStyle.VerPattern) if step < 0 else None)
+        return Key(label, colours.tint(end, 0.15 + 0.85 * abs(step) / _SCORE_STEPS))
 
     @property
     def _skipped_key(self) -> Key:
@@ -117,17 +118,15 @@ class RegionPainter:
             steps = self._scores.steps[cells_of(lanes.plan, tests.region)]
             for step in np.unique(steps):
                 alike = np.isnan(steps) if np.isnan(step) else steps == step
-                _fill(painter, frame, tests[alike], self._score_key(step))
+                # Where there is no room for the signed number, a loss is told from a gain by its lower box.
+                low = (tests.right - tests.left < _NARROWEST_WITH_A_SCORE) & (step < 0)
+                _fill(painter, frame, tests[alike & ~low], self._score_key(step))
+                _fill(painter, frame, tests[alike & low], replace(self._score_key(step), shape="bar"))
         else:
             _fill(painter, frame, tests, self._role_key(Role.TEST))
         _fill(painter, frame, bars[bars.role == Role.HOLDOUT], self._role_key(Role.HOLDOUT))
-        if lanes.folds[0] == NO_FOLD:
-            # One fold's train and purge lie in another's test, so they are drawn again, leaving it in sight.
-            if not self._scores:
-                _fill(painter, frame, trains, self._role_key(Role.TRAIN), _THREAD_HEIGHT)
-            for role, guard in guards.items():
-                _fill(painter, frame, guard, self._role_key(role), _TRAIN_HEIGHT)
-        painter.setOpacity(1)
+        if frame.bar_height < _LOWEST_WITH_A_LABEL:
+            return
         self._label_tests(painter, frame, lanes, tests)
         self._label_skips(painter, frame, lanes)
 
@@ -169,10 +168,10 @@ class RegionPainter:
                 painter.drawText(box, _ON_ONE_LINE | Qt.TextFlag.TextDontClip, text)
 
 
-def _fill(painter: QPainter, frame: Frame, bars: Bars, look: Key, share: float | None = None) -> None:
-    height = round(frame.bar_height * (share or (_TRAIN_HEIGHT if look.shape == "bar" else 1)))
+def _fill(painter: QPainter, frame: Frame, bars: Bars, look: Key) -> None:
+    height = round(frame.bar_height * (_TRAIN_HEIGHT if look.shape == "bar" and not frame.is_dense else 1))
     top = frame.bar_top(bars.lane) + (frame.bar_height - height) // 2
-    for brush in filter(None, (QBrush(QColor(look.colour)), look.hatch)):
+    for brush in filter(None, (QBrush(QColor(look.colour)), None if frame.is_dense else look.hatch)):
         fill_boxes(painter, brush, bars.left, top, bars.right - bars.left, height)
 
 

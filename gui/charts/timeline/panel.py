@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 from engine.splits.plan import NO_FOLD, Plan
 from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.chart import Timeline
+from gui.charts.timeline.gathering import real_regions
 from gui.charts.timeline.lanes import Lanes, fold_name, is_scattered
 from gui.charts.timeline.painting import CellScores
 from gui.core import theme
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 _PLAY_MILLISECONDS = 600
 _ZOOM_STEP = 2
+_MOST_SCORED_LANES = 12
 
 
 class TimelinePanel(QWidget):
@@ -44,15 +47,15 @@ class TimelinePanel(QWidget):
         self._timer = QTimer(self, interval=_PLAY_MILLISECONDS)
         self._timer.timeout.connect(lambda: self._step(1))
 
-        self.mode = ChoiceEditor([(False, "All symbols"), (True, "One symbol")])
+        self.mode = ChoiceEditor()
         self.mode.set_name("View")
         self.mode.setFixedWidth(116)
         self.mode.edited.connect(self._switch_mode)
         self.chooser = ChoiceEditor()
         self.chooser.set_name("Fold or symbol shown")
         self.chooser.edited.connect(self._choose)
-        self.search = QLineEdit(placeholderText="Find a symbol", clearButtonEnabled=True)
-        self.search.setAccessibleName("Find a symbol")
+        self.search = QLineEdit(placeholderText="Find", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find by name")
         self.search.addAction(theme.icon("search", "muted"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.textChanged.connect(self._refresh)
         self.back = icon_button("left", "Previous", lambda: self._step(-1))
@@ -72,12 +75,19 @@ class TimelinePanel(QWidget):
         column.setSpacing(6)
         column.addLayout(self.controls)
         column.addWidget(self.timeline, 1)
+        self.call_series("symbol", "symbols")
         selection.changed.connect(self._follow_selection)
+
+    def call_series(self, one: str, several: str) -> None:
+        """Sets the words for what the lanes are, such as `symbol` and `symbols`."""
+        shows_one = bool(self.mode.value())
+        self.mode.set_choices([(False, f"All {several}"), (True, f"One {one}")])
+        self.mode.set_value(shows_one)
 
     def set_plan(
         self, plan: Plan | None, labelled: LabelledData | None = None, scores: CellScores | None = None
     ) -> None:
-        """With the problem that the plan was made for, it shows gaps, late starts and the series too."""
+        """With the data that the plan was made for, it shows gaps, late starts and the series too."""
         if plan and self.plan and plan.symbols != self.plan.symbols:
             self._symbol, self._fold = 0, NO_FOLD
             self.plan = None
@@ -91,7 +101,7 @@ class TimelinePanel(QWidget):
         elif self._backdrop is None or self._backdrop.labelled is not labelled:
             self._backdrop = Backdrop(labelled)
         for widget in (self.back, self.chooser, self.forward, self.play):
-            widget.setEnabled(plan is not None and len(plan.skip) > 1)
+            widget.setVisible(plan is not None and len(plan.skip) > 1)
         many_symbols = plan is not None and len(plan.symbols) > 1
         self.mode.setVisible(many_symbols)
         self.search.setVisible(many_symbols)
@@ -108,7 +118,9 @@ class TimelinePanel(QWidget):
         selected_symbol, selected_fold = self._selection.within(plan)
         if len(plan.symbols) == 1:
             self._offer_folds(plan, NO_FOLD if selected_fold is None else selected_fold, with_all=True)
-            lanes = Lanes.of_symbol(plan, 0)
+            # The scores of many short tests are read best side by side, under their staircase.
+            in_a_row = self._scores and plan.timed and plan.paths == 1 and plan.folds > _MOST_SCORED_LANES
+            lanes = Lanes.of_fold(plan) if in_a_row and not is_scattered(plan) else Lanes.of_symbol(plan, 0)
         elif self.mode.value() and found:
             self._symbol = self._symbol if self._symbol in found else found[0]
             self.chooser.set_choices((at, plan.symbols[at]) for at in found)
@@ -116,12 +128,14 @@ class TimelinePanel(QWidget):
             lanes = Lanes.of_symbol(plan, self._symbol)
         else:
             lanes = Lanes.of_fold(plan, self._offer_folds(plan, self._fold, with_all=not is_scattered(plan)), found)
+            if not (wanted or self._scores):
+                lanes = lanes.grouped(self._backdrop.appearances if self._backdrop else 0)
         self.timeline.show_lanes(lanes, self._backdrop, self._scores)
         self.timeline.select(selected_symbol, selected_fold)
 
     def _offer_folds(self, plan: Plan, wanted: int, with_all: bool) -> int:
         """Returns the fold that the chooser now shows."""
-        everything = f"All {plan.folds:,} folds" + ", overlaid" * (len(plan.symbols) > 1)
+        everything = f"All {plan.folds:,} folds"
         folds = [(NO_FOLD, everything)] * (with_all and plan.folds > 1)
         folds += [(fold, fold_name(plan, fold)) for fold in range(plan.folds)]
         shown = wanted if folds[0][0] <= wanted < plan.folds else folds[0][0]
@@ -171,16 +185,16 @@ class TimelinePanel(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._set_playing(False)
 
-    def _select_clicked(self, lane: int, region: int | None) -> None:
+    def _select_clicked(self, lanes: Lanes, lane: int, region: int | None) -> None:
         """A click beside the regions selects the lane or, if it is selected already, nothing."""
-        lanes = self.timeline.lanes
-        assert lanes is not None
         plan = lanes.plan
         fold = int(lanes.folds[lane])
         if fold == NO_FOLD and region is not None:
             fold = int(plan.regions.fold[region])
         symbol = plan.symbols[lanes.symbols[lane]] if len(plan.symbols) > 1 else None
+        if lanes is self.timeline.staircase:
+            symbol = self._selection.symbol
         if region is None and lanes.find(*self._selection.within(plan)) == lane:
             symbol, fold = None, NO_FOLD
         self._selection.set(symbol=symbol, fold=None if fold == NO_FOLD else fold)
-        self.region_clicked.emit(region)
+        self.region_clicked.emit(None if region is None else int(real_regions(plan, np.array([region]))[0]))

@@ -7,8 +7,9 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
-from engine.core.findings import Finding, counted
-from engine.splits.describe import describe_plan
+from engine.core.findings import Finding
+from engine.features.questions import QUESTION_WORDS, question_of
+from engine.splits.describe import describe_plan, describe_skips
 from gui.charts.timeline.panel import TimelinePanel
 from gui.core.selection import Selection
 from gui.forms.form import SettingsForm
@@ -64,7 +65,7 @@ class SplitPage(PageFrame):
         yield
         self.details = Details(selection)
         self.skipped = button("", self._list_skipped, "link", "warning")
-        self._hint = Label("Click a region to see its rows. Drag to pan; Ctrl+wheel zooms.", "muted", wrap=False)
+        self._hint = Label("Click a bar to see its rows.", "muted", wrap=False)
         footer = QHBoxLayout()
         footer.addWidget(self._hint, 1)
         footer.addWidget(self.skipped)
@@ -117,9 +118,11 @@ class SplitPage(PageFrame):
                 self._list_skipped()
             else:
                 self.details.dismiss()
-        symbols = len({finding.symbol for finding in self._skipped_symbols})
-        self.skipped.setText(f"{counted(symbols, 'symbol is', 'symbols are')} skipped in some folds")
-        self.skipped.setVisible(bool(symbols))
+        if prepared:
+            words = QUESTION_WORDS[question_of(prepared.study)]
+            self.panel.call_series(words.series, words.series_plural)
+            self.skipped.setText(describe_skips(prepared.study, prepared.plan))
+        self.skipped.setVisible(bool(self._skipped_symbols))
         self._hint.setVisible(prepared is not None)
         self._show_notices()
 

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from engine.core.findings import Fix, UserError
 from engine.data.table import Table
@@ -35,6 +35,10 @@ class StrategyPicker(QWidget):
             made.setObjectName(f"preset.{preset.title}")
             made.setCheckable(True)
             presets.addWidget(made)
+        self.menu = QMenu(self, toolTipsVisible=True)
+        self._entries = {title: self.menu.addAction(title, made.click) for title, made in self.presets.items()}
+        self.more = button("More…", lambda: self.menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft())))
+        presets.addWidget(self.more)
         self.refusal = Notices(document.apply)
         self.choice, self._summary = ChoiceEditor(), Label(kind="muted")
         self.choice.setObjectName("split.strategy")
@@ -60,10 +64,14 @@ class StrategyPicker(QWidget):
         timed = table.time is not None
         self.refusal.show_error(None)
         for preset in PRESETS:
-            made = self.presets[preset.title]
-            made.setVisible(preset.suits(table))
-            made.setChecked(_is_in_use(preset, study))
+            made, in_use = self.presets[preset.title], _is_in_use(preset, study)
+            prominent = in_use or preset.is_usual(study, table)
+            made.setVisible(preset.suits(table) and prominent)
+            made.setChecked(in_use)
             made.setToolTip(plain_tip(_explanation(preset, timed)))
+            self._entries[preset.title].setVisible(preset.suits(table) and not prominent)
+            self._entries[preset.title].setToolTip(made.toolTip())
+        self.more.setVisible(not self.menu.isEmpty())
         self.choice.set_choices((name, kind.title) for name, kind in STRATEGIES.items() if offers(name, table))
         self.choice.set_value(study.split.strategy)
         self._summary.setText(study.split.summary)

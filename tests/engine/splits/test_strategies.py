@@ -37,7 +37,7 @@ def test_blocks_end_in_the_holdout():
 def test_rolling_windows_on_the_macro_data(shared):
     plan = prepare(load_study(shared / "studies/macro_rolling.toml")).plan
     assert plan.folds == 99
-    assert plan.fold_labels[-2:] == ("1993-12:2019-05", "1994-06:2019-11")
+    assert plan.fold_labels[-2:] == ("2018-12 to 2019-05", "2019-06 to 2019-11")
 
 
 @pytest.mark.parametrize(

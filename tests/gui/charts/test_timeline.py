@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.core.lengths import DAY, HOUR
@@ -60,7 +61,11 @@ def bars_of(lanes, first=None, last=None, width=600):
 def test_a_plan_alone_is_drawn_on_its_dates_even_before_1970(show):
     prepared = prepared_of(walks(rows=600, freq="MS", start="1930-01-01"), holdout="15%")
     timeline = show(prepared, enriched=False).timeline
-    assert timeline.lanes.names[0].startswith("1 · 1930-01:") and len(timeline.lanes) == 5
+    assert len(timeline.lanes) == 5
+    first, last = (
+        prepared.table.times[rows_in(prepared.plan, Role.TEST, 0, 0)[[0, -1]]].astype("M8[us]").astype("M8[M]")
+    )
+    assert timeline.lanes.names[0] == f"1 · {first} to {last}"
     for role in (Role.TRAIN, Role.TEST):
         assert colour_at(timeline, 2, middle_time(prepared, role, 2, 0)) == theme.LIGHT.roles[role]
     assert colour_at(timeline, 0, middle_time(prepared, Role.TEST, 4, 0)) == theme.LIGHT.surface
@@ -99,11 +104,48 @@ def test_at_any_zoom_every_row_in_view_lies_under_a_bar_of_its_role(strategy, st
             assert ((own.left - 1 <= x) & (x <= own.right + 1)).any(axis=1).all()
 
 
-def test_shuffled_rows_are_sampled_fairly_at_a_cost_set_by_the_screen():
-    plan = prepared_of(plain(50_000)).plan
+def test_shuffled_times_are_sampled_fairly_at_a_cost_set_by_the_screen():
+    plan = prepared_of(walks(rows=50_000), split={"strategy": "kfold", "shuffle": True}).plan
     bars = bars_of(Lanes.of_symbol(plan, 0))
     assert len(bars) <= 5 * 600
     assert (bars.right - bars.left)[bars.role == Role.TEST].sum() / 3000 == pytest.approx(0.2, abs=0.03)
+
+
+def test_a_shuffled_table_is_a_staircase_of_the_true_sizes_and_a_click_finds_the_real_rows(show, qtbot):
+    plan = (prepared := prepared_of(plain(5000), holdout="20%", split={"strategy": "kfold", "folds": 5})).plan
+    panel = show(prepared)
+    drawn = panel.timeline.lanes.plan.regions
+    tests = drawn.role == Role.TEST
+    assert (drawn.start[tests].tolist(), drawn.stop[-1], len(drawn)) == ([0, 800, 1600, 2400, 3200], 4000, 14)
+    assert panel.timeline.tip_at(100, 2) == "Train · fold 3\n3,200 rows"
+    with qtbot.waitSignal(panel.region_clicked) as clicked:
+        click_at(panel.timeline, 2, 2000)
+    assert (plan.regions.role[clicked.args[0]], plan.regions.fold[clicked.args[0]]) == (Role.TEST, 2)
+
+
+@pytest.mark.parametrize("bars", [6, 1])
+def test_hundreds_of_folds_fit_at_once_below_the_series(show, bars):
+    split = {"strategy": "walk_forward", "train": "300 bars", "test": f"{bars} bars"}
+    prepared = prepared_of(walks(rows=900), split=split)
+    timeline, last = show(prepared).timeline, prepared.plan.folds - 1
+    assert last > 95 and not timeline.scroll_bar.isVisible() and timeline.frame.lanes_in_view(last + 1)[-1] == last
+    for fold in (5, last - 5):
+        assert colour_at(timeline, fold, middle_time(prepared, Role.TRAIN, fold, 0)) == theme.LIGHT.roles[Role.TRAIN]
+    assert timeline.strip_frame.area.bottom() < timeline.frame.area.top()
+
+
+def test_identical_lanes_are_grouped_under_the_staircase_of_folds(show, selection):
+    frame = walks(10, 600)
+    prepared = prepared_of(frame[~(frame.symbol.isin(["S00", "S04"]) & (frame.groupby("symbol").cumcount() < 290))])
+    timeline = show(prepared).timeline
+    assert timeline.lanes.names == ["S01 and 7 more", "S00 and 1 more"]
+    assert (timeline.lanes.members(1), timeline.lanes.find(4, None)) == ("The same for S00, S04", 1)
+    strip, picture = timeline.strip_frame, timeline.view.grab().toImage()
+    x = int(strip.x(middle_time(prepared, Role.TEST, 2, 1)))
+    seen = [picture.pixelColor(x, int(strip.middle(fold)) - 4).name() for fold in (1, 2, 3)]
+    assert seen == [theme.LIGHT.surface, theme.LIGHT.roles[Role.TEST], theme.LIGHT.roles[Role.TRAIN]]
+    QTest.mouseClick(timeline.view.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(x, int(strip.middle(2))))
+    assert (selection.symbol, selection.fold) == (None, 2)
 
 
 def test_a_plain_table_is_drawn_by_row(show):
@@ -155,6 +197,7 @@ def test_scores_colour_the_tests_and_show_on_hover(show):
 def test_the_selection_is_linked_both_ways(show, selection):
     prepared = prepared_of(walks(80))
     panel = show(prepared)
+    panel.set_plan(prepared.plan, prepared.labelled, CellScores("Skill", np.zeros(400)))
     click_at(panel.timeline, 3, middle_time(prepared, Role.TEST, 2, 3))
     assert (selection.symbol, selection.fold) == ("S03", 2)
     selection.set(symbol="S70")
@@ -178,7 +221,7 @@ def test_search_step_and_play(show, monkeypatch):
     wait_until(lambda: panel.timeline.lanes.folds[0] == 1, 20)
     click(panel.play)
     panel.search.setText("nothing")
-    assert panel.timeline.message == "No symbol matches the search."
+    assert panel.timeline.message == "No name matches the search."
     assert not panel.grab().isNull()
 
 
@@ -204,7 +247,7 @@ def test_the_wheel_zooms_about_the_pointer_and_a_drag_pans(show):
 def test_a_range_of_lanes_paints_whole_onto_a_page(qtbot, count):
     prepared = prepared_of(walks(60))
     qtbot.addWidget(timeline := Timeline("Timeline", light=True))
-    timeline.show_lanes(Lanes.overview(prepared.plan)[10 : 10 + count])
+    timeline.show_lanes(Lanes.of_fold(prepared.plan, 0)[10 : 10 + count])
     page = QImage(700, 112 + LEAST_LANE_HEIGHT * count, QImage.Format.Format_RGB32)
     with QPainter(page) as painter:
         timeline.paint_onto(painter, QRectF(page.rect()))

@@ -35,7 +35,10 @@ def open_split(window, tmp_path):
 
 
 def use_preset(window, page, title):
-    click(page.picker.presets[title])
+    if page.picker.presets[title].isVisible():
+        click(page.picker.presets[title])
+    else:
+        next(entry for entry in page.picker.menu.actions() if entry.isVisible() and entry.text() == title).trigger()
     settle(window.document)
 
 
@@ -52,6 +55,7 @@ def held(document):
 
 EXPECTED = {
     "Walk-forward": (5, 60),
+    "Cross-validation": (5, 60),
     "Five blocks per symbol": (4, 16),
     "Rolling 300/6": (16, 0),
     "75/25": (1, 0),
@@ -89,9 +93,10 @@ def test_every_strategy_starts_with_a_plan_and_its_own_form(window, open_split):
 def test_a_plain_table_is_offered_only_what_suits_it(window, open_split):
     page = open_split(plain().drop(columns="kind"))
     offered = [title for title, made in page.picker.presets.items() if made.isVisible()]
-    assert offered == ["75/25", "70/15/15", "4-fold", "Ten random 70/30"]
+    assert offered == ["Cross-validation", "70/15/15", "Ten random 70/30"]
+    assert [entry.text() for entry in page.picker.menu.actions() if entry.isVisible()] == ["75/25", "4-fold"]
     assert page.picker.choice.combo.count() == 3 and not page.panel.timeline.markers
-    click_at(page.panel.timeline, 1, rows_in(page.panel.plan, Role.TEST, 1)[3] + 1.5)
+    click_at(page.panel.timeline, 1, page.panel.plan.test_rows[0] + 1.5)
     settle(window.document)
     assert page.details.table.model.frame["Row"].tolist() == [row + 1 for row in rows_in(page.panel.plan, Role.TEST, 1)]
 
