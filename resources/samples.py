@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from engine.core.files import home, make_folder, replacing
@@ -28,19 +29,20 @@ class Sample:
     """To the default study."""
     column: str | None = None
     """The target, where it is not evident."""
+    horizon: str | None = None
 
     def study(self, progress: Progress) -> Study:
         """Writes the sample's file in the per-user folder, unless it is there."""
-        from engine.data.build import build_table
-        from engine.data.reader import read
-        from engine.workflow.defaults import default_study
+        from engine.workflow.pipeline import prepare_file
 
         path = make_folder(home() / "samples") / f"{self.name}.csv"
         if not path.exists():
             with replacing(path) as draft:
                 self.make().to_csv(draft, index=False, float_format="%.8g")
-        reading = read(DataSettings.model_validate({"path": str(path)}), progress, guess_roles=True)
-        return default_study(reading.settings, build_table(reading), self.column).changed(self.changes)
+        data = DataSettings.model_validate({"path": str(path)})
+        study = prepare_file(data, self.column, {"horizon": self.horizon} if self.horizon else {}, progress).study
+        # The holdout stays free to move until the first run.
+        return study.changed({"holdout": {}, **self.changes})
 
 
 def _simulated(generator: str, **arguments: object) -> pd.DataFrame:
@@ -66,17 +68,18 @@ def _us_economy() -> pd.DataFrame:
     return frame
 
 
-def _wines() -> pd.DataFrame:
-    from sklearn.datasets import load_wine
+def _equipment() -> pd.DataFrame:
+    from statsmodels.datasets import elec_equip
 
-    wines = load_wine(as_frame=True)
-    return wines.data.assign(cultivar=[f"cultivar {'ABC'[code]}" for code in wines.target])
+    return elec_equip.load().data.set_axis(["turnover"], axis=1).rename_axis("month").reset_index()
 
 
-def _diabetes() -> pd.DataFrame:
-    from sklearn.datasets import load_diabetes
+def _tumours() -> pd.DataFrame:
+    from sklearn.datasets import load_breast_cancer
 
-    return load_diabetes(as_frame=True, scaled=False).frame.rename(columns={"target": "progression"})
+    tumours = load_breast_cancer(as_frame=True)
+    means = tumours.data.filter(like="mean ").rename(columns=lambda name: name.removeprefix("mean ").replace(" ", "_"))
+    return means.assign(diagnosis=tumours.target_names[tumours.target])
 
 
 LESSONS = (
@@ -101,16 +104,31 @@ LESSONS = (
         {"features.sentiment": "sentiment"},
     ),
 )
-DATA_SETS = (
-    Sample("markets_daily", "S&P 500, NASDAQ and oil", "Real daily prices, 1999 to 2018.", _markets),
-    Sample(
-        "simulated_hourly_coins",
-        "96 coins, hourly",
-        "Simulated. Only the first six have a signal.",
-        partial(_simulated, "coin_panel"),
-        {"features.log_volume": "log(volume)"},
+BY_QUESTION: dict[str, tuple[Sample, ...]] = {
+    "Predict a price": (
+        Sample("markets_daily", "S&P 500, NASDAQ and oil", "Real daily prices, 1999 to 2018.", _markets),
+        Sample(
+            "simulated_hourly_coins",
+            "96 coins, hourly",
+            "Simulated. Only the first six have a signal.",
+            partial(_simulated, "coin_panel"),
+            {"features.log_volume": "log(volume)"},
+        ),
     ),
-    Sample("us_economy", "The US economy", "Real quarterly figures, 1959 to 2009.", _us_economy, column="realgdp"),
-    Sample("wines", "Wines", "A real plain table: tell three cultivars apart.", _wines),
-    Sample("diabetes", "Diabetes", "A real plain table: predict a number.", _diabetes, column="progression"),
-)
+    "Forecast a quantity": (
+        Sample("equipment", "Electrical equipment", "Real monthly turnover in the euro area.", _equipment),
+        Sample("us_economy", "The US economy", "Real quarterly figures, 1959 to 2009.", _us_economy, column="realgdp"),
+    ),
+    "Predict an outcome for each row": (
+        Sample("tumours", "Tumours", "Real measurements: malignant or benign?", _tumours, column="diagnosis"),
+        Sample(
+            "simulated_loans",
+            "Loans",
+            "Simulated and dated: which will default?",
+            partial(_simulated, "loans"),
+            column="defaulted",
+            horizon="6mo",
+        ),
+    ),
+}
+DATA_SETS = tuple(chain.from_iterable(BY_QUESTION.values()))

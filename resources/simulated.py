@@ -1,4 +1,4 @@
-"""Seeded, simulated prices, in which the truth is known."""
+"""Seeded, simulated data, in which the truth is known."""
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,19 @@ def stock_panel(signal: float = 0.0, leak: bool = False, seed: int = 0) -> pd.Da
     if leak:
         columns["sentiment"] = np.round(50 + 1000 * np.expm1(0.01 * returns[1:]), 3)
     return _long(pd.bdate_range("2020-01-01", periods=days), names, **columns)
+
+
+def loans(count: int = 4000, seed: int = 0) -> pd.DataFrame:
+    """Returns loans that were issued over five years. Whether one `defaulted` is known six months later."""
+    random = np.random.default_rng(seed)
+    issued = pd.Timestamp("2019-01-01") + pd.to_timedelta(np.sort(random.integers(0, 5 * 365, count)), unit="D")
+    income = np.round(random.lognormal(10.7, 0.4, count), -2)
+    amount = np.round(income * random.uniform(0.05, 0.6, count), -2)
+    late, purpose = random.poisson(0.5, count), random.choice(["car", "home", "study", "business"], count)
+    log_odds = -4.2 + 4.5 * amount / income + 0.8 * late + 0.7 * (purpose == "business")
+    defaulted = np.where(random.logistic(size=count) < log_odds, "yes", "no")
+    columns = {"issued": issued, "income": income, "amount": amount, "late_payments": late, "purpose": purpose}
+    return pd.DataFrame({"loan_id": [f"L{number:05d}" for number in range(count)], **columns, "defaulted": defaulted})
 
 
 def _volume(random: np.random.Generator, returns: Floats, correlation: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """What the window shows before a file is open."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSize, Qt
@@ -14,10 +14,9 @@ from gui.widgets.flow import FlowLayout
 from gui.widgets.frame import Card, scrolling
 from gui.widgets.icon_label import IconLabel
 from gui.widgets.text import Label, clear_layout, plain_tip
-from resources.samples import DATA_SETS, LESSONS, Sample
+from resources.samples import BY_QUESTION, LESSONS, Sample
 
 _WIDEST = 960
-_CARDS_IN_A_ROW = 3
 _RECENT_SHOWN = 6
 
 
@@ -54,10 +53,9 @@ class StartPage(QWidget):
         column.addLayout(self._heading())
         column.addSpacing(theme.GAP)
         column.addWidget(self._invitation())
-        for title, samples in (("Learn to read a verdict", LESSONS), ("Or try other data", DATA_SETS)):
+        for headed in (BY_QUESTION, {"Learn to read a verdict": LESSONS}):
             column.addSpacing(theme.GAP)
-            column.addWidget(Label(title, "heading"))
-            column.addLayout(self._cards(samples))
+            column.addLayout(self._cards(headed))
         column.addStretch(2)
         centred = QWidget()
         row = QHBoxLayout(centred)
@@ -106,12 +104,16 @@ class StartPage(QWidget):
         card.body.addLayout(self._recent)
         return card
 
-    def _cards(self, samples: Sequence[Sample]) -> QGridLayout:
+    def _cards(self, headed: Mapping[str, Sequence[Sample]]) -> QGridLayout:
+        """Lays the samples out under their headings: in a column for each heading or, under only one, in a row."""
         grid = QGridLayout()
         grid.setSpacing(theme.GAP + 2)
-        for at, sample in enumerate(samples):
-            card = _SampleCard(sample)
-            card.clicked.connect(lambda _=False, sample=sample: self._opener.open_sample(sample))
-            grid.addWidget(card, *divmod(at, _CARDS_IN_A_ROW))
-            grid.setColumnStretch(at % _CARDS_IN_A_ROW, 1)
+        for group, (heading, samples) in enumerate(headed.items()):
+            grid.addWidget(Label(heading, "heading"), 0, group)
+            for at, sample in enumerate(samples):
+                card = _SampleCard(sample)
+                card.clicked.connect(lambda _=False, sample=sample: self._opener.open_sample(sample))
+                row, column = (at, group) if len(headed) > 1 else (0, at)
+                grid.addWidget(card, row + 1, column)
+                grid.setColumnStretch(column, 1)
         return grid

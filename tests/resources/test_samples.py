@@ -2,16 +2,18 @@ import numpy as np
 import pytest
 
 from engine.core.progress import Progress
+from engine.features.questions import QUESTION_WORDS, question_of
 from engine.workflow.pipeline import evaluate, prepare
-from resources.samples import DATA_SETS, LESSONS
+from resources.samples import BY_QUESTION, DATA_SETS, LESSONS
 from resources.simulated import SIGNAL_COINS, coin_panel
 
 
 @pytest.mark.parametrize("sample", LESSONS + DATA_SETS, ids=lambda sample: sample.name)
 def test_every_sample_is_ready_to_run(sample):
     prepared = prepare(sample.study(Progress()))
-    assert len(prepared.plan.scored_folds) == 5
+    assert len(prepared.plan.scored_folds) >= 5
     assert prepared.study.models
+    assert sample in (*BY_QUESTION[QUESTION_WORDS[question_of(prepared.study)].title], *LESSONS)
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,8 @@ def as_drawn(plan: Plan) -> Plan:
         tested += test
     folds, role, start, stop = np.array([part for part in parts if part[2] < part[3]]).T
     gathered = Regions(0 * folds, folds, role.astype(np.int8), start, stop, start, stop - 1, stop - start)
-    kept = {each.name: getattr(plan, each.name) for each in fields(plan)} | {"regions": gathered}
-    return GatheredPlan(**kept, sources=sources[(folds + 1) * len(Role) + role])
+    kept = {each.name: getattr(plan, each.name) for each in fields(plan) if each.name != "regions"}
+    return GatheredPlan(**kept, regions=gathered, sources=sources[(folds + 1) * len(Role) + role])
 
 
 def real_regions(plan: Plan, regions: Ints) -> Ints:

@@ -63,7 +63,7 @@ def test_a_plan_alone_is_drawn_on_its_dates_even_before_1970(show):
     timeline = show(prepared, enriched=False).timeline
     assert len(timeline.lanes) == 5
     first, last = (
-        prepared.table.times[rows_in(prepared.plan, Role.TEST, 0, 0)[[0, -1]]].astype("M8[us]").astype("M8[M]")
+        prepared.table.times[rows_in(prepared.plan, Role.TEST, 0, 0)][[0, -1]].astype("M8[us]").astype("M8[M]")
     )
     assert timeline.lanes.names[0] == f"1 · {first} to {last}"
     for role in (Role.TRAIN, Role.TEST):

@@ -127,7 +127,7 @@ def test_switching_the_purge_off_is_marked_leaky_and_mended_in_a_click(window, o
 def test_skipped_symbols_are_listed_with_their_reasons(window, open_split):
     frame = walks(3, 300)
     page = open_split(frame[(frame.symbol != "S01") | (frame.index % 300 < 10)])
-    assert page.skipped.text().startswith("1 symbol is skipped")
+    assert page.skipped.text() == "Of 3 symbols, 1 is never scored."
     click(page.skipped)
     settle(window.document)
     [(symbol, reason)] = page.details.table.model.frame.to_numpy()
@@ -184,7 +184,7 @@ def test_periods_are_added_dragged_edited_and_removed(window, open_split):
     settle(document)
     period = document.study.split.periods[0]
     assert period.start == before[0].start and abs((period.end - date(2005, 1, 1)).days) < 40
-    tab = QPoint(point_at(timeline, 0, start).x() + 20, int(timeline.frame.area.top()) - 10)
+    tab = QPoint(point_at(timeline, 0, start).x() + 20, int(timeline.marker_frame.area.top()) - 10)
     drag(timeline, tab, tab - QPoint(40, 0))
     settle(document)
     moved = document.study.split.periods[0]
