@@ -52,7 +52,7 @@ class Backdrop:
 
     @cached_property
     def appearances(self) -> Ints:
-        """A number for each symbol, which is the same for those with the same extent, and the same gaps of a size to be seen."""
+        """A number for each symbol: the same for those with the same extent and the same gaps of a visible size."""
         table, count = self._table, len(self._starts)
         rows = table.rows_after_gaps
         rows = rows[table.times[rows] - table.times[rows - 1] > np.ptp(self.extent) * _LEAST_GAP_SEEN]
