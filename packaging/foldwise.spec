@@ -64,7 +64,7 @@ analysis = Analysis(
     ],
     excludes=[
         *("cubist", "readline", "_gdbm", "_dbm"),  # under the GPL
-        *("dask", "distributed", "matplotlib", "tkinter", "pytest", "setuptools", "PySide6.QtNetwork"),
+        *("dask", "distributed", "matplotlib", "tkinter", "pytest", "hypothesis", "setuptools", "PySide6.QtNetwork"),
         *(f"pyarrow.{name}" for name in ("_s3fs", "_gcsfs", "_azurefs", "_hdfs", "flight", "_flight", "tests")),
     ],
 )
