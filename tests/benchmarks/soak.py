@@ -66,12 +66,13 @@ def kill_at_work(children, delay):
 
 def check(finished, folder):
     prepared = variant(0)
-    assert holdout_status(prepared.table, prepared.study, prepared.plan).state != "damaged"
+    status = holdout_status(prepared.table, prepared.study, prepared.plan)
+    assert status.state != "damaged", status.detail
     recorded = {run.study.models[0].params["alpha"] - 1 for run in past_runs(prepared.table) if run.leaderboard}
     assert recorded >= set(finished["run"]), "a finished run is missing from the history"
     for number in finished["open"][-3:]:
         assert holdout_status(prepared.table, variant(number).study, prepared.plan).free_picks, "an opening is missing"
-    assert len(holdout_status(prepared.table, prepared.study, prepared.plan).looks) >= len(finished["open"])
+    assert len(status.looks) >= len(finished["open"])
     if finished["save"]:
         work = load_work(folder / "study.toml")
         assert work.results is not None, work.trouble
