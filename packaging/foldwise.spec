@@ -32,11 +32,12 @@ own_data = [
     if path.is_file() and path.suffix not in (".py", ".pyc")
 ]
 versioned = ("foldwise", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
+sample_sets = ["statsmodels.datasets.macrodata", "statsmodels.datasets.elec_equip"]
 library_data = [
     *collect_data_files("font_source_sans_pro", includes=["**/*.ttf"]),
     *collect_data_files("chardet"),
     *collect_data_files("arch.data", includes=["sp500/*.gz", "nasdaq/*.gz", "wti/*.gz"]),
-    *collect_data_files("statsmodels.datasets.macrodata"),
+    *(file for name in sample_sets for file in collect_data_files(name)),
     *(file for name in boosters for file in collect_data_files(name, includes=["VERSION*"])),
     # Stored fits are keyed by the versions of these.
     *(file for name in versioned for file in copy_metadata(name)),
@@ -59,6 +60,7 @@ analysis = Analysis(
         *own_modules,
         *estimators,
         *boosters,
+        *sample_sets,
         *collect_submodules("chardet"),
         *collect_submodules("joblib.externals.loky"),
     ],

@@ -9,7 +9,7 @@ from tests.reading import reading_of, table_of
 
 
 def test_downloads_read_as_expected(shared):
-    for expected in json.loads((shared / "files/expected.json").read_text()):
+    for expected in json.loads((shared / "files/expected.json").read_text(encoding="utf-8")):
         name, column = expected["file"], expected["value_column"]
         reading = reading_of(shared / "files" / name)
         frame = reading.frame
