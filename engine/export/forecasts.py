@@ -4,7 +4,6 @@ import numpy as np
 import pyarrow as pa
 
 from engine.core.arrays import Ints
-from engine.data.future import times_ahead
 from engine.data.names import unused_name
 from engine.export.cells import named, numbers, probability_columns, repeated, times
 from engine.features.questions import question_of
@@ -21,8 +20,8 @@ def forecast_table(final: FinalModel, forecasts: Forecasts) -> pa.Table:
         "symbol": named(table.symbol_of_row[rows], table.symbols),
         "time": times(table.times[rows], table.time_unit),
         "row": pa.array(table.row_numbers[rows]),
-        "horizon": repeated("".join(study.target.horizons[-1:]), len(rows)),
-        "target_time": _target_times(final, forecasts),
+        "horizon": named(forecasts.horizon.astype(np.int64), study.target.horizons or [""]),
+        "target_time": _target_times(forecasts),
         **_answers(forecasts),
     }
     if question_of(study) == "price" and table.is_series and len(table.symbols) > 1:
@@ -31,23 +30,29 @@ def forecast_table(final: FinalModel, forecasts: Forecasts) -> pa.Table:
 
 
 def scored_table(final: FinalModel, scored: ScoredFile) -> pa.Table:
-    """Gives the file's own columns, then the model's. One of those gets a number if its name is taken."""
+    """Gives the file's own columns, then the model's. One of those gets a number if its name is taken.
+
+    The columns of each horizon after the shortest end in that horizon: `predicted_2_bars`.
+    """
     forecasts, columns = scored.forecasts, dict(scored.new.written)
     lines = len(forecasts.rows)
     labels = {"model": repeated(final.spec.name, lines), "row": pa.array(np.arange(1, lines + 1))}
     added = {name: values for name, values in labels.items() if name not in columns}
-    if final.prepared.table.is_series:
-        added["target_time"] = _target_times(final, forecasts)
-    for name, values in (added | _answers(forecasts)).items():
+    timed = final.prepared.table.is_series
+    endings = ["", *(f"_{horizon.replace(' ', '_')}" for horizon in final.prepared.study.target.horizons[1:])]
+    for ending, own in zip(endings, (forecasts, *scored.later), strict=True):
+        answers = ({"target_time": _target_times(own)} if timed else {}) | _answers(own)
+        added |= {name + ending: values for name, values in answers.items()}
+    for name, values in added.items():
         columns[unused_name(name, columns)] = values
     return pa.table(columns)
 
 
-def _target_times(final: FinalModel, forecasts: Forecasts) -> pa.Array:
+def _target_times(forecasts: Forecasts) -> pa.Array:
     table, rows = forecasts.labelled.table, forecasts.rows
     if not table.is_series:
         return pa.nulls(len(rows))
-    ahead = times(times_ahead(table, np.maximum(rows, 0), final.prepared.labelled.horizon), table.time_unit)
+    ahead = times(forecasts.target_time, table.time_unit)
     return ahead.take(pa.array(np.arange(len(rows)), mask=rows < 0))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Ints
 from engine.models.dataset import Dataset
 from engine.models.final_fit import FinalFit
 from engine.models.fitting import Fitted, quietly
@@ -36,14 +36,18 @@ def save_pipeline(fit: FinalFit, data: Dataset, names: Names, path: Path) -> Non
         joblib.dump(_as_pipeline(fit.on(data), data, names), path, compress=1)
 
 
-def feature_frame(features: Floats, names: Names) -> Any:
-    """Returns features as a pipeline takes them: under their names, with categories as text."""
+def input_frame(data: Dataset, rows: Ints, names: Names) -> Any:
+    """Returns rows as a pipeline takes them: features by name, with categories as text, then the `_last_steps`' own."""
     import pandas as pd
 
+    features = data.features[rows]
     frame = pd.DataFrame(features, columns=list(names.features))
     for position, categories in names.categories.items():
         codes = np.nan_to_num(features[:, position], nan=-1).astype(np.int64)
         frame[names.features[position]] = pd.Series(np.array([*categories, np.nan], dtype=object)[codes], dtype=object)
+    for name in ("base", "unit", "floor"):
+        if (values := getattr(data, name)) is not None:
+            frame[f"_{name}"] = np.maximum(values[rows], np.finfo(np.float64).min)
     return frame
 
 
@@ -54,7 +58,7 @@ def _as_pipeline(fitted: Fitted, data: Dataset, names: Names) -> Any:
 
     learned = fitted.preprocessor
     features, target = learned.feature_scaling, learned.target_scaling
-    frame = feature_frame(data.features_of(learned.train_rows[:1]), names)
+    frame = input_frame(data, learned.train_rows[:1], names)
     first = _reading(names, frame) + [("encode", learned.encoder)] * (learned.encoder is not None)
 
     def pipeline(line: int) -> Any:
@@ -74,8 +78,32 @@ def _as_pipeline(fitted: Fitted, data: Dataset, names: Names) -> Any:
         return wrapper.fit(frame, [0.0])
 
     if not learned.per_symbol:
-        return pipeline(0)
-    return {names.symbols[at]: pipeline(at) for at in np.unique(data.symbols_of(learned.train_rows)).tolist()}
+        return _last_steps(pipeline(0), data)
+    symbols = np.unique(data.symbols_of(learned.train_rows)).tolist()
+    return {names.symbols[at]: _last_steps(pipeline(at), data) for at in symbols}
+
+
+def _last_steps(learned: Any, data: Dataset) -> Any:
+    """Makes a quantity's forecast: `_base` + `_unit` × what was learned, and no less than any `_floor`."""
+    from sklearn.linear_model import LinearRegression
+    from sklearn.pipeline import make_pipeline
+
+    if data.base is None and data.floor is None:
+        return learned
+    on_base = [_calling("eval", "_learned = _base + _unit * _learned")] * (data.base is not None)
+    unchanged = LinearRegression()
+    unchanged.coef_, unchanged.intercept_ = np.ones(1), 0.0
+    return make_pipeline(
+        _calling("assign", _learned=learned.predict),
+        _calling("reindex", columns=["_learned", "_floor", "_base", "_unit"]),
+        _calling("astype", float),
+        *on_base,
+        _calling("drop", columns=["_base", "_unit"]),
+        _calling("eval", "_floor = _floor + 0 * _learned"),  # No forecast is no floor either.
+        _calling("max", axis=1),
+        _calling("to_frame"),
+        unchanged,
+    )
 
 
 def _describe_classes(pipeline: Any, fitted: Fitted, names: Names) -> None:

@@ -1,6 +1,7 @@
 """Writes reproduce.py with its inputs: the rows that the folds use, and each fold's stretches of them."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +10,23 @@ import pyarrow as pa
 from engine.core.arrays import Bools, Ints, covered
 from engine.core.findings import UserError
 from engine.core.progress import Progress
-from engine.export.cells import named, numbers, outcomes, times
+from engine.data.future import times_ahead
+from engine.data.notes import listed
+from engine.export.cells import named, numbers, outcomes, repeated, times
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
 from engine.export.script_source import given_column, script_source
 from engine.export.tables import Pieces, piece_slices
-from engine.models.baseline_inputs import dataset_with_columns
+from engine.models.baseline_inputs import bare_dataset, dataset_with_columns
 from engine.models.build import require_consent, specs_for
 from engine.models.dataset import Dataset
 from engine.models.spec import BadSettings, ModelSpec
+from engine.run.blanks import without_blanks
 from engine.run.jobs import FoldBatch
 from engine.run.schedule import all_cells, make_jobs
 from engine.splits.plan import Skip
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.horizons import each_horizon
 
 SCRIPT_FILES = ("reproduce.py", "data.csv", "folds.csv")
 
@@ -29,24 +34,40 @@ SCRIPT_FILES = ("reproduce.py", "data.csv", "folds.csv")
 def write_script(
     prepared: PreparedStudy, folder: Path, trusted: Collection[str] = (), progress: Progress | None = None
 ) -> None:
-    study, labelled, plan = prepared.study, prepared.labelled, prepared.plan
-    specs = specs_for(study, labelled)
+    """Writes `SCRIPT_FILES` to a folder, all or none. Raises UserError if no model can be refitted by a script."""
+    study, progress = prepared.study, progress or Progress()
+    every = specs_for(study, prepared.labelled)
     require_consent(study, trusted)
-    data = dataset_with_columns(study, labelled, prepared.visible)
+    if not (specs := [spec for spec in every if not spec.traits.reads_history]):
+        raise UserError("The script refits models that learn from features, and this study has none.", "models")
+    folds: list[pa.Table] = []
+
+    def lines() -> Pieces:
+        written = 0
+        for one in each_horizon(prepared):
+            data = dataset_with_columns(one.study, one.labelled, one.visible)
+            plan, cells = without_blanks(one.plan, all_cells(one.plan, data), data, specs)
+            stretches = _stretches(replace(one, plan=plan), data, specs, cells)
+            # Only rows that some fold uses are written, which keeps out the holdout and the labels that reach into it.
+            used = np.flatnonzero(covered(stretches["start"], stretches["stop"], len(data.usable_rows)))
+            for edge in ("start", "stop"):
+                stretches[edge] = written + np.searchsorted(used, stretches[edge])
+            stretches["horizon"] = repeated("".join(one.study.target.horizons), len(stretches["fold"]))
+            folds.append(pa.table(stretches))
+            written += len(used)
+            yield from _rows(one, data, specs, data.usable_rows[used], progress)
+
     try:
-        source = script_source(specs, data, labelled.classes)
+        source = script_source(specs, bare_dataset(study, prepared.labelled), prepared.labelled.classes)
     except BadSettings as error:
         raise UserError(f"A model’s `params` cannot work: {error}.", "models") from error
-    stretches = _stretches(prepared, data, specs, all_cells(plan, data))
-    # Only rows that some fold uses are written, which keeps out the holdout and the labels that reach into it.
-    used = np.flatnonzero(covered(stretches["start"], stretches["stop"], len(data.usable_rows)))
-    for edge in ("start", "stop"):
-        stretches[edge] = np.searchsorted(used, stretches[edge])
+    if left_out := [spec.name for spec in every if spec.traits.reads_history]:
+        source += f"print({f'Left out {listed(left_out)}: only Foldwise fits the models of a series.'!r})\n"
     with replacing_together(folder, study) as draft:
         script_path, data_path, folds_path = (draft / name for name in SCRIPT_FILES)
         script_path.write_text(source, encoding="utf-8")
-        write_pieces(_rows(prepared, data, specs, data.usable_rows[used], progress or Progress()), data_path)
-        write_pieces([pa.table(stretches)], folds_path)
+        write_pieces(lines(), data_path)
+        write_pieces(folds, folds_path)
 
 
 def _stretches(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], cells: FoldBatch) -> dict[str, pa.Array]:
@@ -86,7 +107,10 @@ def _rows(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], used: 
             "actual": outcomes(data.labels[rows], labelled.classes),
         }
         if data.label_end is not None:
-            columns["known_at"] = times(data.label_end[rows], "us" if unit == "us" else "s")
+            columns["known_at"] = times(data.label_end[rows], "s" if unit == "D" else unit)
+        if table.is_series:
+            columns["horizon"] = repeated("".join(prepared.study.target.horizons), len(rows))
+            columns["target_time"] = times(times_ahead(table, rows, labelled.horizon), unit)
         for name in ("base", "unit", "floor"):
             if (by_row := getattr(data, name)) is not None:
                 columns[name] = numbers(by_row[rows])

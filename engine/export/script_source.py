@@ -11,7 +11,7 @@ from typing import Any
 
 from engine.core.findings import UserError
 from engine.core.overlap import reaches
-from engine.export.cells import inert
+from engine.export.cells import column_order, inert, probability_title
 from engine.models.dataset import Dataset
 from engine.models.fitting import CALIBRATION_FOLDS, Fitted
 from engine.models.preprocessing import (
@@ -59,7 +59,8 @@ def script_source(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...
         settings="\n".join(f"{name} = {_literal(value)}" for name, value in settings.items()),
         fitting="\n\n".join(map(inspect.getsource, _FITTING)),
         tuning="\n\n".join(map(inspect.getsource, _TUNING)),
-        text_columns=_literal(["symbol", "time", *(["actual"] if classes else [])]),
+        text_columns=_literal(["symbol", "time", "horizon", "target_time", *(["actual"] if classes else [])]),
+        probabilities=_literal([probability_title(classes[code]) for code in column_order(classes)]),
         chosen="choose(model, train)" if wanted["tuned"] else "model.estimators[0]",
     )
 

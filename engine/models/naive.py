@@ -76,6 +76,8 @@ def _seasons_ago(labelled: LabelledData, season: Span, of_level: bool, panel: Pa
     pending = np.arange(len(panel))
     if season.bars:
         anchor = table.first_row_from(panel.symbols, anchor)
+        # The bars go on past a series' last row.
+        anchor += of_level * np.maximum(labelled.horizon.rough_bars(table.spacing) - panel.rows_left - 1, 0)
     length = season.bars * table.spacing + season.rough_micros
     # Across a weekend or a gap, one bar can span several seasons of time, but never several seasons of bars.
     ahead = labelled.horizon.rough_bars(table.spacing) * table.spacing if season.bars else targets - times
@@ -90,8 +92,8 @@ def _seasons_ago(labelled: LabelledData, season: Span, of_level: bool, panel: Pa
             for count in np.flatnonzero(np.bincount(seasons)).tolist():
                 own = seasons == count
                 rows[own] = table.rows_moved(symbol[own], anchor[pending[own]], season * count, -1)
-        found = rows >= table.bounds[symbol]
-        rows = np.maximum(rows, 0)
+        found = (rows >= table.bounds[symbol]) & (rows < table.bounds[symbol + 1])
+        rows = rows.clip(0, len(table) - 1)
         found &= (label_end[rows] <= times[pending]) & ~np.isnan(values[rows])
         seasonal[pending[found]] = values[rows[found]]
         pending = pending[~found]

@@ -11,6 +11,7 @@ import pandas as pd
 
 from engine.core.number_text import format_number, share_text
 from engine.results.results import Results
+from engine.scoring.decision_words import holdout_sentence
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.model_verdict import ModelVerdict
 from engine.scoring.picks import as_contender, validated
@@ -86,7 +87,7 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
     return HoldoutSummary(
         pick=pick,
         headline=headline,
-        expectation=expectation,
+        expectation=f"{expectation} {holdout_sentence(holdout)}".strip(),
         validation=validation,
         final=final,
         fold_skills=tuple(fold_skills[np.isfinite(fold_skills)].tolist()),

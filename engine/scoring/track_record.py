@@ -92,7 +92,8 @@ def track_record(evaluation: Evaluation, holdout: Results) -> TrackRecord | None
     if holdout.live is None:
         return None
     pick, plan = holdout.info.pick, holdout.live.plan
-    before, since = (score(as_contender(results, pick)) for results in (evaluation.results, holdout.live))
+    # The shortest horizon's outcomes come soonest, and a mix of horizons would change from look to look.
+    before, since = (score(as_contender(run.at_horizon(0), pick)) for run in (evaluation.results, holdout.live))
     baseline = before.best_baseline if before.best_baseline in since.names else since.best_baseline
     # In a plain table the folds take in the new rows too.
     old = ~np.isin(before.results.tested.row_number, holdout.live.tested.row_number) | plan.timed
@@ -103,6 +104,7 @@ def track_record(evaluation: Evaluation, holdout: Results) -> TrackRecord | None
         validation, live = (_against(each, validation.pick.mean()) for each in (validation, live))
     standing, expected, skill, reach = sequential_test(validation, live)
     span = f", from {time_text(times[0], plan.time_unit)} to {time_text(times[-1], plan.time_unit)}" * plan.timed
+    span += ", at the shortest horizon" * bool(evaluation.results.horizons)
     rival = "its own error in validation" if baseline == pick else baseline_text(baseline)
     low, high = skill - reach, np.minimum(skill + reach, 1)
     band = f" (between {share_text(low[-1])} and {share_text(high[-1])})" if np.isfinite(low[-1]) else ""

@@ -1,44 +1,24 @@
 """The final model: the pick, fitted on every labelled row, ready to predict the latest rows or those of a new file."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from engine.core.arrays import Floats, Ints, slices
-from engine.core.findings import UserError, counted
+from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.data.names import find_name
-from engine.features.labelled import LabelledData
-from engine.models.baseline_inputs import bare_dataset, baselines_for, dataset_for
+from engine.features.questions import question_of
+from engine.models.baseline_inputs import baselines_for
 from engine.models.build import require_consent, specs_for
-from engine.models.dataset import Dataset
-from engine.models.final_fit import FinalFit, Lines, fit_and_forecast, fit_final, predict_final
-from engine.models.preprocessing import Scaling
 from engine.models.spec import ModelSpec
-from engine.run.parallel_map import parallel_map
 from engine.run.runner import RunOptions
-from engine.run.schedule import is_batched
-from engine.scoring.decisions import rule_for
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.picks import suggested_pick
 from engine.splits.prepared import PreparedStudy
-from engine.workflow.forecast import Forecasts, intervals, latest_rows
+from engine.workflow.forecast import Forecasts, latest_rows, origin_rows
+from engine.workflow.horizon_model import HorizonModel
+from engine.workflow.horizons import each_horizon
 from engine.workflow.seal import status_of
-
-_ROWS_A_CALL = 2**16
-_CALLS_FOR_SERIES = 16
-
-
-@dataclass(frozen=True, eq=False)
-class FinalPart:
-    """One fit of the final model: a symbol's, numbered from 1, or the pooled one, numbered 0."""
-
-    number: int
-    symbol: str
-    train: Ints
 
 
 def final_spec(prepared: PreparedStudy, pick: str, options: RunOptions) -> ModelSpec:
@@ -48,7 +28,7 @@ def final_spec(prepared: PreparedStudy, pick: str, options: RunOptions) -> Model
     name = find_name(pick, [spec.name for spec in specs], noun="model")
     held = status_of(prepared)
     # A holdout with no labelled row cannot be opened, and there is nothing in it to learn from.
-    if held.state == "sealed" and prepared.labelled.usable[~prepared.visible].any():
+    if held.state == "sealed" and next(each_horizon(prepared)).labelled.usable[~prepared.visible].any():
         raise UserError(
             "The holdout is still sealed, and the final model would learn from it. Open the holdout first, with your "
             "pick.",
@@ -57,133 +37,39 @@ def final_spec(prepared: PreparedStudy, pick: str, options: RunOptions) -> Model
     if held.state == "damaged":
         raise UserError(held.detail, "holdout")
     require_consent(study, options.trusted)
-    spec = next(spec for spec in specs if spec.name == name)
-    if spec.traits.is_ready_made:
-        raise UserError(f"{name!r} holds predictions that were made elsewhere, so there is nothing to fit.", "pick")
-    return spec
+    return next(spec for spec in specs if spec.name == name)
 
 
 def final_choices(prepared: PreparedStudy, evaluation: Evaluation) -> list[str]:
     """Gives the models and baselines that can be the final model: the holdout's pick first, or else the suggested."""
     held, scores = status_of(prepared), evaluation.scores
-    fixed = {model.name for model in prepared.study.models if model.traits.is_ready_made}
     names = (*held.free_picks, *(look.pick for look in held.looks), suggested_pick(evaluation), *scores.order("skill"))
-    return [name for name in dict.fromkeys(names) if name in scores.names and name not in fixed]
+    return [name for name in dict.fromkeys(names) if name in scores.names]
 
 
 class FinalModel:
-    """Making one has the workers fit it. Raises UserError if every fit fails."""
+    """Making one has the workers fit it, for each horizon. Raises UserError if every fit of a horizon fails."""
 
     def __init__(
         self, prepared: PreparedStudy, evaluation: Evaluation, spec: ModelSpec, options: RunOptions, progress: Progress
     ) -> None:
         self.prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self.evaluation, self.spec, self.options = evaluation, spec, options
-        self.data = self._dataset(self.prepared.labelled)
-        self.parts = _parts(self.prepared, self.data, spec)
-        self.fits = [FinalFit()] * len(self.parts)
-        """For each part. They are empty for a baseline or a model of a series, which is fitted whenever it is used."""
-        if spec.traits.uses_features:
-            calls = [
-                partial(fit_final, self.data, spec, self.prepared.labelled.classes, part.train) for part in self.parts
-            ]
-            self.fits = parallel_map(calls, options.jobs, progress, "Fitting the final model", spec.name)
-        if all(fit.failure for fit in self.fits):
-            raise UserError(f"{spec.name!r} could not be fitted: {self.fits[0].failure}.", "models")
+        runs = evaluation.results.by_horizon
+        self.horizons = [
+            HorizonModel(one, runs[at], spec, options, progress.part(at, len(runs), "Final model"))
+            for at, one in enumerate(each_horizon(prepared))
+        ]
+        """Shortest first."""
 
     def latest(self, progress: Progress) -> Forecasts:
-        """Predicts the study's own `latest_rows`."""
-        labelled = self.prepared.labelled
-        forecasts = self.predict(labelled, latest_rows(labelled), progress)
-        trained_on = labelled.usable[forecasts.rows] & ~np.isnan(forecasts.predicted)
-        return forecasts.noting(trained_on, "its outcome is in the file, so the model was trained on it")
-
-    def predict(self, labelled: LabelledData, rows: Ints, progress: Progress) -> Forecasts:
-        """Predicts ascending rows, or says why not. The data must number symbols and categories as in training."""
-        own, spec, results = self.prepared.labelled, self.spec, self.evaluation.results
-        data = self.data if labelled is own else self._dataset(labelled)
-        missing = np.full(len(rows), -1)
-        if spec.traits.uses_features and not data.impute:
-            blank = np.isnan(data.features_of(rows))
-            lacking = np.flatnonzero(blank.any(axis=1))
-            missing[lacking] = blank[lacking].argmax(axis=1)
-        lines = np.full((len(rows), spec.width(data.classes)), np.nan)
-        reasons = {"": 0, "its symbol has too few training rows, or none": 1}
-        reason = np.ones(len(rows), dtype=np.int64)
-        for places, (found, failure) in self._lines(data, rows, np.flatnonzero(missing < 0), progress):
-            lines[places] = np.nan if failure else found
-            reason[places] = reasons.setdefault(failure and f"the fit failed: {failure}", len(reasons))
-        lines[unknown := ~np.isfinite(lines[:, 0])] = np.nan
-        reason[unknown & (reason == 0)] = reasons.setdefault("the model gave no number", len(reasons))
-        reason[missing >= 0] = len(reasons) + missing[missing >= 0]
-        texts = [*reasons, *(f"the feature {name} is missing" for name in own.feature_names)]
-        forecasts = Forecasts(labelled, rows, lines[:, 0], pd.Categorical.from_codes(reason, texts))
-        if own.classes:
-            rule = rule_for(results, spec.name, results.study.decision) if len(own.classes) == 2 else None
-            return replace(forecasts, probabilities=lines[:, 1:], rule=rule)
-        bounds: Floats = lines[:, 1:]
-        if not spec.traits.gives_intervals:
-            bounds = np.column_stack(intervals(results, spec.name, labelled, rows, lines[:, 0]))
-        forecasts = replace(forecasts, interval=bounds)
-        return forecasts.noting(
-            ~unknown & np.isnan(bounds[:, 0]), "there are too few out-of-fold errors for an interval"
-        )
-
-    def _lines(self, data: Dataset, rows: Ints, ready: Ints, progress: Progress) -> list[tuple[Ints, Lines]]:
-        """Has the workers predict the rows at the places `ready`. Gives those places in pieces, with their lines."""
-        spec, edges = self.spec, np.searchsorted(rows[ready], data.symbol_bounds)
-        work: list[tuple[FinalPart, FinalFit, Ints]] = []
-        for part, fit in zip(self.parts, self.fits, strict=True):
-            places = ready[edges[part.number - 1] : edges[part.number]] if part.number else ready
-            if spec.scales_by_symbol(data):
-                places = places[np.isin(data.symbols_of(rows[places]), self.data.symbols_of(part.train))]
-            work += [(part, fit, places)] * bool(len(places))
-        failed = [(places, (np.empty(0), fit.failure)) for _, fit, places in work if fit.failure]
-        calls: list[Callable[[], list[Lines]]] = []
-        pieces: list[Ints] = []
-        if spec.traits.uses_features:
-            for _, fit, places in work:
-                for piece in slices(0 if fit.failure else len(places), _ROWS_A_CALL):
-                    pieces.append(places[piece])
-                    calls.append(partial(predict_final, fit, data, rows[places[piece]]))
-        elif work:
-            pieces = [places for _, _, places in work]
-            for batch in slices(len(work), len(work) if is_batched(spec, data) else -(-len(work) // _CALLS_FOR_SERIES)):
-                trains, wanted = [part.train for part, _, _ in work[batch]], [rows[each] for each in pieces[batch]]
-                calls.append(partial(fit_and_forecast, spec, self.data, trains, data, wanted))
-        done = parallel_map(calls, self.options.jobs, progress, "Predicting", spec.name) if calls else []
-        return [*failed, *zip(pieces, (lines for batch in done for lines in batch), strict=True)]
-
-    def _dataset(self, labelled: LabelledData) -> Dataset:
-        study, table, own = self.prepared.study, labelled.table, self.prepared.table
-        if table is not own:
-            # Only tuning needs the groups, and finding them is slow.
-            study = study.model_copy(update={"split": study.split.model_copy(update={"group": False})})
-        if self.spec.traits.uses_features:
-            # New rows may have blanks where the training rows have none.
-            return replace(bare_dataset(study, labelled), has_blanks=True)
-        visible = self.prepared.visible
-        if table is not own:
-            # A baseline keeps the settings that it chose, on the rows before the holdout, for validation.
-            ends = np.zeros(len(table.symbols), np.int64) + own.times[visible].max()
-            ends[: len(own.symbols)] = np.maximum.reduceat(np.where(visible, own.times, own.clock[0]), own.bounds[:-1])
-            visible = table.times <= ends[table.symbol_of_row]
-        return dataset_for(study, labelled, visible)[0]
-
-
-def _parts(prepared: PreparedStudy, data: Dataset, spec: ModelSpec) -> list[FinalPart]:
-    table, least = prepared.table, prepared.plan.min_train_rows
-    trains = np.split(data.usable_rows, np.searchsorted(data.usable_rows, table.bounds[1:-1]))
-    if spec.pooled and not spec.scales_by_symbol(data):
-        return [FinalPart(0, "", data.usable_rows)]
-    able = [
-        symbol
-        for symbol, train in enumerate(trains)
-        if len(train) >= max(2, least)
-        and (not spec.traits.uses_features or np.isfinite(Scaling.learn(data.labels[train], None, 0).scale).all())
-    ]
-    if not able:
-        raise UserError(f"No series has {counted(least, 'labelled row')} with a target that varies.", "split")
-    if spec.pooled:
-        return [FinalPart(0, "", np.concatenate([trains[symbol] for symbol in able]))]
-    return [FinalPart(at + 1, table.symbols[at], trains[at]) for at in able]
+        """Predicts the study's own latest rows; with several horizons, each from every series' last known value."""
+        labelled = self.horizons[0].prepared.labelled
+        rows = latest_rows(labelled)
+        if len(self.horizons) > 1:
+            rows = origin_rows(labelled)
+        elif labelled.is_level and question_of(self.prepared.study) == "forecast":
+            # Later rows only hold what is known ahead.
+            origins = origin_rows(labelled)
+            rows = np.union1d(rows[rows <= origins[labelled.table.symbol_of_row[rows]]], origins)
+        return Forecasts.joined([each.predict_own(rows, progress) for each in self.horizons])

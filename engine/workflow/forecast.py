@@ -1,14 +1,16 @@
 """Which rows the final model forecasts, how wide its intervals are, and how its forecasts are described."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from engine.core.arrays import Bools, Floats, Ints, expand, ratio, reduce_groups
+from engine.core.arrays import Bools, Floats, Ints, expand, last_where, ratio, reduce_groups
 from engine.core.findings import Finding, counted
 from engine.core.lengths import DAY, time_text
-from engine.data.future import times_ahead
 from engine.features.labelled import LabelledData
 from engine.features.questions import question_of, series_words
 from engine.results.results import Results, Status
@@ -30,12 +32,28 @@ class Forecasts:
     labelled: LabelledData
     rows: Ints
     """-1 for a line of a scored file that is no row."""
+    horizon: NDArray[np.int16]
+    """Positions among the study's horizons."""
+    target_time: Ints
     predicted: Floats
     notes: pd.Categorical
     probabilities: Floats | None = None
     interval: Floats | None = None
     """Rows × 2, for numbers."""
     rule: Rule | None = None
+
+    @staticmethod
+    def joined(by_horizon: Sequence["Forecasts"]) -> "Forecasts":
+        """Takes each horizon's forecasts of the same rows, and gives them row by row."""
+        first, count = by_horizon[0], len(by_horizon)
+
+        def woven(name: str) -> Any:
+            parts = [getattr(each, name) for each in by_horizon]
+            return None if parts[0] is None else np.stack(parts, axis=1).reshape(-1, *parts[0].shape[1:])
+
+        arrays = {name: woven(name) for name in ("rows", "target_time", "predicted", "probabilities", "interval")}
+        horizon = np.tile(np.arange(count, dtype=np.int16), len(first.rows))
+        return replace(first, horizon=horizon, notes=pd.Categorical(woven("notes")), **arrays)
 
     def noting(self, flagged: Bools, note: str) -> "Forecasts":
         """Gives a copy in which the flagged rows have this note."""
@@ -53,6 +71,8 @@ class Forecasts:
         return replace(
             self,
             rows=np.where(places < 0, -1, self.rows[places]),
+            horizon=self.horizon[places],
+            target_time=self.target_time[places],
             predicted=take(self.predicted),
             notes=self.notes.take(places),
             probabilities=None if self.probabilities is None else take(self.probabilities),
@@ -68,6 +88,15 @@ def latest_rows(labelled: LabelledData) -> Ints:
     first, stop = table.bounds[:-1], table.bounds[1:]
     last_label = reduce_groups(np.maximum, np.where(unlabelled, -1.0, np.arange(len(table))), table.bounds)
     return expand(np.clip(last_label.astype(np.int64) + 1, first, stop - 1), stop)
+
+
+def origin_rows(labelled: LabelledData) -> Ints:
+    """Gives each series' last row with a known value of the target column, or else its last row."""
+    table = labelled.table
+    if labelled.present is None:
+        return table.bounds[1:] - 1
+    known = last_where(~np.isnan(labelled.present))[table.bounds[1:] - 1]
+    return np.where(known >= table.bounds[:-1], known, table.bounds[1:] - 1)
 
 
 def intervals(
@@ -100,19 +129,21 @@ def intervals(
 
 
 def ranks(forecasts: Forecasts) -> Ints:
-    """Ranks each symbol's forecast from its last row, from 1 for the largest expected rise. Other rows get 0.
+    """Ranks each symbol's forecast from its last row, from 1 for a horizon's largest expected rise.
 
-    So does a symbol whose rows have stopped, so that its forecast is for a time that has passed.
+    Other rows get 0, and so does a symbol whose rows have stopped, so that its forecast is for a time that has passed.
     """
-    labelled, rows, table = forecasts.labelled, forecasts.rows, forecasts.labelled.table
+    rows, table = forecasts.rows, forecasts.labelled.table
     rise = expected_rise(forecasts)
-    is_last = rows == table.bounds[table.symbol_of_row[rows] + 1] - 1
-    current = np.flatnonzero(is_last & ~np.isnan(rise))
-    latest = table.times[rows[current]] >= table.clock[-1] - _LONGEST_CLOSURE * (table.spacing <= DAY)
-    current = current[latest | (times_ahead(table, rows[current], labelled.horizon) > table.clock[-1])]
-    rank = np.zeros(len(rows), np.int64)
-    rank[current[np.argsort(-rise[current], kind="stable")]] = np.arange(1, len(current) + 1)
-    return rank
+    made, now = table.times[rows], table.times[rows].max(initial=table.clock[0])
+    current = (made >= now - _LONGEST_CLOSURE * (table.spacing <= DAY)) | (forecasts.target_time > now)
+    ranked = pd.Series(np.where(current & _is_last(forecasts), rise, np.nan)).groupby(forecasts.horizon)
+    return np.asarray(ranked.rank("first", ascending=False).fillna(0), dtype=np.int64)
+
+
+def _is_last(forecasts: Forecasts) -> Bools:
+    rows = pd.Series(forecasts.rows)
+    return np.asarray(rows == rows.groupby(forecasts.labelled.table.symbol_of_row[forecasts.rows]).transform("max"))
 
 
 def expected_rise(forecasts: Forecasts) -> Floats:
@@ -129,7 +160,8 @@ def expected_rise(forecasts: Forecasts) -> Floats:
 def describe_forecasts(evaluation: Evaluation, model: str, forecasts: Forecasts) -> str:
     """Gives a paragraph on the forecasts, their caveats and the model's verdict in validation."""
     made = int(np.count_nonzero(~np.isnan(forecasts.predicted)))
-    sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, 'row')}."]
+    noun = "value" if forecasts.horizon.any() else "row"
+    sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, noun)}."]
     if not len(forecasts.rows):
         sentences.append("Every row has its outcome: score a file of new rows instead.")
     return " ".join([*sentences, *caveats(forecasts), trust_in(evaluation, model).message])
@@ -161,12 +193,11 @@ def trust_in(evaluation: Evaluation, model: str) -> Finding:
 
 
 def newest_first(forecasts: Forecasts) -> Forecasts:
-    """Keeps the forecast from each symbol's last row, in order of rank."""
-    table, rows, rank = forecasts.labelled.table, forecasts.rows, ranks(forecasts)
-    last = np.flatnonzero(rows == table.bounds[table.symbol_of_row[rows] + 1] - 1)
+    """Keeps the forecast from each symbol's last row, by horizon and rank."""
+    rank, last = ranks(forecasts), np.flatnonzero(_is_last(forecasts))
     stopped = (rank == 0) & ~np.isnan(forecasts.predicted)
     noted = forecasts.noting(stopped, "its data has stopped, so this time has passed")
-    return noted.taken(last[np.argsort(np.where(rank[last] > 0, rank[last], len(rank) + 1), kind="stable")])
+    return noted.taken(last[np.lexsort((rank[last], rank[last] == 0, forecasts.horizon[last]))])
 
 
 def headline(study: Study, forecasts: Forecasts) -> str:
@@ -174,10 +205,10 @@ def headline(study: Study, forecasts: Forecasts) -> str:
     labelled, table, made = forecasts.labelled, forecasts.labelled.table, forecasts.rows[~np.isnan(forecasts.predicted)]
     if not table.is_series or not len(made):
         return f"{counted(len(made), 'row')} with no outcome yet {'has' if len(made) == 1 else 'have'} a prediction."
-    ahead = times_ahead(table, made, labelled.horizon)
-    coming = ahead[ahead > table.clock[-1]] if ahead.max() > table.clock[-1] else ahead
+    ahead, now = forecasts.target_time[~np.isnan(forecasts.predicted)], table.times[made].max()
+    coming = ahead[ahead > now] if ahead.max() > now else ahead
     first, last = (time_text(time, table.time_unit) for time in (coming.min(), coming.max()))
     among = f", for {series_words(study, len(np.unique(table.symbol_of_row[made])))}" * (len(table.symbols) > 1)
     if question_of(study) == "price":
-        return f"Predictions from {time_text(table.times[made].max(), table.time_unit)} to {last}{among}."
+        return f"Predictions from {time_text(now, table.time_unit)} to {last}{among}."
     return f"{labelled.target_column} {f'on {last}' if first == last else f'from {first} to {last}'}{among}."

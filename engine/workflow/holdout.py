@@ -1,6 +1,9 @@
 """Opening the holdout: the pick is recorded first, and only then is anything computed from those rows."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress, Stopped
@@ -11,11 +14,12 @@ from engine.ledger.openings import HoldoutStatus, check_opening, record_opening
 from engine.models.baseline_inputs import baselines_for
 from engine.models.build import require_consent
 from engine.results.results import Results
-from engine.run.runner import RunOptions, run_study
+from engine.run.runner import RunOptions
 from engine.scoring.decisions import rule_for
 from engine.scoring.evaluation import Evaluation
 from engine.splits.planner import holdout_plan
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.horizons import each_horizon, run_horizons
 from engine.workflow.live import as_opened, live_test
 from engine.workflow.seal import status_of
 
@@ -54,7 +58,7 @@ def pick_names(prepared: PreparedStudy) -> list[str]:
 def checked_pick(prepared: PreparedStudy, pick: str, again: bool) -> str:
     """Gives the pick as the study spells it. Raises at once what `open_holdout` would raise after a whole run."""
     pick = find_name(pick, pick_names(prepared), noun="model")
-    _on_holdout(prepared)
+    _on_holdout(next(each_horizon(prepared)))
     if not again:
         check_opening(status_of(prepared), pick)
     return pick
@@ -78,24 +82,32 @@ def open_holdout(
     options, progress = options or RunOptions(), progress or Progress()
     if pick in validation.scores.apart:
         raise UserError(f"{pick} failed too often in validation to be the pick. The holdout was not opened.")
-    test, live = _on_holdout(prepared), None
+    _on_holdout(next(each_horizon(prepared)))
     require_consent(prepared.study, options.trusted)
     progress.report(0, "Recording the pick")
     rule = rule_for(validation.results, pick, prepared.study.decision)
     opening = record_opening(prepared, pick, again, study_name, rule)
-    if arrivals := arrivals_since(opening, prepared.table):
-        then = as_opened(prepared, arrivals)
-        test, live = _on_holdout(then), live_test(prepared, then, arrivals)
+    arrivals = arrivals_since(opening, prepared.table)
+    then = as_opened(prepared, arrivals) if arrivals else prepared
 
-    def run(part: PreparedStudy) -> Results:
-        results = run_study(part, options, progress)
+    def run(whole: PreparedStudy, each: Callable[[PreparedStudy], PreparedStudy | None]) -> Results:
+        results = run_horizons(whole, options, progress, each=each)
         if not results.complete:
             raise Stopped
         return replace(results, info=replace(results.info, pick=pick, data_hash=content_hash(prepared.table)))
 
-    results = run(test)
-    findings = (*status_of(prepared).findings, *results.findings)
-    return replace(results, findings=findings, live=run(live) if live else None)
+    results, live = run(then, _unless_too_long if len(then.study.target.horizons) > 1 else _on_holdout), None
+    if arrivals and live_test(next(each_horizon(prepared)), then, arrivals):
+        live = run(prepared, partial(live_test, then=then, arrivals=arrivals))
+    study = results.study.changed({"decision.threshold": opening.rule[1]}) if opening.rule else results.study
+    return replace(results, study=study, findings=(*status_of(prepared).findings, *results.findings), live=live)
+
+
+def _unless_too_long(prepared: PreparedStudy) -> PreparedStudy | None:
+    """A horizon that is longer than the holdout is left out."""
+    with suppress(UserError):
+        return _on_holdout(prepared)
+    return None
 
 
 def _on_holdout(prepared: PreparedStudy) -> PreparedStudy:

@@ -12,6 +12,7 @@ from engine.features.target_kinds import kind_of
 from engine.ledger.arrivals import Arrivals, arrivals_since
 from engine.splits.live import live_plan
 from engine.splits.prepared import PreparedStudy
+from engine.workflow.horizons import at_horizon, each_horizon
 from engine.workflow.seal import status_of
 from engine.workflow.stages import planned
 
@@ -32,7 +33,8 @@ def growth_of(prepared: PreparedStudy) -> Growth:
     pick, opening = next(iter(looks.items()))
     if not (arrivals := arrivals_since(opening, prepared.table)):
         return Growth(pick)
-    return Growth(pick, int(arrivals.live.sum()), int(prepared.labelled.unsealed.usable[arrivals.live].sum()))
+    usable = next(each_horizon(prepared)).labelled.unsealed.usable
+    return Growth(pick, int(arrivals.live.sum()), int(usable[arrivals.live].sum()))
 
 
 def as_opened(prepared: PreparedStudy, arrivals: Arrivals) -> PreparedStudy:
@@ -47,7 +49,11 @@ def as_opened(prepared: PreparedStudy, arrivals: Arrivals) -> PreparedStudy:
 
 
 def live_test(prepared: PreparedStudy, then: PreparedStudy, arrivals: Arrivals) -> PreparedStudy | None:
-    """Sets up the final models of `then` for a test on the live rows. Gives None until one of those can be scored."""
+    """Sets up the final models of `then` for a test on the live rows. Gives None until one of those can be scored.
+
+    `prepared` has one of the horizons of `then`.
+    """
+    then = at_horizon(then, "".join(prepared.study.target.horizons))
     labelled = prepared.labelled.unsealed
     usable = labelled.usable.copy()
     usable[arrivals.earlier] &= then.labelled.unsealed.usable | arrivals.live[arrivals.earlier]

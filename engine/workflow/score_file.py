@@ -31,6 +31,8 @@ class ScoredFile:
     new: NewRows
     forecasts: Forecasts
     """One for each line of the file, in its order."""
+    later: tuple[Forecasts, ...]
+    """The same for each horizon after the shortest."""
     drift: pd.DataFrame
     """For each `feature`: its `psi`, the `shift` in a word, and its `unseen_rows`. The largest shift comes first."""
     findings: tuple[Finding, ...]
@@ -40,30 +42,37 @@ def read_for(prepared: PreparedStudy, spec: ModelSpec, path: Path, progress: Pro
     """Reads a file to be scored by this model. Raises a UserError that names any column that it needs and lacks."""
     labelled, table = prepared.labelled, prepared.table
     names = [name for formula in labelled.formulas for name in columns_in(formula)]
-    if not spec.traits.uses_features:
+    if spec.traits.is_ready_made:
+        names = [table.column_name(model.column or "") for model in prepared.study.models if model.name == spec.name]
+    elif not spec.traits.uses_features:
         names = [] if kind_of(prepared.study.target).is_ready_made else [labelled.target_column]
+    elif prepared.study.preparation.on_smoothing and labelled.is_level:
+        names.append(labelled.target_column)
     needed = {source for name in names for source in source_columns(table, name)}
     return read_new_rows(path, table, [name for name in table.frame.columns if name in needed], progress)
 
 
 def score_file(final: FinalModel, new: NewRows, progress: Progress) -> ScoredFile:
     """Works out the study's formulas on the new rows, after the training rows' history, and predicts them."""
-    training, study = final.prepared.labelled, final.prepared.study
-    table, places = with_new_rows(_closed_cases_only(training), new.table)
-    preparation = study.preparation.model_copy(update={"drop_repeats": False})
-    built = build_labelled(table, study.model_copy(update={"preparation": preparation}), progress)
-    rows = np.sort(places)
-    findings, drift = list(new.findings), pd.DataFrame(columns=["feature", "psi", "shift", "unseen_rows"])
-    labelled, unseen = _coded_as(training, built, rows)
-    if final.spec.traits.uses_features:
-        drift = _drift(training, labelled, rows, unseen)
-        findings += [_unseen_finding(name, counts) for name, counts in unseen.items()] + _drift_findings(drift)
-    position = np.full(len(table) + 1, -1)
+    table, places = with_new_rows(_closed_cases_only(final.prepared.labelled), new.table)
+    rows, position = np.sort(places), np.full(len(table) + 1, -1)
     position[rows] = np.arange(len(rows))
-    forecasts = final.predict(labelled, rows, progress).taken(position[np.append(places, -1)[new.row_of_line]])
-    reason = "its period is only partly in the file" if study.data.every else "it is no row of the table"
-    reason = "its time cannot be read" if table.time is not None and not study.data.every else reason
-    return ScoredFile(new, forecasts.noting(new.row_of_line < 0, reason), drift, tuple(findings))
+    of_line = position[np.append(places, -1)[new.row_of_line]]
+    reason = "its period is only partly in the file" if final.prepared.study.data.every else "its time cannot be read"
+    findings, drift = list(new.findings), pd.DataFrame(columns=["feature", "psi", "shift", "unseen_rows"])
+    by_horizon: list[Forecasts] = []
+    for model in final.horizons:
+        training, study = model.prepared.labelled, model.prepared.study
+        preparation = study.preparation.model_copy(update={"drop_repeats": False})
+        built = build_labelled(table, study.model_copy(update={"preparation": preparation}), progress)
+        labelled, unseen = _coded_as(training, replace(built, horizons=training.horizons), rows)
+        if final.spec.traits.uses_features and not by_horizon:
+            drift = _drift(training, labelled, rows, unseen)
+            findings += [_unseen_finding(name, counts) for name, counts in unseen.items()] + _drift_findings(drift)
+        forecasts = model.predict(labelled, rows, progress).taken(of_line).noting(of_line < 0, reason)
+        by_horizon.append(replace(forecasts, labelled=by_horizon[0].labelled) if by_horizon else forecasts)
+        table = labelled.table
+    return ScoredFile(new, by_horizon[0], tuple(by_horizon[1:]), drift, tuple(findings))
 
 
 def _closed_cases_only(training: LabelledData) -> Table:

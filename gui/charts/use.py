@@ -45,9 +45,9 @@ def series_figure(study: Study, forecasts: Forecasts, symbol: int) -> XYFigure:
     """Shows one series' recent outcomes, then its forecasts with their interval."""
     labelled, table = forecasts.labelled, forecasts.labelled.table
     own = np.flatnonzero(table.symbol_of_row[forecasts.rows] == symbol)
-    ahead = days(times_ahead(table, forecasts.rows[own], labelled.horizon))
+    ahead = days(forecasts.target_time[own])
     count = np.clip(3 * max([len(own), *table.calendar.periods[:1]]), _FEWEST_PAST_ROWS, _MOST_PAST_ROWS)
-    past = np.arange(table.bounds[symbol], table.bounds[symbol + 1])[-count:]
+    past = np.arange(table.bounds[symbol], forecasts.rows[own].max() + 1)[-count:]
     if labelled.is_level and labelled.present is not None:
         actual = Series("Actual", days(table.times[past]), labelled.present[past], "text")
     else:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QVBoxLayout, QWidget
@@ -46,7 +47,7 @@ class ForecastContent:
             # The headline says it, and the chart needs the room.
             styles[name] = replace(styles[name], hidden=frame[name].nunique() == 1)
         words = headline(study, shown), " ".join(caveats(shown))
-        ranked = ranked_figure(study, shown) if is_price else None
+        ranked = ranked_figure(study, shown.taken(np.flatnonzero(shown.horizon == 0))) if is_price else None
         return ForecastContent(final, latest, shown, table, (frame, styles), ranked, words)
 
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 from engine.core.number_text import format_percent
 from gui.tables.model import ColumnStyle
 
-_ANSWERS = ("predicted", "lower", "upper", "decision", "note")
+_NUMBERS = ("predicted", "lower", "upper")
 _TITLES = {"time": "Made at", "target_time": "For", "predicted": "Prediction"}
 _HIDDEN = ("model", "threshold", "horizon")
 
@@ -17,8 +17,10 @@ def displayed(table: pa.Table, own: int = 0, percent: bool = False) -> tuple[pd.
     styles = {}
     for name in frame.columns[own:]:
         values = frame[name]
-        is_share = name.startswith("p_") or (percent and name in _ANSWERS[:3] and values.dtype.kind == "f")
-        title = f"Chance of {name[2:]}" if name.startswith("p_") else _TITLES.get(name, name.capitalize())
+        is_share = name.startswith("p_") or (percent and name.startswith(_NUMBERS) and values.dtype.kind == "f")
+        title = (
+            f"Chance of {name[2:]}" if name.startswith("p_") else _TITLES.get(name, name.replace("_", " ").capitalize())
+        )
         idle = name != "predicted" and bool((values.isna() | (values == "")).all())
         styles[name] = ColumnStyle(
             title,

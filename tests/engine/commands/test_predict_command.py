@@ -154,3 +154,58 @@ def test_prices_are_ranked_and_the_recipe_finds_each_symbols_pipeline(predict, t
     prices = pd.read_csv(study.data.path)["price"][last["row"] - 1].to_numpy()
     assert list(last["rank"]) == list((last["predicted"] / prices).rank(ascending=False))
     assert list(last["target_time"]) == ["2020-06-11"] * 3
+
+
+def monthly_sales(tmp_path, months=72):
+    """Two shops with a season and planned offers, one new shop, and three planned months."""
+    draws, dates = np.random.default_rng(1), pd.date_range("2015-01-31", periods=months + 3, freq="ME")
+    frames = []
+    for shop, size, first in (("big", 500, 0), ("new", 20, months - 2), ("small", 50, 0)):
+        offer = draws.integers(0, 2, len(dates))
+        sales = size * (1 + 0.2 * np.sin(dates.month / 6 * np.pi) + 0.3 * offer + draws.normal(0, 0.02, len(dates)))
+        frame = pd.DataFrame({"month": dates, "shop": shop, "offer": offer, "sales": sales})
+        frames.append(frame.assign(sales=frame["sales"].mask(frame.index >= months))[first:])
+    pd.concat(frames).to_csv(tmp_path / "sales.csv", index=False)
+    return timed_study(
+        {"path": str(tmp_path / "sales.csv"), "time": "month", "symbol": "shop"},
+        question="forecast",
+        target={"column": "sales", "kind": "future_value", "horizon": "1..3 bars"},
+        features={"sales": "sales", "offer": "at_target(offer)"},
+        preparation={"known_ahead": ["offer"], "on_smoothing": True},
+        models=[{"kind": "ridge", "scope": "pooled"}],
+    )
+
+
+@pytest.mark.parametrize("pick", ["ridge", "smoothing"])
+def test_each_horizon_is_forecast_from_the_last_known_value(predict, tmp_path, pick):
+    study = monthly_sales(tmp_path)
+    forecast = predict(study, pick=pick)
+    assert list(forecast["symbol"]) == ["big"] * 3 + ["new"] * 3 + ["small"] * 3
+    assert set(forecast["time"]) == {"2020-12-31"}
+    assert list(forecast["target_time"]) == ["2021-01-31", "2021-02-28", "2021-03-31"] * 3
+    assert ((forecast["lower"] < forecast["predicted"]) & (forecast["predicted"] < forecast["upper"])).all()
+    if pick == "ridge":
+        runpy.run_path(str(tmp_path / "out/predict.py"), run_name="__main__")
+        np.testing.assert_allclose(read(tmp_path / "out/predicted.csv")["predicted"], forecast["predicted"])
+        second = joblib.load(tmp_path / "out/pipelines/h2-pooled.joblib")
+        np.testing.assert_allclose(
+            second.predict(read(tmp_path / "out/features.csv")[1::3]), forecast["predicted"][1::3]
+        )
+    alone = predict(study.changed({"target.horizon": "2 bars"}), pick=pick).groupby("symbol").last()
+    np.testing.assert_allclose(alone["predicted"], forecast["predicted"][1::3])
+    own = predict(study, pd.read_csv(study.data.path), pick).query("month == '2020-12-31'")
+    wide = own[["predicted", "predicted_2_bars", "predicted_3_bars"]]
+    np.testing.assert_allclose(wide.to_numpy().ravel(), forecast["predicted"])
+
+
+@pytest.mark.parametrize("season", [None, "12 bars"])
+def test_the_seasonal_forecast_goes_on_past_the_last_row(predict, tmp_path, season):
+    study = monthly_sales(tmp_path)
+    (rows := pd.read_csv(study.data.path).dropna().query("shop == 'big'")).to_csv(study.data.path, index=False)
+    forecast = predict(study.changed({"season": season, "features.offer": None}), pick="seasonal")
+    np.testing.assert_allclose(forecast["predicted"], rows["sales"][-12:-9])
+
+
+def test_a_column_of_predictions_can_be_the_final_model(predict, tmp_path):
+    study = plain_study(plain(tmp_path), "worth", models=[{"kind": "column", "column": "size"}])
+    assert list(predict(study, pd.DataFrame({"size": [3.5, -1.0]}))["predicted"]) == [3.5, -1.0]

@@ -78,6 +78,18 @@ def test_a_plain_table_has_a_track_record(foldwise, capsys, sign, standing):
     assert f"Track record: {standing}" in capsys.readouterr().out
 
 
+def test_several_horizons_have_a_holdout_and_live_rows(foldwise, capsys):
+    study = SERIES.replace(
+        '"future_return", horizon = "2 bars"', '"future_value", horizon = ["1 bar", "3 bars", "40 bars"]'
+    )
+    study, prices = study.replace("trading = { cost_bps = 5 }", ""), walks(2, 260).sort_values("time")
+    first, later = foldwise("holdout", study, prices[:480]), foldwise("holdout", study, prices)
+    assert set(part(first, "holdout")["horizon"]) == {"1 bar", "3 bars"}
+    pd.testing.assert_frame_equal(part(later, "holdout"), part(first, "holdout"))
+    assert part(later, "live")["horizon"].value_counts().to_dict() == {"1 bar": 38, "3 bars": 34}
+    assert "On 38 live rows" in capsys.readouterr().out
+
+
 def test_the_threshold_is_recorded_with_the_pick(foldwise, tmp_path):
     study = PLAIN.replace('"y"', '"kind", positive = "high"') + "decision = { threshold = 0.3 }"
     foldwise("holdout", study, plain())

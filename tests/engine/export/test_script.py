@@ -29,6 +29,7 @@ def assert_reproduced(study, folder):
         runpy.run_path("reproduce.py")
     own, theirs = (read(folder / name / "predictions.csv") for name in ("own", "script"))
     own = own[~own["model"].isin(evaluation.scores.baselines)].reset_index(drop=True)
+    own = own.drop(columns=["lower", "upper"], errors="ignore")
     assert own["model"].nunique() == len(study.models)
     pd.testing.assert_frame_equal(own, theirs, check_dtype=False, rtol=1e-6, atol=1e-9)
 
@@ -74,6 +75,31 @@ def test_three_classes_tuned_by_group_in_a_plain_table(tmp_path):
     models = [{"kind": "linear"}, {"kind": "tree", "tune": {"max_depth": [1, 3, 6]}}, {"kind": "knn"}]
     split = {"strategy": "kfold", "folds": 3, "group": "shop"}
     assert_reproduced(plain_study(plain(tmp_path), "grade", models=models, split=split), tmp_path)
+
+
+def test_rows_that_a_column_leaves_blank_are_left_out_as_in_the_run(tmp_path):
+    data = plain(tmp_path)
+    frame = pd.read_csv(data["path"])
+    frame.assign(given=frame["size"].mask(frame.index % 40 == 0)).to_csv(data["path"], index=False)
+    models = [{"kind": "ridge"}, {"kind": "column", "column": "given"}]
+    assert_reproduced(plain_study(data, "worth", models=models), tmp_path)
+
+
+def test_several_horizons_on_top_of_smoothing_over_counted_steps(tmp_path):
+    data = panel(tmp_path)
+    frame = pd.read_csv(data["path"])
+    frame.assign(date=frame.index % 160 + 1).to_csv(data["path"], index=False)
+    models = [{"kind": "ridge", "scope": "pooled"}, {"kind": "tree", "tune": {"max_depth": [1, 3]}}]
+    study = timed_study(data | {"time_numbers": "steps"}, "future_value", question="forecast", models=models)
+    changes = {"target.horizon": "1..3 bars", "preparation.on_smoothing": True, "features.price": "price"}
+    assert_reproduced(study.changed(changes), tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["relative_return", "volatility", "barrier"])
+def test_each_target_of_a_price(tmp_path, kind):
+    target = {"column": "price", "kind": kind, "horizon": "5 bars"}
+    target |= {"take_profit": 0.02, "stop_loss": 0.02} if kind == "barrier" else {}
+    assert_reproduced(timed_study(panel(tmp_path), target=target), tmp_path)
 
 
 def test_names_are_only_ever_text(tmp_path):
