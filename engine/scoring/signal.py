@@ -13,7 +13,7 @@ from engine.core.arrays import Floats, spread_over
 from engine.features.questions import question_of
 from engine.scoring.hurdles import hurdles, predictions_of
 from engine.scoring.scores import Scores
-from engine.scoring.significance import Observations
+from engine.scoring.significance import Estimate, Observations, paired_estimate
 
 _DECIMALS = 10
 
@@ -58,4 +58,17 @@ def _ranking_p_value(scores: Scores, sample: Observations, model: str) -> float:
             place = (actuals.rank((other - mine).round(_DECIMALS)) - 0.5) / rows - 0.5
             products += place * (other - actuals.spread(actuals.means(other)))
         p_values.append(sample.estimate(products).p_above_zero(1.0))
+        if sample.unit == "fold":
+            p_values.append(_by_subject(scores, products).p_above_zero(1.0))
     return max(p_values)
+
+
+def _by_subject(scores: Scores, products: Floats) -> Estimate:
+    """A chance pattern in a table shows in all its folds alike, so their spread misses it.
+
+    Rows, or groups, are compared instead. Each both trains and is tested, which at most doubles the variance.
+    """
+    tested, known = scores.results.tested, ~np.isnan(products)
+    subjects = np.unique((tested.row if tested.group is None else tested.group)[known], return_inverse=True)[1]
+    sums = np.bincount(subjects, products[known]).astype(np.float64)
+    return paired_estimate(sums, 1 / len(sums))

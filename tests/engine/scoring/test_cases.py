@@ -232,3 +232,13 @@ def test_a_series_that_is_called_cases_still_needs_ten_horizons():
     frame = pd.concat([frame.assign(y=frame.price.shift(-200) - frame.price)] * 2).drop(columns="symbol")
     tables = {"question": "cases", "target": {"column": "y", "horizon": "200d"}, "split": {"folds": 4}}
     assert evaluation_of(scored(frame, [{"kind": "ridge"}], **tables)[1].results).verdict.verdict == "too_little_data"
+
+
+def test_repeated_folds_seldom_make_a_signal_of_noise():
+    signals = 0
+    for seed in range(40):
+        draws = np.random.default_rng(seed)
+        frame = loans(150, seed).assign(y=(draws.random(150) < 0.3).astype(int))
+        _, scores = scored(frame, [{"kind": "logistic"}], split={"folds": 5, "repeats": 3})
+        signals += evaluation_of(scores.results).verdict.models["logistic"].has_signal
+    assert signals <= 3
