@@ -105,7 +105,6 @@ class Observations:
         self._span = slice(tested.bounds[first], tested.bounds[stop])
         self._kept = slice(None) if len(chosen) == np.count_nonzero(sizes) else np.repeat(cells[first:stop], sizes)
         self.horizon = max(1, results.info.horizon_ticks if horizon is None else horizon)
-        self._shortest = max(1, results.horizons[0].info.horizon_ticks) if results.horizons else self.horizon
         self._overlap = 0.0
         self._weights: Floats | None = None
         self.unit: Unit
@@ -114,6 +113,7 @@ class Observations:
             # A long wait only delays such outcomes. With few dates, the cases are judged as a plain table's are.
             longest = len(pd.unique(self._own(tested.time))) // FEWEST_HORIZONS
             by_time, self.horizon = longest > 0, max(1, min(self.horizon, longest))
+        self._shortest = max(1, results.horizons[0].info.horizon_ticks) if results.horizons else self.horizon
         if by_time:
             self.unit, keys = "time", self._own(tested.time)
             self._weights = _once_each(self._own(tested.row))
