@@ -1,5 +1,6 @@
 """Ready sets of models, and those that each question starts with."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -50,14 +51,17 @@ def price_set(table: Table, classify: bool) -> tuple[ModelSettings, ...]:
 
     The best penalty is about the number of features over the share of variance that they explain.
     """
-    penalties = [10.0**power for power in range(1, max(2, len(str(len(table)))) + 1)]
-    leaf = int(np.clip(len(table) // 100, 5, 2000))
+    # Only the order of magnitude counts, so that a file that grows keeps its models.
+    rows = 10 ** max(round(math.log10(len(table))), 2)
+    # One series has too few rows to choose well among more values.
+    penalties = [3 * rows / share for share in (1000, 100, 10)[rows < 10_000 :]]
+    leaf = int(np.clip(rows // 50, 5, 2000))
     trees = ModelSettings(
         kind="boosting", params={"max_depth": 2, "learning_rate": 0.05, "min_samples_leaf": leaf, "max_iter": 10}
     )
     linear = ModelSettings(kind="logistic" if classify else "ridge")
     # A logistic loss is about a quarter as curved as a squared one.
-    name, values = ("C", [4 / penalty for penalty in penalties]) if classify else ("alpha", penalties)
+    name, values = ("C", [3 / penalty for penalty in penalties]) if classify else ("alpha", penalties)
     if np.diff(table.bounds).max() < _TUNED_SERIES:
         return linear.model_copy(update={"params": {name: values[0]}}), trees
     return linear.model_copy(update={"tune": {name: values}}), trees.model_copy(
