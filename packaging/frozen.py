@@ -3,6 +3,7 @@
 import re
 import runpy
 import sys
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -20,10 +21,7 @@ def start(arguments: list[str]) -> int:
         del sys.argv[1:3]
         runpy.run_module(_WORKER, run_name="__main__")
     elif arguments[:1] == ["--multiprocessing-fork"]:
-        # On Windows a frozen worker is not told its parent, from which it must take its pipe.
-        import psutil
-
-        import_module("joblib.externals.loky.backend.popen_loky_win32").main(int(arguments[1]), psutil.Process().ppid())
+        return _work_on_windows(int(arguments[1]))
     elif "-c" in arguments and (tracker := _TRACKER.fullmatch(arguments[-1])):
         from ast import literal_eval
 
@@ -36,6 +34,19 @@ def start(arguments: list[str]) -> int:
         from main import main
 
         return main(arguments)
+    return 0
+
+
+def _work_on_windows(pipe: int) -> int:
+    import psutil
+
+    try:
+        # A frozen worker is not told its parent, from which it must take its pipe.
+        import_module("joblib.externals.loky.backend.popen_loky_win32").main(pipe, psutil.Process().ppid())
+    except Exception:
+        # As when the window closes while its workers start. Left uncaught, it would put an error box on the screen.
+        traceback.print_exc()
+        return 1
     return 0
 
 

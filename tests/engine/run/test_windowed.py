@@ -1,6 +1,7 @@
 """Workers in a program that has no console, and libraries whose own system libraries are missing."""
 
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -36,3 +37,8 @@ def test_a_missing_openmp_library_is_explained(monkeypatch, fault):
     monkeypatch.setattr(spec, "import_module", load)
     with pytest.raises(spec.BadSettings, match="brew install libomp"):
         model.estimator_class()
+
+
+def test_a_bundles_worker_ends_quietly_if_it_cannot_reach_its_parent():
+    frozen = runpy.run_path(str(Path(__file__).parents[3] / "packaging" / "frozen.py"))
+    assert frozen["start"](["--multiprocessing-fork", "0"]) == 1
