@@ -58,7 +58,7 @@ def check_names(spec: ModelSpec, model: ModelSettings, key: str) -> None:
 
 
 def _refusal(model: ModelSettings, key: str, name: str, reason: str, *fixes: Fix) -> UserError:
-    message = f"In {model.name!r}, `{name}` {reason}"
+    message = f"{model.name}: ‘{name}’ {reason}"
     table = "tune" if name in model.tune else "params"
     return UserError(message, f"{key}.{table}.{name}", (*fixes, Fix(f"Remove {name}", _renaming(model, key, name))))
 
@@ -66,7 +66,7 @@ def _refusal(model: ModelSettings, key: str, name: str, reason: str, *fixes: Fix
 def _unknown(model: ModelSettings, key: str, name: str, known: Collection[str]) -> UserError:
     close = get_close_matches(name, known, 1)
     fixes = [Fix(f"Change to {other}", _renaming(model, key, name, other)) for other in close]
-    hint = f" Did you mean `{close[0]}`?" if close else ""
+    hint = f" Did you mean ‘{close[0]}’?" if close else ""
     return _refusal(model, key, name, f"is not a parameter that this model can take.{hint}", *fixes)
 
 
@@ -149,7 +149,7 @@ class _Checks:
         if name not in known:
             raise _unknown(self._model, self._key, name, known)
         if twins := [other for other in table if other != name and known.get(other) == known[name]]:
-            raise _refusal(self._model, self._key, name, f"is another name for `{twins[0]}`. Give only one of them.")
+            raise _refusal(self._model, self._key, name, f"is another name for ‘{twins[0]}’. Give only one of them.")
         if not isinstance(value, Mapping) and not all(map(_BOOSTING_VALUE.fullmatch, _texts(value))):
             raise self._refusal(name, "takes a number, a word or a list of them.")
 
@@ -191,9 +191,9 @@ class _Checks:
     def _check_value(self, name: str, value: Any, given: Params) -> None:
         spec, boosts, reason = self._spec, self._package in USUAL_NAMES, ""
         if name == "C" and spec.estimator == LOGISTIC and spec.traits.regressor and "alpha" in given:
-            reason = "and `alpha` both set the penalty, so `alpha` would be ignored. Give only one of them."
+            reason = "and ‘alpha’ both set the penalty, so ‘alpha’ would be ignored. Give only one of them."
         elif name in ("C", "alpha") and spec.estimator == LOGISTIC and given.get("penalty", "") is None:
-            reason = "would be ignored, since `penalty` is none."
+            reason = "would be ignored, since ‘penalty’ is none."
         elif name == "probability" and value and spec.balance:
             reason = "ignores the weights of balanced classes. Without it, Foldwise calibrates the probabilities."
         elif name in ("kernel", "metric") and value == "precomputed":
@@ -201,11 +201,11 @@ class _Checks:
         elif name == "cv" and self._package == "cubist":
             reason = "makes Cubist cross-validate instead of fitting a model. The study’s split does that."
         elif name == "early_stopping_rounds" and value and boosts:
-            reason = "needs a validation set, which a fit is not given. Tune `n_estimators` instead."
+            reason = "needs a validation set, which a fit is not given. Tune ‘n_estimators’ instead."
         elif name == "device" and value != "cpu" and boosts:
             reason = "must be cpu: each fit runs on one core, so that all machines give the same numbers."
         elif name in _ROW_SHARES and value != 1 and given.get("subsample_freq") == 0:
-            reason = "does nothing while `subsample_freq` is 0."
+            reason = "does nothing while ‘subsample_freq’ is 0."
         elif name in _CATEGORIES and value not in ("from_dtype", "auto") and spec.estimator.startswith(_TREES):
             reason = "would be misapplied: Foldwise gives each category of a text feature a column of its own."
         elif name in _BY_POSITION and self._labelled.categories and value not in ("pairwise", "no_interactions"):

@@ -18,9 +18,11 @@ from engine.run.costs import fit_seconds
 from engine.run.pool import worker_count
 from engine.run.schedule import is_batched
 from engine.splits.plan import Plan, Skip
+from engine.splits.planner import FINAL_FOLD
 from engine.splits.prepared import PreparedStudy
 
 LONG_RUN_SECONDS = 600
+MAX_TEST_ROWS, MAX_TESTS_OF_A_ROW = 5_000_000, 10
 _WORTH_OFFERING = 0.7
 _USUAL_BASELINES = 4
 # Besides the fits: the baselines' forecasts and the audit, the scores, and the baselines' training scores.
@@ -45,8 +47,9 @@ class RunEstimate:
 
 
 def estimate_run(prepared: PreparedStudy, jobs: int | None = None) -> RunEstimate:
-    """Returns the time of a run on so many workers. Raises UserError for a model that cannot run."""
+    """Returns the time of a run on so many workers. Raises UserError for a model or a split that cannot run."""
     study, plan, workers = prepared.study, prepared.plan, worker_count(jobs)
+    refuse_endless_tests(plan, len(prepared.table))
     data, specs = bare_dataset(study, prepared.labelled), specs_for(study, prepared.labelled)
 
     def seconds_of(models: list[ModelSpec]) -> float:
@@ -100,10 +103,23 @@ def _rows_of_fits(spec: ModelSpec, plan: Plan) -> tuple[Ints, Ints]:
     return train, test
 
 
+def refuse_endless_tests(plan: Plan, rows: int) -> None:
+    """Raises UserError if the folds test a table's rows so often that the predictions would dwarf the data."""
+    tested, limit = int(plan.test_rows.sum()), max(MAX_TEST_ROWS, MAX_TESTS_OF_A_ROW * rows)
+    # An opened holdout must always be scored, by every fold of a split that has run.
+    if tested > limit and plan.fold_labels[-1] != FINAL_FOLD:
+        raise UserError(
+            f"These {plan.folds:,} folds would keep {tested:,} predictions of each model in memory, for only "
+            f"{rows:,} rows; the limit is {limit:,}. Use fewer folds: testing the same rows again adds little evidence.",
+            "split.strategy",
+        )
+
+
 def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], workers: int, scores: int) -> None:
     """Raises UserError if the run would not fit in the free memory, or its shared arrays on the disk."""
     import psutil
 
+    refuse_endless_tests(plan, len(data.labels))
     tested = int(plan.test_rows.sum())
     kept = tested * (_ARRAYS_PER_TEST_ROW + len(specs) * (2 + data.classes)) + len(plan.skip) * len(specs) * scores
     pooled_rows = int(plan.train_rows.reshape(-1, plan.folds).sum(axis=0).max())

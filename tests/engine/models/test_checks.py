@@ -60,8 +60,8 @@ def test_nothing_that_could_reach_the_network_or_the_disk_gets_as_far_as_a_fit(m
 @pytest.mark.parametrize(
     ("model", "tables", "words"),
     [
-        ({"kind": "lightgbm", "params": {"num_leafs": 3}}, {}, "Did you mean `num_lea"),
-        ({"kind": "xgboost", "tune": {"max_dept": [3]}}, {}, "Did you mean `max_depth`"),
+        ({"kind": "lightgbm", "params": {"num_leafs": 3}}, {}, "Did you mean ‘num_lea"),
+        ({"kind": "xgboost", "tune": {"max_dept": [3]}}, {}, "Did you mean ‘max_depth’"),
         ({"kind": "xgboost", "params": {"eta": 0.1, "learning_rate": 0.2}}, {}, "another name"),
         ({"kind": "lightgbm", "params": {"subsample": 0.5, "bagging_freq": 0}}, {}, "does nothing"),
         ({"kind": "xgboost", "params": {"early_stopping_rounds": 5}}, {}, "validation set"),
@@ -92,7 +92,7 @@ def test_what_would_be_ignored_or_misapplied_is_refused_and_each_button_mends_it
 
 def test_a_misspelt_name_of_a_scikit_learn_model_gets_a_suggestion():
     prepared = prepared_of(plain(), models=[{"kind": "ridge", "params": {"alfa": 1}}])
-    with pytest.raises(UserError, match="Did you mean `alpha`"):
+    with pytest.raises(UserError, match="Did you mean ‘alpha’"):
         check_names(specs_for(prepared.study, prepared.labelled)[0], prepared.study.models[0], "models.0")
 
 

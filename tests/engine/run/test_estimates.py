@@ -25,6 +25,13 @@ def test_a_large_pooled_svm_is_known_to_be_long_and_the_offered_fixes_shorten_it
         assert shorter.seconds < LONG_RUN_SECONDS and not shorter.advice
 
 
+def test_a_split_that_tests_each_row_thousands_of_times_is_refused_before_any_fit():
+    prepared = prepared_of(walks(rows=5000), split={"strategy": "combinatorial", "groups": 16, "test_groups": 6})
+    for start in (estimate_run, run):
+        with pytest.raises(UserError, match="8,008 folds would keep"):
+            start(prepared)
+
+
 def test_the_command_says_that_a_run_is_long_and_goes_on(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("engine.run.estimate.LONG_RUN_SECONDS", 0)
     plain(60).drop(columns="kind").to_csv(tmp_path / "t.csv", index=False)

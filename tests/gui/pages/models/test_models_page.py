@@ -132,7 +132,7 @@ def test_bad_values_and_names_are_explained_before_a_run(window, page):
     parameters.new_name.setText("leafsize")
     type_into(parameters.new_value, "5")
     settle(window.document)
-    assert "Did you mean `leaf_size`?" in parameters.rows["leafsize"].notices.messages[0]
+    assert "Did you mean ‘leaf_size’?" in parameters.rows["leafsize"].notices.messages[0]
     assert not page.cards[-1].notices.messages and not page.notices.messages
     click(find_button(parameters, "Change to leaf_size"))
     settle(window.document)
