@@ -88,9 +88,10 @@ class _Fit:
             return np.sqrt(whole)
         return np.minimum(whole, self.get(name, 1.0) * (1 if isinstance(value, int) else whole))
 
-    def levels(self, rows: Floats | float) -> Floats:
+    def levels(self, rows: Floats | float, stretch: float = 1.0) -> Floats:
+        """A tree's depth. Uneven splits `stretch` it."""
         leaves = np.minimum(rows / self.get("min_samples_leaf", 1), self.get("max_leaf_nodes", np.inf))
-        return np.asarray(np.minimum(np.log2(np.maximum(leaves, 2)), self.get("max_depth", np.inf)))
+        return np.asarray(np.minimum(stretch * np.log2(np.maximum(leaves, 2)), self.get("max_depth", np.inf)))
 
 
 def _declared(fit: _Fit) -> Floats:
@@ -115,34 +116,36 @@ def _neighbours(fit: _Fit) -> Floats:
     """Up to 15 features a k-d tree visits only nearby rows. With more, each row is compared with all."""
     neighbours = fit.get("n_neighbors", 5)
     if fit.width > 15:
-        search = fit.rows * (1.5e-9 + 8e-11 * fit.width)
+        search = fit.rows * (1.1e-9 + 6e-11 * fit.width)
     else:
-        search = 1e-9 * fit.width * np.minimum(fit.rows, 30 * 1.7**fit.width * (neighbours / 5) ** 0.6)
-    return 1.5e-3 + 6e-7 * fit.rows + fit.predicted * (1.5e-6 + 1.5e-7 * neighbours + search)
+        search = 6e-10 * fit.width * np.minimum(fit.rows, 30 * 1.7**fit.width * (neighbours / 5) ** 0.6)
+    return 1.5e-3 + 6e-7 * fit.rows + fit.predicted * (8e-7 + 1.1e-7 * neighbours + search)
 
 
 def _tree(fit: _Fit) -> Floats:
-    return 7e-4 + fit.levels(fit.rows) * (6e-8 * fit.rows * fit.part("max_features", fit.width) + 2e-8 * fit.predicted)
+    return 7e-4 + fit.levels(fit.rows) * (7e-8 * fit.rows * fit.part("max_features", fit.width) + 2e-8 * fit.predicted)
 
 
 def _forest(fit: _Fit) -> Floats:
     rows = fit.part("max_samples", fit.rows)
     width = sqrt(fit.width) if fit.classes and "max_features" not in fit.params else fit.part("max_features", fit.width)
-    per_row = 4e-8 + 1.1e-8 * width if "Extra" in fit.spec.estimator else 1e-8 + 3.7e-8 * width
+    per_row, stretch = (1.5e-8 + 5e-9 * width, 2) if "Extra" in fit.spec.estimator else (1e-8 + 3.7e-8 * width, 1)
     constant = 5e-4 if fit.spec.balance or "max_samples" in fit.params else 8e-5
-    tree = constant + fit.levels(rows) * (per_row * rows + 1e-8 * fit.predicted)
+    tree = constant + fit.levels(rows, stretch) * (per_row * rows + 6e-9 * fit.predicted)
     return np.asarray(1e-3 + fit.get("n_estimators", 100) * tree)
 
 
 def _boosting(fit: _Fit) -> Floats:
     is_xgboost = "XGB" in fit.spec.estimator
-    leaf = fit.get("min_samples_leaf", fit.get("min_child_samples", 4 if is_xgboost else 20))
+    leaf = fit.get("min_samples_leaf", fit.get("min_child_samples", (30 if fit.classes else 12) if is_xgboost else 20))
     most = fit.get("max_leaf_nodes", fit.get("num_leaves", 1024 if is_xgboost else 31))
     leaves = np.clip(fit.rows / leaf, 1, min(most, 2 ** min(fit.get("max_depth", 20), 20)))
     by_row = fit.rows * (4e-9 + 8e-10 * fit.width) + 1e-8 * fit.predicted
-    tree = 1e-4 + leaves * (2e-5 + 2e-6 * fit.width) + np.log2(leaves + 1) * by_row
+    # scikit-learn grows each tree in Python.
+    per_tree, per_leaf = (1e-4, 2e-5) if fit.spec.estimator.startswith("sklearn.") else (3e-5, 2e-6)
+    tree = per_tree + leaves * (per_leaf + 2e-6 * fit.width) + np.log2(leaves + 1) * by_row
     trees = fit.get("max_iter", fit.get("n_estimators", 100)) * (fit.classes if fit.classes > 2 else 1)
-    return np.asarray(3e-3 + 6e-8 * fit.rows * fit.width + trees * tree * (0.55 if is_xgboost else 1))
+    return np.asarray(3e-3 + 6e-8 * fit.rows * fit.width + trees * tree * (0.55 if is_xgboost else 0.7))
 
 
 def _support_vectors(fit: _Fit) -> Floats:
@@ -151,7 +154,7 @@ def _support_vectors(fit: _Fit) -> Floats:
     per_prediction = fit.rows * (1e-8 + 5.5e-10 * fit.width)
     if fit.classes:
         # Calibration makes three more fits, each on two thirds of the rows.
-        return np.asarray(8e-3 + 1.6 * fitting + 0.7 * per_prediction * (fit.predicted + fit.rows * 2 / 3))
+        return np.asarray(8e-3 + 2 * fitting + 0.7 * per_prediction * (fit.predicted + fit.rows * 2 / 3))
     return np.asarray(1e-3 + fitting + per_prediction * fit.predicted)
 
 

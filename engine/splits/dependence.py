@@ -5,7 +5,7 @@ decide between them, on rows that are in none of those holdouts, so that no seal
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Literal
 from weakref import WeakKeyDictionary
 
@@ -65,6 +65,7 @@ class _Search:
         self._study, self._table = study, table
         self._target = match_name(study.target.column, table.frame.columns) or ""
         self._share = draws.holdout_share(study, table) if table.time is None else 0.0
+        self._row_draws = cache(partial(draws.row_draws, table))
 
     def decided(self) -> Dependence:
         found = self._found()
@@ -133,7 +134,7 @@ class _Search:
             return chosen, cutoff, pins | {"drawn_on": self._columns, "drawn_rows": rows, "cutoff": cutoff}
         else:
             pins["drawn_on"] = columns = self._drawn_on or draws.identity_columns(table, self._target)
-            chosen = draws.row_draws(table, columns)
+            chosen = self._row_draws(columns)
         cutoff = draws.cutoff_for(chosen, self._share)
         return chosen, cutoff, pins | {"cutoff": cutoff}
 
@@ -154,7 +155,7 @@ class _Search:
         elif holdout.drawn_by == "group" or columns == named:
             chosen = draws.group_draws(table, columns[0], blanks_apart=not named)
         else:
-            chosen = draws.row_draws(table, columns)
+            chosen = self._row_draws(columns).copy()
         if holdout.drawn_by == "similarity":
             earlier = table.row_numbers <= rows
             same = earlier.all() and columns == self._columns

@@ -13,7 +13,7 @@ from engine.scoring.metrics import computed_names
 from engine.study.catalogue import KINDS
 from tests.building import prepared_of, walks
 
-SIZES = ((1, 600, 3), (4, 1500, 8), (2, 2500, 24))
+SIZES = ((1, 900, 4), (4, 1500, 6), (1, 1800, 40))
 """Series, rows in each, and features."""
 MODELS = (
     *({"kind": kind} for kind in ("lasso", "logistic", "knn", "tree", "boosting", "svm", "mlp", "lightgbm", "xgboost")),
@@ -50,6 +50,7 @@ def compared(series, rows, width, kind):
 def main(scratch):
     cases = [(*size, kind) for size in SIZES for kind in ("future_return", "direction")]
     ratios = {}
+    list(compared(1, 100, 2, "direction"))  # The first fits would include imports.
     for case in cases:
         for name, forecast, taken in compared(*case):
             ratios.setdefault(name, {})[case] = forecast / taken
