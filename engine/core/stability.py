@@ -1,6 +1,7 @@
 """The population stability index (PSI): how far the distribution of some values has moved from a reference."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -47,20 +48,31 @@ def shift_between(reference: Floats, current: Floats, categorical: bool = False)
 
 def chance_psi(reference_rows: float, current_rows: float, bins: int = _BINS) -> float:
     """Gives `Shift.chance`. Without a shift, the PSI is a scaled chi-squared (Yurdakul and Naranjo, 2020)."""
+    return _chi_squared(max(bins - 1, 1)) * float(1 / reference_rows + 1 / current_rows)
+
+
+@cache
+def _chi_squared(freedom: int) -> float:
     from scipy.special import chdtri
 
-    return float(chdtri(max(bins - 1, 1), _CHANCE) * (1 / reference_rows + 1 / current_rows))
+    return float(chdtri(freedom, _CHANCE))
 
 
 def _number_counts(reference: Floats, current: Floats) -> list[Ints]:
     known = [np.sort(values[~np.isnan(values)]) for values in (reference, current)]
-    edges = np.unique(known[0])
+    edges = _distinct(known[0])
     if len(edges) > _BINS:
-        edges = np.unique(known[0][-(-np.arange(1, _BINS) * len(known[0]) // _BINS) - 1])
-    return [
-        np.diff(np.r_[0, np.searchsorted(own, edges, "right"), len(own), len(whole)])
+        edges = _distinct(known[0][-(-np.arange(1, _BINS) * len(known[0]) // _BINS) - 1])
+    ends = (
+        np.array([0, *own.searchsorted(edges, "right").tolist(), len(own), len(whole)])
         for own, whole in zip(known, (reference, current), strict=True)
-    ]
+    )
+    return [own[1:] - own[:-1] for own in ends]
+
+
+def _distinct(ascending: Floats) -> Floats:
+    """Unlike `np.unique`, it does not sort again, which counts in a table of thousands of columns."""
+    return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
 
 
 def _category_counts(reference: Floats, current: Floats) -> list[Ints]:
