@@ -13,6 +13,7 @@ from engine.models.boosting_names import USUAL_NAMES, usual_name
 from engine.models.spec import BadSettings, ModelSpec, Params
 from engine.study.catalogue import LOGISTIC
 from engine.study.models import ModelSettings
+from engine.study.titles import model_title
 
 _OUTSIDE_NAME = re.compile(
     r"(^|_)(file|filename|filenames|path|dir|directory|folder|url|uri|host|port|address|machines?|mlist)$"
@@ -58,7 +59,7 @@ def check_names(spec: ModelSpec, model: ModelSettings, key: str) -> None:
 
 
 def _refusal(model: ModelSettings, key: str, name: str, reason: str, *fixes: Fix) -> UserError:
-    message = f"{model.name}: ‘{name}’ {reason}"
+    message = f"{model_title(model.name)}: ‘{name}’ {reason}"
     table = "tune" if name in model.tune else "params"
     return UserError(message, f"{key}.{table}.{name}", (*fixes, Fix(f"Remove {name}", _renaming(model, key, name))))
 

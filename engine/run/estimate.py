@@ -20,6 +20,7 @@ from engine.run.schedule import is_batched
 from engine.splits.plan import Plan, Skip
 from engine.splits.planner import FINAL_FOLD
 from engine.splits.prepared import PreparedStudy
+from engine.study.titles import model_words
 
 LONG_RUN_SECONDS = 600
 MAX_TEST_ROWS, MAX_TESTS_OF_A_ROW = 5_000_000, 10
@@ -66,15 +67,16 @@ def estimate_run(prepared: PreparedStudy, jobs: int | None = None) -> RunEstimat
         return RunEstimate(seconds)
     position = int(np.argmax([model_seconds(spec, data, plan).sum() for spec in specs]))
     slowest, key, others = specs[position], f"models.{position}", specs[:position] + specs[position + 1 :]
+    name = model_words(slowest.name)
     options: list[tuple[str, dict[str, object], list[ModelSpec]]] = []
     if slowest.pooled:
         unpooled = replace(slowest, pooled=False)
-        options.append((f"Fit {slowest.name} for each series", {f"{key}.scope": "per_symbol"}, [*others, unpooled]))
+        options.append((f"Fit {name} for each series", {f"{key}.scope": "per_symbol"}, [*others, unpooled]))
     if slowest.candidates:
         untuned = replace(slowest, candidates=())
-        options.append((f"Do not tune {slowest.name}", {f"{key}.tune": {}}, [*others, untuned]))
+        options.append((f"Do not tune {name}", {f"{key}.tune": {}}, [*others, untuned]))
     if others:
-        options.append((f"Remove {slowest.name}", {key: None}, others))
+        options.append((f"Remove {name}", {key: None}, others))
     fixes = tuple(
         Fix(f"{label} ({format_duration(shorter)})", changes)
         for label, changes, models in options
@@ -83,7 +85,7 @@ def estimate_run(prepared: PreparedStudy, jobs: int | None = None) -> RunEstimat
     fits = model_seconds(slowest, data, plan)
     rows = int(_rows_of_fits(slowest, plan)[0].max())
     advice = (
-        f"The slowest model is {slowest.name}, with {counted(len(fits), 'fit')} on up to {counted(rows, 'row')}. "
+        f"The slowest model is {name}, with {counted(len(fits), 'fit')} on up to {counted(rows, 'row')}. "
         f"Fewer {'horizons, fewer ' * (len(study.target.horizons) > 1)}folds, fewer features or "
         f"{'fewer rows' if data.times is None else 'a rolling training window'} would shorten the run."
     )
@@ -110,7 +112,7 @@ def refuse_endless_tests(plan: Plan, rows: int) -> None:
     if tested > limit and plan.fold_labels[-1] != FINAL_FOLD:
         raise UserError(
             f"These {plan.folds:,} folds would keep {tested:,} predictions of each model in memory, for only "
-            f"{rows:,} rows; the limit is {limit:,}. Use fewer folds: testing the same rows again adds little evidence.",
+            f"{rows:,} rows; the limit is {limit:,}. Use fewer folds: more tests of the same rows add little.",
             "split.strategy",
         )
 

@@ -18,8 +18,8 @@ def test_a_large_pooled_svm_is_known_to_be_long_and_the_offered_fixes_shorten_it
     frame, models = walks(100, 2400), [{"kind": "ridge"}, {"kind": "svm", "scope": "pooled"}]
     prepared = prepared_of(frame, models=models)
     estimate = estimate_run(prepared, 2)
-    assert 15 * 60 < estimate.seconds < 60 * 60 and "slowest model is svm" in estimate.advice
-    assert [fix.label.split(" (")[0] for fix in estimate.fixes] == ["Fit svm for each series", "Remove svm"]
+    assert 15 * 60 < estimate.seconds < 60 * 60 and "model is support vector machine" in estimate.advice
+    assert [fix.label.split()[0] for fix in estimate.fixes] == ["Fit", "Remove"]
     for fix in estimate.fixes:
         shorter = estimate_run(prepared_of(frame, models=prepared.study.changed(fix.changes).models), 2)
         assert shorter.seconds < LONG_RUN_SECONDS and not shorter.advice

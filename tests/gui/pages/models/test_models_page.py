@@ -155,7 +155,7 @@ def test_a_long_run_asks_first_and_offers_a_shorter_one(window, page, answers):
     slow = {"kind": "forest", "params": {"n_estimators": 100_000_000}}
     window.document.change({"models": [{"kind": "ridge"}, slow]})
     settle(window.document)
-    assert "The slowest model is forest" in page.notices.messages[0]
+    assert "The slowest model is random forest" in page.notices.messages[0]
     (shorter,) = page._outlook.long_run.fixes
     answers.give("Cancel", shorter.label)
     click_run(window)
