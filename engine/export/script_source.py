@@ -49,6 +49,7 @@ def script_source(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...
     versions.pop("foldwise", None)
     settings = {
         "CLASSES": [inert(name) for name in classes],
+        "MARKS_BLANKS": data.marks_blanks,
         "CATEGORICAL, IMPUTE, IS_LEVEL, SEED": (data.categorical, data.impute, data.is_level, specs[0].seed),
         "MAX_CATEGORIES, CALIBRATION_FOLDS, INNER_FOLDS": (MAX_CATEGORIES, CALIBRATION_FOLDS, INNER_FOLDS),
     }

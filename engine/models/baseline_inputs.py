@@ -52,6 +52,7 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
         symbol_bounds=table.bounds,
         categorical=tuple(sorted(labelled.categories)),
         impute=study.imputes,
+        marks_blanks=not table.is_series,
         has_blanks=not study.imputes or bool(np.isnan(labelled.features.sum())),
         classes=len(labelled.classes),
         is_level=labelled.is_level and not (unseen or scale),

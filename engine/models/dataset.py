@@ -50,6 +50,8 @@ class Dataset:
     """Forecasts that need no fitting, by model name: baselines, and predictions in a column. NaN where unknown."""
     present: Floats | None = None
     """For a return or a direction: the level that it starts from. The level baselines then hold forecasts of levels."""
+    marks_blanks: bool = False
+    """Whether imputing also adds a column that says what was missing. For cases, a blank often tells."""
     has_blanks: bool = True
     """False promises that `features` has no NaN, so that there is nothing to impute."""
     base: Floats | None = None

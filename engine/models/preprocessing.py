@@ -37,7 +37,7 @@ def make_encoder(data: Dataset) -> Any:
     from sklearn.preprocessing import OneHotEncoder
 
     numbers = [position for position in range(data.features.shape[1]) if position not in data.categorical]
-    imputer = SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=True)
+    imputer = SimpleImputer(strategy="median", keep_empty_features=True, add_indicator=data.marks_blanks)
     one_hot = OneHotEncoder(handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=False)
     return ColumnTransformer(
         [

@@ -45,7 +45,15 @@ class Keys:
     def __init__(self, data: Dataset, cells: FoldBatch, folds: int, scores: tuple[str, ...]) -> None:
         self._folds = folds
         self._common = repr(
-            (data.categorical, data.impute, data.classes, data.is_level, data.features.shape[1], scores)
+            (
+                data.categorical,
+                data.impute,
+                data.marks_blanks,
+                data.classes,
+                data.is_level,
+                data.features.shape[1],
+                scores,
+            )
         )
         self._first_usable = np.searchsorted(data.usable_rows, data.symbol_bounds)
         # Rows after a symbol's last used one cannot matter, so appending to the holdout refits nothing.
