@@ -1,12 +1,14 @@
 """Formulas that depend on the horizon: `at_target`, which reads what is known ahead, and `seasonal_lag`."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from engine.core.findings import Fix, UserError
 from engine.core.lengths import Span
 from engine.data.table import Table
 from engine.features.calculated import source_columns
-from engine.features.formula import Call, Formula, Number, columns_in
+from engine.features.formula import Call, Formula, Number, columns_in, parts
+from engine.features.parser import parse
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
@@ -34,6 +36,14 @@ def reveals_target(table: Table, target: str, columns: list[str]) -> bool:
     """Whether these columns are the target, are calculated from it, or are all that it is calculated from."""
     read = {source for column in columns for source in (column, *source_columns(table, column))}
     return target in read or set(source_columns(table, target)) - set(table.calculated) <= read
+
+
+def reads_ahead(text: str, table: Table, column: str) -> bool:
+    """Whether a formula reads a column through `at_target`. One that cannot be parsed does not."""
+    with suppress(UserError):
+        calls = (part for part in parts(parse(text, table)) if isinstance(part, Call) and part.name == "at_target")
+        return any(source_columns(table, column).intersection(columns_in(call)) for call in calls)
+    return False
 
 
 def at_horizon(formula: Formula, table: Table, study: Study) -> Formula:

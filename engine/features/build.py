@@ -9,7 +9,7 @@ from engine.data.table import Table
 from engine.features.ahead import at_horizon, known_ahead
 from engine.features.calculated import with_calculated
 from engine.features.evaluate import evaluate
-from engine.features.formula import Formula, crosses_symbols, look_back
+from engine.features.formula import Formula, crosses_symbols, levels_in, look_back
 from engine.features.labelled import LabelledData
 from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
@@ -36,8 +36,12 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
     usable = ~np.isnan(target.labels)
     if is_level and target.present is not None:
         usable &= ~np.isnan(target.present)
+    own = parse(target.column, table, delays)
+    # On top of smoothing, a missing value of the target itself only means no departure from that forecast.
+    on_smoothing = study.preparation.on_smoothing and is_level and not target.classes
+    optional = np.array([on_smoothing and levels_in(formula, own) is not None for formula in formulas], dtype=bool)
     if not study.imputes:
-        usable &= _complete_rows(evaluated.values)
+        usable &= _complete_rows(evaluated.values, ~optional)
     if study.preparation.drop_repeats:
         usable &= first_of_their_kind(table, evaluated.values, target.labels)
     if not usable.any():
@@ -60,7 +64,7 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         target_column=target.column,
         formulas=tuple(formulas),
         undefined=evaluated.undefined,
-        target_formula=parse(target.column, table, delays),
+        target_formula=own,
     )
 
 
@@ -100,8 +104,10 @@ def removal(*features: str) -> Fix:
 IMPUTE = Fix("Fill missing features", {"preparation.impute": True})
 
 
-def _complete_rows(features: Floats) -> Bools:
-    return np.concatenate([~np.isnan(features[rows]).any(axis=1) for rows in slices(len(features), ROWS_AT_ONCE)])
+def _complete_rows(features: Floats, needed: Bools) -> Bools:
+    return np.concatenate(
+        [~np.isnan(features[rows]).any(axis=1, where=needed) for rows in slices(len(features), ROWS_AT_ONCE)]
+    )
 
 
 def _nothing_usable(study: Study, features: Floats) -> UserError:

@@ -15,6 +15,7 @@ from engine.features.sets import calendar_parts, other_columns
 from engine.features.target_choice import holds_classes, is_label, is_price
 from engine.features.target_kinds import kind_of
 from engine.features.target_names import names_label, names_market_label
+from engine.study.horizons import horizon_choices, horizons_in
 from engine.study.study import Question
 from engine.study.target import TargetSettings
 
@@ -22,6 +23,10 @@ _LONG_SERIES = 170
 _CYCLES = 3
 """How often a season must come round before a feature is spent on it."""
 _MOST_MISSING = 0.1
+_WITHOUT_SEASON, _WEEKS_A_YEAR, _A_QUARTER = 3, 52, 13
+_ROWS_PER_BAR = 8
+"""A series needs so many rows for each bar of its longest horizon, to leave enough tests for a verdict."""
+_MOST_HORIZONS, _MOST_FORECASTS = 24, 1_000_000
 
 
 def default_question(table: Table, column: str) -> Question:
@@ -40,7 +45,9 @@ def default_target(table: Table, column: str, question: Question | None = None) 
     kind = "as_is" if not table.is_series or is_label(table, column) else _DEFAULTS[question].kind
     if kind == "future_return" and not is_positive(table, column, exceptions=0.01):
         kind = "future_value"
-    horizon = None if kind == "as_is" else "1 bar"
+    horizon: str | tuple[str, ...] | None = None if kind == "as_is" else "1 bar"
+    if question == "forecast" and kind == "future_value" and not (task or is_text(table, column)):
+        horizon = default_horizon(table)
     return TargetSettings.model_validate({"column": column, "kind": kind, "horizon": horizon, "task": task})
 
 
@@ -91,20 +98,44 @@ def _recent_values(target: TargetSettings, table: Table) -> dict[str, str]:
     }
 
 
+def default_horizon(table: Table) -> str | tuple[str, ...]:
+    """Gives a season's worth of horizons, or fewer where the series are short or the table is large."""
+    season = _WITHOUT_SEASON if table.counts_steps else (*table.calendar.periods, _WITHOUT_SEASON)[0]
+    longest = min(_A_QUARTER if season == _WEEKS_A_YEAR else season, int(np.diff(table.bounds).max()) // _ROWS_PER_BAR)
+    for written in list(horizon_choices(bars_text(max(longest, 1))))[1:]:
+        if len(horizons_in(written)) <= min(_MOST_HORIZONS, _MOST_FORECASTS // len(table)):
+            return written
+    return "1 bar"
+
+
+def known_ahead_features(table: Table, column: str) -> dict[str, str]:
+    """Gives the features of a column that is known ahead: its value then and, for a number, how unusual that is."""
+    text, season = column_text(column), (*table.calendar.periods, 10)[0]
+    features = {f"{column}_ahead": f"at_target({text})"}
+    if not is_text(table, column):
+        features[f"{column}_change"] = f"at_target({text}) - ewm({text}, {bars_text(season)!r})"
+    return features
+
+
 def _forecast_features(target: TargetSettings, table: Table) -> dict[str, str]:
-    """Recent values, the value one season before the date that is forecast, and calendar parts."""
-    features = _recent_values(target, table)
+    """Recent values, and the same time in earlier seasons and the calendar, both for the date that is forecast."""
     if not kind_of(target).is_level:
-        return features
+        return _recent_values(target, table)
     column = table.column_name(target.column, "target.column")
-    steady, ahead = _steady(table, column, column_text(column)), target.wait.span.rough_bars(table.spacing)
-    for period in () if table.counts_steps else table.calendar.periods:
-        if _usual_rows(table) >= _CYCLES * period:
-            for name, bars in ((f"season_{period}", -ahead % period), (f"value_lag_{period}", period)):
-                formula = f"lag({steady}, {bars_text(bars)!r})"
-                if bars and formula not in features.values():
-                    features[name] = formula
-    return features | calendar_parts(table, _CYCLES)
+    value, rows = _steady(table, column, column_text(column)), _usual_rows(table)
+    periods = [period for period in table.calendar.periods if rows >= _CYCLES * period and not table.counts_steps]
+    features = _lags("value", value)
+    if not classifies(target, table):
+        window = bars_text((*periods, 10 if rows >= _LONG_SERIES else 3)[0])
+        features["mean"] = f"rolling_mean({value}, {window!r})"
+    for period in periods:
+        season = repr(bars_text(period))
+        features[f"season_{period}"] = f"seasonal_lag({value}, {season})"
+        if not classifies(target, table):
+            features[f"season_{period}_before"] = f"lag(seasonal_lag({value}, {season}), {season})"
+            features[f"change_{period}"] = f"diff({value}, {season})"
+            features[f"mean_change_{period}"] = f"rolling_mean(diff({value}, {season}), {window!r})"
+    return features | {name: f"at_target({part})" for name, part in calendar_parts(table, _CYCLES).items()}
 
 
 def _prepared_columns(target: TargetSettings, table: Table) -> dict[str, str]:

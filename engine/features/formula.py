@@ -32,6 +32,7 @@ class Call:
 
 
 Formula = Column | Number | Call
+_KEEP_THE_UNIT = ("lag", "delayed", "fill_forward", "rolling_mean", "rolling_min", "rolling_max", "ewm")
 
 
 def parts(formula: Formula) -> Iterator[Formula]:
@@ -59,6 +60,20 @@ def look_back(formula: Formula) -> Span:
     inner = [Span(), *map(look_back, formula.inputs)]
     longest = Span(max(s.bars for s in inner), max(s.months for s in inner), max(s.micros for s in inner))
     return sum((span * formula.function.reach for span in formula.options if isinstance(span, Span)), longest)
+
+
+def levels_in(formula: Formula, target: Formula | None) -> int | None:
+    """Gives 1 for a value of the target, 0 for a difference between two, and None for a formula in another unit."""
+    if formula == target:
+        return 1
+    if not isinstance(formula, Call) or not formula.inputs:
+        return None
+    first, *others = (levels_in(inner, target) for inner in formula.inputs)
+    if first is None or None in others:
+        return None
+    if formula.name in ("+", "-"):
+        return first + (others[0] or 0) * (1 if formula.name == "+" else -1)
+    return first if formula.name in _KEEP_THE_UNIT else 0 if formula.name in ("diff", "rolling_std") else None
 
 
 def column_text(name: str) -> str:

@@ -1,5 +1,6 @@
 """One definition for each kind of target: its label, when the label is known, and its words."""
 
+from engine.data.future import times_ahead
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -85,12 +86,9 @@ class Barrier(TargetKind):
 
 
 def _after(panel: Panel, wait: Span) -> Ints:
-    times = panel.times
-    if wait.bars:
-        inside = np.minimum(panel.rows_left, wait.bars)
-        beyond = np.minimum(wait.bars - inside, len(panel.table))
-        times = times[np.arange(len(panel)) + inside] + beyond * panel.table.spacing
-    return panel.table.times_after(panel.symbols, times, wait) if wait.rough_micros else times
+    if not (wait and panel.table.is_series):
+        return panel.times
+    return times_ahead(panel.table, np.arange(panel.rows.start, panel.rows.stop), wait)
 
 
 def _as_it_is(_: Floats, later: Floats) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats
-from engine.features.formula import Call, Formula
+from engine.features.formula import levels_in
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
 from engine.features.windows import exponential_mean
@@ -15,7 +15,6 @@ _SIZE_ROWS, _ERROR_ROWS = 12, 60
 _PRIOR_ERRORS = 2
 _TINY = 1e-12
 _FARTHEST = 100.0
-_KEEP_THE_UNIT = ("lag", "delayed", "fill_forward", "rolling_mean", "rolling_min", "rolling_max", "ewm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,23 +48,12 @@ class ErrorScale:
         return ErrorScale(smoothing, np.fmax(np.fmax(unit, 1e-6 * size), _TINY))
 
     def relative_features(self, labelled: LabelledData) -> Floats:
-        """Gives the features with the target's own values as distances from smoothing's forecast, in typical errors."""
+        """Gives the features with the target's own values as distances from smoothing's forecast, in typical errors.
+
+        Where such a value is missing, the distance is zero.
+        """
         features, target = labelled.features.copy(), labelled.target_formula
         for column, formula in zip(features.T, labelled.formulas, strict=True):
-            if (levels := _levels_in(formula, target)) is not None:
-                column[:] = ((column - levels * self.smoothing) / self.unit).clip(-_FARTHEST, _FARTHEST)
+            if (levels := levels_in(formula, target)) is not None:
+                column[:] = np.nan_to_num((column - levels * self.smoothing) / self.unit).clip(-_FARTHEST, _FARTHEST)
         return features
-
-
-def _levels_in(formula: Formula, target: Formula | None) -> int | None:
-    """1 for a value of the target, 0 for a difference between two, and None for a formula in another unit."""
-    if formula == target:
-        return 1
-    if not isinstance(formula, Call) or not formula.inputs:
-        return None
-    first, *others = (_levels_in(inner, target) for inner in formula.inputs)
-    if first is None or None in others:
-        return None
-    if formula.name in ("+", "-"):
-        return first + (others[0] or 0) * (1 if formula.name == "+" else -1)
-    return first if formula.name in _KEEP_THE_UNIT else 0 if formula.name in ("diff", "rolling_std") else None

@@ -12,8 +12,15 @@ from engine.core.findings import UserError
 from engine.data.names import match_name
 from engine.data.roles import varies
 from engine.data.table import Table
+from engine.features.ahead import known_ahead, reads_ahead
 from engine.features.calculated import source_columns
-from engine.features.defaults import classifies, default_features, default_question, default_target
+from engine.features.defaults import (
+    classifies,
+    default_features,
+    default_question,
+    default_target,
+    known_ahead_features,
+)
 from engine.features.formula import column_text
 from engine.features.parser import parse
 from engine.features.questions import question_of
@@ -53,6 +60,9 @@ def completed(study: Study, table: Table) -> Study:
     if "models" in missing:
         models = default_models(question_of(study), table, classifies(study.target, table))
         defaults["models"] = models if study.split.clock == "shared" else unpooled(models)
+    fits = "models" in missing or any(model.traits.uses_features for model in study.models)
+    if missing and fits and "on_smoothing" not in study.preparation.model_fields_set:
+        defaults["preparation.on_smoothing"] = _forecasts_a_quantity(study, table)
     return study.changed(defaults) if defaults else study
 
 
@@ -90,11 +100,17 @@ def retargeted(study: Study, table: Table, edits: Mapping[str, object]) -> dict[
     if not edited.target.column:
         return {"question": edited.question}
     column = target_column(table, edited.target)
-    known = outside_holdout(edited, table)
+    known, ahead = outside_holdout(edited, table), edited.preparation.known_ahead
+    if match_name(column, ahead) is not None:
+        unticked = ticked(study, table, column, is_known_ahead=False)
+        return unticked | retargeted(study.changed(unticked), table, edits)
     if "column" in edits and not asked and (study.target.column or not study.question):
         edited = edited.changed({"question": default_question(known, column)})
     usual = default_target(known, column, question_of(edited))
-    edited = edited.changed({"target": _edited_target(edited.target, usual, edits, table)})
+    target = _edited_target(edited.target, usual, edits, table)
+    if not {"horizon", "known_at"} & edits.keys() and {"column", "question", "kind"} & edits.keys():
+        target = _with_usual_horizon(target, usual, study, known)
+    edited = edited.changed({"target": target})
     changes = {"question": edited.question, "target": edited.target} | _feature_changes(study, edited, known)
     return changes | _model_changes(edited, study, table)
 
@@ -174,8 +190,34 @@ def _edited_target(
     return target.model_copy(update=values | given | {"column": usual.column})
 
 
+def _with_usual_horizon(target: TargetSettings, usual: TargetSettings, before: Study, known: Table) -> TargetSettings:
+    """A horizon that the user has not chosen follows the target. A ready-made label cannot keep several."""
+    if kind_of(target).is_ready_made:
+        return target.model_copy(update={"horizon": None}) if len(target.horizons) > 1 else target
+    was_usual = not before.target.horizon
+    if column := match_name(before.target.column, known.frame.columns):
+        was_usual |= before.target.horizon == default_target(known, column, question_of(before)).horizon
+    horizon = usual.horizon if target.kind == usual.kind else kind_of(target).starts_with.get("horizon", "1 bar")
+    return target.model_copy(update={"horizon": horizon}) if was_usual else target
+
+
+def _forecasts_a_quantity(study: Study, table: Table) -> bool:
+    return question_of(study) == "forecast" and kind_of(study.target).is_level and not classifies(study.target, table)
+
+
+def ticked(study: Study, table: Table, column: str, is_known_ahead: bool) -> dict[str, object]:
+    """Gives the changes that tick a column as known ahead and add its features, or untick it and remove them."""
+    names = [name for name in study.preparation.known_ahead if match_name(name, [column]) is None]
+    features = {name: text for name, text in study.features.items() if not reads_ahead(text, table, column)}
+    if is_known_ahead:
+        names, features = [*names, column], study.features | known_ahead_features(table, column)
+    return {"preparation.known_ahead": names, "features": features}
+
+
 def _features(study: Study, known: Table) -> dict[str, str]:
     features = default_features(study.target, known, question_of(study))
+    for column in known_ahead(known, study):
+        features |= known_ahead_features(known, column)
     group = match_name(str(getattr(study.split, "group", "")), known.frame.columns)
     return {name: text for name, text in features.items() if group is None or text != column_text(group)}
 
@@ -188,8 +230,8 @@ def _feature_changes(old: Study, new: Study, known: Table) -> dict[str, object]:
     else:
         is_usual = features == _features(old, known)
     if is_usual:
-        features = _features(new, known)
-    elif kind_of(new.target).is_ready_made and (new.target.column, new.target.kind) != (
+        return {"features": _features(new, known), "preparation.on_smoothing": _forecasts_a_quantity(new, known)}
+    if kind_of(new.target).is_ready_made and (new.target.column, new.target.kind) != (
         old.target.column,
         old.target.kind,
     ):

@@ -26,6 +26,8 @@ def default_models(question: Question, table: Table, classify: bool) -> tuple[Mo
     """Gives the models that a study starts with."""
     rows = np.diff(table.bounds)
     models = price_set(table, classify) if question == "price" else quick_set(classify)
+    if question == "forecast" and not classify:
+        models = forecast_set(table)
     if question == "cases":
         models = case_models(len(table), classify)
     if len(rows) > 1 and _POOLS[question](len(rows), float(np.median(rows))):
@@ -67,6 +69,13 @@ def price_set(table: Table, classify: bool) -> tuple[ModelSettings, ...]:
     return linear.model_copy(update={"tune": {name: values}}), trees.model_copy(
         update={"tune": {"max_iter": [3, 10, 30]}}
     )
+
+
+def forecast_set(table: Table) -> tuple[ModelSettings, ...]:
+    """Gives models for what smoothing misses: a linear one and shallow trees, both cautious and quick."""
+    leaf = int(np.clip(len(table) // 300, 5, 200))
+    trees = {"max_iter": 40, "learning_rate": 0.1, "max_depth": 4, "min_samples_leaf": leaf}
+    return ModelSettings(kind="ridge", params={"alpha": 10.0}), ModelSettings(kind="boosting", params=trees)
 
 
 def thorough_set(classify: bool) -> tuple[ModelSettings, ...]:
