@@ -3,7 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from tests.building import prepared_of
+from engine.features.build import build_labelled
+from engine.splits.prepared import PreparedStudy
+from engine.study.data import DataSettings
+from engine.workflow.defaults import default_study, retargeted
+from engine.workflow.stages import planned
+from tests.building import prepared_of, table_of
 
 FEATURES = {"now": "price", "last_year": "seasonal_lag(price, '12 bars')", "month": "at_target(month())"}
 
@@ -22,3 +27,12 @@ def sales(series=1, rows=120, seed=0, lift=0.0):
 
 def forecast_of(frame, horizon="1 bar", **tables):
     return prepared_of(frame, horizon, "future_value", **{"question": "forecast", "features": FEATURES} | tables)
+
+
+def opened(frame, study=None):
+    """With no study, the one that Open would start with."""
+    table = table_of(frame)
+    study = study or default_study(DataSettings(path="unused.csv", time="time"), table, "price")
+    if study.question != "forecast":
+        study = study.changed(retargeted(study, table, {"question": "forecast"}))
+    return PreparedStudy(study, *planned(build_labelled(table, study), study))

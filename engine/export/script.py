@@ -111,7 +111,7 @@ def _rows(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], used: 
         if table.is_series:
             columns["horizon"] = repeated("".join(prepared.study.target.horizons), len(rows))
             columns["target_time"] = times(times_ahead(table, rows, labelled.horizon), unit)
-        for name in ("base", "unit", "floor"):
+        for name in ("base", "unit", "trust", "floor"):
             if (by_row := getattr(data, name)) is not None:
                 columns[name] = numbers(by_row[rows])
         if data.groups is not None:

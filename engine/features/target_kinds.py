@@ -1,6 +1,5 @@
 """One definition for each kind of target: its label, when the label is known, and its words."""
 
-from engine.data.future import times_ahead
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -9,6 +8,7 @@ import numpy as np
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import Fix, UserError
 from engine.core.lengths import Length, Span
+from engine.data.future import times_ahead
 from engine.features.functions import mean_across
 from engine.features.panel import Panel
 from engine.features.paths import BARRIERS, first_barrier, realised_volatility

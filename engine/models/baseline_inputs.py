@@ -18,7 +18,7 @@ from engine.features.questions import question_of
 from engine.features.target_kinds import TargetKind, kind_of
 from engine.models.columns import column_predictions
 from engine.models.dataset import Dataset
-from engine.models.error_scale import ErrorScale
+from engine.models.error_scale import ErrorScale, trust_by_age
 from engine.models.naive import first_unknown, latest_label, latest_level, season_of, seasonal_naive
 from engine.models.recent import recent_mean
 from engine.models.smoothing.levels import history_of, smoothed_levels
@@ -46,6 +46,7 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
         features=scale.relative_features(labelled) if scale else labelled.features,
         base=scale.smoothing if scale else None,
         unit=scale.unit if scale else None,
+        trust=trust_by_age(table) if scale else None,
         floor=least_forecasts(study, labelled),
         labels=labelled.labels,
         usable_rows=np.flatnonzero(labelled.usable),

@@ -122,7 +122,7 @@ class Ets(SeriesModel):
         model = _ets(settings, fit.period, padded)
         states = np.asarray(model.smooth(fit.params, return_raw=True)[1])
         forecasts: Floats = states[origins, 0]
-        if settings["trend"] != "none":
+        if settings["trend"] != "no":
             damping = dict(zip(model.param_names, fit.params, strict=True)).get("damping_trend", 1.0)
             forecasts = forecasts + states[origins, 1] * np.cumsum(damping ** np.arange(1, ahead.max() + 1))[ahead - 1]
         if fit.period:
@@ -135,7 +135,7 @@ def _ets(settings: dict[str, Any], period: int, values: Floats) -> Any:
 
     return ETSModel(
         _filled(values, period),
-        trend=None if settings["trend"] == "none" else "add",
+        trend=None if settings["trend"] == "no" else "add",
         damped_trend=settings["trend"] == "damped",
         seasonal="add" if period else None,
         seasonal_periods=period or None,

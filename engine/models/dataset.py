@@ -57,6 +57,8 @@ class Dataset:
     base: Floats | None = None
     unit: Floats | None = None
     """Where models learn on top of smoothing: its forecast and its typical error. They learn (label − base) / unit."""
+    trust: Floats | None = None
+    """From 0 to 1, with `base`. A series' first rows, where smoothing has not settled, teach less."""
     floor: Floats | None = None
     """The least that may be forecast."""
     history: History | None = None

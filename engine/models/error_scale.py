@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.data.table import Table
 from engine.features.formula import levels_in
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
@@ -13,6 +14,7 @@ from engine.models.naive import first_unknown
 
 _SIZE_ROWS, _ERROR_ROWS = 12, 60
 _PRIOR_ERRORS = 2
+_SETTLING_ROWS = 24
 _TINY = 1e-12
 _FARTHEST = 100.0
 
@@ -53,7 +55,13 @@ class ErrorScale:
         Where such a value is missing, the distance is zero.
         """
         features, target = labelled.features.copy(), labelled.target_formula
+        weight = trust_by_age(labelled.table) / self.unit
         for column, formula in zip(features.T, labelled.formulas, strict=True):
             if (levels := levels_in(formula, target)) is not None:
-                column[:] = np.nan_to_num((column - levels * self.smoothing) / self.unit).clip(-_FARTHEST, _FARTHEST)
+                column[:] = np.nan_to_num((column - levels * self.smoothing) * weight).clip(-_FARTHEST, _FARTHEST)
         return features
+
+
+def trust_by_age(table: Table) -> Floats:
+    """Gives each row a weight that rises from near 0 at its series' first row towards 1, as smoothing settles."""
+    return np.asarray(1 / (1 + np.square(_SETTLING_ROWS / (Panel(table).ages + 1))))

@@ -37,6 +37,8 @@ class EstimatorModel(Model):
             usual = ridge_penalty(spec, {}) or 0.0
             penalties = [ridge_penalty(spec, chosen[cells]) if chosen.get(cells) else usual for cells in fits]
             slopes, intercepts, trusted = train.moments(spec.pooled).solve(np.array(penalties, dtype=np.float64))
+            if data.base is not None:
+                intercepts = intercepts - train.moments(spec.pooled).means[:, -1]
             self._solved = slopes.repeat(len(fits[0]), axis=0), intercepts.repeat(len(fits[0]))
             chosen = {fits[at]: chosen[fits[at]] for at in np.flatnonzero(~trusted) if fits[at] in chosen}
         for cells, params in chosen.items():

@@ -11,7 +11,7 @@ def check_history_models(prepared: PreparedStudy) -> None:
     kind, plan = kind_of(prepared.study.target), prepared.plan
     from_levels = kind.is_level or (kind.is_return and type(kind).labels is TargetKind.labels)
     for position, model in enumerate(prepared.study.models):
-        if not model.traits.reads_history or not model.traits.series_only:
+        if not model.traits.reads_history:
             continue
         key, remove = f"models.{position}", Fix(f"Remove {model.name}", {f"models.{position}": None})
         if not (prepared.table.is_series and from_levels):

@@ -6,7 +6,7 @@ model has too few out-of-sample errors of its own yet, smoothing's earlier ones 
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints
 from engine.features.labelled import LabelledData
 from engine.features.questions import question_of
 from engine.models.baseline_inputs import error_scale, least_forecasts
@@ -62,14 +62,14 @@ class Intervals:
         own = own[self._rows]
         is_own = ~np.isnan(own)
         errors = np.abs(labelled.labels[self._rows] - np.where(is_own, own, scale.smoothing[self._rows]))
-        half = self._widths(errors / scale.unit[self._rows], np.r_[0, is_own.cumsum()], rows) * scale.unit[rows]
+        half = self._widths(errors / scale.unit[self._rows], is_own, rows) * scale.unit[rows]
         lower = predicted - half
         if self._floor is not None:
             lower = np.maximum(lower, np.minimum(self._floor[rows], predicted))
         return np.column_stack([lower, predicted + half])
 
-    def _widths(self, errors: Floats, own_so_far: Ints, rows: Ints) -> Floats:
-        counts = [0]
+    def _widths(self, errors: Floats, is_own: Bools, rows: Ints) -> Floats:
+        counts, own_so_far = [0], np.r_[0, is_own.cumsum()]
         while counts[-1] < len(errors):
             counts.append(
                 max(counts[-1] + 1, min(int(counts[-1] * _GROWTH), counts[-1] + 20 * self._latest(counts[-1])))
@@ -78,12 +78,19 @@ class Intervals:
         widths = np.full(len(counts), np.nan)
         for at in np.flatnonzero(np.bincount(step)).tolist():
             count = counts[at]
-            recent = errors[max(0, count - max(self._latest(count), own_so_far[count] // 2)) : count]
-            if (rank := int(np.ceil(COVERAGE * (len(recent) + 1) - 1e-9))) <= len(recent):
-                widths[at] = np.partition(recent, rank - 1)[rank - 1]
+            recent = slice(max(0, count - max(self._latest(count), own_so_far[count] // 2)), count)
+            widths[at] = _conformal(errors[recent])
+            if not is_own[recent].all():
+                # Smoothing's errors must not make a worse model look sure.
+                widths[at] = np.fmax(widths[at], _conformal(errors[recent][is_own[recent]]))
         return np.asarray(widths[step])
 
     def _latest(self, count: int) -> int:
         """How many of the first `count` errors the latest few origins gave, or a number that is enough anyway."""
         since = self._known_at[max(count - 1, 0)] - self._origins * self._labelled.table.spacing
         return max(_FEWEST_ERRORS, count - int(np.searchsorted(self._known_at, since, side="right")))
+
+
+def _conformal(errors: Floats) -> float:
+    rank = int(np.ceil(COVERAGE * (len(errors) + 1) - 1e-9))
+    return float(np.partition(errors, rank - 1)[rank - 1]) if rank <= len(errors) else np.nan

@@ -17,10 +17,10 @@ MAX_CATEGORIES = 50
 
 def learned_labels(data: Dataset, rows: Ints) -> Floats:
     """Returns what a model learns in these rows: their labels, or what smoothing missed, in typical errors."""
-    if data.base is None or data.unit is None:
+    if data.base is None or data.unit is None or data.trust is None:
         return data.labels[rows]
     # One slipped value must not teach more than all the other rows.
-    return ((data.labels[rows] - data.base[rows]) / data.unit[rows]).clip(-20, 20)
+    return ((data.labels[rows] - data.base[rows]) / data.unit[rows] * data.trust[rows]).clip(-20, 20)
 
 
 def as_forecasts(data: Dataset, learned: Floats, rows: Ints) -> Floats:
@@ -96,6 +96,9 @@ class Preprocessor:
         self.train_features = self.feature_scaling.apply(features, symbols) if self.feature_scaling else features
         self.target_scaling = Scaling.learn(labels, symbols, symbol_count) if spec.scale and not data.classes else None
         self.train_target: Any = self.target(train_rows)
+        if data.base is not None and self.target_scaling:
+            # Smoothing's mean miss in training reflects past growth, which need not go on. It is not added back.
+            self.target_scaling = Scaling(np.zeros(1), self.target_scaling.scale)
         self.seen_classes = np.zeros(0, dtype=np.int64)
         self.class_weights: Floats | None = None
         if data.classes:

@@ -111,10 +111,11 @@ def _losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints, errors: li
 
 def _ridge_losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints) -> Floats | None:
     penalties = np.array([ridge_penalty(spec, candidate) for candidate in spec.candidates], dtype=np.float64)
-    slopes, intercepts, trusted = Moments.of(data, train, np.array([0, len(train)])).solve(penalties)
+    moments = Moments.of(data, train, np.array([0, len(train)]))
+    slopes, intercepts, trusted = moments.solve(penalties)
     if not trusted.all():
         return None
-    predicted = data.features_of(check) @ slopes.T + intercepts
+    predicted = data.features_of(check) @ slopes.T + intercepts - (0 if data.base is None else moments.means[0, -1])
     if data.floor is not None and data.base is None:
         predicted = np.maximum(predicted, data.floor[check][:, None])
     errors = predicted - learned_labels(data, check)[:, None]

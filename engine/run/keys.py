@@ -16,7 +16,8 @@ from engine.run.jobs import FoldBatch, Job
 _ENGINE = Path(__file__).parents[1]
 _ALWAYS = ("foldwise", "numpy", "scipy", "scikit-learn")
 _DISTRIBUTIONS: dict[str, tuple[str, ...]] = {"sklearn": (), "": (), "xgboost": ("xgboost", "xgboost-cpu")}
-_DISTRIBUTIONS |= {name: (name,) for name in ("cubist", "lightgbm")}
+_DISTRIBUTIONS |= {name: (name,) for name in ("cubist", "lightgbm", "statsmodels")}
+_packages = cache(packages_distributions)
 
 
 @cache
@@ -36,8 +37,8 @@ def code_version() -> str:
 
 def versions_for(spec: ModelSpec) -> dict[str, str]:
     """Returns the installed version of each library that this model's numbers depend on."""
-    package = spec.estimator.partition(".")[0]
-    own = _DISTRIBUTIONS[package] if package in _DISTRIBUTIONS else packages_distributions().get(package, ())
+    package = "statsmodels" if spec.traits.reads_history else spec.estimator.partition(".")[0]
+    own = _DISTRIBUTIONS[package] if package in _DISTRIBUTIONS else _packages().get(package, ())
     return {name: found for name in (*_ALWAYS, *own) if (found := installed_version(name))}
 
 
@@ -100,6 +101,7 @@ def _digest(data: Dataset, rows: Ints) -> bytes:
         data.groups,
         data.base,
         data.unit,
+        data.trust,
         data.floor,
     ):
         digest.update(b"-" if values is None else values[rows].data)

@@ -16,6 +16,7 @@ from engine.data.content_hash import content_hash
 from engine.features.labelled import count_left_out
 from engine.models.baseline_inputs import dataset_for
 from engine.models.build import require_consent, specs_for
+from engine.models.history_checks import check_history_models
 from engine.models.intervals import Intervals, has_intervals
 from engine.results.results import Results, RunInfo
 from engine.run.blanks import without_blanks
@@ -68,6 +69,7 @@ class _Run:
         self._snapshot_wait = _SNAPSHOT_SECONDS
         self._started = datetime.now().astimezone().isoformat(timespec="seconds")
         study, labelled, plan = prepared.study, prepared.labelled, prepared.plan
+        check_history_models(prepared)
         specs = specs_for(study, labelled)
         require_consent(study, options.trusted)
         self._data, baselines = dataset_for(study, labelled, prepared.visible)

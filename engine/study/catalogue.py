@@ -33,7 +33,7 @@ class ModelKind:
     fixed: Mapping[str, object] = field(default_factory=dict)
     """Further defaults of ours."""
     cost: tuple[float, float] = (1e-3, 1e-7)
-    """Rough seconds for one fit: a constant, and so many for each training value (row × feature)."""
+    """For a kind with no formula in engine/run/costs.py: a fit's rough seconds, and so many for each value."""
     extra: str = ""
     """The install extra that brings its package."""
     implementation: str = "engine.models.estimators.EstimatorModel"
@@ -79,6 +79,8 @@ class ModelKind:
 
     def can(self, classify: bool) -> bool:
         """Returns whether it can predict classes or, without `classify`, numbers."""
+        if self.reads_history:
+            return not classify
         return bool(self.classifier if classify else self.regressor) or not (self.classifier or self.regressor)
 
 
@@ -110,6 +112,10 @@ _C = Param(
     "C", "Inverse regularisation (C)", "Lower makes the model simpler.", 1.0, (0.001, 0.01, 0.1, 1.0, 10.0), 1e-12, 1e12
 )
 _L1_PENALTY = _penalty(0.01, 0.001, 0.003, 0.01, 0.03, 0.1)
+_SERIES = (
+    Param("season", "Season", "Auto uses the data's season, if it has up to 24 rows.", "auto", ("auto", "no")),
+    Param("log", "Logarithms", "Auto takes them where all training values are above zero.", "auto", ("auto", "no")),
+)
 _SHALLOW = {"max_depth": 3, "min_samples_leaf": 20}
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
 
@@ -152,7 +158,6 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.linear_model.Lasso",
         LOGISTIC,
         (_L1_PENALTY,),
-        cost=(1e-3, 4e-7),
         l1_share=1.0,
     ),
     "elastic_net": ModelKind(
@@ -161,7 +166,6 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.linear_model.ElasticNet",
         LOGISTIC,
         (_L1_PENALTY, Param("l1_ratio", "Lasso share", "0 is ridge and 1 is lasso.", 0.5, (0.1, 0.5, 0.9), 0, 1)),
-        cost=(1e-3, 4e-7),
         l1_share=0.5,
     ),
     "logistic": ModelKind(
@@ -169,7 +173,6 @@ KINDS: dict[str, ModelKind] = {
         "A linear model for classes, with probabilities that are usually sound.",
         classifier=LOGISTIC,
         params=(_C,),
-        cost=(2e-3, 2e-7),
         simpler={"C": 0.01},
     ),
     "knn": ModelKind(
@@ -181,7 +184,6 @@ KINDS: dict[str, ModelKind] = {
             Param("n_neighbors", "Neighbours", "How many similar rows to average.", 5, (3, 5, 10, 15, 25, 50)),
             Param("weights", "Weights", "Whether nearer rows count for more.", "uniform", ("uniform", "distance")),
         ),
-        cost=(1e-3, 1.5e-6),
         simpler={"n_neighbors": 50},
         sweep="n_neighbors",
     ),
@@ -191,7 +193,6 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.tree.DecisionTreeRegressor",
         "sklearn.tree.DecisionTreeClassifier",
         (_depth(None), _leaf(1)),
-        cost=(5e-4, 1.3e-6),
         simpler=_SHALLOW,
     ),
     "forest": ModelKind(
@@ -200,7 +201,6 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.ensemble.RandomForestRegressor",
         "sklearn.ensemble.RandomForestClassifier",
         (_trees(), _depth(None), _leaf(1)),
-        cost=(0.02, 7e-5),
         simpler=_SHALLOW,
         sweep="n_estimators",
     ),
@@ -210,19 +210,17 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.ensemble.ExtraTreesRegressor",
         "sklearn.ensemble.ExtraTreesClassifier",
         (_trees(), _depth(None), _leaf(1)),
-        cost=(0.02, 2.5e-5),
         simpler=_SHALLOW,
         sweep="n_estimators",
     ),
     "boosting": ModelKind(
         "Gradient boosting",
-        "Trees that each mend the last one's errors: often the best on large tables.",
+        "Trees that each correct the last one's errors: often the best on large tables.",
         "sklearn.ensemble.HistGradientBoostingRegressor",
         "sklearn.ensemble.HistGradientBoostingClassifier",
         (_trees("max_iter"), _rate(0.1), _depth(None), _leaf(20)),
         # Its own early stopping would shuffle rows into its check set.
         {"early_stopping": False},
-        cost=(0.06, 2e-6),
         simpler={"max_depth": 2, "max_iter": 25},
         sweep="max_iter",
     ),
@@ -232,7 +230,6 @@ KINDS: dict[str, ModelKind] = {
         "sklearn.svm.SVR",
         "sklearn.svm.SVC",
         (_C, Param("kernel", "Kernel", "The family of curves.", "rbf", ("rbf", "linear", "poly"))),
-        cost=(2e-3, 3e-5),
     ),
     "mlp": ModelKind(
         "Neural network",
@@ -244,7 +241,6 @@ KINDS: dict[str, ModelKind] = {
             _penalty(0.0001, 0.0001, 0.01, 1.0),
             Param("max_iter", "Passes", "The most passes over the training rows.", 200, (50, 200, 500)),
         ),
-        cost=(0.05, 5e-5),
     ),
     "cubist": ModelKind(
         "Cubist",
@@ -255,7 +251,6 @@ KINDS: dict[str, ModelKind] = {
             Param("neighbors", "Neighbours", "Adjust by so many similar rows.", None, (1, 5, 9), 1, 9),
             Param("n_rules", "Rules", "The most rules in a set.", 500, (5, 50, 500), 1, 1_000_000),
         ),
-        cost=(0.02, 1e-5),
         extra="cubist",
     ),
     "lightgbm": ModelKind(
@@ -270,7 +265,6 @@ KINDS: dict[str, ModelKind] = {
             _leaf(20, "min_child_samples"),
         ),
         {"verbose": -1, "n_jobs": 1, "deterministic": True, "force_col_wise": True},
-        cost=(0.02, 2e-6),
         extra="boost",
     ),
     "xgboost": ModelKind(
@@ -280,9 +274,31 @@ KINDS: dict[str, ModelKind] = {
         "xgboost.XGBClassifier",
         (_trees(), _rate(0.3), _depth(6)),
         {"n_jobs": 1},
-        cost=(0.06, 2e-6),
         extra="boost",
         hides_seed=True,
+    ),
+    "ets": ModelKind(
+        "ETS",
+        "Holt–Winters exponential smoothing, fitted to each series by maximum likelihood. It reads no feature.",
+        params=(Param("trend", "Trend", "A damped trend levels off.", "damped", ("damped", "linear", "no")), *_SERIES),
+        cost=(0.03, 4e-4),
+        implementation="engine.models.classical.Ets",
+        uses_features=False,
+        reads_history=True,
+    ),
+    "arima": ModelKind(
+        "ARIMA",
+        "Seasonal ARIMA for each series, by default the airline model (0,1,1)(0,1,1). It reads no feature.",
+        params=(
+            Param("p", "Autoregressive order (p)", "How many earlier values it reads.", 0, (0, 1, 2), 0, 12),
+            Param("d", "Differences (d)", "1 for a series that wanders, 0 for one with a fixed mean.", 1, (0, 1), 0, 2),
+            Param("q", "Moving-average order (q)", "How many earlier errors it reads.", 1, (0, 1, 2), 0, 12),
+            *_SERIES,
+        ),
+        cost=(0.03, 5e-4),
+        implementation="engine.models.classical.Arima",
+        uses_features=False,
+        reads_history=True,
     ),
     "custom": ModelKind(
         "Custom estimator",

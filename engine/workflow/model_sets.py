@@ -75,7 +75,7 @@ def forecast_set(table: Table) -> tuple[ModelSettings, ...]:
     """Gives models for what smoothing misses: a linear one and shallow trees, both cautious and quick."""
     leaf = int(np.clip(len(table) // 300, 5, 200))
     trees = {"max_iter": 40, "learning_rate": 0.1, "max_depth": 4, "min_samples_leaf": leaf}
-    return ModelSettings(kind="ridge", params={"alpha": 10.0}), ModelSettings(kind="boosting", params=trees)
+    return ModelSettings(kind="ridge", params={"alpha": 100.0}), ModelSettings(kind="boosting", params=trees)
 
 
 def thorough_set(classify: bool) -> tuple[ModelSettings, ...]:

@@ -64,6 +64,7 @@ class ModelForm(QWidget):
             column.addWidget(widget)
         if model.traits.is_ready_made:
             self.parameters.hide()
+        if not model.traits.uses_features:
             self._fitting.hide()
 
     def show_model(self, model: ModelSettings) -> None:

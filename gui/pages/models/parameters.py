@@ -182,6 +182,8 @@ class Parameters(QWidget):
             for name, fits in typed.items()
         }
         for name, row in self.rows.items():
+            if kind.reads_history:
+                row.tune.hide()
             row.value_edited.connect(partial(self._set, "params", name))
             row.values_edited.connect(partial(self._set, "tune", name))
             row.removed.connect(partial(self._remove, name))

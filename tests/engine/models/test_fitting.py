@@ -14,7 +14,7 @@ from engine.study.toml import load_study
 from engine.workflow.pipeline import prepare
 from tests.building import plain, plain_predictions, prepared_of, rows_in, run, standardised, walks
 
-FITTED_KINDS = [name for name in KINDS if name not in ("custom", "column")]
+FITTED_KINDS = [name for name in KINDS if name not in ("custom", "column", "ets", "arima")]
 SINGLE = {"strategy": "single"}
 
 
