@@ -52,7 +52,7 @@ class SeriesModel(Model):
             first = max(rows[0], last + 1 - MOST_VALUES)
             values = history.values[history.origin[first] : history.origin[last] + 1]
             try:
-                fit = _fitted(type(self), settings, history.periods, values.tobytes())  # type: ignore[arg-type]
+                fit = _fitted(type(self), settings, history.periods, values.tobytes())
                 self._fits[cell] = int(data.times[first]), fit
             except Exception as error:  # statsmodels may raise anything, and must fail only this fit
                 self.failures[cell] = failure_reason(error)
@@ -144,7 +144,7 @@ def _ets(settings: dict[str, Any], period: int, values: Floats) -> Any:
 
 def _filled(values: Floats, period: int) -> Floats:
     """ETS takes no gaps. A missing value repeats the season before it, or else the last value."""
-    filled = np.nan_to_num(values[last_where(~np.isnan(values)).clip(0)])
+    filled: Floats = np.nan_to_num(values[last_where(~np.isnan(values)).clip(0)])
     for step in np.flatnonzero(np.isnan(values)):
         if 0 < period <= step:
             filled[step] = filled[step - period]
