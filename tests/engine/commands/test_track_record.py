@@ -6,7 +6,8 @@ import pytest
 
 from engine.ledger.database import ledger_path
 from engine.run import pool
-from engine.scoring.track_record import Losses, sequential_test
+from engine.scoring.track_record import Losses, sequential_test, track_record
+from engine.storage.saved import SavedStudy, load_work, save_work
 from engine.workflow.holdout import open_holdout
 from engine.workflow.pipeline import evaluate
 from main import main
@@ -119,13 +120,17 @@ def test_a_baseline_can_be_the_pick(foldwise, capsys, study, frame, pick):
     assert "Track record" in capsys.readouterr().out
 
 
-def test_a_holdout_in_a_ledger_of_format_1_gets_a_track_record():
+def test_a_holdout_in_a_ledger_of_format_1_gets_a_track_record_that_can_be_saved(tmp_path):
     shutil.copy(FIXTURE, ledger_path())
     for frame in fixture_frames():
         more = frame[:20].assign(time=walks(1, 220)["time"][200:].to_numpy()) if "time" in frame else frame[:20]
         prepared = sealed(pd.concat([frame, more.assign(a=0.1) if "a" in frame else more]))
-        live = open_holdout(prepared, evaluate(prepared), "ridge").live
-        assert live.tested.row_number.min() == 201
+        evaluation = evaluate(prepared)
+        holdout = open_holdout(prepared, evaluation, "ridge")
+        assert holdout.live.tested.row_number.min() == 201
+        save_work(SavedStudy(prepared.study, evaluation.results, holdout), tmp_path / "saved.toml")
+        reopened = load_work(tmp_path / "saved.toml").holdout
+        assert track_record(evaluation, reopened).detail == track_record(evaluation, holdout).detail
 
 
 def standings(seed, keeps_working):
