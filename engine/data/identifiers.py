@@ -31,7 +31,7 @@ def repeating_identifiers(table: Table, target: str = "") -> list[str]:
     found: dict[str, tuple[bool, bool, int]] = {}
     for name in _candidates(table, target):
         named, subject = _is_named_as_identifier(name), has_word(name, _SUBJECTS)
-        if not (named or table.frame[name].dtype == "category"):
+        if not (named or table.column(name).dtype == "category"):
             continue
         sizes = _repeat_sizes(table, name)
         if named:
@@ -50,7 +50,7 @@ def possible_identifier(table: Table, target: str) -> str | None:
     """Returns the column of repeating codes or whole numbers that is most like an identifier, though it may be none."""
     distinct = {}
     for name in _candidates(table, target):
-        column = table.frame[name]
+        column = table.column(name)
         names = column.cat.categories if column.dtype == "category" else ()
         if len(names) <= _MOST_CATEGORIES and not all(any(map(str.isdigit, text)) for text in names):
             continue
@@ -63,7 +63,7 @@ def possible_identifier(table: Table, target: str) -> str | None:
 
 def subject_codes(table: Table, name: str) -> Ints:
     """Returns each row's subject, numbered in sorted order, or -1 where the column is empty or holds a placeholder."""
-    codes = np.asarray(table.frame[name].factorize(sort=True)[0], dtype=np.int64)
+    codes = np.asarray(table.column(name).factorize(sort=True)[0], dtype=np.int64)
     sizes = np.bincount(codes[codes >= 0], minlength=1)
     if len(sizes) > _MOST_CATEGORIES and sizes.max() > len(codes) / 4:
         codes[codes == sizes.argmax()] = -1
@@ -77,7 +77,7 @@ def _candidates(table: Table, target: str) -> list[str]:
     return [
         name
         for name in names
-        if table.frame[name].dtype == "category" or not (column_values(table, name)[::step] % 1 > 0).any()
+        if table.column(name).dtype == "category" or not (column_values(table, name)[::step] % 1 > 0).any()
     ]
 
 

@@ -33,7 +33,7 @@ _PRICE_ROLES = ("adjusted", "close", "last", "price", "value")
 
 def is_text(table: Table, name: str) -> bool:
     """Whether a column holds text, not numbers."""
-    return bool(table.frame[name].dtype.name == "category")
+    return bool(table.column(name).dtype.name == "category")
 
 
 def sampled_values(table: Table, name: str) -> Floats:

@@ -65,6 +65,16 @@ class Table:
     calculated: Mapping[str, str] = field(default_factory=dict)
     """The formula of each column of `frame` that was calculated, not read."""
 
+    def column(self, name: str) -> pd.Series:
+        """Returns a column of `frame`. pandas builds one anew at each look-up, which adds up in a wide table."""
+        if name not in self._columns:
+            self._columns[name] = self.frame[name]
+        return self._columns[name]
+
+    @cached_property
+    def _columns(self) -> dict[str, pd.Series]:
+        return {}
+
     @property
     def file_frame(self) -> pd.DataFrame:
         """The columns of `frame` that were read from files."""
@@ -207,7 +217,7 @@ def column_values(table: Table, name: str) -> Floats:
 
 def stored_values(table: Table, name: str) -> Floats:
     """Like `column_values`, with infinite values left in."""
-    column = table.frame[name]
+    column = table.column(name)
     if column.dtype.name == "category":
         codes = column.array.codes
         return np.where(codes < 0, np.nan, codes)

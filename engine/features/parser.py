@@ -32,7 +32,7 @@ def parse(text: str, table: Table, delays: Mapping[str, str] | None = None) -> F
 def categories_of(formula: Formula, table: Table) -> tuple[str, ...] | None:
     """Gives the names of a text formula's values, or None for a formula of numbers."""
     if isinstance(formula, Column):
-        names = getattr(table.frame[formula.name].dtype, "categories", None)
+        names = getattr(table.column(formula.name).dtype, "categories", None)
         return None if names is None else tuple(names)
     if isinstance(formula, Call) and formula.function.keeps_text:
         return categories_of(formula.inputs[0], table)

@@ -28,7 +28,7 @@ def row_draws(table: Table, columns: tuple[str, ...]) -> Floats:
     """Returns a hash of each row's values in these columns, which neither the seed nor the rows' order changes."""
     import pandas as pd
 
-    keys = pd.DataFrame({position: table.frame[name].array for position, name in enumerate(columns)})
+    keys = pd.DataFrame({position: table.column(name).array for position, name in enumerate(columns)})
     keys["symbol"] = pd.Categorical.from_codes(table.symbol_of_row, table.symbols)
     # Rows that look alike still need draws of their own, or whole kinds of row would be held out together.
     alike = pd.util.hash_pandas_object(keys, index=False)

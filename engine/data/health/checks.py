@@ -65,7 +65,7 @@ class Health:
         bounds = self.table.bounds
         cells: dict[str, dict[str, np.ndarray]] = {"missing": {}, "infinite": {}, "constant": {}}
         for name in self.columns:
-            column = self.table.frame[name]
+            column = self.table.column(name)
             cells["missing"][name] = group_sums(column.isna().to_numpy(), bounds)
             if column.dtype.kind == "f":
                 values = np.where(self.visible, column.to_numpy(), np.nan)
@@ -152,7 +152,7 @@ class Health:
     def _infinite(self) -> Iterator[Finding]:
         for name, counts in self._cells["infinite"].items():
             if counts.any():
-                symbol, place = self._first(np.isinf(self.table.frame[name].to_numpy()) & self.visible)
+                symbol, place = self._first(np.isinf(self.table.column(name).to_numpy()) & self.visible)
                 message = f"{name!r} has {counted(int(counts.sum()), 'infinite value')}, first at {place}."
                 yield Finding("infinite_values", "warning", f"{message} They count as missing.", symbol, name)
 
@@ -168,7 +168,7 @@ class Health:
                 yield Finding("constant_symbol", "warning", message, symbol, price, self._drop(symbol))
 
     def _is_one_value(self, name: str) -> bool:
-        values = self.table.frame[name].to_numpy()[self.visible]
+        values = self.table.column(name).to_numpy()[self.visible]
         return bool(np.nanmin(values) == np.nanmax(values))
 
     def _sparse(self) -> Iterator[Finding]:
@@ -178,7 +178,7 @@ class Health:
             yield Finding("empty_column", "info", message, column=empty[0], fixes=self._skip(empty))
         for name in sorted(missing, key=lambda name: -missing[name]):
             if _SPARSE <= (share := missing[name] / len(self.table)) < 1:
-                symbol, place = self._first(self.table.frame[name].isna().to_numpy())
+                symbol, place = self._first(self.table.column(name).isna().to_numpy())
                 message = (
                     f"{name!r} is missing in {counted(missing[name], 'row')} ({share:.0%}), first at {place}. "
                     "A feature made from it can cost those rows."
