@@ -10,9 +10,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from engine.export.script import SCRIPT_FILES, write_script
+    from engine.export.script import write_script
     from engine.study.toml import load_study
     from engine.workflow.pipeline import prepare
 
-    write_script(prepare(load_study(arguments.study)), arguments.out, arguments.trust)
-    print(f"Wrote {', '.join(SCRIPT_FILES)} to {arguments.out}. In that folder, run: python {SCRIPT_FILES[0]}")
+    names = write_script(prepare(load_study(arguments.study)), arguments.out, arguments.trust)
+    print(f"Wrote {', '.join(names)} to {arguments.out}. In that folder, run: python {names[0]}")

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from engine.core.arrays import Bools, Ints, covered
+from engine.core.arrays import Bools, Ints, covered, expand
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.data.future import times_ahead
-from engine.data.notes import listed
 from engine.export.cells import named, numbers, outcomes, repeated, times
 from engine.export.csv_writer import write_pieces
 from engine.export.folder import replacing_together
 from engine.export.script_source import given_column, script_source
 from engine.export.tables import Pieces, piece_slices
-from engine.models.baseline_inputs import bare_dataset, dataset_with_columns
+from engine.models.baseline_inputs import dataset_for, dataset_with_columns
 from engine.models.build import require_consent, specs_for
 from engine.models.dataset import Dataset
+from engine.models.history_checks import check_history_models
 from engine.models.spec import BadSettings, ModelSpec
 from engine.run.blanks import without_blanks
 from engine.run.jobs import FoldBatch
@@ -28,24 +28,30 @@ from engine.splits.plan import Skip
 from engine.splits.prepared import PreparedStudy
 from engine.workflow.horizons import each_horizon
 
-SCRIPT_FILES = ("reproduce.py", "data.csv", "folds.csv")
+SCRIPT_FILES = ("reproduce.py", "data.csv", "folds.csv", "history.csv")
 
 
 def write_script(
     prepared: PreparedStudy, folder: Path, trusted: Collection[str] = (), progress: Progress | None = None
-) -> None:
-    """Writes `SCRIPT_FILES` to a folder, all or none. Raises UserError if no model can be refitted by a script."""
+) -> tuple[str, ...]:
+    """Writes `SCRIPT_FILES`, all or none, and returns their names. The last is only for models of a series."""
     study, progress = prepared.study, progress or Progress()
-    every = specs_for(study, prepared.labelled)
+    specs = specs_for(study, prepared.labelled)
     require_consent(study, trusted)
-    if not (specs := [spec for spec in every if not spec.traits.reads_history]):
-        raise UserError("The script refits models that learn from features, and this study has none.", "models")
+    check_history_models(prepared)
     folds: list[pa.Table] = []
+    histories: list[pa.Table] = []
+    reads_history = any(spec.traits.reads_history for spec in specs)
+
+    def dataset(one: PreparedStudy) -> Dataset:
+        if reads_history:
+            return dataset_for(one.study, one.labelled, one.visible)[0]
+        return dataset_with_columns(one.study, one.labelled, one.visible)
 
     def lines() -> Pieces:
         written = 0
         for one in each_horizon(prepared):
-            data = dataset_with_columns(one.study, one.labelled, one.visible)
+            data = dataset(one)
             plan, cells = without_blanks(one.plan, all_cells(one.plan, data), data, specs)
             stretches = _stretches(replace(one, plan=plan), data, specs, cells)
             # Only rows that some fold uses are written, which keeps out the holdout and the labels that reach into it.
@@ -55,19 +61,42 @@ def write_script(
             stretches["horizon"] = repeated("".join(one.study.target.horizons), len(stretches["fold"]))
             folds.append(pa.table(stretches))
             written += len(used)
+            if reads_history:
+                histories.append(_history(one, data, data.usable_rows[used], len(histories)))
             yield from _rows(one, data, specs, data.usable_rows[used], progress)
 
     try:
-        source = script_source(specs, bare_dataset(study, prepared.labelled), prepared.labelled.classes)
+        source = script_source(specs, dataset(prepared), prepared.labelled.classes)
     except BadSettings as error:
         raise UserError(f"A model’s `params` cannot work: {error}.", "models") from error
-    if left_out := [spec.name for spec in every if spec.traits.reads_history]:
-        source += f"print({f'Left out {listed(left_out)}: only Foldwise fits the models of a series.'!r})\n"
     with replacing_together(folder, study) as draft:
-        script_path, data_path, folds_path = (draft / name for name in SCRIPT_FILES)
+        script_path, data_path, folds_path, history_path = (draft / name for name in SCRIPT_FILES)
         script_path.write_text(source, encoding="utf-8")
         write_pieces(lines(), data_path)
         write_pieces(folds, folds_path)
+        if histories:
+            write_pieces(histories, history_path)
+    return SCRIPT_FILES if histories else SCRIPT_FILES[:-1]
+
+
+def _history(prepared: PreparedStudy, data: Dataset, used: Ints, earlier_horizons: int) -> pa.Table:
+    """Each series' rows up to its last used one, with those between the folds, which a model of a series reads too."""
+    table, history = prepared.table, data.history
+    assert history
+    stops = table.bounds[:-1].copy()
+    np.maximum.at(stops, table.symbol_of_row[used], used + 1)
+    rows = expand(table.bounds[:-1], stops)
+    columns = {
+        "series": table.symbol_of_row[rows] + earlier_horizons * len(table.symbols),
+        "microseconds": table.times[rows],
+        "known_at": prepared.labelled.label_end[rows],
+        "step": history.origin[rows] + earlier_horizons * len(history.values),
+        "ahead": history.ahead[rows],
+        "value": numbers(history.values[history.origin[rows]]),
+        "floor": numbers(np.full(len(rows), np.nan) if data.floor is None else data.floor[rows]),
+        "in_data": np.isin(rows, used),
+    }
+    return pa.table(columns)
 
 
 def _stretches(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], cells: FoldBatch) -> dict[str, pa.Array]:

@@ -9,10 +9,12 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+from engine.core.arrays import last_where
 from engine.core.findings import UserError
 from engine.core.overlap import reaches
 from engine.export.cells import column_order, inert, probability_title
-from engine.models.dataset import Dataset
+from engine.models import classical
+from engine.models.dataset import Dataset, History
 from engine.models.fitting import CALIBRATION_FOLDS, Fitted
 from engine.models.preprocessing import (
     MAX_CATEGORIES,
@@ -39,6 +41,7 @@ def script_source(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...
         "classes" if classes else "numbers": True,
         "tuned": any(len(spec.candidates) > 1 for spec in specs),
         "scaled_by_symbol": any(spec.scales_by_symbol(data) for spec in specs),
+        "series": data.history is not None,
         "columns": any(spec.traits.is_ready_made for spec in specs),
     }
     template = files("resources").joinpath("reproduce.py.template").read_text(encoding="utf-8")
@@ -62,8 +65,16 @@ def script_source(specs: list[ModelSpec], data: Dataset, classes: tuple[str, ...
         tuning="\n\n".join(map(inspect.getsource, _TUNING)),
         text_columns=_literal(["symbol", "time", "horizon", "target_time", *(["actual"] if classes else [])]),
         probabilities=_literal([probability_title(classes[code]) for code in column_order(classes)]),
+        series=_series_source(data.history) if data.history else "",
         chosen="choose(model, train)" if wanted["tuned"] else "model.estimators[0]",
     )
+
+
+def _series_source(history: History) -> str:
+    """The models of a series, without their module's docstring and its imports from the engine."""
+    lines = inspect.getsource(classical).splitlines()[1:]
+    own = "\n".join(line for line in lines if not line.startswith("from engine."))
+    return f"PERIODS, AS_RETURN = {history.periods!r}, {history.as_return}\n\n\n{inspect.getsource(last_where)}\n{own}"
 
 
 def given_column(position: int) -> str:
@@ -84,6 +95,9 @@ def _model(position: int, spec: ModelSpec) -> str:
     name = _literal(inert(spec.name))
     if spec.traits.is_ready_made:
         return f"    ModelSpec({name}, [], column={_literal(given_column(position))}),"
+    if spec.traits.reads_history:
+        series = spec.traits.implementation.rpartition(".")[2]
+        return f"    ModelSpec({name}, [], series={_literal(series)}, params={_literal(dict(spec.params))}),"
     kind = f"Custom{position + 1}" if spec.traits.is_custom else spec.estimator.rpartition(".")[2]
     spec.build(spec.candidates[0] if spec.candidates else {}, 1)
     calls = [f"{kind}({_arguments(spec.arguments(chosen, 1))})" for chosen in spec.candidates or ({},)]

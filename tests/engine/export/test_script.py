@@ -95,6 +95,16 @@ def test_several_horizons_on_top_of_smoothing_over_counted_steps(tmp_path):
     assert_reproduced(study.changed(changes), tmp_path)
 
 
+@pytest.mark.parametrize("kind", ["future_value", "future_return"])
+def test_models_of_a_series_with_a_gap(tmp_path, kind):
+    data = panel(tmp_path, ["AAA", "BBB"], days=90)
+    pd.read_csv(data["path"]).drop([30, 31, 150]).to_csv(data["path"], index=False)
+    models = [{"kind": "ets", "params": {"season": "no"}}, {"kind": "arima", "params": {"p": 1}}]
+    study = timed_study(data, kind, models=models).changed({"target.horizon": ["1 bar", "3 bars"]})
+    assert_reproduced(study, tmp_path)
+    assert read(tmp_path / "script/history.csv")["microseconds"].max() < pd.Timestamp("2020-03-18").value // 1000
+
+
 @pytest.mark.parametrize("kind", ["relative_return", "volatility", "barrier"])
 def test_each_target_of_a_price(tmp_path, kind):
     target = {"column": "price", "kind": kind, "horizon": "5 bars"}
