@@ -1,10 +1,10 @@
-"""Formulas that depend on the horizon: `at_target`, which reads what is known ahead, and `seasonal_lag`."""
+"""Formulas that depend on the horizon: `at_target`, which reads what is known ahead, and the seasonal lags."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 from engine.core.findings import Fix, UserError
-from engine.core.lengths import Span
+from engine.core.lengths import MONTH, Span
 from engine.data.table import Table
 from engine.features.calculated import source_columns
 from engine.features.formula import Call, Formula, Number, columns_in, parts
@@ -51,9 +51,14 @@ def at_horizon(formula: Formula, table: Table, study: Study) -> Formula:
     if not isinstance(formula, Call):
         return formula
     inputs, horizon = tuple(at_horizon(inner, table, study) for inner in formula.inputs), study.target.wait.span
-    if formula.name == "seasonal_lag":
+    if formula.name in ("seasonal_lag", "seasonal_mean"):
         [season] = (option for option in formula.options if isinstance(option, Span))
-        return Call("lag", inputs, (_back_to_season(horizon, season, table.spacing),))
+        back = _back_to_season(horizon, season, table.spacing)
+        return (
+            Call("lag", inputs, (back,))
+            if formula.name == "seasonal_lag"
+            else Call(formula.name, inputs, (season, back))
+        )
     if formula.name != "at_target":
         return replace(formula, inputs=inputs)
     allowed = known_ahead(table, study)
@@ -80,6 +85,8 @@ def _later(formula: Formula, horizon: Span) -> Formula:
 
 def _back_to_season(horizon: Span, season: Span, spacing: int) -> Span:
     """From the origin back to the latest time that is a whole number of seasons before the time that is forecast."""
+    if season.months and not horizon.micros and spacing > 0.9 * MONTH:
+        return Span(months=-(horizon.months + horizon.bars * round(spacing / MONTH)) % season.months)
     if season.micros and not horizon.months:
         return Span(micros=-(horizon.micros + horizon.bars * spacing) % season.micros)
     return Span(bars=-horizon.rough_bars(spacing) % season.rough_bars(spacing))

@@ -109,33 +109,43 @@ def default_horizon(table: Table) -> str | tuple[str, ...]:
 
 
 def known_ahead_features(table: Table, column: str) -> dict[str, str]:
-    """Gives the features of a column that is known ahead: its value then and, for a number, how unusual that is."""
-    text, season = column_text(column), (*table.calendar.periods, 10)[0]
-    features = {f"{column}_ahead": f"at_target({text})"}
-    if not is_text(table, column):
-        features[f"{column}_change"] = f"at_target({text}) - ewm({text}, {bars_text(season)!r})"
-    return features
+    """Gives the features of a column that is known ahead: its value then, and how unusual that is.
+
+    It is set against the recent level and each season, since smoothing has already taken in their effects.
+    """
+    text, periods = column_text(column), _periods(table)
+    if is_text(table, column):
+        if len(table.frame[column].cat.categories) != 2:
+            return {f"{column}_ahead": f"at_target({text})"}
+        text = f"category_number({text})"
+    usual = {"recent": f"ewm({text}, {bars_text((*periods, 10)[0])!r})"}
+    usual |= {f"season_{period}": f"seasonal_mean({text}, {bars_text(period)!r})" for period in periods}
+    gaps = {f"{column}_less_{name}": f"at_target({text}) - {formula}" for name, formula in usual.items()}
+    return {f"{column}_ahead": f"at_target({text})"} | gaps
 
 
 def _forecast_features(target: TargetSettings, table: Table) -> dict[str, str]:
     """Recent values, and the same time in earlier seasons and the calendar, both for the date that is forecast."""
     if not kind_of(target).is_level:
         return _recent_values(target, table)
-    column = table.column_name(target.column, "target.column")
-    value, rows = _steady(table, column, column_text(column)), _usual_rows(table)
-    periods = [period for period in table.calendar.periods if rows >= _CYCLES * period and not table.counts_steps]
-    features = _lags("value", value)
-    if not classifies(target, table):
-        window = bars_text((*periods, 10 if rows >= _LONG_SERIES else 3)[0])
-        features["mean"] = f"rolling_mean({value}, {window!r})"
+    column, periods = table.column_name(target.column, "target.column"), _periods(table)
+    value, numbers = _steady(table, column, column_text(column)), not classifies(target, table)
+    window = repr(bars_text((*periods, 10 if _usual_rows(table) >= _LONG_SERIES else 3)[0]))
+    features = {"value": value, "value_lag_1": f"lag({value}, '1 bar')"}
+    features |= {"mean": f"rolling_mean({value}, {window})"} if numbers else {}
     for period in periods:
         season = repr(bars_text(period))
         features[f"season_{period}"] = f"seasonal_lag({value}, {season})"
-        if not classifies(target, table):
-            features[f"season_{period}_before"] = f"lag(seasonal_lag({value}, {season}), {season})"
-            features[f"change_{period}"] = f"diff({value}, {season})"
-            features[f"mean_change_{period}"] = f"rolling_mean(diff({value}, {season}), {window!r})"
+        features |= {f"season_{period}_mean": f"seasonal_mean({value}, {season})"} if numbers else {}
+    if numbers and periods and table.calendar.season.months:
+        features["year_change"] = f"diff({value}, {window})"
+        features["year_change_mean"] = f"rolling_mean(diff({value}, {window}), {window})"
     return features | {name: f"at_target({part})" for name, part in calendar_parts(table, _CYCLES).items()}
+
+
+def _periods(table: Table) -> list[int]:
+    rows = 0 if table.counts_steps else _usual_rows(table)
+    return [period for period in table.calendar.periods if rows >= _CYCLES * period]
 
 
 def _prepared_columns(target: TargetSettings, table: Table) -> dict[str, str]:

@@ -45,6 +45,8 @@ class Function:
     crosses_symbols: bool = False
     keeps_text: bool = False
     """It only moves values, so it takes a text column too."""
+    takes_text: bool = False
+    """It turns a text column into numbers."""
 
     @property
     def needs_series(self) -> bool:
@@ -82,6 +84,13 @@ def _power(base: Floats, exponent: Floats) -> Floats:
 def _published(panel: Panel, values: Floats, span: Span) -> Floats:
     rows = panel.first_after(span) - 1
     return take(values, np.where(rows >= panel.starts, rows, -1))
+
+
+def _seasonal_mean(panel: Panel, values: Floats, season: Span, back: Span | None = None) -> Floats:
+    """`back` leads to the first of the four values. Where none is known, the present value stands in."""
+    earlier = np.array([panel.shifted(values, season * count + (back or Span())) for count in range(4)])
+    known = (~np.isnan(earlier)).sum(axis=0)
+    return np.where(known > 0, np.nansum(earlier, axis=0) / known, values)
 
 
 def _z_score(panel: Panel, values: Floats, span: Span) -> Floats:
@@ -228,6 +237,11 @@ _ALL = (
         "The latest value a whole number of seasons before the time that is forecast.",
         (_X, Parameter("length", "Season", usual_bars=12)), Panel.shifted, keeps_text=True,
     ),
+    Function(
+        "seasonal_mean", "Same time in recent seasons", AHEAD,
+        "The mean of the latest four values a whole number of seasons before the time that is forecast.",
+        (_X, Parameter("length", "Season", usual_bars=12)), _seasonal_mean, reach=3,
+    ),
     _calendar("minute", "Minute", "0 to 59.", lambda panel: panel.times // MINUTE % 60),
     _calendar("hour", "Hour", "0 to 23.", lambda panel: panel.times // HOUR % 24),
     _calendar("day_of_week", "Day of the week", "Monday is 0, Sunday 6.", lambda panel: (panel.times // DAY + 3) % 7),
@@ -236,6 +250,11 @@ _ALL = (
     _calendar("month", "Month", "1 to 12.", lambda panel: _count_within(panel, "M", "Y")),
     _calendar("quarter", "Quarter", "1 to 4.", lambda panel: (_count_within(panel, "M", "Y") + 2) // 3),
     _calendar("year", "Year", "Such as 2019.", _year),
+    Function(
+        "category_number", "Text as a number", "Arithmetic",
+        "A text's place among its column's values in alphabetical order, from 0. Two values become 0 and 1.", (_X,),
+        lambda _, values: values, needs_time=False, takes_text=True,
+    ),
     _arithmetic("log", "Logarithm", "The natural logarithm.", lambda x: _unless(x <= 0, np.log(x))),
     _arithmetic("sqrt", "Square root", "The square root.", lambda x: _unless(x < 0, np.sqrt(x))),
     _arithmetic("abs", "Absolute value", "The value without its sign.", np.abs),

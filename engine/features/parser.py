@@ -129,7 +129,9 @@ class _Parser:
                 inputs.append(self._formula(node, depth + 1))
             else:
                 options.append(_length(function, parameter, node) if parameter.kind == "length" else self._symbol(node))
-        if not function.keeps_text and any(categories_of(inner, self._table) is not None for inner in inputs):
+        if not (function.keeps_text or function.takes_text) and any(
+            categories_of(inner, self._table) is not None for inner in inputs
+        ):
             raise UserError(f"{function.name} needs numbers, and is given text. A text column can stand alone.")
         return Call(function.name, tuple(inputs), tuple(options))
 

@@ -72,10 +72,17 @@ def price_set(table: Table, classify: bool) -> tuple[ModelSettings, ...]:
 
 
 def forecast_set(table: Table) -> tuple[ModelSettings, ...]:
-    """Gives models for what smoothing misses: a linear one and shallow trees, both cautious and quick."""
+    """Gives models for what smoothing misses: a linear one and randomised trees, both cautious and quick.
+
+    The errors of a season's forecasts overlap, so a longer season leaves less evidence in each row.
+    """
+    season = (*table.calendar.periods, 1)[0]
     leaf = int(np.clip(len(table) // 300, 5, 200))
-    trees = {"max_iter": 40, "learning_rate": 0.1, "max_depth": 4, "min_samples_leaf": leaf}
-    return ModelSettings(kind="ridge", params={"alpha": 100.0}), ModelSettings(kind="boosting", params=trees)
+    trees = {"n_estimators": 25, "max_depth": 8, "min_samples_leaf": leaf, "max_features": 0.3}
+    return (
+        ModelSettings(kind="ridge", params={"alpha": float(np.clip(2 * season**2, 30, 1000))}),
+        ModelSettings(kind="extra_trees", params=trees),
+    )
 
 
 def thorough_set(classify: bool) -> tuple[ModelSettings, ...]:
