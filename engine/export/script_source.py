@@ -24,6 +24,7 @@ from engine.models.preprocessing import (
     deviations,
     learned_labels,
     make_encoder,
+    maturity,
 )
 from engine.models.spec import ModelSpec
 from engine.models.tuning import INNER_FOLDS, inner_splits, validation_loss
@@ -31,7 +32,16 @@ from engine.run.keys import installed_version, versions_for
 from engine.scoring.predictions import brier
 
 _BLOCK = re.compile(r"^#if (.+)\n((?:.*\n)*?)#end\n", re.MULTILINE)
-_FITTING: tuple[Any, ...] = (make_encoder, learned_labels, as_forecasts, deviations, Scaling, Preprocessor, Fitted)
+_FITTING: tuple[Any, ...] = (
+    make_encoder,
+    learned_labels,
+    maturity,
+    as_forecasts,
+    deviations,
+    Scaling,
+    Preprocessor,
+    Fitted,
+)
 _TUNING: tuple[Any, ...] = (reaches, inner_splits, brier, validation_loss)
 
 

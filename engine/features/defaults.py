@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.core.lengths import MONTH
 from engine.data.roles import is_positive, is_text, market_columns, sounds_later
 from engine.data.table import Table, column_values
 from engine.features.formula import bars_text, column_text
@@ -136,11 +137,14 @@ def _forecast_features(target: TargetSettings, table: Table) -> dict[str, str]:
     for period in periods:
         season = repr(bars_text(period))
         features[f"season_{period}"] = f"seasonal_lag({value}, {season})"
-        features |= {f"season_{period}_mean": f"seasonal_mean({value}, {season})"} if numbers else {}
-    if numbers and periods and table.calendar.season.months:
-        features["year_change"] = f"diff({value}, {window})"
-        features["year_change_mean"] = f"rolling_mean(diff({value}, {window}), {window})"
-    return features | {name: f"at_target({part})" for name, part in calendar_parts(table, _CYCLES).items()}
+        if numbers and table.calendar.season.months:
+            # Years grow on each other, where days and weeks repeat.
+            features["year_change"] = f"diff({value}, {season})"
+            features["year_change_mean"] = f"rolling_mean(diff({value}, {season}), {season})"
+        elif numbers:
+            features[f"season_{period}_mean"] = f"seasonal_mean({value}, {season})"
+    parts = calendar_parts(table, _CYCLES) if table.spacing < 2 * MONTH else {}
+    return features | {name: f"at_target({part})" for name, part in parts.items()}
 
 
 def _periods(table: Table) -> list[int]:

@@ -1,8 +1,10 @@
 """ETS and ARIMA from statsmodels: fitted on a fold's training rows, then run forward to each origin with no refit."""
 
+import warnings
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,7 @@ class SeriesModel(Model):
     def fit(self) -> None:
         data, history, self._fits = self.data, self.data.history, dict[int, tuple[int, SeriesFit]]()
         assert history and data.times is not None and data.label_end is not None
+        _import_quietly()
         settings = tuple(sorted(self.spec.params.items()))
         for cell in range(self.train.cells):
             rows = self.train.rows[self.train.entries(range(cell, cell + 1))]
@@ -93,6 +96,12 @@ class SeriesModel(Model):
     @abstractmethod
     def forward(settings: dict[str, Any], fit: SeriesFit, values: Floats, origins: Ints, ahead: Ints) -> Floats:
         """Returns the forecast so many steps ahead from each origin, which is a position in `values`."""
+
+
+def _import_quietly() -> None:
+    """On import, statsmodels switches its own warnings on, ahead of the filter that silences a fit."""
+    with warnings.catch_warnings():
+        import_module("statsmodels.tools.sm_exceptions")
 
 
 @lru_cache(maxsize=2048)

@@ -10,7 +10,7 @@ from engine.models.contract import Model
 from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, failure_reason, fit
 from engine.models.least_squares import is_solvable, ridge_penalty
-from engine.models.preprocessing import Preprocessor, as_forecasts
+from engine.models.preprocessing import Preprocessor, as_forecasts, maturity
 from engine.models.rows import CellRows
 from engine.models.spec import BadSettings, ModelSpec, Params
 from engine.models.tuning import chosen_params, tuning_losses
@@ -38,7 +38,9 @@ class EstimatorModel(Model):
             penalties = [ridge_penalty(spec, chosen[cells]) if chosen.get(cells) else usual for cells in fits]
             slopes, intercepts, trusted = train.moments(spec.pooled).solve(np.array(penalties, dtype=np.float64))
             if data.base is not None:
-                intercepts = intercepts - train.moments(spec.pooled).means[:, -1]
+                shares = np.array([maturity(data, train.rows[train.entries(cells)]) for cells in fits])
+                slopes = slopes * shares[:, None]
+                intercepts = (intercepts - train.moments(spec.pooled).means[:, -1]) * shares
             self._solved = slopes.repeat(len(fits[0]), axis=0), intercepts.repeat(len(fits[0]))
             chosen = {fits[at]: chosen[fits[at]] for at in np.flatnonzero(~trusted) if fits[at] in chosen}
         for cells, params in chosen.items():

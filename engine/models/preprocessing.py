@@ -23,6 +23,11 @@ def learned_labels(data: Dataset, rows: Ints) -> Floats:
     return ((data.labels[rows] - data.base[rows]) / data.unit[rows] * data.trust[rows]).clip(-20, 20)
 
 
+def maturity(data: Dataset, train_rows: Ints) -> float:
+    """Returns the share of a correction to smoothing that is applied: little, if it was learned from young series."""
+    return 1.0 if data.trust is None else float(np.average(data.trust[train_rows], weights=data.trust[train_rows] ** 2))
+
+
 def as_forecasts(data: Dataset, learned: Floats, rows: Ints) -> Floats:
     """Undoes `learned_labels`, and keeps a quantity that has never been negative from going below zero."""
     if data.base is not None and data.unit is not None:
@@ -98,7 +103,7 @@ class Preprocessor:
         self.train_target: Any = self.target(train_rows)
         if data.base is not None and self.target_scaling:
             # Smoothing's mean miss in training reflects past growth, which need not go on. It is not added back.
-            self.target_scaling = Scaling(np.zeros(1), self.target_scaling.scale)
+            self.target_scaling = Scaling(np.zeros(1), self.target_scaling.scale * maturity(data, train_rows))
         self.seen_classes = np.zeros(0, dtype=np.int64)
         self.class_weights: Floats | None = None
         if data.classes:

@@ -11,7 +11,7 @@ from engine.models.dataset import Dataset
 from engine.models.fitting import Fitted, fit
 from engine.models.forest import LeanForest
 from engine.models.least_squares import Moments, is_solvable, ridge_penalty
-from engine.models.preprocessing import Preprocessor, learned_labels
+from engine.models.preprocessing import Preprocessor, learned_labels, maturity
 from engine.models.spec import BadSettings, ModelSpec, Params
 from engine.scoring.predictions import brier
 
@@ -70,7 +70,10 @@ def validation_loss(data: Dataset, fitted: Fitted, output: Floats, rows: Ints) -
     predicted, probabilities = fitted.preprocessor.restore(output, rows, fitted.weighted)
     if probabilities is not None:
         return float(brier(probabilities, data.labels[rows].astype(np.int64)).mean())
-    by_symbol = fitted.preprocessor.per_symbol or data.base is not None
+    if data.base is not None:
+        scaling = fitted.preprocessor.target_scaling
+        return float(np.square((scaling.undo(output, None) if scaling else output) - learned_labels(data, rows)).mean())
+    by_symbol = fitted.preprocessor.per_symbol
     return float(
         np.square(output - fitted.preprocessor.target(rows) if by_symbol else predicted - data.labels[rows]).mean()
     )
@@ -115,8 +118,10 @@ def _ridge_losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints) -> F
     slopes, intercepts, trusted = moments.solve(penalties)
     if not trusted.all():
         return None
-    predicted = data.features_of(check) @ slopes.T + intercepts - (0 if data.base is None else moments.means[0, -1])
-    if data.floor is not None and data.base is None:
+    predicted = data.features_of(check) @ slopes.T + intercepts
+    if data.base is not None:
+        predicted = (predicted - moments.means[0, -1]) * maturity(data, train)
+    elif data.floor is not None:
         predicted = np.maximum(predicted, data.floor[check][:, None])
     errors = predicted - learned_labels(data, check)[:, None]
     return np.asarray(np.square(errors).mean(axis=0))

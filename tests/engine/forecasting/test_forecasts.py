@@ -1,4 +1,6 @@
+import runpy
 import warnings
+from contextlib import chdir
 
 import numpy as np
 import pandas as pd
@@ -7,6 +9,7 @@ import pytest
 
 from engine.core.findings import UserError
 from engine.export import tables
+from engine.export.script import write_script
 from engine.features.build import build_labelled
 from engine.scoring.picks import suggested_pick
 from engine.study.data import DataSettings
@@ -172,3 +175,25 @@ def test_awkward_series_get_sound_forecasts_and_ten_years_get_a_verdict():
 
 def test_a_price_gets_no_intervals():
     assert run(prepared_of(walks())).model("ridge").interval is None
+
+
+def test_the_quick_ridge_on_top_of_smoothing_equals_scikit_learn_and_the_script(tmp_path):
+    tuned = {"kind": "ridge", "scope": "pooled", "tune": {"alpha": [1.0, 1000.0]}}
+    models = [tuned, tuned | {"name": "plain", "params": {"solver": "svd"}}, {"kind": "ridge", "name": "own"}]
+    prepared = forecast_of(sales(3, 120), "2 bars", models=models, preparation=ON_TOP, split=TWO_FOLDS)
+    results = run(prepared)
+    np.testing.assert_allclose(results.model("ridge").predicted, results.model("plain").predicted)
+    np.testing.assert_allclose(results.model("ridge").tuning_loss, results.model("plain").tuning_loss)
+    write_script(prepared, tmp_path)
+    with chdir(tmp_path), warnings.catch_warnings():
+        runpy.run_path("reproduce.py")
+    theirs = pd.read_csv(tmp_path / "predictions.csv")
+    for name in ("ridge", "own"):
+        np.testing.assert_allclose(theirs["predicted"][theirs["model"] == name], results.model(name).predicted)
+
+
+def test_the_seasonal_mean_is_of_the_month_that_is_forecast():
+    frame = sales(1, 80)
+    features = forecast_of(frame, "2 bars", features={"mean": "seasonal_mean(price, '1y')"}).labelled.features
+    earlier = pd.concat([frame["price"].shift(10 + 12 * years) for years in range(4)], axis=1).mean(axis=1)
+    np.testing.assert_allclose(features[:, 0], earlier.fillna(frame["price"]))
