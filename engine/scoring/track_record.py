@@ -1,7 +1,7 @@
 """Whether the pick still does what validation promised, on the rows that arrived after the holdout was opened.
 
-The band around its skill is an asymptotic confidence sequence with a Gaussian mixture boundary (Waudby-Smith and
-others, 2024). It holds at all times at once, so looking again adds no false alarms.
+The band around its skill is an asymptotic confidence sequence with a Gaussian mixture boundary.
+It holds at all times at once, so looking again adds no false alarms.
 """
 
 from __future__ import annotations
