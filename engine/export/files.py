@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from engine.core.progress import Progress
-from engine.export import tables
+from engine.export import accuracy, tables
 from engine.export.cells import from_frame
 from engine.export.csv_writer import write_pieces
 from engine.export.diagnostics import MARKS, diagnostic_tables
@@ -24,6 +24,7 @@ _MARKS = {
     "trading.csv": b"position,gross,cost,net",
     "trading_summary.csv": b"sharpe,alpha,beta,p_value,verdict",
     **MARKS,
+    **accuracy.MARKS,
     REPORT: "Foldwise".encode("utf-16-be"),
 }
 _LEADERBOARD = ["model", "is_baseline", "metric", "mean", "sd", "skill", "p_value", "verdict", "signal_p"]
@@ -38,6 +39,7 @@ def run_tables(evaluation: Evaluation, holdout: Results | None = None) -> dict[s
         "leaderboard": iter([from_frame(board)]),
         "findings": tables.findings(tables.all_findings(results, holdout)),
         "scores": tables.scores(evaluation.scores, score(holdout) if holdout else None),
+        **accuracy.accuracy_tables(evaluation.scores),
         "regions": tables.regions(results.plan),
         "predictions": tables.predictions(results, holdout),
         **({"trading_summary": trading_summary(results, holdout)} if results.study.trading else {}),

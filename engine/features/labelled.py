@@ -52,6 +52,8 @@ class LabelledData:
     """How a feature's formula spells the target column."""
     horizons: tuple[str, ...] = ()
     """While a study's several horizons are run in turn: all of them, so that smoothing is done only once."""
+    longest: "LabelledData | None" = None
+    """Then also the longest horizon's data, by which the tests are placed, so that all horizons share them."""
     with_all_classes: "LabelledData | None" = None
     """The data before `seal_classes` hid any class."""
 

@@ -91,6 +91,10 @@ class Results:
     """Where several horizons are stacked: each one's run, shortest first. Read them through `at_horizon`, since all
     but the first have given their entries to the stack."""
     pending_horizons: int = 0
+    season_scale: Floats | None = None
+    """By cell, for forecasts of a quantity: the training labels' mean absolute change over a season."""
+    series_names: tuple[str, ...] = ()
+    """A readable name for each series, where the data's text columns give one."""
 
     @property
     def by_horizon(self) -> "list[Results]":

@@ -65,6 +65,7 @@ def stacked(study: Study, runs: Sequence[Results], pending: int = 0) -> Results:
         info=info,
         tested=tested,
         mase_scale=_mean([run.mase_scale for run in runs], fitted),
+        season_scale=runs[0].season_scale,
         models=tuple(_model([run.models[at] for run in runs], train_rows, joined) for at in range(len(last.models))),
         findings=tuple(findings),
         horizons=(runs[0], *(run.with_entries(np.arange(0), run) for run in runs[1:])),

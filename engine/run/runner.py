@@ -28,6 +28,7 @@ from engine.run.jobs import FitResult, Job
 from engine.run.keys import Keys, installed_version, versions_for
 from engine.run.pool import worker_count
 from engine.run.schedule import all_cells, make_jobs, pack
+from engine.run.series_facts import season_scale, series_names
 from engine.run.store import Store
 from engine.run.tested import tested_rows
 from engine.run.work import STEP_SCORE
@@ -112,9 +113,10 @@ class _Run:
         finally:
             self._store.close()
         results = self._results()
-        return self._with_intervals(results) if has_intervals(results.study, self._prepared.labelled) else results
+        return self._for_planners(results) if has_intervals(results.study, self._prepared.labelled) else results
 
-    def _with_intervals(self, results: Results) -> Results:
+    def _for_planners(self, results: Results) -> Results:
+        """Adds the intervals, and what else a forecast of a quantity is shown with."""
         intervals, rows = Intervals(results.study, self._prepared.labelled), self._tested.row
         models = (
             replace(model, interval=intervals.around(rows, model.predicted, rows, model.predicted))
@@ -122,7 +124,8 @@ class _Run:
             else model
             for model in results.models
         )
-        return replace(results, models=tuple(models))
+        names = series_names(self._prepared.table, self._prepared.visible)
+        return replace(results, models=tuple(models), season_scale=season_scale(self._prepared), series_names=names)
 
     def _workers(self) -> AbstractContextManager[Workers]:
         if not self._options.cluster:

@@ -1,4 +1,4 @@
-"""Scores by horizon, and the measures that planners use: WAPE, bias, seasonal MASE and the intervals' coverage."""
+"""The scores of each of a study's horizons."""
 
 from __future__ import annotations
 
@@ -12,10 +12,12 @@ from engine.scoring.scores import Scores
 
 def by_horizon(scores: Scores) -> Iterator[Scores]:
     """Yields each horizon's scores, shortest first, holding only one of them at a time."""
-    results = scores.results
-    if not results.horizons:
-        return iter([scores])
-    return (Scores(results.at_horizon(position)) for position in range(len(results.horizons)))
+    return (scores_at(scores, position) for position in range(len(scores.results.horizons) or 1))
+
+
+def scores_at(scores: Scores, position: int) -> Scores:
+    """Gives the scores of the horizon at this position. Those of a study with one horizon are given as they are."""
+    return Scores(scores.results.at_horizon(position)) if scores.results.horizons else scores
 
 
 def most_skilful_horizon(results: Results) -> int:

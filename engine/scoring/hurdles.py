@@ -7,12 +7,23 @@ training mean is noisy, so a pooled model would beat it with no signal at all.
 import numpy as np
 
 from engine.core.arrays import Floats, group_sums, ratio, spread_over
-from engine.results.results import Status
+from engine.features.target_kinds import kind_of
+from engine.results.results import Results, Status
 from engine.scoring.predictions import Predictions
 from engine.scoring.scores import Scores
 
 # No model can have these names.
 POOLED_MEAN, BEST_OF_EACH = "\0pooled mean", "\0best of each"
+
+
+def least_gain(results: Results) -> float:
+    """The share of each rival's loss that a model must remove, beyond doubt, to win.
+
+    Smoothing is only within a few percent of the best simple rule, and a model that starts from it can close that gap
+    with no further information.
+    """
+    on_top = results.study.preparation.on_smoothing and kind_of(results.study.target).is_level and not results.classes
+    return 0.03 if on_top else 0.0
 
 
 def hurdles(scores: Scores, model: str) -> list[str]:

@@ -44,6 +44,7 @@ class RowLayout:
 
 def lay_out(labelled: LabelledData, study: Study) -> RowLayout:
     """Returns the study's folds and holdout as rows of the table. Raises UserError if the strategy does not fit."""
+    labelled = labelled.longest or labelled
     if labelled.table.time is None:
         return _on_plain_rows(labelled, study)
     _refuse_a_holdout_after_the_data(study, labelled.table)

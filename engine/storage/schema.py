@@ -49,7 +49,7 @@ _RECORDS = (
     _record(
         "Results",
         Results,
-        "study plan classes tested mase_scale models findings live horizons pending_horizons",
+        "study plan classes tested mase_scale models findings live horizons pending_horizons season_scale series_names",
         {"about": "info"},
     ),
     _record(

@@ -7,8 +7,8 @@ from pydantic import Field
 from engine.study.fields import Settings
 
 Section = Literal[
-    "data", "method", "timeline", "folds", "charts", "decisions", "stability", "holdout", "trading", "findings",
-    "reproduce",
+    "data", "method", "timeline", "forecasts", "folds", "charts", "decisions", "stability", "holdout", "trading",
+    "findings", "reproduce",
 ]  # fmt: skip
 MOST_SYMBOLS_LISTED = 100
 LONGEST_TITLE = 300

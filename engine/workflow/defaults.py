@@ -12,7 +12,7 @@ from engine.core.findings import UserError
 from engine.data.names import match_name
 from engine.data.roles import varies
 from engine.data.table import Table
-from engine.features.ahead import known_ahead, reads_ahead
+from engine.features.ahead import known_ahead
 from engine.features.calculated import source_columns
 from engine.features.defaults import (
     classifies,
@@ -33,6 +33,7 @@ from engine.study.data import DataSettings
 from engine.study.models import ModelSettings, unpooled
 from engine.study.study import Question, Study
 from engine.study.target import TargetSettings
+from engine.workflow.known_ahead import ticked
 from engine.workflow.model_sets import SHORT_SERIES, default_models
 from engine.workflow.row_kinds import rows_for
 
@@ -102,7 +103,7 @@ def retargeted(study: Study, table: Table, edits: Mapping[str, object]) -> dict[
     column = target_column(table, edited.target)
     known, ahead = outside_holdout(edited, table), edited.preparation.known_ahead
     if match_name(column, ahead) is not None:
-        unticked = ticked(study, table, column, is_known_ahead=False)
+        unticked = ticked(study, table, [column], known=False)
         return unticked | retargeted(study.changed(unticked), table, edits)
     if "column" in edits and not asked and (study.target.column or not study.question):
         edited = edited.changed({"question": default_question(known, column)})
@@ -203,15 +204,6 @@ def _with_usual_horizon(target: TargetSettings, usual: TargetSettings, before: S
 
 def _forecasts_a_quantity(study: Study, table: Table) -> bool:
     return question_of(study) == "forecast" and kind_of(study.target).is_level and not classifies(study.target, table)
-
-
-def ticked(study: Study, table: Table, column: str, is_known_ahead: bool) -> dict[str, object]:
-    """Gives the changes that tick a column as known ahead and add its features, or untick it and remove them."""
-    names = [name for name in study.preparation.known_ahead if match_name(name, [column]) is None]
-    features = {name: text for name, text in study.features.items() if not reads_ahead(text, table, column)}
-    if is_known_ahead:
-        names, features = [*names, column], study.features | known_ahead_features(table, column)
-    return {"preparation.known_ahead": names, "features": features}
 
 
 def _features(study: Study, known: Table) -> dict[str, str]:

@@ -22,7 +22,7 @@ def at_horizon(prepared: PreparedStudy, horizon: str) -> PreparedStudy:
     if len(horizons) < 2:
         return prepared
     study = prepared.study.at_horizon(horizon)
-    labelled = replace(build_labelled(prepared.table, study), horizons=horizons)
+    labelled = replace(build_labelled(prepared.table, study), horizons=horizons, longest=prepared.labelled)
     return PreparedStudy(study, *planned(labelled, study))
 
 

@@ -27,9 +27,21 @@ class Series:
     style: Literal["line", "dashed", "points", "marked line"] = "line"
 
 
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The area between two lines, shaded behind the series."""
+
+    label: str
+    x: Floats
+    low: Floats
+    high: Floats
+    ink: Ink
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class XYFigure(Figure):
     series: tuple[Series, ...] = ()
+    bands: tuple[Band, ...] = ()
     x_title: str = ""
     y_title: str = ""
     dates: bool = False
@@ -57,6 +69,18 @@ class XYChart(FigureChart[XYFigure]):
             self.plot.addItem(pg.InfiniteLine(0, 0, pg.mkPen(self.colours.baseline, style=Qt.PenStyle.DashLine)))
         for series in figure.series:
             self._draw_series(series, series.x * (100 if x_share else 1), series.y * (100 if y_share else 1))
+        for band in figure.bands:
+            self._draw_band(band)
+
+    def _draw_band(self, band: Band) -> None:
+        known, shade = np.isfinite(band.low + band.high), self.colours.tint(self.colour(band.ink), 0.22)
+        if known.any():
+            edges = [self.plot.plot(band.x[known], edge[known], pen=shade) for edge in (band.low, band.high)]
+            fill = pg.FillBetweenItem(*edges, brush=shade)
+            self.plot.addItem(fill)
+            for item in (*edges, fill):
+                item.setZValue(-10)
+            self.keys.append(Key(band.label, shade))
 
     def _draw_series(self, series: Series, x: Floats, y: Floats) -> None:
         colour, few, known = self.colour(series.ink), len(x) <= FEW_POINTS, np.isfinite(x + y)

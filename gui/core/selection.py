@@ -14,6 +14,7 @@ class _Parts(TypedDict, total=False):
     model: str | None
     symbol: str | None
     fold: int | None
+    horizon: int
 
 
 class Selection(QObject):
@@ -24,6 +25,8 @@ class Selection(QObject):
     model: str | None = None
     symbol: str | None = None
     fold: int | None = None
+    horizon: int = 0
+    """A position among several horizons, for the views that show one at a time."""
 
     def set(self, **parts: Unpack[_Parts]) -> None:
         if any(getattr(self, name) != value for name, value in parts.items()):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from engine.core.findings import counted
 from engine.features.build import IMPUTE
 from engine.features.questions import is_answered, question_sentence
+from engine.features.target_kinds import kind_of
 from engine.workflow.previews import FeatureCosts, feature_costs
 from gui.core import theme
 from gui.core.tasks import Task
@@ -18,6 +19,7 @@ from gui.pages.question.calculated import CalculatedColumns
 from gui.pages.question.delays import Delays
 from gui.pages.question.editor import FeatureEditor
 from gui.pages.question.features import FeatureList
+from gui.pages.question.known_ahead import KnownAhead
 from gui.pages.question.preview import PreviewPanel
 from gui.pages.question.sentence import SentenceForm
 from gui.state.document import Document
@@ -40,6 +42,7 @@ class QuestionPage(PageFrame):
     def assemble(self) -> Iterator[None]:
         document = self._document
         self.target, self.delays = SentenceForm(document), Delays(document)
+        self.known_ahead = KnownAhead(document)
         self.asking, self.columns = Asking(document, self.target.apply), CalculatedColumns(document)
         yield
         self.features, self.editor = FeatureList(document), FeatureEditor(document)
@@ -48,6 +51,7 @@ class QuestionPage(PageFrame):
         self.sentence = Label(kind="lead")
         self.errors, self.notices = Notices(self.target.apply), Notices(self.target.apply)
         self._season = SettingsForm(document, "", only=("season",))
+        self._on_smoothing = SettingsForm(document, "preparation", only=("on_smoothing",))
         yield
         self._lay_out()
         self.features.edit_wanted.connect(self._open_editor)
@@ -71,13 +75,22 @@ class QuestionPage(PageFrame):
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(theme.GAP + 2)
         column.addWidget(SettingsForm(self._document, "preparation", only=("drop_repeats",)))
+        column.addWidget(self._on_smoothing)
         column.addWidget(self._season)
         self._impute = SwitchEditor(IMPUTE.label)
         self._impute.setObjectName("preparation.impute")
         self._impute.edited.connect(lambda fills: self._document.change({"preparation.impute": fills}))
         how = "Keep rows with missing features: mark them, and fill them from each fold's training rows."
         self._imputing, self._advanced = FormRow(IMPUTE.label, self._impute, how), Fold("Advanced", more)
-        for widget in (self.target, self.notices, self._imputing, self.columns, self.delays, self._advanced):
+        for widget in (
+            self.target,
+            self.notices,
+            self.known_ahead,
+            self._imputing,
+            self.columns,
+            self.delays,
+            self._advanced,
+        ):
             self.settings.addWidget(widget)
         for part in (self.sentence, self.usable, self.errors, self.asking, self.features, self.editor, self.preview):
             self.effect.addWidget(part, int(part in (self.asking, self.features, self.preview)))
@@ -99,10 +112,12 @@ class QuestionPage(PageFrame):
             return
         self.target.refresh()
         self.delays.refresh()
+        self.known_ahead.refresh()
         self.columns.refresh()
         self.asking.refresh()
         self._impute.set_value(study.imputes)
         self._season.setVisible(table.is_series)
+        self._on_smoothing.setVisible(kind_of(study.target).is_level)
         self.errors.show_error(document.error_under("features", "preparation", "columns"))
         answered, editing = is_answered(study, table), not self.editor.isHidden()
         self.sentence.setText(f"{question_sentence(study, table.symbols, table.spacing)}." if answered else "")

@@ -12,6 +12,7 @@ from engine.explain.importance import importance
 from engine.explain.learning import learning_curve
 from engine.results.results import Results
 from engine.scoring.scores import Scores
+from engine.workflow.horizons import at_horizon
 from gui.charts.dots import DotChart
 from gui.charts.figure import Figure, FigureChart
 from gui.charts.figures.diagnostics import coefficients_figure
@@ -104,9 +105,9 @@ class Request(QWidget):
         options = self._document.run_options()
 
         def work(progress: Progress) -> Figure:
-            return self._figure(
-                scores, model, self._compute(prepared, scores, model, symbol, options, progress), symbol
-            )
+            assert prepared and scores
+            own = at_horizon(prepared, scores.results.study.target.horizon_text)
+            return self._figure(scores, model, self._compute(own, scores, model, symbol, options, progress), symbol)
 
         self.task.start(work, partial(self._answers.__setitem__, self._subject), "Starting")
 
@@ -115,6 +116,7 @@ class ExplainView(View[None]):
     title = "Explain"
     summary = "Which features matter, and whether more data would help"
     pickers = ("model", "symbol")
+    one_horizon = True
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)

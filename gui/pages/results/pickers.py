@@ -9,7 +9,7 @@ from engine.features.questions import QUESTION_WORDS, question_of
 from engine.scoring.metrics import METRICS
 from engine.scoring.tables import shown_folds
 from engine.splits.plan import Plan
-from engine.study.catalogue import BASELINE_TITLES
+from engine.study.titles import model_title
 from gui.charts.timeline.lanes import fold_name
 from gui.pages.results.view import Focus, Picker
 from gui.state.document import Document
@@ -26,7 +26,7 @@ class Pickers(QWidget):
         super().__init__()
         selection = document.selection
         self.editors: dict[Picker, ChoiceEditor] = {
-            name: ChoiceEditor() for name in ("metric", "model", "symbol", "fold")
+            name: ChoiceEditor() for name in ("metric", "model", "symbol", "fold", "horizon")
         }
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -42,6 +42,7 @@ class Pickers(QWidget):
         self.editors["model"].edited.connect(lambda model: selection.set(model=model))
         self.editors["symbol"].edited.connect(lambda symbol: selection.set(symbol=symbol))
         self.editors["fold"].edited.connect(lambda fold: selection.set(fold=fold))
+        self.editors["horizon"].edited.connect(lambda horizon: selection.set(horizon=horizon))
 
     def fit_into(self, width: int) -> None:
         """Shares the room that the tabs leave."""
@@ -55,18 +56,23 @@ class Pickers(QWidget):
         symbol = None if focus.symbol is None else plan.symbols[focus.symbol]
         choices: dict[Picker, tuple[list[tuple[object, str]], object]] = {
             "metric": ([(name, METRICS[name].title) for name in metrics], focus.metric),
-            "model": ([(name, BASELINE_TITLES.get(name, name)) for name in models], focus.model),
+            "model": ([(name, model_title(name)) for name in models], focus.model),
             "symbol": (
                 [
                     (None, f"All {QUESTION_WORDS[question_of(focus.results.study)].series_plural}"),
-                    *((name, name) for name in plan.symbols),
+                    *zip(plan.symbols, focus.results.series_names or plan.symbols, strict=True),
                 ],
                 symbol,
             ),
             "fold": ([(None, "All folds"), *((fold, _fold_text(plan, fold)) for fold in folds)], focus.fold),
+            "horizon": (
+                [(at, f"{words} ahead") for at, words in enumerate(focus.horizons)],
+                focus.horizon if focus.horizons else None,
+            ),
         }
         for name, editor in self.editors.items():
-            editor.setVisible(name in wanted and (name != "symbol" or focus.scores.is_panel))
+            applies = bool(focus.horizons) if name == "horizon" else name in wanted
+            editor.setVisible(applies and (name != "symbol" or focus.scores.is_panel))
             editor.set_choices(choices[name][0])
             editor.set_value(choices[name][1])
         editor = self.editors["metric"]

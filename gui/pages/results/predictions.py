@@ -29,6 +29,7 @@ class ForecastsView(View[tuple[XYFigure, ...]]):
     title = "Predictions"
     summary = "One model’s predictions against what happened"
     pickers = ("model", "symbol", "fold")
+    one_horizon = True
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
@@ -64,6 +65,7 @@ class ClassesView(View[_Classes]):
     title = "Predictions"
     summary = "One model’s predictions against what happened"
     pickers = ("model", "symbol", "fold")
+    one_horizon = True
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)

@@ -24,6 +24,7 @@ class RankingView(View[_Content]):
     title = "Ranking"
     summary = "Whether a model ranks the symbols well against each other"
     pickers = ("model",)
+    one_horizon = True
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)

@@ -1,5 +1,6 @@
 """Keeps one view up with the outcome and the selection, while it is on show and off the UI thread."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
@@ -7,7 +8,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QVBoxLayout, QWidget
 
 from engine.core.progress import Progress
+from engine.features.questions import horizon_words
 from engine.scoring.evaluation import Evaluation
+from engine.scoring.horizons import scores_at
 from engine.scoring.scores import Scores
 from gui.core.tasks import Task
 from gui.pages.results.view import Focus, Memory, View
@@ -84,7 +87,7 @@ class Tab(QWidget):
     def _start(self, evaluation: Evaluation) -> None:
         selection, plan, memory = self._document.selection, evaluation.results.plan, self._memory
         models, model = self.view.models(evaluation.results), selection.model
-        symbol, fold = selection.within(plan)
+        (symbol, fold), horizon = selection.within(plan), selection.horizon
 
         def prepare(_: Progress) -> tuple[Focus, object]:
             scores = evaluation.scores
@@ -92,6 +95,10 @@ class Tab(QWidget):
             own = (name for name in scores.order("skill") if name in models and name not in scores.baselines)
             best = next(own, models[0])
             focus = Focus(evaluation, metric, model if model and model in models else best, symbol, fold, memory)
+            if model not in models:
+                focus = replace(focus, model=self.view.first_model(focus))
+            if self.view.one_horizon and evaluation.results.horizons:
+                focus = _at_horizon(focus, horizon)
             return focus, self.view.prepare(focus)
 
         self._task.start(prepare, self._display)
@@ -112,3 +119,14 @@ class Tab(QWidget):
     def _show_failure(self, error: Exception) -> None:
         self._notice.say("This view cannot be shown", str(error))
         self._stack.setCurrentWidget(self._notice)
+
+
+def _at_horizon(focus: Focus, position: int) -> Focus:
+    results, runs = focus.results, focus.results.horizons
+    position = min(position, len(runs) - 1)
+    scores = focus.once(scores_at, focus.scores, position)
+    own = replace(scores.results, study=results.study.at_horizon(scores.results.study.target.horizon_text))
+    words = tuple(horizon_words(run.study, results.info.spacing) for run in runs)
+    return replace(
+        focus, evaluation=Evaluation(own, scores, focus.evaluation.verdict), horizons=words, horizon=position
+    )

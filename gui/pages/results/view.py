@@ -15,7 +15,7 @@ from gui.core import theme
 from gui.state.document import Document
 
 T = TypeVar("T")
-Picker = Literal["metric", "model", "symbol", "fold"]
+Picker = Literal["metric", "model", "symbol", "fold", "horizon"]
 Memory = dict[Callable[..., Any], tuple[tuple[Hashable, ...], Any]]
 
 
@@ -30,6 +30,9 @@ class Focus:
     fold: int | None
     memory: Memory
     put_off: list[Callable[[], object]] = field(default_factory=list)
+    horizons: tuple[str, ...] = ()
+    horizon: int = 0
+    """Where a view shows one of several horizons: all of them in words, and the position of the one in `evaluation`."""
 
     @property
     def results(self) -> Results:
@@ -64,6 +67,8 @@ class View(QWidget, Generic[T]):
     title = ""
     summary = ""
     pickers: tuple[Picker, ...] = ()
+    one_horizon = False
+    """Whether it shows one of several horizons at a time, as an ordinary run."""
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -84,6 +89,11 @@ class View(QWidget, Generic[T]):
     def models(results: Results) -> list[str]:
         """Those that it can show."""
         return [model.name for model in results.models]
+
+    @staticmethod
+    def first_model(focus: Focus) -> str:
+        """The model to show until the user selects one. The focus has the most skilful of the study's own."""
+        return focus.model
 
     def heightForWidth(self, width: int) -> int:
         """The least, so that charts shrink to fit the window before it scrolls."""

@@ -13,8 +13,9 @@ from engine.export.script import write_script
 from engine.features.build import build_labelled
 from engine.scoring.picks import suggested_pick
 from engine.study.data import DataSettings
-from engine.workflow.defaults import default_study, retargeted, ticked
+from engine.workflow.defaults import default_study, retargeted
 from engine.workflow.horizons import run_horizons
+from engine.workflow.known_ahead import ticked
 from engine.workflow.pipeline import evaluate
 from tests.building import prepared_of, run, table_of, walks
 from tests.quantities import FEATURES, forecast_of, opened, sales
@@ -135,9 +136,9 @@ def test_a_ticked_promotion_wins_and_without_it_smoothing_is_recommended():
     without = evaluate(opened(frame, study))
     assert without.verdict.headline.startswith("No model improves on ‘exponential smoothing’")
     assert suggested_pick(without) == "smoothing"
-    known = study.changed(ticked(study, table, "promo", True))
+    known = study.changed(ticked(study, table, ["promo"], True))
     assert evaluate(opened(frame, known)).verdict.verdict == "beats_baseline"
-    assert known.changed(ticked(known, table, "promo", False)) == study
+    assert known.changed(ticked(known, table, ["promo"], False)) == study
 
 
 @pytest.mark.parametrize(

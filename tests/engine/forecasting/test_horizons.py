@@ -17,6 +17,7 @@ from tests.building import prepared_of, run, walks
 from tests.quantities import forecast_of, sales
 
 HORIZONS = ("1 bar", "3 bars", "12 bars")
+FIXED = {"strategy": "walk_forward", "folds": 4, "test": "20 bars"}
 
 
 def target(horizon):
@@ -44,11 +45,11 @@ def frame():
 
 
 def test_each_horizon_is_the_run_that_it_would_be_alone(frame, tmp_path):
-    results = run_horizons(forecast_of(frame, HORIZONS))
+    results = run_horizons(forecast_of(frame, HORIZONS, split=FIXED))
     save_work(SavedStudy(results.study, results), tmp_path / "a.toml")
     reopened = load_work(tmp_path / "a.toml").results
     for position, horizon in enumerate(HORIZONS):
-        alone = run(forecast_of(frame, horizon))
+        alone = run(forecast_of(frame, horizon, split=FIXED))
         for own in (results.at_horizon(position), reopened.at_horizon(position)):
             assert own.study.target == alone.study.target
             assert own.plan.train_rows.tolist() == alone.plan.train_rows.tolist()
@@ -102,8 +103,10 @@ def test_what_has_only_one_horizon_is_refused(frame):
         run_horizons(forecast_of(frame, HORIZONS, models=[{"kind": "column", "column": "promo"}]))
 
 
-def test_no_training_label_reaches_its_test(frame):
-    for horizon, own in zip((1, 3, 12), run_horizons(forecast_of(frame, HORIZONS)).by_horizon, strict=True):
+def test_horizons_share_their_tests_and_each_is_purged_by_its_own_length(frame):
+    runs = run_horizons(forecast_of(frame, HORIZONS)).by_horizon
+    assert len({tuple(own.plan.regions.first[own.plan.regions.role == 3]) for own in runs}) == 1
+    for horizon, own in zip((1, 3, 12), runs, strict=True):
         regions = own.plan.regions
         trains, tests = ((regions.role == role) & (regions.symbol == 0) for role in (0, 3))
         assert np.array_equal(regions.start[tests] - regions.stop[trains], [horizon] * 5)

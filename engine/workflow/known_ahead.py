@@ -1,0 +1,45 @@
+"""Which columns can be ticked as known ahead, and what ticking them changes in a study."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.core.arrays import reduce_groups
+from engine.data.names import match_name
+from engine.data.table import Table, column_values
+from engine.features.ahead import reads_ahead, reveals_target
+from engine.features.defaults import known_ahead_features
+from engine.features.questions import question_of
+from engine.features.sets import other_columns
+from engine.features.target_kinds import kind_of
+from engine.study.study import Study
+
+
+def candidates(study: Study, table: Table) -> list[str]:
+    """Gives the columns that a forecast may read ahead: those that change within a series, and are not the target."""
+    target, names = match_name(study.target.column, table.frame.columns), study.preparation.known_ahead
+    is_forecast = table.is_series and question_of(study) == "forecast" and not kind_of(study.target).is_ready_made
+    others = other_columns(study.target, table) if target and is_forecast else {}
+    return [
+        name
+        for name in table.frame.columns
+        if match_name(name, names) is not None
+        or (target and name in others and _changes(table, name) and not reveals_target(table, target, [name]))
+    ]
+
+
+def _changes(table: Table, column: str) -> bool:
+    least, most = (reduce_groups(end, column_values(table, column), table.bounds) for end in (np.fmin, np.fmax))
+    return bool((least < most).any())
+
+
+def ticked(study: Study, table: Table, columns: Sequence[str], known: bool) -> dict[str, object]:
+    """Gives the changes that tick columns as known ahead and add their features, or untick them and remove those."""
+    names = [name for name in study.preparation.known_ahead if match_name(name, columns) is None]
+    features = dict(study.features)
+    for column in columns:
+        if known:
+            features |= known_ahead_features(table, column)
+        else:
+            features = {name: text for name, text in features.items() if not reads_ahead(text, table, column)}
+    return {"preparation.known_ahead": [*names, *(columns if known else ())], "features": features}
