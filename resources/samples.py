@@ -127,7 +127,7 @@ BY_QUESTION: dict[str, tuple[Sample, ...]] = {
             "Simulated and dated: which will default?",
             partial(_simulated, "loans"),
             column="defaulted",
-            horizon="6mo",
+            horizon="1y",
         ),
     ),
 }

@@ -36,14 +36,14 @@ def stock_panel(signal: float = 0.0, leak: bool = False, seed: int = 0) -> pd.Da
     return _long(pd.bdate_range("2020-01-01", periods=days), names, **columns)
 
 
-def loans(count: int = 4000, seed: int = 0) -> pd.DataFrame:
-    """Returns loans that were issued over five years. Whether one `defaulted` is known six months later."""
+def loans(count: int = 6000, seed: int = 0) -> pd.DataFrame:
+    """Returns loans that were issued over eight years. Whether one `defaulted` is known a year later."""
     random = np.random.default_rng(seed)
-    issued = pd.Timestamp("2019-01-01") + pd.to_timedelta(np.sort(random.integers(0, 5 * 365, count)), unit="D")
+    issued = pd.Timestamp("2016-01-01") + pd.to_timedelta(np.sort(random.integers(0, 8 * 365, count)), unit="D")
     income = np.round(random.lognormal(10.7, 0.4, count), -2)
     amount = np.round(income * random.uniform(0.05, 0.6, count), -2)
     late, purpose = random.poisson(0.5, count), random.choice(["car", "home", "study", "business"], count)
-    log_odds = -4.2 + 4.5 * amount / income + 0.8 * late + 0.7 * (purpose == "business")
+    log_odds = -4.6 + 6 * amount / income + 1.0 * late + 0.7 * (purpose == "business")
     defaulted = np.where(random.logistic(size=count) < log_odds, "yes", "no")
     columns = {"issued": issued, "income": income, "amount": amount, "late_payments": late, "purpose": purpose}
     return pd.DataFrame({"loan_id": [f"L{number:05d}" for number in range(count)], **columns, "defaulted": defaulted})

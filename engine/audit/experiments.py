@@ -22,6 +22,7 @@ from engine.splits.planner import make_plan
 from engine.splits.prepared import PreparedStudy
 from engine.study.fields import to_moment
 from engine.study.study import Study
+from engine.study.titles import model_words
 
 _WIDEST_WALK = 2.0
 """In logs. Steps of a noisy series would otherwise add up to absurd prices."""
@@ -61,7 +62,8 @@ def compare_with_leaky_splits(
     else:
         best, unpurged, honest = (skills[name].get(model, np.nan) for name in splits)
         conclusion = (
-            f"A shuffled split would show {model!r} with a skill of {best:.1%}, and an unpurged one {unpurged:.1%}. "
+            f"A shuffled split would show {model_words(model)} with a skill of {best:.1%}, "
+            f"and an unpurged one {unpurged:.1%}. "
             f"Its honest skill is {honest:.1%}."
         )
     return Experiment("Comparison with leaky splits", skills, conclusion)

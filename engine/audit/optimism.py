@@ -9,6 +9,7 @@ from engine.core.findings import Finding, Fix, counted
 from engine.results.results import Results
 from engine.scoring.scores import Scores
 from engine.study.study import Study
+from engine.study.titles import model_title, model_words
 
 _OVERFIT_GAP = 0.3
 
@@ -21,14 +22,14 @@ def overfit(study: Study, scores: Scores) -> Iterator[Finding]:
         train, test = scores.overall(model.name, "skill", "train"), scores.skill(model.name)
         if train > _OVERFIT_GAP and train - test > _OVERFIT_GAP:
             simpler = {key: value for key, value in model.traits.simpler.items() if key not in model.tune}
-            fixes = [Fix(f"Remove {model.name}", {f"models.{position}": None})]
+            fixes = [Fix(f"Remove {model_words(model.name)}", {f"models.{position}": None})]
             if (params := model.params | simpler) != model.params:
                 fixes.insert(0, Fix("Make it simpler", {f"models.{position}.params": params}))
             yield Finding(
                 "overfit",
                 "warning",
-                f"{model.name!r} has a skill of {train:.0%} on its training rows and {test:.0%} on its tests: much of "
-                "what it learns is noise.",
+                f"{model_title(model.name)} has a skill of {train:.0%} on its training rows and {test:.0%} on its "
+                "tests: much of what it learns is noise (overfitting).",
                 fixes=tuple(fixes),
                 evidence=bars("", "Skill", {"Train": train, "Test": test}),
             )

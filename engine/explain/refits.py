@@ -22,6 +22,7 @@ from engine.scoring.curves import chosen_cells
 from engine.scoring.scores import Scores
 from engine.splits.prepared import PreparedStudy
 from engine.study.study import Study
+from engine.study.titles import model_title
 
 MOST_REFITS = 30
 
@@ -42,7 +43,7 @@ class Refits:
             raise UserError("The data or the settings have changed since these results were made. Run again first.")
         spec = next((spec for spec in specs_for(study, prepared.labelled) if spec.name == name), None)
         if spec is None or not spec.traits.uses_features:
-            raise UserError(f"{name} learns nothing from the features, so there is nothing to explain.")
+            raise UserError(f"{model_title(name)} learns nothing from the features, so there is nothing to explain.")
         if spec.traits.is_custom:
             require_consent(study, options.trusted)
         data = bare_dataset(study, prepared.labelled)
@@ -56,7 +57,7 @@ class Refits:
             if scored[job.batch.cells[positions]].any()
         ]
         if not fits:
-            raise UserError(f"{name} has no scored fit here to explain.")
+            raise UserError(f"{model_title(name)} has no scored fit here to explain.")
         chosen = []
         for at in np.sort(np.random.default_rng(study.seed).permutation(len(fits))[:MOST_REFITS]):
             batch = fits[at][0].part(fits[at][1])

@@ -26,6 +26,7 @@ from engine.splits.plan import Plan
 from engine.splits.prepared import PreparedStudy
 from engine.study.fields import to_micros, to_moment
 from engine.study.study import Study
+from engine.study.titles import model_words
 
 State = Literal["none", "sealed", "opened", "damaged"]
 CODES = ("holdout_reused", "holdout_opened", "ledger_damaged")
@@ -268,7 +269,8 @@ def _reset_finding(reset: LedgerReset) -> Finding:
 def _looks_text(looks: tuple[Opening, ...]) -> str:
     rest = f", and {counted(len(looks) - _LOOKS_NAMED, 'more time')}" if len(looks) > _LOOKS_NAMED else ""
     texts = (
-        f"for {look.pick} on {look.opened[:10]}" + f", by the study ‘{look.study_name}’" * bool(look.study_name)
+        f"for {model_words(look.pick)} on {look.opened[:10]}"
+        + f", by the study ‘{look.study_name}’" * bool(look.study_name)
         for look in looks[:_LOOKS_NAMED]
     )
     return ", then ".join(texts) + rest

@@ -8,7 +8,8 @@ from engine.results.results import Results
 
 def asked(results: Results) -> str:
     """Gives the sentence that stands above a verdict, such as `Predicting Survived for each row.`"""
-    sentence = f"{question_sentence(results.study, results.plan.symbols, results.info.spacing)}."
+    scored = tuple(results.plan.symbols[symbol] for symbol in results.plan.scored_symbols)
+    sentence = f"{question_sentence(results.study, scored, results.info.spacing)}."
     has_choice = len(results.classes) == 2 and not kind_of(results.study.target).classes
     return f"{sentence} The class of interest is “{results.classes[1]}”." if has_choice else sentence
 

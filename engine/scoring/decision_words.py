@@ -3,6 +3,7 @@
 from engine.core.number_text import format_number, share_text
 from engine.results.results import Results
 from engine.scoring.decisions import Decisions, RankedCases, can_decide
+from engine.study.titles import model_title, model_words
 
 
 def outcome_sentence(model: str, decisions: Decisions) -> str:
@@ -11,9 +12,12 @@ def outcome_sentence(model: str, decisions: Decisions) -> str:
     flagged = int(counts[:, 1].sum())
     at = "With tuned thresholds" if decisions.is_tuned else f"Above {share_text(decisions.rule.threshold)}"
     if not flagged:
-        return f"{at}, {model} flags none of {counts.sum():,} rows as “{positive}”. A lower threshold would flag some."
+        return (
+            f"{at}, {model_words(model)} flags none of {counts.sum():,} rows as “{positive}”. "
+            "A lower threshold would flag some."
+        )
     return (
-        f"{at}, {model} flags {flagged:,} of {counts.sum():,} rows as “{positive}”. Of these, "
+        f"{at}, {model_words(model)} flags {flagged:,} of {counts.sum():,} rows as “{positive}”. Of these, "
         f"{share_text(decisions.precision)} really are (precision), and they include {share_text(decisions.recall)} of "
         f"all “{positive}” (recall)."
     )
@@ -44,7 +48,8 @@ def ranking_sentence(model: str, ranked: RankedCases) -> str:
     """Gives the Gini coefficient, the KS statistic and the lift of the likeliest tenth."""
     top = ranked.deciles.iloc[0]
     return (
-        f"{model} ranks with a Gini of {ranked.gini:.3f} and a KS of {ranked.ks:.3f}. Its likeliest tenth holds "
+        f"{model_title(model)} ranks with a Gini of {ranked.gini:.3f} and a KS of {ranked.ks:.3f}. "
+        "Its likeliest tenth holds "
         f"{share_text(top.found)} of all “{ranked.classes[1]}”, a lift of {format_number(top.lift, 2)}."
     )
 

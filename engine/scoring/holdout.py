@@ -18,7 +18,8 @@ from engine.scoring.picks import as_contender, validated
 from engine.scoring.scores import score
 from engine.scoring.significance import Observations
 from engine.scoring.verdict import judge, judged_cells
-from engine.scoring.verdict_words import baseline_text, p_text, shortfall, skill_text
+from engine.scoring.verdict_words import p_text, shortfall, skill_text
+from engine.study.titles import model_title, model_words
 
 HINDSIGHT = "Only the pick’s score is a result. Choosing another model now would be choosing with hindsight."
 _FROM_90_TO_95 = 1.2
@@ -53,7 +54,7 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
     validation, final, baseline = validated(evaluation, pick), ModelVerdict(pick, "no_evidence", 0.0), ""
     if pick not in scores.baselines:
         verdict = judge(holdout, scores, cells, only=pick)
-        final, baseline = verdict.models[pick], baseline_text(verdict.baseline)
+        final, baseline = verdict.models[pick], model_words(verdict.baseline)
     if (contest := as_contender(evaluation.results, pick)) is not evaluation.results:
         evaluation = Evaluation(contest, score(contest))
     metric = scores.metric_or_skill(evaluation.results.study.metric)
@@ -82,7 +83,7 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
         expectation = _expectation(validation, final)
     else:
         found, expected = map(format_number, (table["score"][0], evaluation.scores.overall(pick, metric)))
-        headline = f"On the holdout, {pick} scores {found} ({scores.title(metric)}). It is the simplest rule there is."
+        headline = f"On the holdout, {model_words(pick)} scores {found} ({scores.title(metric)})."
         expectation = f"Validation led one to expect {expected}."
     return HoldoutSummary(
         pick=pick,
@@ -99,20 +100,24 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
 
 
 def _headline(final: ModelVerdict, baseline: str, sample: Observations) -> str:
+    name = model_title(final.name)
     if isnan(final.skill):
-        return f"{final.name} has no skill score on the holdout: its fits failed, or {baseline} makes no error there."
+        return f"{name} has no skill score on the holdout: its fits failed, or {baseline} makes no error there."
     skill = f"a skill of {skill_text(final)}"
     if final.verdict == "leaky":
-        return f"{final.name} has {skill} on the holdout, which cannot be trusted while the study has a leak."
+        return f"{name} has {skill} on the holdout, which cannot be trusted while the study has a leak."
     if final.verdict == "too_little_data":
-        return f"{final.name} has {skill} on the holdout, which is too small for a verdict: {shortfall(sample)}."
+        found = f"On the holdout, {model_words(final.name)} has {skill} over {baseline}."
+        return f"{found} The holdout is too small for a verdict: {shortfall(sample)}."
     if final.verdict == "unconfirmed":
-        return f"{final.name} has {skill} on the holdout, which holds only if all its inputs were known at the time."
+        return f"{name} has {skill} on the holdout, which holds only if all its inputs were known at the time."
     does = {"beats_baseline": "beats", "no_evidence": "is not shown to beat", "worse_than_baseline": "does worse than"}
     baseline = "every baseline" if final.verdict == "no_evidence" and final.low > 0 else baseline
     decided = f" {final.decided_by.message}" if final.decided_by else ""
     evidence = "" if final.verdict == "worse_than_baseline" else f", {p_text(final.p_value)}"
-    return f"On the holdout, {final.name} {does[final.verdict]} {baseline}, with {skill}{evidence}.{decided}"
+    return (
+        f"On the holdout, {model_words(final.name)} {does[final.verdict]} {baseline}, with {skill}{evidence}.{decided}"
+    )
 
 
 def _expectation(validation: ModelVerdict, final: ModelVerdict) -> str:

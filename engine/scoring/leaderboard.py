@@ -1,13 +1,15 @@
 """The leaderboard: as numbers for files, and as text for the window, the report and the terminal."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from engine.core.number_text import format_p, share_text
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.metrics import score_format
-from engine.scoring.tables import fold_table
-from engine.scoring.verdict_words import TITLES
+from engine.scoring.tables import fold_table, table_notes
+from engine.scoring.verdict_words import TITLES, puzzles
 
 
 def leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
@@ -29,9 +31,22 @@ def leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
     )
 
 
+def shown_leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
+    """The same for people: of `Scores.shown`, and with the p-value that decides each verdict."""
+    judged = evaluation.verdict.models if evaluation.verdict else {}
+    board = leaderboard(replace(evaluation, scores=evaluation.scores.shown), metric)
+    return board.assign(p_value=[judged[name].deciding_p if name in judged else np.nan for name in board["model"]])
+
+
+def leaderboard_notes(evaluation: Evaluation, metric: str) -> str:
+    """What the metric means, then whatever in this run's leaderboard and fold table could puzzle a reader."""
+    puzzling = puzzles(list(evaluation.verdict.models.values())) if evaluation.verdict else ""
+    return f"{table_notes(evaluation.scores.shown, metric)} {puzzling}".strip()
+
+
 def leaderboard_text(evaluation: Evaluation, metric: str) -> pd.DataFrame:
     """The leaderboard's cells as people read them. Its columns are named by their headings, and its index by model."""
-    scores, board, write = evaluation.scores, leaderboard(evaluation, metric), score_format(metric)
+    scores, board, write = evaluation.scores, shown_leaderboard(evaluation, metric), score_format(metric)
     standing = dict.fromkeys(scores.baselines, "Baseline") | {scores.best_baseline: "Best baseline"}
     standing |= dict.fromkeys(scores.apart, "Failed")
     lines = [

@@ -22,6 +22,8 @@ class ModelVerdict:
     """Against the rival that is hardest to beat, corrected for the number of models."""
     p_alone: float = nan
     """The same before correction."""
+    p_worse: float = nan
+    """Of losing to the best baseline by luck alone, corrected in the same way."""
     signal_p: float = nan
     """Of holding no information that the baselines lack, corrected in the same way."""
     hardest: str = ""
@@ -33,6 +35,11 @@ class ModelVerdict:
     def wins(self) -> bool:
         """Whether it passes the test, even if an input has yet to be confirmed."""
         return self.verdict in ("beats_baseline", "unconfirmed")
+
+    @property
+    def deciding_p(self) -> float:
+        """The p-value behind the verdict: of the loss for a model that is worse, and else of the gain."""
+        return self.p_worse if self.verdict == "worse_than_baseline" else self.p_value
 
     @property
     def has_signal(self) -> bool:

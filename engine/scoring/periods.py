@@ -8,6 +8,7 @@ from engine.core.lengths import time_text
 from engine.scoring.curves import chosen_cells
 from engine.scoring.scores import Scores
 from engine.splits.plan import Role, Skip
+from engine.study.titles import model_title
 
 
 @dataclass(frozen=True)
@@ -60,4 +61,7 @@ def _best_in_words(skills: dict[str, float]) -> str:
     best = max(defined, key=skills.__getitem__)
     if skills[best] <= 0:
         return "No model did better than the best baseline."
-    return f"{best} did best, with {skills[best]:.1%} less loss than the best baseline. One period is not proof."
+    return (
+        f"{model_title(best)} did best, with {skills[best]:.1%} less loss than the best baseline. "
+        "One period is not proof."
+    )

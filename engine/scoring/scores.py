@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,10 +12,12 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, ratio
 from engine.core.findings import counted
+from engine.features.suited import suits
 from engine.results.results import Results, Status
 from engine.scoring.metrics import METRICS, OF_ONE_CLASS, compute_score, metrics_for
 from engine.scoring.predictions import Actuals, Predictions
 from engine.study.catalogue import BASELINES
+from engine.study.titles import model_title
 
 Part = Literal["test", "train"]
 MOST_FAILED = 0.25
@@ -49,6 +52,24 @@ class Scores:
         """The built-in baselines, without the study's own models that must be beaten."""
         self.metrics = metrics_for(bool(results.classes))
         self.is_panel = len(results.plan.symbols) > 1
+        self._skill_against = self.baselines
+
+    @cached_property
+    def shown(self) -> Scores:
+        """These scores as people see them side by side: every skill is against the one `best_baseline`.
+
+        Here, as the verdict needs, each fold or series has its own best. What means nothing for returns is left out.
+        """
+        best, shown = self.best_baseline, copy(self)
+        shown._skill_against = [best]
+        shown._cells = {key: values for key, values in self._cells.copy().items() if key[1] != "skill"}
+        study = self.results.study
+        shown.names = [
+            name for name in self.names if name == best or name not in self.simple_rules or suits(study, name)
+        ]
+        shown.metrics = [name for name in self.metrics if name == study.metric or suits(study, name)]
+        shown.shown = shown
+        return shown
 
     def metric_or_skill(self, metric: str) -> str:
         return metric if metric in self.metrics else "skill"
@@ -88,12 +109,12 @@ class Scores:
         """What the ranking omits, in a sentence or two, or ""."""
         rows = self.results.plan.test_rows
         lost = (self._models[self.simple_rules[0]].status == Status.OK) & ~self.common
-        sentences = [f"{name} failed too often to be ranked." for name in self.apart]
+        sentences = [f"{model_title(name)} failed too often to be ranked." for name in self.apart]
         if lost.any() and self.results.complete:
             sentences.insert(
                 0,
                 f"The ranking leaves out {counted(int(rows[lost].sum()), 'test row')} in "
-                f"{counted(int(lost.sum()), 'symbol-fold' if self.is_panel else 'fold')}, where a model failed.",
+                f"{counted(int(lost.sum()), 'fit' if self.is_panel else 'fold')}, where a model failed.",
             )
         return " ".join(sentences)
 
@@ -130,7 +151,7 @@ class Scores:
             if (model, metric, part) in self._cells:
                 continue
             if metric == "skill":
-                best = np.minimum.reduce([self.cells(name, "loss", part) for name in self.baselines])
+                best = np.minimum.reduce([self.cells(name, "loss", part) for name in self._skill_against])
                 values = _skill(self.cells(model, "loss", part), best, self._worst_baseline_loss(part))
             elif metric == "mase":
                 values = ratio(self.cells(model, "mae", part), self.results.mase_scale)
@@ -220,8 +241,9 @@ class Scores:
         counts = self.counted_cells(model) & (True if cells is None else cells)
         if metric == "skill":
             total = self._totals(model, groups, count, counts, part)
-            losses = np.array([total(name, "loss", 2) for name in self.baselines])
-            return _skill(total(model, "loss", 2), losses.min(axis=0), losses.max(axis=0))
+            losses = {name: total(name, "loss", 2) for name in self.baselines}
+            best = np.minimum.reduce([losses[name] for name in self._skill_against])
+            return _skill(total(model, "loss", 2), best, np.maximum.reduce(list(losses.values())))
         counts = counts & np.isfinite(self.cells(model, metric, part))
         total = self._totals(model, groups, count, counts, part)
         if relative:

@@ -20,7 +20,7 @@ MOST_CATEGORIES = 200
 _FEW_VALUES, _QUANTILES = 12, 5
 _SAMPLED = 50_000
 _BLANK, _OTHER = "(blank)", "(all others)"
-_SYMBOL, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
+BUILT_IN = _SYMBOL, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
 
 
 class Segments(NamedTuple):

@@ -15,9 +15,10 @@ from engine.data.table import Table
 from engine.features.questions import question_of
 from engine.scoring.curves import predicted_entries
 from engine.scoring.scores import Scores
-from engine.scoring.segmenting import segment_columns, segments_of
+from engine.scoring.segmenting import BUILT_IN, segment_columns, segments_of
 from engine.scoring.significance import FEWEST_ROWS, LEVEL, holm
 from engine.scoring.verdict import judged_cells
+from engine.study.titles import model_title
 
 MOST_COLUMNS = 100
 """So many columns are searched for weak segments."""
@@ -147,7 +148,8 @@ def weakest(lines: pd.DataFrame, most: int) -> pd.DataFrame:
 
 def segment_names(lines: pd.DataFrame) -> Sequence[str]:
     """Gives each line's name with its column's, such as `region: North`."""
-    return [f"{column}: {segment}" for column, segment in zip(lines["column"], lines["segment"], strict=True)]
+    columns = lines["column"].map(lambda name: name.strip("()").capitalize() if name in BUILT_IN else name)
+    return [f"{column}: {segment}" for column, segment in zip(columns, lines["segment"], strict=True)]
 
 
 def breakdown_sentence(model: str, lines: pd.DataFrame) -> str:
@@ -157,9 +159,9 @@ def breakdown_sentence(model: str, lines: pd.DataFrame) -> str:
         return "There are too few test rows in these segments to compare them."
     allowing = f"allowing for the {counted(tested, 'segment')} compared"
     if worse.empty:
-        return f"{model} does not do clearly worse in any segment, {allowing}."
+        return f"{model_title(model)} does not do clearly worse in any segment, {allowing}."
     named = [
         f"{name} (skill {share_text(skill)})" for name, skill in zip(segment_names(worse), worse["skill"], strict=True)
     ]
     more = f"; and {len(named) - _MOST_NAMED:,} more" * (len(named) > _MOST_NAMED)
-    return f"{model} does clearly worse in {'; '.join(named[:_MOST_NAMED])}{more}, {allowing}."
+    return f"{model_title(model)} does clearly worse in {'; '.join(named[:_MOST_NAMED])}{more}, {allowing}."

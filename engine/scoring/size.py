@@ -5,7 +5,7 @@ import numpy as np
 from engine.core.number_text import format_number, share_text
 from engine.features.target_kinds import kind_of
 from engine.scoring.scores import Scores
-from engine.scoring.verdict_words import baseline_text
+from engine.study.titles import model_title, model_words
 
 
 def in_use_sentence(scores: Scores, baseline: str) -> str:
@@ -15,23 +15,23 @@ def in_use_sentence(scores: Scores, baseline: str) -> str:
 
 
 def error_sentence(scores: Scores, model: str, baseline: str) -> str:
-    """Such as `The mean error of ridge is 4.3% of Turnover, against 9.3% for ‘no change’.` Empty if it is undefined."""
+    """Such as `Ridge misses by 4.3% of Turnover on average, against 9.3% for ‘no change’.` Empty if undefined."""
     results, target = scores.results, scores.results.study.target
     counted = np.repeat(scores.counted_cells(model), results.plan.test_rows)
     if not counted.any():
         return ""
-    against, pair = baseline_text(baseline), (model, baseline)
-    name = baseline_text(model).strip("‘’").capitalize() if model in scores.simple_rules else model
+    against, pair = model_words(baseline), (model, baseline)
+    name = model_title(model)
     if results.classes:
-        own, other = (share_text(scores.overall(name, "accuracy")) for name in pair)
+        own, other = (share_text(scores.overall(each, "accuracy")) for each in pair)
         auc = scores.overall(model, "roc_auc")
         ranking = f" Its ROC AUC is {auc:.2f}, where chance is 0.5." if np.isfinite(auc) else ""
-        return f"{model} gives the right class in {own} of rows, against {other} for {against}.{ranking}"
+        return f"{name} gives the right class in {own} of rows, against {other} for {against}.{ranking}"
     errors = [float(scores.predictions(each).absolute_error.mean(where=counted)) for each in pair]
     size = float(np.abs(results.tested.actual).mean(where=counted))
     if kind_of(target).is_return:
         own, other = (format_number(100 * error, 4) for error in errors)
-        return f"{name} misses the return by {own} points on average, against {other} for {against}."
+        return f"{name} misses the return by {own}% on average, against {other}% for {against}."
     if scores.is_panel and size:
         # Series differ in size, so their errors are added up and set against their total, as WAPE is.
         own, other = (share_text(error / size) for error in errors)

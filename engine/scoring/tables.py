@@ -14,7 +14,9 @@ from engine.core.findings import counted
 from engine.results.results import ModelResult, Results, Status
 from engine.scoring.metrics import METRICS
 from engine.scoring.scores import Scores
+from engine.splits.describe import describe_skips
 from engine.splits.plan import Plan, Skip
+from engine.study.titles import model_words
 
 T = TypeVar("T", bound=np.generic)
 
@@ -93,14 +95,15 @@ def fit_table(scores: Scores, metrics: Sequence[str]) -> pd.DataFrame:
     reasons = np.full((len(scores.names), len(plan.skip)), "", dtype=object)
     skipped = np.flatnonzero(plan.skip != Skip.NONE)
     reasons[:, skipped] = [plan.skip_reason(cell) for cell in skipped.tolist()]
-    for own, model in zip(reasons, results.models, strict=True):
+    models = [results.model(name) for name in scores.names]
+    for own, model in zip(reasons, models, strict=True):
         own[list(model.failures)] = list(model.failures.values())
     return pd.DataFrame(
         {
             "model": _named(np.repeat(np.arange(len(scores.names)), len(cells)), scores.names),
             "symbol": _named(results.symbol_of_cell[every], plan.symbols),
             "fold": results.fold_of_cell[every] + 1,
-            "status": _named(np.concatenate([model.status[cells] for model in results.models]), STATUS_WORDS),
+            "status": _named(np.concatenate([model.status[cells] for model in models]), STATUS_WORDS),
             "train_rows": plan.train_rows[every],
             "test_rows": plan.test_rows[every],
             **{each: np.concatenate([scores.cells(name, each)[cells] for name in scores.names]) for each in metrics},
@@ -128,14 +131,16 @@ def table_notes(scores: Scores, metric: str) -> str:
     table, plan = fold_table(scores, metric), scores.results.plan
     own = table[~table["is_baseline"]]
     notes = [f"{METRICS[metric].title}: {METRICS[metric].explanation}"]
+    if metric == "skill":
+        notes = [f"Skill: how much less out-of-sample loss a model has than {model_words(scores.best_baseline)}."]
     if scores.is_relative(metric):
-        notes.append("Over all symbols it is divided by the best baseline’s, so below 1 is better.")
-    notes += ["p tests for a gain, so it is near 1 for a worse model; the interval is not corrected as p is."]
-    notes += ["± is the sample deviation over folds.", scores.left_out]
+        notes.append("Over all series it is divided by the best baseline’s, so below 1 is better.")
+    notes.append(scores.left_out)
     if undefined := int(table["undefined"].sum()):
         notes.append(f"{counted(undefined, 'score is', 'scores are')} undefined and left out.")
-    missing = [f"{counted(int(own[word].sum()), 'fit')} {word}" for word in ("failed", "skipped") if own[word].any()]
-    notes += [f"{' and '.join(missing)}."] * bool(missing)
+    if failed := int(own["failed"].sum()):
+        notes.append(f"{counted(failed, 'fit')} failed.")
+    notes.append(describe_skips(scores.results.study, plan))
     notes += ["* trains on later rows."] * bool(plan.trains_on_later_rows.any())
     return " ".join(filter(None, notes))
 

@@ -23,7 +23,7 @@ from engine.scoring.picks import as_contender
 from engine.scoring.scores import Scores, score
 from engine.scoring.significance import LEVEL, ROUNDING, cosine_estimate
 from engine.scoring.verdict import judged_cells
-from engine.scoring.verdict_words import baseline_text
+from engine.study.titles import model_words
 
 Standing = Literal["in_line", "too_early", "worse"]
 STANDINGS = {
@@ -105,12 +105,13 @@ def track_record(evaluation: Evaluation, holdout: Results) -> TrackRecord | None
     standing, expected, skill, reach = sequential_test(validation, live)
     span = f", from {time_text(times[0], plan.time_unit)} to {time_text(times[-1], plan.time_unit)}" * plan.timed
     span += ", at the shortest horizon" * bool(evaluation.results.horizons)
-    rival = "its own error in validation" if baseline == pick else baseline_text(baseline)
+    rival = "its own error in validation" if baseline == pick else model_words(baseline)
     low, high = skill - reach, np.minimum(skill + reach, 1)
     band = f" (between {share_text(low[-1])} and {share_text(high[-1])})" if np.isfinite(low[-1]) else ""
     headline = f"{STANDINGS[standing]}."
     detail = (
-        f"On {counted(rows, 'live row')}{span}, {pick} has a skill of {share_text(skill[-1])}{band} against {rival}. "
+        f"On {counted(rows, 'live row')}{span}, {model_words(pick)} has a skill of "
+        f"{share_text(skill[-1])}{band} against {rival}. "
         f"Validation led one to expect {share_text(expected)}. {_ADVICE[standing]}"
     )
     return TrackRecord(pick, standing, headline, detail, expected, times, plan.time_unit, skill, low, high)

@@ -86,12 +86,17 @@ class TuningChoices:
             chosen / max(len(self.cells), 1),
         )
 
+    def title(self, parameter: str) -> str:
+        """Returns the hyperparameter's title on the Models page, or its own name if it has none."""
+        (settings,) = (own for own in self.results.study.models if own.name == self.model.name)
+        return next((each.title for each in settings.traits.params if each.name == parameter), parameter)
+
     def in_words(self) -> str:
         if not len(self.cells):
             return "No fit has made a choice."
         counts = np.bincount(self.chosen)
         favourite, share = self.model.candidates[int(counts.argmax())], counts.max() / len(self.cells)
-        setting = ", ".join(f"{name} = {value_text(value)}" for name, value in favourite.items())
+        setting = ", ".join(f"{self.title(name)} = {value_text(value)}" for name, value in favourite.items())
         sentences = [f"{counts.max():,} of {counted(len(self.cells), 'fit')} chose {setting}."]
         if len(self.cells) > 1:
             stability = "stable" if share >= _STABLE else "fairly stable" if share > _FAIRLY_STABLE else "unstable"
@@ -99,10 +104,12 @@ class TuningChoices:
         for parameter in self.parameters:
             curve = self.curve(parameter)
             if len(curve.values) > 1 and np.fmax.reduce(curve.excess) < _FLAT:
-                sentences.append(f"{parameter} hardly matters: every value is within {_FLAT:.0%} of the best.")
+                sentences.append(
+                    f"{self.title(parameter)} hardly matters: every value is within {_FLAT:.0%} of the best."
+                )
             elif len(curve.values) > 2 and _are_numbers(self._values(parameter)):
                 sentences += [
-                    f"Most chose the {end} {parameter} on offer, so a better value may lie beyond it."
+                    f"Most chose the {end} {self.title(parameter)} on offer, so a better value may lie beyond it."
                     for end, at in (("smallest", 0), ("largest", -1))
                     if curve.chosen[at] > 0.5
                 ]

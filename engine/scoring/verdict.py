@@ -11,7 +11,7 @@ from engine.core.arrays import Bools, Floats, spread_over
 from engine.core.findings import Finding
 from engine.results.results import Results
 from engine.scoring import verdict_words as words
-from engine.scoring.hurdles import BEST_OF_EACH, hurdles, scaled_loss
+from engine.scoring.hurdles import BEST_OF_EACH, hurdles, least_gain, scaled_loss
 from engine.scoring.influence import Influence, influences
 from engine.scoring.model_verdict import ModelVerdict, VerdictCode
 from engine.scoring.power import detectable_skill
@@ -83,7 +83,7 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
         detectable=detectable,
         size=size,
         signal=words.signal(results, ranked),
-        method=words.method(sample, scores.is_panel, len(tested)),
+        method=words.method(sample, scores.is_panel, len(tested), least_gain(results)),
         variants=variants,
         variants_note=words.variants_note(best, variants, len(names)),
         findings=tuple(filter(None, decided_by))[:1],
@@ -145,7 +145,9 @@ class _Comparison:
                 below, above = share_interval(whole.minus(self._sample.by_rows(self._series[test.name])), whole)
                 low, high = test.skill + below, min(test.skill + above, 1.0)
             code = verdict_code(self._results, test.skill, high, p_value, p_worse)
-            verdicts[test.name] = replace(test, verdict=code, low=low, high=high, p_value=p_value, signal_p=signal_p)
+            verdicts[test.name] = replace(
+                test, verdict=code, low=low, high=high, p_value=p_value, p_worse=float(p_worse), signal_p=signal_p
+            )
         return verdicts
 
     def detectable(self) -> float:
@@ -175,7 +177,7 @@ class _Comparison:
 
     def _test(self, model: str, series: Mapping[str, Floats]) -> tuple[float, str]:
         """The largest p-value over the model's rivals, and the rival that gives it."""
-        loss, rivals = self._sample.estimate_of(series[model]), self._rivals[model]
+        loss, rivals = self._sample.estimate_of(series[model] / (1 - least_gain(self._results))), self._rivals[model]
         best = min(rivals, key=lambda rival: series[rival].mean())
         # A rival's own blunders add variance, and would make it harder to beat. Capping them can only flatter it.
         cap = series[model] + _LARGEST_LEAD * series[best].mean()

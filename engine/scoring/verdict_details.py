@@ -18,14 +18,15 @@ from engine.scoring.verdict import better_and_worse, judged_cells, same_forecast
 EXPLANATIONS = {
     "tied": "The data cannot tell these apart from the best (a 95% model confidence set). Prefer the simplest.",
     "pairwise": (
-        "Each pair is tested as in the verdict, on both sides, and corrected for the number of pairs. The classic "
-        "Diebold–Mariano p-value is given for comparison: it is uncorrected, and too eager at long horizons."
+        "Against the baseline, p is the verdict’s own. Between two models it is two-sided, and corrected for the "
+        "number of pairs."
     ),
+    "diebold_mariano": "The classic test, for comparison only: it is uncorrected, and too eager at long horizons.",
     "direction": (
         "Whether a model calls up and down better than chance. "
         "Always calling the commoner direction earns nothing, nor does what a baseline knows too."
     ),
-    "symbols": "Each symbol is judged alone, with p-values corrected for the number of symbols and models.",
+    "symbols": "Each is set against its own best baseline, with p corrected for the number of series and models.",
 }
 _RESAMPLES = 1000
 _MOST_BLOCKS = 2000
@@ -55,6 +56,17 @@ def tied_for_best(scores: Scores) -> list[str]:
     return [name for name in losses if twin_of[name] in kept]
 
 
+def tied_by_verdict(evaluation: Evaluation) -> list[str]:
+    """Those of `tied_for_best` that are shown, with the baselines as the verdict has them: beaten or tied."""
+    scores, verdict = evaluation.scores, evaluation.verdict
+    tied = set(tied_for_best(scores))
+    if tied and verdict and verdict.best:
+        tied -= {name for name, model in verdict.models.items() if model.verdict == "worse_than_baseline"}
+        beaten = verdict.models[verdict.best].wins
+        tied = tied - set(scores.baselines) | {verdict.best} if beaten else tied | {verdict.baseline}
+    return [name for name in scores.shown.order("skill") if name in tied]
+
+
 def _shortened(losses: Floats, most: int) -> tuple[Floats, int]:
     """Means of so many neighbouring lines. They keep a test's answer, and keep it quick on millions of rows."""
     merged = -(-len(losses) // most)
@@ -71,21 +83,29 @@ def _confidence_set(losses: Floats, block: int, seed: int) -> list[int]:
     return list(search.included) or [0]
 
 
-def pairwise(scores: Scores) -> pd.DataFrame:
-    """A row for each pair, the better one first: `model`, `other`, `gain` (the share of the other's loss that it
-    removes), `p_value`, `differs`, and on time data `diebold_mariano`."""
+def pairwise(evaluation: Evaluation) -> pd.DataFrame:
+    """A row for each pair among the models and the best baseline, the better one first.
+
+    It has `model`, `other`, `gain` (the share of the other's loss that is removed), `p_value`, `differs`, and on time
+    data `diebold_mariano`. A model and the baseline differ only if the verdict says so, whose p-value they take.
+    """
+    scores, judged = evaluation.scores, evaluation.verdict.models if evaluation.verdict else {}
     sample = Observations(scores.results, judged_cells(scores))
-    series = {name: sample.series(scores.scaled_loss(name)) for name in _compared(scores)} if sample.enough else {}
+    names = [name for name in _compared(scores) if name in judged or name == scores.best_baseline]
+    series = {name: sample.series(scores.scaled_loss(name)) for name in names} if sample.enough else {}
     losses = {name: sample.estimate_of(values) for name, values in series.items()}
     kept = {name: 1 - scores.skill(name) for name in series}
     pairs = list(combinations(series, 2))
-    p_values = holm(
-        np.array([min(1, 2 * p_lower(losses[a], losses[b]), 2 * p_lower(losses[b], losses[a])) for a, b in pairs])
-    )
+    of_models = [(a, b) for a, b in pairs if a in judged and b in judged]
+    two_sided = [min(1, 2 * p_lower(losses[a], losses[b]), 2 * p_lower(losses[b], losses[a])) for a, b in of_models]
+    tests = {pair: (p, p <= LEVEL) for pair, p in zip(of_models, holm(np.array(two_sided)).tolist(), strict=True)}
+    for name, own in judged.items():
+        tests[name, scores.best_baseline] = own.p_value, own.wins
+        tests[scores.best_baseline, name] = own.p_worse, own.verdict == "worse_than_baseline"
     table = pd.DataFrame(pairs, columns=["model", "other"]).assign(
         gain=1 - ratio(np.array([kept[a] for a, _ in pairs]), np.array([kept[b] for _, b in pairs])),
-        p_value=p_values,
-        differs=p_values <= LEVEL,
+        p_value=[tests[pair][0] for pair in pairs],
+        differs=[tests[pair][1] for pair in pairs],
     )
     if sample.unit == "time":
         table["diebold_mariano"] = [
@@ -155,13 +175,14 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
             )
     better, worse = (holm(side) for side in p_values.reshape(-1, 2).T)
     skills = np.array([scores.by_symbol(name, "skill") for name in names]).T.ravel()
+    codes = [verdict_code(results, *each) for each in zip(skills, skills, better, worse, strict=True)]
     return pd.DataFrame(
         {
             "symbol": np.repeat(symbols, len(names)),
             "model": np.tile(names, len(symbols)),
             "skill": skills,
-            "p_value": better,
-            "verdict": [verdict_code(results, *each) for each in zip(skills, skills, better, worse, strict=True)],
+            "p_value": np.where(np.array(codes) == "worse_than_baseline", worse, better),
+            "verdict": codes,
         }
     )
 

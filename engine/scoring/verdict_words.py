@@ -13,7 +13,7 @@ from engine.scoring.hurdles import BEST_OF_EACH, POOLED_MEAN
 from engine.scoring.influence import Influence
 from engine.scoring.model_verdict import ModelVerdict
 from engine.scoring.significance import LEVEL, Observations
-from engine.study.catalogue import BASELINE_TITLES
+from engine.study.titles import model_title, model_words
 
 TITLES = {
     "beats_baseline": "Beats the baseline",
@@ -43,11 +43,6 @@ def p_text(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.{3 if p_value < 0.1 else 2}f}"
 
 
-def baseline_text(name: str) -> str:
-    """A baseline's name within a sentence, such as `‘exponential smoothing’`."""
-    return f"‘{BASELINE_TITLES[name].lower().removesuffix(' (naive)')}’" if name in BASELINE_TITLES else name
-
-
 def skill_text(model: ModelVerdict) -> str:
     interval = "" if isnan(model.low) else f" (90% interval {share_text(model.low)} to {share_text(model.high)})"
     return share_text(model.skill) + interval
@@ -75,43 +70,63 @@ def headline(
 ) -> str:
     if results.leaky:
         leak = next(finding for finding in results.findings if finding.severity == "leak")
-        return f"These scores cannot be trusted until a leak is mended. {leak.message}"
+        return f"These scores cannot be trusted until a leak is fixed. {leak.message}"
     if best is None:
         if all(model.is_baseline for model in results.models):
             return "Every model is ticked as one that must be beaten, so none is left to judge."
         return "No model made enough predictions to be judged."
     if not sample.enough:
         return f"There is too little data to tell skill from luck: {shortfall(sample)}."
-    against = baseline_text(baseline)
+    name, against = model_title(best.name), model_words(baseline)
     if isnan(best.skill):
         return f"No model can beat {against}, which makes no error on these rows."
     if best.verdict == "unconfirmed":
         columns = list(dict.fromkeys(repr(finding.column) for finding in results.unconfirmed))[:_MOST_NAMED]
         known = f"{' and '.join(columns)} {'were' if columns[1:] else 'was'} known"
-        return f"Unconfirmed: {best.name} beats {against} only if {known} at the time."
+        return f"Unconfirmed: {model_words(best.name)} beats {against} only if {known} at the time."
     if best.wins:
         others = sum(model.wins for model in ranked) - 1
         also = f" {counted(others, 'other model beats', 'other models beat')} it too." if others else ""
         doubt = f" After {variants:,} variants on this data, that could be luck." if _lost(best, variants) else ""
-        return f"{best.name} beats {against}, with a skill of {skill_text(best)}.{also}{doubt}{_same_subjects(results)}"
+        return f"{name} beats {against}, with a skill of {skill_text(best)}.{also}{doubt}{_same_subjects(results)}"
     if decided := next(filter(None, (model.decided_by for model in ranked)), None):
         return f"No model beats {against} for certain. {decided.message}"
     if recommends_baseline(results, best):
-        ahead = f" {best.name} is {share_text(best.skill)} ahead, which luck could explain." * (best.skill >= 0.01)
+        ahead = f" {name} is {share_text(best.skill)} ahead, too little to be sure of." * (best.skill >= 0.01)
         return f"No model improves on {against}{' for certain' * bool(ahead)}. Use that.{ahead}"
     alone = len(ranked) == 1
     if all(model.verdict == "worse_than_baseline" for model in ranked):
-        opening = f"{best.name} does worse than {against}." if alone else f"No model beats {against}: all do worse."
+        opening = f"{name} does worse than {against}." if alone else f"No model beats {against}: all do worse."
     elif best.low > 0:
         doubt = _DOUBTS.get(best.hardest, "luck cannot be ruled out")
-        opening = f"No model beats {against} for certain: {best.name} is {share_text(best.skill)} ahead, but {doubt}."
+        lead = f"{model_words(best.name)} is {share_text(best.skill)} ahead"
+        opening = f"No model beats {against} for certain: {lead}, but {doubt}."
     else:
-        opening = f"{best.name} does not beat {against}." if alone else f"No model beats {against}."
+        opening = f"{name} does not beat {against}." if alone else f"No model beats {against}."
     if any(model.has_signal for model in ranked):
         return f"{opening} {signal(results, ranked)}"
     if isnan(detectable):
         return opening
     return f"{opening} An improvement under about {100 * detectable:.2g}% would probably have been missed."
+
+
+def puzzles(models: Sequence[ModelVerdict]) -> str:
+    """Explains each kind of line in a leaderboard whose verdict, interval and p-value seem to disagree."""
+    undecided = [model for model in models if model.verdict == "no_evidence"]
+    sentences = []
+    if any(model.verdict == "worse_than_baseline" for model in models):
+        sentences.append("Where a model is worse, p is the chance of so large a loss by luck.")
+    if behind := next((model for model in undecided if model.high < 0), None):
+        sentences.append(
+            f"{model_title(behind.name)} is probably worse, as its interval says, but that verdict needs a stricter "
+            f"test ({p_text(behind.p_worse)})."
+        )
+    if ahead := next((model for model in undecided if model.low > 0), None):
+        sentences.append(
+            f"The interval of {model_words(ahead.name)} is above 0, but p also allows for the other baselines and "
+            "for the number of models."
+        )
+    return " ".join(sentences)
 
 
 def _same_subjects(results: Results) -> str:
@@ -127,7 +142,8 @@ def signal(results: Results, ranked: Sequence[ModelVerdict]) -> str:
     model = min(judged, key=lambda model: (not model.wins, model.signal_p))
     if not model.has_signal:
         return f"No model is shown to hold information that the baselines lack ({p_text(model.signal_p)} at best)."
-    found = f"There is a signal: {model.name} holds information that the baselines lack ({p_text(model.signal_p)})"
+    name = model_words(model.name)
+    found = f"There is a signal: {name} holds information that the baselines lack ({p_text(model.signal_p)})"
     if model.wins:
         return f"{found}."
     if results.unconfirmed:
@@ -147,21 +163,24 @@ def signal(results: Results, ranked: Sequence[ModelVerdict]) -> str:
 def decided_by(model: str, influence: Influence, wins_with: bool) -> Finding:
     """The finding that a few rows, or one symbol, decide whether this model wins."""
     them = "them" if influence.code == "dominant_rows" and not influence.words.startswith("1 ") else "it"
+    name = model_words(model)
     if wins_with:
-        message = f"The lead of {model} rests on {influence.words} alone, and does not hold without {them}."
+        message = f"The lead of {name} rests on {influence.words} alone, and does not hold without {them}."
     else:
-        message = f"Without {influence.words}, {model} would win: check {them} for a fault in the data."
+        message = f"Without {influence.words}, {name} would win: check {them} for a fault in the data."
     return Finding(influence.code, "warning", message, influence.symbol)
 
 
-def method(sample: Observations, is_panel: bool, models: int) -> str:
+def method(sample: Observations, is_panel: bool, models: int, least_gain: float) -> str:
     count = counted(sample.count, _UNITS[sample.unit])
     test = {
-        "time": f"Losses are compared at {count}{', averaged over symbols' * is_panel}, allowing for overlap in time",
+        "time": f"Losses are compared at {count}{', averaged over series' * is_panel}, allowing for overlap in time "
+        "(a Diebold–Mariano test with an equal-weighted cosine variance)",
         "fold": f"Losses are compared over {count}, allowing for shared training rows (Nadeau–Bengio)",
     }.get(sample.unit, f"Losses are compared on {count} with a paired t-test")
     correction = f", and p-values are corrected for {models:,} models (Holm)" if models > 1 else ""
-    return f"{test}. A model must beat every baseline at the {LEVEL:.0%} level{correction}."
+    margin = f" On top of smoothing, it must do so by more than {least_gain:.0%}." * bool(least_gain)
+    return f"{test}. A model must beat every baseline at the {LEVEL:.0%} level{correction}.{margin}"
 
 
 def variants_note(best: ModelVerdict | None, variants: int, models: int) -> str:
@@ -176,7 +195,7 @@ def variants_note(best: ModelVerdict | None, variants: int, models: int) -> str:
             f"p-value below {LEVEL / variants:.2g} to stand out."
         )
     corrected = p_text(min(1.0, best.p_alone * variants))
-    allowing = f"{tried} over all runs. Allowing for them all, {best.name}"
+    allowing = f"{tried} over all runs. Allowing for them all, {model_words(best.name)}"
     if _lost(best, variants):
         return f"{allowing} could be luck ({corrected}): let the holdout decide."
     return f"{allowing} still beats the baselines ({corrected})."

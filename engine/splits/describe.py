@@ -31,6 +31,18 @@ def describe_methods(study: Study, table: Table, layout: Layout) -> tuple[str, s
     return method, "at the end of the file" if drawn_by == "position" else ""
 
 
+def describe_method(study: Study, plan: Plan) -> str:
+    """Returns the strategy and its size, such as `Expanding walk-forward: 5 scored folds for 31 symbols`."""
+    method = plan.method or study.split.describe(plan.timed)
+    series = f" for {series_words(study, len(plan.scored_symbols))}" if len(plan.symbols) > 1 else ""
+    separately = ", each series separately" * _splits_separately(study, plan)
+    return f"{method}{separately}: {counted(len(plan.scored_folds), 'scored fold')}{series}"
+
+
+def _splits_separately(study: Study, plan: Plan) -> bool:
+    return plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
+
+
 def describe_plan(study: Study, plan: Plan) -> str:
     """Returns a few sentences on the folds, the purge and the holdout."""
     regions = plan.regions
@@ -38,12 +50,7 @@ def describe_plan(study: Study, plan: Plan) -> str:
     def rows(role: Role) -> int:
         return int((regions.stop - regions.start)[regions.role == role].sum())
 
-    separately = plan.timed and study.split.clock == "per_symbol" and len(plan.symbols) > 1
-    symbols = f" for {series_words(study, len(plan.scored_symbols))}" if len(plan.symbols) > 1 else ""
-    sentences = [
-        f"{plan.method or study.split.describe(plan.timed)}{', each series separately' if separately else ''}: "
-        f"{counted(len(plan.scored_folds), 'scored fold')}{symbols}, {counted(count_fits(study, plan), 'fit')}."
-    ]
+    sentences = [f"{describe_method(study, plan)}, {counted(count_fits(study, plan), 'fit')}."]
     if plan.paths > 1:
         sentences.append(f"The tests join into {plan.paths} complete paths.")
     if plan.timed:
@@ -57,7 +64,7 @@ def describe_plan(study: Study, plan: Plan) -> str:
         sentences.append("There is no holdout.")
     elif not plan.timed:
         sentences.append(f"The holdout is {held}, {plan.holdout_method or 'drawn at random'}.")
-    elif separately:
+    elif _splits_separately(study, plan):
         sentences.append(f"The holdout is the latest rows of each, {held} in all.")
     else:
         start = time_text(regions.first[regions.role == Role.HOLDOUT].min(), plan.time_unit)

@@ -228,7 +228,7 @@ def _test_labels(plan: Plan, spacing: int) -> tuple[str, ...]:
     def written(unit: str) -> list[str]:
         return [" to ".join(dict.fromkeys(time_text(time, unit) for time in window)) for window in windows]
 
-    labels = written("M" if spacing >= 28 * DAY or (last - first).min() >= 150 * DAY else "D")
+    labels = written("M" if spacing >= 28 * DAY or (last - first).min() >= 62 * DAY else "D")
     too_coarse = spacing < DAY and (last - first).min() < 2 * DAY
     if len(set(labels)) < len(labels) or too_coarse or plan.time_unit in STEP_UNITS:
         labels = written(plan.time_unit)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from engine.core.arrays import ratio
 from engine.results.results import Results
+from engine.study.titles import model_title
 from engine.study.trading import TradingSettings
 from engine.trading import words
 from engine.trading.backtest import Backtest, TradingVerdict, mean_of_defined
@@ -199,7 +200,7 @@ class TradingView:
         return EquityCurves(
             model=model,
             position=[each.name for each in results.models].index(model),
-            subject=", ".join(filter(None, [model, subject])) + " (leaky)" * results.leaky,
+            subject=", ".join(filter(None, [model_title(model), subject])) + " (leaky)" * results.leaky,
             paths=[EquityCurve.of(path) for path in self.backtest.trades[model].returns(symbol, cost)[:_PATHS_DRAWN]],
             hold=[EquityCurve.of(path) for path in self.backtest.holdings[model].returns(symbol, cost)[:1]],
             spans=[] if results.info.pick else fold_spans(results, symbol),

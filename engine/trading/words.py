@@ -8,6 +8,7 @@ from engine.core.findings import counted
 from engine.core.number_text import format_p, format_percent
 from engine.results.results import Results
 from engine.scoring.significance import LEVEL
+from engine.study.titles import model_words
 from engine.study.trading import TradingSettings
 from engine.trading.backtest import Obstacle, TradingVerdict, mean_of_defined
 from engine.trading.stats import Returns
@@ -59,15 +60,15 @@ def headline(results: Results, model: str, own: TradingVerdict, trades: bool, mo
         return "This run is leaky: no trader could have had these predictions, so these returns mean nothing."
     alone = models == 1 or bool(results.info.pick)
     if own.obstacle == "unconfirmed":
-        sentence = f"The profit of {model} rests on a feature that is not confirmed."
+        sentence = f"The profit of {model_words(model)} rests on a feature that is not confirmed."
     elif own.obstacle:
-        sentence = f"Nobody could have traded the edge that {model} finds."
+        sentence = f"Nobody could have traded the edge that {model_words(model)} finds."
     elif own.passes:
-        sentence = f"Trading on {model} beats holding."
+        sentence = f"Trading on {model_words(model)} beats holding."
     elif not trades:
-        sentence = f"The model {model} makes no trade under these settings."
+        sentence = f"The model {model_words(model)} makes no trade under these settings."
     else:
-        sentence = f"There is no evidence that trading on {model if alone else 'any model'} beats holding."
+        sentence = f"There is no evidence that trading on {model_words(model) if alone else 'any model'} beats holding."
     return f"On the holdout, {sentence[0].lower()}{sentence[1:]}" if results.info.pick else sentence
 
 
@@ -78,7 +79,7 @@ def returns_text(model: str, paths: list[Returns], holding: list[Returns]) -> st
     if isnan(made):
         made, held = (mean_of_defined([path.net_return for path in each]) for each in (paths, holding))
         unit = ""
-    return f"After costs, {model} {_made(made)}{unit}, and buy-and-hold {_made(held)}{unit}." * bool(paths)
+    return f"After costs, {model_words(model)} {_made(made)}{unit}, and buy-and-hold {_made(held)}{unit}." * bool(paths)
 
 
 def _made(share: float) -> str:
@@ -119,10 +120,11 @@ def trials_text(trials: int, from_history: bool) -> str:
 def deflated_text(model: str, deflated: float, trials: int, hurdle: float) -> str:
     """Returns sentences on the deflated Sharpe ratio, which compares with cash and so decides nothing."""
     if isnan(deflated):
-        return f"There is no deflated Sharpe ratio: {model} traded too little."
+        return f"There is no deflated Sharpe ratio: {model_words(model)} traded too little."
     luck = f"the {hurdle:,.2f} that luck gives the best of {trials:,} trials" if trials > 1 else "0"
     return (
-        f"The deflated Sharpe ratio of {model} is {deflated:.2f}: the confidence that its Sharpe ratio exceeds {luck}. "
+        f"The deflated Sharpe ratio of {model_words(model)} is {deflated:.2f}: the confidence that its Sharpe ratio "
+        f"exceeds {luck}. "
         "A rising market alone can make that high, so the verdict goes by alpha."
     )
 
@@ -143,6 +145,7 @@ def paths_text(model: str, sharpes: Sequence[float]) -> str:
     """Returns sentences on the spread of a model's Sharpe ratios over a combinatorial split's paths."""
     low, middle, high = (f"{each(sharpes):,.2f}".replace("-", "−") for each in (min, median, max))
     return (
-        f"Over {len(sharpes):,} back-test paths, the Sharpe ratio of {model} runs from {low} to {high}, with a median "
+        f"Over {len(sharpes):,} back-test paths, the Sharpe ratio of {model_words(model)} runs from {low} to {high}, "
+        "with a median "
         f"of {middle}. The wider that spread, the more a result owes to the rows it was trained on."
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from engine.features.questions import question_of
 from engine.scoring.evaluation import Evaluation
+from engine.study.titles import model_words
 
 
 class Advice(NamedTuple):
@@ -30,7 +31,7 @@ def next_step(evaluation: Evaluation, holdout_opened: bool) -> Advice | None:
     wins = verdict.verdict == "beats_baseline"
     if not wins and question_of(results.study) != "forecast":
         return Advice("question", "Other features", "Do not rely on these models. Try other features or more data.")
-    pick = verdict.best if wins else "the best baseline"
+    pick = model_words(verdict.best if wins and verdict.best else verdict.baseline)
     if holdout_opened or not len(results.plan.holdout_rows):
         return Advice("use", "Use", f"Use {pick} on new data, and check its track record as outcomes come in.")
     return Advice("holdout", "Holdout", f"Confirm {pick} on the sealed holdout, once, before you rely on it.")

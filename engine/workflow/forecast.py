@@ -18,6 +18,7 @@ from engine.scoring.decisions import Rule
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.verdict_words import EXPLANATIONS, TITLES
 from engine.study.study import Study
+from engine.study.titles import model_title, model_words
 
 COVERAGE = 0.9
 _ERRORS_PER_TAIL = round(2 / (1 - COVERAGE))
@@ -161,7 +162,7 @@ def describe_forecasts(evaluation: Evaluation, model: str, forecasts: Forecasts)
     """Gives a paragraph on the forecasts, their caveats and the model's verdict in validation."""
     made = int(np.count_nonzero(~np.isnan(forecasts.predicted)))
     noun = "value" if forecasts.horizon.any() else "row"
-    sentences = [f"{model} was fitted on all labelled rows, and forecasts {counted(made, noun)}."]
+    sentences = [f"{model_title(model)} was fitted on all labelled rows, and forecasts {counted(made, noun)}."]
     if not len(forecasts.rows):
         sentences.append("Every row has its outcome: score a file of new rows instead.")
     return " ".join([*sentences, *caveats(forecasts), trust_in(evaluation, model).message])
@@ -187,7 +188,9 @@ def trust_in(evaluation: Evaluation, model: str) -> Finding:
         best = evaluation.scores.best_baseline
         sound = model == best
         message = (
-            "It was the best baseline in validation." if sound else f"In validation, {best} was a better baseline."
+            "It was the best baseline in validation."
+            if sound
+            else f"In validation, {model_words(best)} was a better baseline."
         )
     return Finding("final_model", "info" if sound else "warning", message)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.scoring.holdout import HoldoutSummary
+from engine.study.titles import model_title
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.xy import Series, XYChart, XYFigure
 
@@ -15,7 +16,7 @@ class ExpectationChart(DotChart):
         folds = np.array(summary.fold_skills)
         self.show_figure(
             DotFigure(
-                title=f"{summary.pick}: expected and found",
+                title=f"{model_title(summary.pick)}: expected and found",
                 rows=("Validation", "Holdout"),
                 inks=(summary.positions[summary.pick],) * 2,
                 values=np.array([stage.skill for stage in stages]),
@@ -37,7 +38,7 @@ class AgeingChart(XYChart):
         places = np.arange(ageing.shape[1], dtype=np.float64)
         series = tuple(
             Series(
-                name,
+                model_title(str(name)),
                 places,
                 skills.to_numpy(),
                 summary.positions[name],

@@ -10,12 +10,15 @@ from gui.charts.figure import Figure, FigureChart
 from gui.charts.row_scroll import RowScrollBar
 
 ROW_HEIGHT = 20
+_ROWS_THAT_ALWAYS_FIT = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RowsFigure(Figure):
     rows: tuple[str, ...] = ()
     selected_row: int | None = None
+    models: tuple[str, ...] = ()
+    """Where the rows, or the columns, are the titles of models: their names."""
 
 
 F = TypeVar("F", bound=RowsFigure)
@@ -39,7 +42,8 @@ class RowsChart(FigureChart[F]):
             self.scroll_bar.reveal(figure.selected_row)
 
     def reset_view(self) -> None:
-        self.scroll_bar.set_count(len(self.figure.rows) if self.figure else 0)
+        rows = len(self.figure.rows) if self.figure else 0
+        self.scroll_bar.set_count(rows, scrolls=rows > _ROWS_THAT_ALWAYS_FIT)
 
     def row_at(self, y: float) -> int | None:
         return round(y) if self.figure and 0 <= round(y) < len(self.figure.rows) else None

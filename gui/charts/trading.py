@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from engine.core.arrays import Floats, outline
 from engine.core.lengths import DAY, time_text
 from engine.core.number_text import format_percent
+from engine.study.titles import model_title
 from engine.trading.curves import EquityCurve, EquityCurves
 from engine.trading.view import HOLD
 from gui.charts.axes import days
@@ -64,7 +65,7 @@ class _CurveChart(Chart):
         if not (curves := self._curves) or not curves.paths:
             return ""
         lines = ["", *(name for name, first, last in curves.spans if first <= x * DAY <= last)]
-        for name, curve in ((curves.model, curves.paths[0]), (HOLD, curves.hold[0])):
+        for name, curve in ((model_title(curves.model), curves.paths[0]), (HOLD, curves.hold[0])):
             at = int(np.searchsorted(curve.time, x * DAY, side="right")) - 1
             if at < 0 or np.isnan(value := self.values(curve)[at]):
                 return "Nothing was tested here."
@@ -89,7 +90,7 @@ class EquityChart(_CurveChart):
             self.y_axis.show_growth()
             self.y_axis.setWidth(_AXIS_WIDTH)
             self.label_axes(y="Net return (log scale)")
-            label = curves.model + ", a line for each path" * (len(curves.paths) > 1)
+            label = model_title(curves.model) + ", a line for each path" * (len(curves.paths) > 1)
             self.keys += [
                 Key(label, self.colours.series(curves.position), "line"),
                 Key(HOLD, self.colours.baseline, "line"),

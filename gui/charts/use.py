@@ -8,6 +8,7 @@ from engine.features.target_kinds import kind_of
 from engine.scoring.curves import MOST_POINTS
 from engine.scoring.track_record import TrackRecord
 from engine.study.study import Study
+from engine.study.titles import model_title
 from engine.workflow.forecast import Forecasts, expected_rise
 from gui.charts.axes import days
 from gui.charts.dots import DotFigure
@@ -78,7 +79,7 @@ def track_figure(record: TrackRecord) -> XYFigure:
         return np.where(values[kept] >= floor, values[kept], np.nan)
 
     return XYFigure(
-        title=f"{record.pick} on the live rows so far",
+        title=f"{model_title(record.pick)} on the live rows so far",
         series=(
             Series("Validation", x[[0, -1]], np.full(2, record.expected), "text", "dashed"),
             Series("What chance allows", x, line(record.low), "baseline"),

@@ -17,6 +17,7 @@ from engine.ledger.history import PastRun, past_runs, rename_run, variant_count
 from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.verdict_words import TITLES
 from engine.study.differences import differences, restoring
+from engine.study.titles import model_title
 from gui.charts.axes import days
 from gui.charts.xy import Series, XYChart, XYFigure
 from gui.core.tasks import Task
@@ -160,7 +161,10 @@ class HistoryDialog(Dialog):
             pd.DataFrame([(key, *pair) for key, pair in changed.items()], columns=["Setting", *runs])
         )
         scores = {
-            name: {line.model: f"{_skill(line.skill)}  {TITLES.get(line.verdict, '')}" for line in run.leaderboard}
+            name: {
+                model_title(line.model): f"{_skill(line.skill)}  {TITLES.get(line.verdict, '')}"
+                for line in run.leaderboard
+            }
             for name, run in runs.items()
         }
         self.scores.set_frame(pd.DataFrame(scores).rename_axis("Model").reset_index())
@@ -175,7 +179,7 @@ class HistoryDialog(Dialog):
 
 def _overlay(runs: dict[str, PastRun]) -> XYFigure:
     """Each run's curve, as far as they are of the first one's kind."""
-    curves = {f"{name}: {run.leaderboard[0].model}": run.curve for name, run in runs.items() if run.curve}
+    curves = {f"{name}: {model_title(run.leaderboard[0].model)}": run.curve for name, run in runs.items() if run.curve}
     if not (first := next(iter(curves.values()), None)):
         return XYFigure(message="No curve was kept for these runs.")
     series = tuple(

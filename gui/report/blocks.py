@@ -64,7 +64,6 @@ class Figures:
     makers: Sequence[Callable[[], Chart]]
     height: float = 250
     caption: str = ""
-    only_if_room: bool = False
     keep_with_next: bool = False
 
 

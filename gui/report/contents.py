@@ -12,6 +12,7 @@ from gui.report.sections import (
     diagnostics,
     findings,
     folds,
+    forecasts,
     holdout,
     method,
     reproduce,
@@ -25,6 +26,7 @@ SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
     "data": ("The data", data.blocks),
     "method": ("The method", method.blocks),
     "timeline": ("The timeline", timeline.blocks),
+    "forecasts": ("Forecasts and horizons", forecasts.blocks),
     "folds": ("Scores in detail", folds.blocks),
     "charts": ("Charts", charts.blocks),
     "decisions": ("Decisions", diagnostics.decision_blocks),
@@ -32,7 +34,7 @@ SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
     "trading": ("Trading", trading.blocks),
     "holdout": ("The holdout", holdout.blocks),
     "findings": ("Findings", findings.blocks),
-    "reproduce": ("Reproducing this", reproduce.blocks),
+    "reproduce": ("Appendix: reproducing this", reproduce.blocks),
 }
 
 
@@ -43,7 +45,7 @@ def compose(subject: Subject, progress: Progress) -> Report:
         progress.report(position / len(SECTIONS), "Preparing the report")
         if name not in settings.omit and (own := list(make(subject))):
             number += 1
-            blocks += [Heading(f"{number}. {title}", is_section=True), *own]
+            blocks += [Heading(title if name == "reproduce" else f"{number}. {title}", is_section=True), *own]
     alert = "Leaky run: these scores cannot be trusted" if subject.results.leaky else ""
     return lay_out(
         blocks, subject.title, alert or "Unfinished run" * (not subject.results.complete), settings.paper, progress

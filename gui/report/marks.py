@@ -56,7 +56,6 @@ class Strip:
     header: "Strip | None" = None
     """Repeated above it, should it start a page."""
     starts_page: bool = False
-    only_if_room: bool = False
 
 
 ReportPage = list[tuple[float, float, Strip]]

@@ -3,6 +3,8 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
+from engine.features.questions import series_words
+from engine.scoring.accuracy import is_forecast
 from engine.scoring.decisions import can_decide
 from engine.study.report import LONGEST_TITLE, MOST_SYMBOLS_LISTED, ReportSettings
 from gui.core import theme
@@ -38,11 +40,12 @@ class Options(QWidget):
             column.addSpacing(theme.GAP // 2)
         column.addWidget(Label("Page one always has the verdict, any leak and the holdout’s state. Then:", "muted"))
         self.sections = {name: self._tick(title, name not in settings.omit) for name, (title, _) in SECTIONS.items()}
-        self.every_symbol = self._tick(f"List all {symbols:,} symbols", settings.every_symbol)
+        self.every_symbol = self._tick(f"List all {series_words(subject.study, symbols)}", settings.every_symbol)
         for box in (*self.sections.values(), self.every_symbol):
             column.addWidget(box)
         column.addStretch()
         self.sections["holdout"].setVisible(subject.holdout is not None)
+        self.sections["forecasts"].setVisible(bool(subject.results.horizons) or is_forecast(subject.results))
         self.sections["decisions"].setVisible(can_decide(subject.results))
         self.sections["trading"].setVisible(subject.study.trading is not None)
         self.every_symbol.setVisible(symbols > MOST_SYMBOLS_LISTED)

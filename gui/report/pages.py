@@ -63,8 +63,6 @@ def _paginate(strips: list[Strip], bottom: float) -> Iterator[ReportPage]:
     for at, strip in enumerate(strips):
         bound = at > 0 and strips[at - 1].keep_with_next
         needed = strip.space_above + strip.height if bound or needs[at] > bottom - _TOP else needs[at]
-        if strip.only_if_room and y + needed > bottom:
-            continue
         if y > _TOP and (strip.starts_page or y + needed > bottom):
             yield page
             page, y = [], _TOP

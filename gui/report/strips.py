@@ -94,7 +94,6 @@ def _figures(block: Figures, ruler: Ruler, width: float) -> Strip:
         block.height + 4 + len(caption) * styles.SMALL.line_height,
         [*drawings, *caption],
         keep_with_next=block.keep_with_next,
-        only_if_room=block.only_if_room,
     )
 
 

@@ -18,13 +18,13 @@ from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.scores import Scores
-from engine.splits.plan import Plan, Skip
+from engine.splits.plan import Plan
 from engine.study.report import MOST_SYMBOLS_LISTED, ReportSettings
 from engine.study.study import Study
 from engine.workflow.diagnostics import Diagnostics
 from engine.workflow.pipeline import up_to_date
 
-SAMPLED_SYMBOLS = 40
+SAMPLED_SYMBOLS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,12 +104,6 @@ class Subject:
             return self.holdout.info.pick
         best = self.evaluation.verdict.best if self.evaluation.verdict else None
         return best or next((name for name in self.scores.order("skill") if name in self.scores.ranked), None)
-
-    @property
-    def fullest_symbol(self) -> int:
-        """The one with the most tested rows, which stands for all where a chart can show only one."""
-        tested = np.where(self.plan.skip == Skip.NONE, self.plan.test_rows, 0)
-        return int(tested.reshape(-1, self.plan.folds).sum(axis=1).argmax())
 
     @property
     def lists_every_symbol(self) -> bool:

@@ -43,11 +43,9 @@ class Opener(QObject):
         super().__init__(window)
         self._window, self._document, self._saver, self._banners = window, document, saver, banners
         self._to_remember: Path | None = None
-        self._data_differed = False
         document.opened.connect(self._note_opened)
         document.opening.failed.connect(self._note_failure)
         document.reading_changed.connect(self._look_for_data)
-        document.evaluation_changed.connect(self._compare_data)
 
     def new(self) -> None:
         self._saver.when_safe(self._document.clear)
@@ -136,15 +134,6 @@ class Opener(QObject):
             self._banners.say("moved", "warning", message, [("Find the file…", self.replace_data)])
         else:
             self._banners.withdraw("moved")
-
-    def _compare_data(self) -> None:
-        differs = self._document.data_differs
-        if differs and not self._data_differed:
-            message = "The data has changed since these results were made, so they are out of date."
-            self._banners.say("data", "warning", message, [("Run again", self._document.run)])
-        elif not differs:
-            self._banners.withdraw("data")
-        self._data_differed = differs
 
 
 def _evaluation_of(work: SavedStudy) -> Evaluation | None:

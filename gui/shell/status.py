@@ -1,5 +1,7 @@
 """The status bar: the size of the job, work in the background, and the findings."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
@@ -44,12 +46,14 @@ class StatusBar(QStatusBar):
         self.note.setText(note)
         self._note_timer.start()
 
-    def _findings_by_step(self) -> dict[str, tuple[Finding, ...]]:
-        document = self._document
+    def _findings_by_step(self) -> dict[str, Sequence[Finding]]:
+        document, prepared = self._document, self._document.prepared
         if document.evaluation and document.evaluation.verdict and not document.stale:
-            return {"results/Audit": document.evaluation.results.findings}
+            # The Results page counts a run's warnings.
+            return {}
+        # The Split page counts the series that it skips.
         return {
-            "split": document.prepared.plan.findings if document.prepared else (),
+            "split": [each for each in prepared.plan.findings if not each.symbol] if prepared else (),
             "data": document.table.findings if document.table else (),
         }
 
@@ -62,11 +66,11 @@ class StatusBar(QStatusBar):
             from engine.features.questions import series_words
 
             plan, models, folds = prepared.plan, prepared.study.models, len(prepared.plan.scored_folds)
-            parts = [series_words(prepared.study, len(plan.symbols))] * (len(plan.symbols) > 1)
+            parts = [series_words(prepared.study, len(plan.scored_symbols))] * (len(plan.symbols) > 1)
             scored = f"{folds:,} of " * (folds < plan.folds)
             parts += [scored + counted(plan.folds, "fold"), counted(len(models), "model")]
             fits = count_fits(prepared.study, plan)
-            whole = fits == len(plan.symbols) * folds * len(models)
+            whole = fits == len(plan.scored_symbols) * folds * len(models)
             text = f"{' × '.join(parts)}{' = ' if whole else ': '}{counted(fits, 'fit')}"
         self.job.setText(text)
         found = sum(map(len, self._findings_by_step().values()))

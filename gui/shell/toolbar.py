@@ -81,7 +81,8 @@ class Toolbar(QToolBar):
         elif runner.state.active:
             text = "Stopping" if runner.state == RunState.STOPPING else "Getting ready"
         elif document.stale:
-            text = "The results are out of date. Run again."
+            # The Results page says so, beside the results.
+            text = ""
         elif runner.state == RunState.STOPPED:
             text = "Stopped. Run goes on from where it was."
         elif runner.state == RunState.DONE and document.evaluation:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from engine.core.number_text import UNDEFINED, format_number, format_p, format_percent
+from engine.study.titles import model_title
 from engine.trading.view import COLUMNS, HOLD
 from engine.trading.words import VERDICT_TITLES
 from gui.tables.model import ColumnStyle
@@ -47,7 +48,8 @@ def figure_text(table: pd.DataFrame, name: str, row: int) -> str:
 
 def table_columns(table: pd.DataFrame) -> dict[str, ColumnStyle]:
     """Returns the styles for a table of models or of symbols."""
-    columns = {"model": ColumnStyle("Model"), "symbol": ColumnStyle("Symbol")}
+    models = ColumnStyle("Model", cell_text=lambda row: model_title(table["model"].iat[row]))
+    columns = {"model": models, "symbol": ColumnStyle("Symbol")}
     for name, figure in COLUMNS.items():
         columns[name] = ColumnStyle(
             "\n".join(figure.title.rsplit(" ", 1)) if len(figure.title) >= _WIDEST_TITLE else figure.title,

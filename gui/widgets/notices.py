@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.findings import Finding, Fix, UserError
+from engine.study.titles import without_keys
 from gui.core import theme
 from gui.widgets.buttons import button, icon_button
 from gui.widgets.flow import FlowLayout
@@ -31,7 +32,9 @@ class Notice(QFrame):
     def __init__(
         self, severity: str, message: str, actions: Sequence[Action] = (), on_close: Callable[[], object] | None = None
     ) -> None:
+        """One that can be closed may be about a study file, so only the others show labels in place of its keys."""
         super().__init__()
+        message = message if on_close else without_keys(message)
         self.setProperty("notice", severity)
         self.setAccessibleName(f"{severity}: {message}")
         self.label = Label(_LONG_WORD.sub(lambda word: re.sub(r"(?<=[,;|])", "\u200b", word[0]), message))

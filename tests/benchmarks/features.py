@@ -57,7 +57,7 @@ def steps(folder, coins, hours):
     work = SavedStudy(study, results)
     for name, step in {
         "Models tied for best": partial(verdict_details.tied_for_best, scores),
-        "Pairs of models": partial(verdict_details.pairwise, scores),
+        "Pairs of models": partial(verdict_details.pairwise, evaluation),
         "Verdicts by symbol": partial(verdict_details.symbol_verdicts, scores),
         "Permutation importance": partial(importance, prepared, scores, "ridge", None, options, progress),
         "Learning curve": partial(learning_curve, prepared, scores, "ridge", None, options, progress),

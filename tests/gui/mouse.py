@@ -1,12 +1,13 @@
 """A user with only a mouse, whose clicks are counted. It can click only what is on show."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QScrollArea
 
 from gui.pages.results.navigation import TABS, VIEWS
 from gui.shell.steps import STEPS
 from tests.gui.driving import find, find_button, settle
+from tests.gui.pointing import type_into
 
 
 class Mouse:
@@ -58,11 +59,24 @@ class Mouse:
         settle(self.window.document)
         assert navigation.current is view
 
-    def export(self, text):
-        button = self.window.toolbar.export
+    def pick_from_menu(self, button, text, tick=None):
+        """`tick` is a box in the menu, to click first."""
+        menu = button.menu()
         # A button's own menu would block until it is closed.
-        button.menu().popup(button.mapToGlobal(button.rect().bottomLeft()))
+        menu.popup(button.mapToGlobal(button.rect().bottomLeft()))
         self.clicks += 1
-        (action,) = (action for action in button.menu().actions() if action.text().replace("&", "") == text)
-        self.click(button.menu(), button.menu().actionGeometry(action).center())
+        if tick:
+            self.click(tick, QPoint(22, tick.height() // 2))
+        action = next(action for action in menu.actions() if action.text().replace("&", "").strip() == text)
+        self.click(menu, menu.actionGeometry(action).center())
+
+    def export(self, text):
+        self.pick_from_menu(self.window.toolbar.export, text)
         return QApplication.activeModalWidget()
+
+    def type_number(self, name, number):
+        """The one thing for which it takes the keyboard."""
+        box = find(self.page, name).spin
+        self.click(box)
+        type_into(box, str(number))
+        settle(self.window.document)

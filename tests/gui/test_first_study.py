@@ -32,6 +32,7 @@ def test_from_a_sample_to_a_report_and_on_to_a_leak(window, answers, tmp_path):
     window.menus.new.trigger()
     assert pictures + list(hidden_leak(mouse)) == PICTURES
     assert document.evaluation.results.leaky
+    wait_until(lambda: "copy of the label" in visible_text(mouse.page.view))
     mouse.press("Remove sentiment")
     mouse.press("Run", window.toolbar)
     assert document.evaluation.verdict.verdict in ("no_evidence", "worse_than_baseline")

@@ -5,6 +5,7 @@ import numpy as np
 from engine.core.arrays import Floats, ratio
 from engine.scoring.decisions import Decisions, RankedCases
 from engine.scoring.scores import Scores
+from engine.study.titles import model_title
 from gui.charts.figures.predictions import counts_figure
 from gui.charts.figures.wording import ink_of, titled
 from gui.charts.heat_map import HeatFigure
@@ -34,7 +35,7 @@ def decision_figures(
         XYFigure(
             title=titled(results, "Gain over using no model"),
             series=(
-                Series(model, 100 * thresholds, shown, ink),
+                Series(model_title(model), 100 * thresholds, shown, ink),
                 chosen(100 * decisions.rule.threshold, decisions.gain),
             ),
             x_title="Threshold (%)",
@@ -45,7 +46,7 @@ def decision_figures(
             title=titled(results, f"Precision and recall of “{positive}”"),
             series=(
                 Series("Chance", _ENDS, np.full(2, ranked.members / ranked.rows), "baseline", "dashed"),
-                Series(model, found / ranked.members, ratio(found, found + false_alarms), ink),
+                Series(model_title(model), found / ranked.members, ratio(found, found + false_alarms), ink),
                 chosen(decisions.recall, decisions.precision),
             ),
             x_title="Recall",
@@ -65,7 +66,7 @@ def lift_figures(scores: Scores, model: str, ranked: RankedCases) -> tuple[XYFig
             title=titled(results, "Lift by decile"),
             series=(
                 Series("Chance", places[[0, -1]], np.ones(2), "baseline", "dashed"),
-                Series(model, places, deciles["lift"].to_numpy(), ink, "marked line"),
+                Series(model_title(model), places, deciles["lift"].to_numpy(), ink, "marked line"),
             ),
             x_title="Decile, likeliest first",
             x_names=tuple(map(str, deciles["decile"])),
@@ -75,7 +76,7 @@ def lift_figures(scores: Scores, model: str, ranked: RankedCases) -> tuple[XYFig
             title=titled(results, f"Cumulative gains of “{results.classes[1]}”"),
             series=(
                 Series("Chance", _ENDS, _ENDS, "baseline", "dashed"),
-                Series(model, rows, found, ink, "marked line"),
+                Series(model_title(model), rows, found, ink, "marked line"),
             ),
             x_title="Rows flagged",
             y_title="Found",

@@ -8,6 +8,7 @@ from engine.explain.coefficients import Coefficients
 from engine.explain.drift import overall_shifts
 from engine.scoring.scores import Scores
 from engine.scoring.segments import is_worse, segment_names
+from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
 from gui.charts.figures.wording import ink_of, titled
 
@@ -16,7 +17,10 @@ def segments_figure(scores: Scores, model: str, lines: pd.DataFrame, column: str
     """Draws lines of a `Breakdown`: those of one column or, with None, the weakest of all columns."""
     names, worse = segment_names(lines) if column is None else lines["segment"], is_worse(lines)
     return DotFigure(
-        title=titled(scores.results, f"{model}: {'its weakest segments' if column is None else f'skill by {column}'}"),
+        title=titled(
+            scores.results,
+            f"{model_title(model)}: {'its weakest segments' if column is None else f'skill by {column}'}",
+        ),
         message="" if lines["skill"].notna().any() else "There is no segment to show.",
         rows=tuple(f"▼ {name}" if marked else name for name, marked in zip(names, worse, strict=True)),
         inks=tuple("bad" if marked else ink_of(scores, model) for marked in worse),
@@ -34,7 +38,7 @@ def drift_figure(scores: Scores, model: str, shifts: dict[str, list[Shift]], mos
     """Draws the PSI of the score and of each feature, largest first."""
     overall = dict(list(overall_shifts(scores.results, shifts).items())[:most])
     return DotFigure(
-        title=titled(scores.results, f"{model}: drift from training to test"),
+        title=titled(scores.results, f"{model_title(model)}: drift from training to test"),
         message="" if overall else "There is no feature or score to compare.",
         rows=tuple(f"▲ {name}" if shift.size else name for name, shift in overall.items()),
         inks=tuple("bad" if shift.size else ink_of(scores, model) for shift in overall.values()),
@@ -53,7 +57,7 @@ def coefficients_figure(
     """Draws each term's mean coefficient among those of the single fits, largest first."""
     by_fit = found.by_fit[:most]
     return DotFigure(
-        title=titled(scores.results, f"{model}: coefficients, from {found.basis}", symbol),
+        title=titled(scores.results, f"{model_title(model)}: coefficients, from {found.basis}", symbol),
         rows=tuple(by_fit.index),
         inks=(ink_of(scores, model),) * len(by_fit),
         values=by_fit.mean(axis=1).to_numpy(),

@@ -7,6 +7,7 @@ from engine.results.results import Results, Status
 from engine.scoring import curves
 from engine.scoring.scores import Scores
 from engine.scoring.tables import trouble
+from engine.study.titles import model_title, model_words
 from gui.charts.axes import days
 from gui.charts.figures.wording import ink_of, titled
 from gui.charts.heat_map import HeatFigure
@@ -19,7 +20,7 @@ _DIAGONAL = np.array([0.0, 1.0])
 def why_empty(results: Results, model: str, symbol: int | None, fold: int | None) -> str:
     """Why the model has no predictions there, or "" if it has some."""
     word, sentence = trouble(results, results.model(model), np.flatnonzero(curves.chosen_cells(results, symbol, fold)))
-    return f"{model} has no predictions here. {sentence}" if word else ""
+    return f"{model_title(model)} has no predictions here. {sentence}" if word else ""
 
 
 def forecast_figures(
@@ -35,7 +36,9 @@ def forecast_figures(
     found = curves.forecasts(results, model, symbol, fold)
     # The actual values already have the baselines' grey.
     ink = "accent" if model in scores.baselines else ink_of(scores, model)
-    titles = [titled(results, f"{model}: {what}", symbol, fold) for what in ("predicted and actual", "residuals")]
+    titles = [
+        titled(results, f"{model_title(model)}: {what}", symbol, fold) for what in ("predicted and actual", "residuals")
+    ]
     if not results.plan.timed:
         ends = np.array([found.actual.min(), found.actual.max()])
         points = Series("", found.predicted, found.actual, ink, "points")
@@ -75,9 +78,11 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
     if message := why_empty(results, model, symbol, fold):
         return XYFigure(message=message)
     gain = curves.running_gain(scores, model, curves.chosen_cells(results, symbol, fold))
-    timed, whose = results.plan.timed, " · all symbols" * (scores.is_panel and symbol is None)
+    timed, whose = results.plan.timed, " · all series" * (scores.is_panel and symbol is None)
     return XYFigure(
-        title=titled(results, f"{model}: running gain over {gain.baseline}{whose}", symbol, fold),
+        title=titled(
+            results, f"{model_title(model)}: running gain over {model_words(gain.baseline)}{whose}", symbol, fold
+        ),
         message="" if len(gain.gain) else "The gain is undefined here: no ranked rows, or a faultless baseline.",
         series=(
             Series(
@@ -101,7 +106,9 @@ def confusion_figure(scores: Scores, model: str, symbol: int | None = None, fold
     if message := why_empty(results, model, symbol, fold):
         return HeatFigure(message=message)
     counts = scores.confusion(model, curves.chosen_cells(results, symbol, fold))
-    return counts_figure(titled(results, f"{model}: confusion matrix", symbol, fold), counts, results.classes)
+    return counts_figure(
+        titled(results, f"{model_title(model)}: confusion matrix", symbol, fold), counts, results.classes
+    )
 
 
 def counts_figure(title: str, counts: Ints, classes: tuple[str, ...], column_title: str = "Predicted") -> HeatFigure:

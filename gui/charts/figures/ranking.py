@@ -11,6 +11,7 @@ from engine.features.labelled import LabelledData
 from engine.scoring.curves import MOST_POINTS
 from engine.scoring.ranking import CrossSections, Mean
 from engine.scoring.scores import Scores
+from engine.study.titles import model_title
 from gui.charts.axes import days
 from gui.charts.dots import DotFigure
 from gui.charts.figure import Ink
@@ -26,7 +27,7 @@ def ranking_figures(scores: Scores, model: str) -> tuple[str, XYFigure, DotFigur
     results, ranking, ink = scores.results, CrossSections(scores).of_model(model), ink_of(scores, model)
     ic, spread = ranking.mean(ranking.ic), ranking.mean(ranking.top_minus_bottom)
     if np.isnan(ic.low):
-        message = f"{model} does not tell the symbols apart."
+        message = f"{model_title(model)} does not tell the symbols apart."
         return message, XYFigure(message=message), DotFigure(message=" "), XYFigure(message=" ")
 
     def over_time(title: str, values: Floats, percent: bool, *more: Series) -> XYFigure:
@@ -48,7 +49,8 @@ def ranking_figures(scores: Scores, model: str) -> tuple[str, XYFigure, DotFigur
     quantiles = {name: ranking.mean(values) for name, values in zip(names, ranking.by_quantile.T, strict=True)}
     mean_line = Series("Mean", days(ranking.time[[0, -1]]), np.full(2, ic.value), "baseline", "dashed")
     sentence = (
-        f"{model} has a mean rank IC of {ic.value:.3f} (90% interval {ic.low:.3f} to {ic.high:.3f}). Its top symbols "
+        f"{model_title(model)} has a mean rank IC of {ic.value:.3f} (90% interval {ic.low:.3f} to {ic.high:.3f}). "
+        "Its top symbols "
         f"are {share_text(abs(spread.value))} {'behind' if spread.value < 0 else 'ahead of'} its bottom ones over one "
         "horizon, before costs."
     )

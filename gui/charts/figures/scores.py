@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from engine.features.questions import QUESTION_WORDS, question_of
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.gains import CHANCE, gain_title, gains, goodness, reach
 from engine.scoring.metrics import SHARES, score_format
 from engine.scoring.scores import Scores
 from engine.scoring.tables import shown_folds, symbol_table, trouble
+from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
 from gui.charts.figures.wording import compared, ink_of, position, titled
 from gui.charts.heat_map import HeatFigure
@@ -20,7 +22,8 @@ def skill_figure(evaluation: Evaluation, selected: str | None = None) -> DotFigu
     models = evaluation.verdict.models
     return DotFigure(
         title=title,
-        rows=tuple(models),
+        rows=tuple(map(model_title, models)),
+        models=tuple(models),
         selected_row=position(tuple(models), selected),
         inks=tuple(ink_of(evaluation.scores, name) for name in models),
         values=np.array([model.skill for model in models.values()]),
@@ -38,7 +41,8 @@ def spread_figure(scores: Scores, metric: str, symbol: int | None = None, select
     summaries = [scores.summary(name, metric, symbol=symbol) for name in names]
     return DotFigure(
         title=titled(scores.results, "Spread across folds", symbol),
-        rows=names,
+        rows=tuple(map(model_title, names)),
+        models=names,
         selected_row=position(names, selected),
         inks=tuple(ink_of(scores, name) for name in names),
         values=np.array([own.mean for own in summaries]),
@@ -65,7 +69,8 @@ def train_test_figure(scores: Scores, metric: str, symbol: int | None = None, se
         return DotFigure(title=title, message="There are no training scores by this metric here. Try skill.")
     return DotFigure(
         title=title,
-        rows=names,
+        rows=tuple(map(model_title, names)),
+        models=names,
         selected_row=position(names, selected),
         inks=tuple(ink_of(scores, name) for name in names),
         values=pairs[:, 1],
@@ -96,10 +101,11 @@ def symbol_figure(scores: Scores, metric: str, symbol: int | None = None, select
 
     yardstick = "chance" if metric in CHANCE and metric != "skill" else "the baseline"
     return HeatFigure(
-        title=titled(results, f"{scores.title(metric)} by symbol"),
+        title=titled(results, f"{scores.title(metric)} by {QUESTION_WORDS[question_of(results.study)].series}"),
         rows=tuple(results.plan.symbols[at] for at in order),
         selected_row=None if symbol is None else int(np.argmax(order == symbol)),
-        columns=names,
+        columns=tuple(map(model_title, names)),
+        models=names,
         selected_column=position(names, selected),
         goodness=goodness(gained, reach(gained[:, own]))[order],
         text=text,
@@ -111,5 +117,5 @@ def symbol_figure(scores: Scores, metric: str, symbol: int | None = None, select
 def timeline_scores(scores: Scores, model: str, metric: str) -> CellScores:
     """What colours the timeline's tests."""
     gained = gains(metric, scores.cells(model, metric), scores.cells(scores.best_baseline, metric))
-    name = f"{model}: {gain_title(metric)}" + " (leaky)" * scores.results.leaky
+    name = f"{model_title(model)}: {gain_title(metric)}" + " (leaky)" * scores.results.leaky
     return CellScores(name, gained)

@@ -24,9 +24,10 @@ from gui.charts.timeline.painting import CellScores, RegionPainter, gain_text
 
 _SIDE_ROOM = 0.006
 _FEWEST_ROWS_IN_VIEW = 8
-_AXIS_AND_LEGEND = 70
+_AROUND_THE_LANES = 78
+_LEAST_LANES = 52
 _UNDER_THE_STRIP = 10
-_ROOMY_LANE = 36
+_ROOMY_LANE, _ROOMIEST_STEP = 40, 56
 _SERIES_SHARE, _STAIRCASE_SHARE, _STAIRCASE_SHARE_BESIDE_SCORES = 0.2, 0.45, 0.2
 
 
@@ -120,11 +121,11 @@ class Timeline(Chart):
 
     @property
     def _strip_height(self) -> int:
-        room = self.plot.size().height() - _AXIS_AND_LEGEND - HEADROOM * bool(self.markers)
+        room = self.plot.size().height() - _AROUND_THE_LANES - HEADROOM * (bool(self.markers) + bool(self.title))
         if self.lanes and self.staircase:
             share = _STAIRCASE_SHARE_BESIDE_SCORES if self._scores else _STAIRCASE_SHARE
-            spare = room - len(self.lanes) * _ROOMY_LANE
-            return round(min(max(spare, room * share), max(len(self.staircase) * _ROOMY_LANE, room * share)))
+            spare = room - max(len(self.lanes) * _ROOMY_LANE, _LEAST_LANES)
+            return round(min(max(spare, room * share), max(len(self.staircase) * _ROOMIEST_STEP, room * share)))
         return round(room * _SERIES_SHARE) if self.lanes and self.lanes.of_one_symbol and self._backdrop else 0
 
     @property

@@ -64,7 +64,8 @@ class RegionPainter:
         keys = [self._role_key(role) for role in roles if not (self._scores and role == Role.TEST)]
         if scores := self._scores:
             worst, best = gain_text(-scores.strongest), gain_text(scores.strongest)
-            keys.append(self._score_key(-_SCORE_STEPS, f"{scores.name} {worst} or worse"))
+            keys.append(Key(scores.name, self._colours.surface))
+            keys.append(self._score_key(-_SCORE_STEPS, f"{worst} or worse"))
             keys.append(self._score_key(_SCORE_STEPS, f"{best} or better"))
             if np.isnan(scores.gains[plan.skip == Skip.NONE]).any():
                 keys.append(self._score_key(np.nan, "No score"))
@@ -84,7 +85,7 @@ class RegionPainter:
         if role in (Role.TRAIN, Role.HOLDOUT) and self._pale:
             colour = self._colours.tint(self._colours.roles[role], 0.45)
         ink = _ink(colour)
-        ink.setAlphaF(0.3 if role == Role.HOLDOUT else 0.8)
+        ink.setAlphaF(0.8 if role == Role.EMBARGO else 0.3)
         hatch = QBrush(ink, _HATCHES[role]) if role in _HATCHES else None
         return Key(ROLE_NAMES[role], colour, "bar" if role == Role.TRAIN else "box", hatch)
 

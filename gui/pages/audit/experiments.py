@@ -9,6 +9,7 @@ from engine.audit.experiments import Experiment
 from engine.core.progress import Progress
 from engine.run.runner import RunOptions
 from engine.splits.prepared import PreparedStudy
+from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
 from gui.core.tasks import Task
 from gui.state.document import Document
@@ -58,7 +59,7 @@ def experiment_figure(experiment: Experiment) -> DotFigure:
     rows = [(model, name, ink) for model in models for ink, name in enumerate(experiment.skills)]
     values = np.array([experiment.skills[name].get(model, np.nan) for model, name, _ in rows])
     return DotFigure(
-        rows=tuple(f"{model}: {name.lower()}" for model, name, _ in rows),
+        rows=tuple(f"{model_title(model)}: {name.lower()}" for model, name, _ in rows),
         inks=tuple(ink for _, _, ink in rows),
         values=values,
         value_title="Skill",

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.audit.audit import audit_summary
 from engine.audit.experiments import Experiment, compare_with_leaky_splits, no_signal_control
+from engine.results.notes import in_brief
 from gui.charts.dots import DotChart
 from gui.core import theme
 from gui.pages.audit.experiments import ExperimentCard, experiment_figure
@@ -96,7 +97,8 @@ class AuditPanel(Page):
             return
         evaluation = document.evaluation
         audited = evaluation is not None and evaluation.results.complete and evaluation.verdict is not None
-        findings = evaluation.results.findings if evaluation and audited else ()
+        results = evaluation.results if evaluation and audited else None
+        findings = in_brief(results.findings, results.study, results.plan) if results else []
         self.headline.setText(audit_summary(findings))
         self.headline.setVisible(audited)
         self.findings.show_findings(findings)

@@ -74,7 +74,7 @@ class ReadingChoices(QWidget):
         field, editor = DataSettings.model_fields[name], _editor(name)
         editor.setObjectName(f"{self._key}.{name}")
         editor.edited.connect(partial(self._on_edit, name))
-        row = FormRow(field.title or name, editor)
+        row = FormRow("Series or symbol" if name == "symbol" else field.title or name, editor)
         row.setToolTip(plain_tip(field.description or ""))
         self._column.addWidget(row)
         self._rows[name] = row, editor

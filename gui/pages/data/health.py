@@ -26,11 +26,11 @@ from gui.widgets.text import Label
 
 _DAY = "{:%Y-%m-%d}".format
 _TITLES = {
-    "symbol": ColumnStyle("Symbol", format=lambda symbol: symbol or "All rows"),
+    "symbol": ColumnStyle("Series", format=lambda symbol: symbol or "All rows"),
     "rows": ColumnStyle("Rows"),
     "first": ColumnStyle("First", format=_DAY),
     "last": ColumnStyle("Last", format=_DAY),
-    "frequency": ColumnStyle("Every", "The usual time from one row to the next", format=duration_words),
+    "frequency": ColumnStyle("Every", "The median interval from one row to the next", format=duration_words),
     "gaps": ColumnStyle("Gaps", "Stretches without rows, besides nights, weekends and holidays", "high"),
     "repeated": ColumnStyle("Repeats", "Rows that had the time of another, and were merged", "high"),
     "jumps": ColumnStyle("Splits", "Jumps that look like unadjusted stock splits", "high"),

@@ -13,6 +13,8 @@ from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 from engine.core.findings import Fix, UserError, counted
 from engine.core.lengths import time_text
 from engine.data.table import Table
+from engine.features.questions import series_words
+from engine.study.study import Study
 from engine.workflow.defaults import retargeted
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
@@ -115,7 +117,7 @@ class DataPage(PageFrame):
         more = f" and {counted(len(settings.more_paths), 'more file')}" if settings.more_paths else ""
         self._file.setText(Path(settings.path).name + more)
         self._file.setToolTip(plain_tip("\n".join(settings.paths[:20])))
-        self._summary.setText(_summary(table) if table else "Reading…" if document.busy else "")
+        self._summary.setText(_summary(table, document.study) if table else "Reading…" if document.busy else "")
         self._summary.setVisible(bool(self._summary.text()))
         if error is not self._error:
             self._error = error
@@ -175,10 +177,10 @@ def _without_keys(message: str) -> str:
     return re.sub(r"(?<=\.) Set `data\.[\w.]+`.*$", "", message)
 
 
-def _summary(table: Table) -> str:
+def _summary(table: Table, study: Study | None) -> str:
     parts = [counted(len(table), "row"), counted(len(table.frame.columns), "value column")]
     if table.symbols != ("",):
-        parts.insert(1, counted(len(table.symbols), "symbol"))
+        parts.insert(1, series_words(study, len(table.symbols)) if study else f"{len(table.symbols):,} series")
     if table.time is None:
         return ", ".join(parts)
     first, last = table.extent

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QTabBar, QVBoxLayout,
 from engine.core.number_text import share_text
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import METRICS
+from engine.study.titles import model_title
 from gui.charts.holdout import AgeingChart, ExpectationChart
 from gui.core import theme
 from gui.pages.holdout.trading import HoldoutTrading, HoldoutTradingView
@@ -55,7 +56,7 @@ class OpenedView(QWidget):
             chart.show_summary(summary)
         tip = METRICS["skill"].explanation
         columns = {
-            "model": ColumnStyle("Model"),
+            "model": ColumnStyle("Model", format=model_title),
             "role": ColumnStyle("Role", HINDSIGHT, format=str.capitalize),
             "validation": ColumnStyle("Skill in validation", tip, "high", format=share_text),
             "holdout": ColumnStyle(

@@ -11,6 +11,7 @@ from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.picks import suggested_pick
 from engine.scoring.verdict_words import TITLES, skill_text
 from engine.splits.describe import describe_holdout
+from engine.study.titles import model_title, model_words
 from engine.workflow.holdout import next_look, open_holdout
 from engine.workflow.seal import status_of
 from gui.core.tasks import Task
@@ -134,13 +135,14 @@ class HoldoutPage(PageFrame):
         scores = ready[1].scores
         if known and self._picked_for is not scores:
             self._picked_for = scores
-            models = [(name, name) for name in verdict.models if name in scores.ranked]
-            self.pick.set_choices([*models, *((name, f"{name} (baseline)") for name in scores.baselines)])
+            models = [(name, model_title(name)) for name in verdict.models if name in scores.ranked]
+            offered = [name for name in scores.baselines if name in (*scores.shown.names, *known.free_picks)]
+            self.pick.set_choices([*models, *((name, f"{model_title(name)} (baseline)") for name in offered)])
             self.pick.set_value(holdout.info.pick if holdout else (*known.free_picks, suggested_pick(ready[1]))[0])
         if model := verdict.models.get(self.pick.value()):
             self._expected.setText(f"In validation: {TITLES[model.verdict].lower()}, skill {skill_text(model)}.")
         elif self.pick.value() in scores.baselines:
-            self._expected.setText(f"The best baseline in validation was {verdict.baseline}.")
+            self._expected.setText(f"The best baseline in validation was {model_words(verdict.baseline)}.")
         if known:
             look = next_look(known, ready[1], self.pick.value())
             self.open_button.setText(look.action + "…" * bool(look.warning))
@@ -170,7 +172,7 @@ class HoldoutPage(PageFrame):
             self._document.consent_needed.emit()
             return
         look = next_look(known, ready[1], pick)
-        question = f"{look.action}, with {pick} as your pick?"
+        question = f"{look.action}, with {model_words(pick)} as your pick?"
         if not look.warning or ask(self, question, look.warning, [look.action], CANCEL) != CANCEL:
             work = partial(
                 open_holdout, *ready, pick, look.again, self._document.run_options(), study_name=self._document.name

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from engine.core.findings import Finding, UserError, counted
 from engine.core.number_text import format_duration
 from engine.features.prediction_columns import alignment_finding
+from engine.features.suited import suits
 from engine.models.baseline_inputs import baselines_for
 from engine.models.build import specs_for
 from engine.models.checks import check_names
@@ -30,7 +31,7 @@ def outlook_for(prepared: PreparedStudy, jobs: int | None) -> Outlook:
     """Returns what the Models page says of a run with so many workers."""
     study = prepared.study
     built_in = baselines_for(study, prepared.labelled, prepared.visible)
-    baselines = {BASELINE_TITLES[spec.kind]: BASELINES[spec.kind] for spec in built_in}
+    baselines = {BASELINE_TITLES[spec.kind]: BASELINES[spec.kind] for spec in built_in if suits(study, spec.kind)}
     baselines |= {model.name: "Ticked as one that must be beaten." for model in study.models if model.must_beat}
     findings = {
         model.name: alignment_finding(prepared.labelled, study, position, prepared.visible)

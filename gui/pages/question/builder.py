@@ -36,17 +36,18 @@ class Builder(QWidget):
         """The name of each formula that can be an input."""
         self._length_chosen = False
         self.function, self.value, self.other, self.symbol = (ChoiceEditor() for _ in range(4))
-        self.length = LengthEditor()
+        self.length, self.longer = LengthEditor(), LengthEditor()
         self._help = Label(kind="muted")
         row = QHBoxLayout()
-        for name, stretch in (("function", 5), ("value", 4), ("other", 4), ("symbol", 4), ("length", 4)):
+        for name in ("function", "value", "other", "symbol", "length", "longer"):
             editor: Editor = getattr(self, name)
             editor.setObjectName(f"feature.{name}")
             editor.set_name(name.capitalize())
             editor.setToolTip(plain_tip(name.capitalize()))
-            row.addWidget(editor, stretch)
+            row.addWidget(editor, 5 if editor is self.function else 4)
         self.function.edited.connect(self._choose_function)
-        self.length.edited.connect(self._choose_length)
+        for editor in (self.length, self.longer):
+            editor.edited.connect(self._choose_length)
         for editor in (self.value, self.other, self.symbol):
             editor.edited.connect(self._build)
         column = QVBoxLayout(self)
@@ -80,15 +81,21 @@ class Builder(QWidget):
     def _editors(self) -> list[Editor]:
         if (function := FUNCTIONS.get(self.function.value())) is None:
             return [self.value]
-        values = iter((self.value, self.other))
-        fixed = {"length": self.length, "symbol": self.symbol}
-        return [fixed.get(parameter.kind) or next(values) for parameter in function.parameters]
+        free: dict[str, list[Editor]] = {
+            "values": [self.value, self.other],
+            "length": [self.length, self.longer],
+            "symbol": [self.symbol],
+        }
+        return [free[parameter.kind].pop(0) for parameter in function.parameters]
 
     def _choose_function(self) -> None:
         function = FUNCTIONS.get(self.function.value())
-        for parameter in function.parameters if function else ():
-            if parameter.kind == "length" and self._table and not self._length_chosen:
-                self.length.set_value(usual_length(self._table, parameter.usual_bars))
+        editors = self._editors()
+        for editor, parameter in zip(editors, function.parameters if function else (), strict=False):
+            editor.setToolTip(plain_tip(parameter.label))
+            # Two lengths make sense only together, so one that was chosen for another function is not kept.
+            if parameter.kind == "length" and self._table and (self.longer in editors or not self._length_chosen):
+                editor.set_value(usual_length(self._table, parameter.usual_bars))
         self._show_parameters()
         self._build()
 
@@ -98,7 +105,7 @@ class Builder(QWidget):
 
     def _show_parameters(self) -> None:
         needed, function = self._editors(), FUNCTIONS.get(self.function.value())
-        for editor in (self.value, self.other, self.symbol, self.length):
+        for editor in (self.value, self.other, self.symbol, self.length, self.longer):
             editor.setVisible(editor in needed)
         self._help.setText(function.help if function else "Choose a function to apply to the value on the right.")
 
@@ -106,7 +113,7 @@ class Builder(QWidget):
         editors = self._editors()
         arguments = [editor.value() for editor in editors]
         words = [
-            editor.value().split()[0] if editor is self.length else self._inputs.get(editor.value(), "")
+            editor.value().split()[0] if isinstance(editor, LengthEditor) else self._inputs.get(editor.value(), "")
             for editor in editors
             if editor is not self.symbol
         ]

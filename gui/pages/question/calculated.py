@@ -26,14 +26,17 @@ class CalculatedColumns(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(Label("Calculated columns", "heading"))
-        column.addWidget(Label("To predict, to build on, or to test as a rule.", "muted"))
+        self._uses = Label(kind="muted")
+        column.addWidget(self._uses)
         column.addLayout(self._rows)
         column.addWidget(add, 0, Qt.AlignmentFlag.AlignLeft)
 
     def refresh(self) -> None:
         study = self._document.study
         columns, untested = study.columns if study else {}, set[str]()
+        self._uses.setText("To predict, or to build on.")
         if study and question_of(study) == "price":
+            self._uses.setText("To predict, to build on, or to test as a rule.")
             untested = columns.keys() - {study.target.column, *(model.column for model in study.models)}
         if (columns, untested) == self._shown:
             return
@@ -55,6 +58,7 @@ class CalculatedColumns(QWidget):
             name = unused_name(column, [*RESERVED_NAMES, *(model.name for model in study.models)])
             rule = {"kind": "column", "name": name, "column": column, "predicts": "side"}
             self._document.change({f"models.{len(study.models)}": rule, "trading": study.trading or {}})
+            self._document.selection.set(model=name)
 
     def _remove(self, name: str) -> None:
         self._document.change({f"columns.{name}": None})

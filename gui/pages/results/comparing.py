@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSplitter
 
 from engine.core.findings import Finding
+from engine.features.questions import series_words
 from engine.results.results import Results
 from engine.scoring import verdict_details
 from engine.scoring.scores import Scores
@@ -13,21 +14,20 @@ from gui.charts.figures.scores import spread_figure, symbol_figure, train_test_f
 from gui.charts.heat_map import HeatFigure, HeatMap
 from gui.core.selection import Selection
 from gui.pages.results.score_table import ScoreTable, Sheet
-from gui.pages.results.sheets import P_VALUE, fit_sheet, score_column, verdict_column
+from gui.pages.results.sheets import P_VALUE, fit_sheet, model_column, score_column, series_column, verdict_column
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
-from gui.tables.model import ColumnStyle
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
-_LUCK = "Among many symbols, some look good by luck alone."
+_LUCK = "Among so many, some look good by luck alone."
 
 
 def model_chart(selection: Selection) -> DotChart:
     """With a model in each row, which a click selects."""
     chart = DotChart()
     chart.setMinimumHeight(200)
-    chart.clicked.connect(lambda row, _: selection.set(model=chart.figure.rows[row] if chart.figure else None))
+    chart.clicked.connect(lambda row, _: selection.set(model=chart.figure.models[row] if chart.figure else None))
     return chart
 
 
@@ -39,14 +39,14 @@ class _Symbols:
 
 class SymbolsView(View[_Symbols]):
     title = "By series"
-    summary = "Where each model works, symbol by symbol"
+    summary = "Where each model works, series by series"
     pickers = ("metric", "symbol")
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self.heat_map, self.note = HeatMap(), Label(kind="muted")
         self.heat_map.clicked.connect(self._select)
-        self.verdicts = ScoreTable("Verdict by symbol", document.selection)
+        self.verdicts = ScoreTable("Verdict on each", document.selection)
         halves = QSplitter(childrenCollapsible=False, handleWidth=10)
         halves.addWidget(self.heat_map)
         halves.addWidget(self.verdicts)
@@ -72,15 +72,16 @@ class SymbolsView(View[_Symbols]):
             self.verdicts.show_sheet(content.verdicts, focus)
             frame = content.verdicts.frame
             winners = frame.loc[frame["verdict"] == "beats_baseline", "symbol"].nunique()
+            scored = series_words(focus.results.study, len(focus.results.plan.scored_symbols))
             self.note.setText(
-                f"A model beats the baselines on {winners:,} of {len(focus.results.plan.symbols):,} symbols. "
+                f"A model beats the baselines on {winners:,} of {scored}. "
                 f"{_LUCK} {verdict_details.EXPLANATIONS['symbols']}"
             )
 
     def _select(self, row: int, x: float) -> None:
         figure, selection = self.heat_map.figure, self.document.selection
         assert figure is not None
-        model = figure.columns[round(x)] if 0 <= round(x) < len(figure.columns) else selection.model
+        model = figure.models[round(x)] if 0 <= round(x) < len(figure.columns) else selection.model
         selection.set(symbol=figure.rows[row], model=model)
 
 
@@ -88,8 +89,8 @@ def _verdict_sheet(scores: Scores) -> Sheet:
     frame = verdict_details.symbol_verdicts(scores)
     frame = frame.sort_values(["p_value", "skill"], ascending=[True, False], ignore_index=True)
     columns = {
-        "symbol": ColumnStyle("Symbol"),
-        "model": ColumnStyle("Model"),
+        "symbol": series_column(scores),
+        "model": model_column(frame["model"]),
         "skill": score_column("skill"),
         "p_value": P_VALUE,
         "verdict": verdict_column(frame),
@@ -118,7 +119,7 @@ class SpreadView(View[tuple[DotFigure, DotFigure, list[Finding]]]):
         self.column.addWidget(Label(note, "muted"))
 
     def prepare(self, focus: Focus) -> tuple[DotFigure, DotFigure, list[Finding]]:
-        shown = focus.scores, focus.metric, focus.symbol, focus.model
+        shown = focus.scores.shown, focus.metric, focus.symbol, focus.model
         overfit = [finding for finding in focus.results.findings if finding.code == "overfit"]
         return spread_figure(*shown), train_test_figure(*shown), overfit
 
@@ -140,7 +141,7 @@ class FitsView(View[Sheet]):
         self.only_trouble.toggled.connect(self._set_only_trouble)
         self.table = ScoreTable("Fits", document.selection, self.only_trouble)
         self.column.addWidget(self.table, 1)
-        note = "A fit is one model on one fold of one symbol. A dash is a score that is undefined or was not made."
+        note = "A fit is one model on one fold of one series. A dash is a score that is undefined or was not made."
         self.column.addWidget(Label(note, "muted"))
 
     def _set_only_trouble(self, only: bool) -> None:
@@ -148,7 +149,7 @@ class FitsView(View[Sheet]):
         self.outdated.emit()
 
     def prepare(self, focus: Focus) -> Sheet:
-        return focus.once(fit_sheet, focus.scores, focus.metric, self._only_trouble)
+        return focus.once(fit_sheet, focus.scores.shown, focus.metric, self._only_trouble)
 
     def display(self, focus: Focus, content: Sheet) -> None:
         self.table.show_sheet(content, focus)

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.core.number_text import format_p
+from engine.features.questions import question_of
 from engine.scoring import verdict_details
 from engine.scoring.evaluation import Evaluation
-from engine.scoring.scores import Scores
 from engine.scoring.verdict_details import EXPLANATIONS
 from engine.scoring.verdict_words import p_text
+from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
 from gui.charts.figures.scores import skill_figure
 from gui.pages.results.comparing import model_chart
 from gui.pages.results.score_table import ScoreTable, Sheet
-from gui.pages.results.sheets import score_column
+from gui.pages.results.sheets import model_column, score_column
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.tables.model import ColumnStyle
@@ -56,7 +57,7 @@ class EvidenceView(View[_Content]):
         figure = skill_figure(focus.evaluation, focus.model)
         if focus.evaluation.verdict is None:
             return _Content(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
-        return _Content(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.scores))
+        return _Content(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.evaluation))
 
     def display(self, focus: Focus, content: _Content) -> None:
         self.chart.show_figure(content.figure)
@@ -79,12 +80,13 @@ class EvidenceView(View[_Content]):
 def _paragraphs(focus: Focus) -> dict[str, str]:
     verdict = focus.evaluation.verdict
     assert verdict is not None
-    tied = focus.later(verdict_details.tied_for_best, focus.scores)
+    tied = focus.later(verdict_details.tied_by_verdict, focus.evaluation)
+    of_prices = question_of(focus.results.study) == "price"
     paragraphs = {
-        "Is there a signal?": verdict.signal,
-        "Tied for best": "Working it out…" if tied is None else _tied_in_words(tied),
+        "Is there a signal?": "" if verdict.signal in verdict.headline else verdict.signal,
+        "Tied for best": "Working it out…" if tied is None else _tied_in_words(list(map(model_title, tied))),
         "Variants tried": verdict.variants_note,
-        "Direction": focus.later(_direction_in_words, focus.evaluation),
+        "Direction": focus.later(_direction_in_words, focus.evaluation) if of_prices else "",
         "The test": verdict.method,
     }
     return {heading: text for heading, text in paragraphs.items() if text}
@@ -100,23 +102,25 @@ def _tied_in_words(tied: list[str]) -> str:
 def _direction_in_words(evaluation: Evaluation) -> str:
     table = verdict_details.direction(evaluation)
     lines = [
-        f"{row.model}: {row.right:.1%} right, {row.by_chance:.1%} by chance"
+        f"{model_title(str(row.model))}: {row.right:.1%} right, {row.by_chance:.1%} by chance"
         + (f", better than chance ({p_text(row.p_value)})." if row.better_than_chance else ".")
         for row in table.head(_MOST_NAMED).itertuples()
     ]
     return "\n".join([EXPLANATIONS["direction"], *lines]) if lines else ""
 
 
-def _pair_sheet(scores: Scores) -> Sheet:
+def _pair_sheet(evaluation: Evaluation) -> Sheet:
+    frame = verdict_details.pairwise(evaluation).rename(columns={"model": "ahead"})
     columns = {
-        "ahead": ColumnStyle("Model"),
-        "other": ColumnStyle("Ahead of"),
+        "ahead": model_column(frame["ahead"]),
+        "other": model_column(frame["other"], "Ahead of"),
         "differs": ColumnStyle("Beyond luck", "Whether p is below 0.05.", "high"),
         "gain": score_column("skill", "By", "The share of the other’s loss that the model removes."),
         "p_value": ColumnStyle(
             "p", "How likely luck alone would give a difference this large.", "low", format=format_p
         ),
-        "diebold_mariano": ColumnStyle("Diebold–Mariano p", EXPLANATIONS["pairwise"], "low", format=format_p),
+        "diebold_mariano": ColumnStyle(
+            "Diebold–Mariano p", EXPLANATIONS["diebold_mariano"], "low", format=format_p, hidden=True
+        ),
     }
-    frame = verdict_details.pairwise(scores).rename(columns={"model": "ahead"})
     return Sheet(frame[[name for name in columns if name in frame]], columns)

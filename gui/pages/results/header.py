@@ -86,7 +86,8 @@ class Header(QWidget):
             strips.append(("info", "These are the earlier results. A new run is under way.", ()))
         elif document.stale:
             again = () if running else (("Run again", document.run),)
-            strips.append(("warning", "Stale: the settings have changed since this run.", again))
+            what = "the data has" if document.data_differs else "the settings have"
+            strips.append(("warning", f"Stale: {what} changed since this run.", again))
         elif not running and not evaluation.verdict:
             strips.append(("info", "The fits that finished are kept.", (("Finish the run", document.run),)))
         waits = evaluation.verdict and evaluation.verdict.verdict == "unconfirmed"

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QSplitter, QVBoxLayout, QWidget
 
-from engine.scoring.tables import table_notes
+from engine.features.questions import QUESTION_WORDS, question_of
+from engine.scoring.leaderboard import leaderboard_notes
 from gui.charts.figures.scores import timeline_scores
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
@@ -21,7 +22,7 @@ from gui.widgets.text import Label
 
 _MOST_FOR_THE_LEADERBOARD = 0.56
 _WIDEST_COLUMN = 180
-_PIVOTS = {"fold": "By fold", "symbol": "By symbol", "both": "By symbol and fold"}
+_PIVOTS = {"fold": "By fold", "symbol": "By {}", "both": "By {} and fold"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class _Content:
     folds: Sheet
     colours: CellScores
     notes: str
-    best_baseline: str
+    folded: list[str]
+    """The built-in baselines but the best."""
 
 
 class Overview(View[_Content]):
@@ -91,7 +93,7 @@ class Overview(View[_Content]):
         if not self._dragged:
             needed = self.leaderboard.whole_size
             width = min(needed.width(), round(self.width() * _MOST_FOR_THE_LEADERBOARD))
-            height = needed.height() + self.notes.heightForWidth(self.width())
+            height = max(needed.height(), self.folds.whole_size.height()) + self.notes.heightForWidth(self.width())
             height = min(max(height, self.height() * 2 // 5), self.height() * 3 // 5)
             self._tables.setSizes([width, self.width() - width - self._tables.handleWidth()])
             self._halves.setSizes([height, self.height() - height - self._halves.handleWidth()])
@@ -101,7 +103,7 @@ class Overview(View[_Content]):
         self.outdated.emit()
 
     def prepare(self, focus: Focus) -> _Content:
-        scores, metric = focus.scores, focus.metric
+        scores, metric = focus.scores.shown, focus.metric
         pivot = self._pivot if scores.is_panel else "fold"
         symbol = focus.symbol if pivot == "fold" else None
         return _Content(
@@ -110,27 +112,29 @@ class Overview(View[_Content]):
             if pivot == "symbol"
             else focus.once(fold_sheet, scores, metric, symbol, pivot == "both"),
             focus.once(timeline_scores, scores, focus.model, metric),
-            focus.once(table_notes, scores, metric),
-            scores.best_baseline,
+            focus.once(leaderboard_notes, focus.evaluation, metric),
+            [name for name in scores.names if name in scores.simple_rules and name != scores.best_baseline],
         )
 
     def display(self, focus: Focus, content: _Content) -> None:
         plan, prepared = focus.results.plan, self.document.prepared
         whose = "" if focus.symbol is None else f": {plan.symbols[focus.symbol]}"
-        self.pivot.set_choices((key, text + whose * (key == "fold")) for key, text in _PIVOTS.items())
+        words = QUESTION_WORDS[question_of(focus.results.study)]
+        self.timeline.call_series(words.series, words.series_plural)
+        self.pivot.set_choices(
+            (key, text.format(words.series) + whose * (key == "fold")) for key, text in _PIVOTS.items()
+        )
         self.pivot.set_value(self._pivot)
         self.pivot.setVisible(focus.scores.is_panel)
         self._heading.setVisible(not focus.scores.is_panel)
-        others = [name for name in focus.scores.simple_rules if name != content.best_baseline]
+        others = content.folded
         self.all_baselines.setVisible(bool(others))
-        self.all_baselines.setText(f"All {len(focus.scores.baselines)} baselines")
+        self.all_baselines.setText("All baselines")
         for table, sheet in ((self.leaderboard, content.leaderboard), (self.folds, content.folds)):
             table.show_sheet(sheet, focus, folded=[] if self.all_baselines.isChecked() else others)
-        self.notes.setText(f"{content.notes} Point at a heading or a baseline for its meaning.")
-        # Behind short lanes, only a price is calm enough to draw.
-        drawn = prepared and prepared.plan is plan and (focus.scores.is_panel or prepared.labelled.present is not None)
+        self.notes.setText(content.notes)
+        is_own = prepared and (prepared.plan is plan or (focus.results.horizons and not self.document.stale))
+        labelled = prepared.labelled if prepared and is_own else None
         self._share_room()
         # The tables are painted first: with the timeline, that is too much to do at one go beside a run.
-        self._later.soon(
-            partial(self.timeline.set_plan, plan, prepared.labelled if prepared and drawn else None, content.colours)
-        )
+        self._later.soon(partial(self.timeline.set_plan, plan, labelled, content.colours))

@@ -9,6 +9,7 @@ from engine.core.findings import counted
 from engine.results.results import Results
 from engine.scoring.metrics import score_format
 from engine.scoring.periods import PeriodCard, period_cards
+from engine.study.titles import model_title
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.widgets.buttons import button
@@ -36,7 +37,7 @@ class PeriodsView(View[list[PeriodCard]]):
         return results.study.split.strategy == "periods"
 
     def prepare(self, focus: Focus) -> list[PeriodCard]:
-        return period_cards(focus.scores, focus.metric, focus.symbol)
+        return period_cards(focus.scores.shown, focus.metric, focus.symbol)
 
     def display(self, focus: Focus, content: list[PeriodCard]) -> None:
         clear_layout(self._grid)
@@ -62,7 +63,8 @@ class PeriodsView(View[list[PeriodCard]]):
 def _score_grid(focus: Focus, period: PeriodCard) -> QGridLayout:
     lines = [("", "Skill", focus.scores.title(focus.metric, focus.symbol))]
     lines += [
-        (name, score_format("skill")(skill), score_format(focus.metric)(score)) for name, skill, score in period.scores
+        (model_title(name), score_format("skill")(skill), score_format(focus.metric)(score))
+        for name, skill, score in period.scores
     ]
     grid = QGridLayout()
     grid.setVerticalSpacing(2)

@@ -51,7 +51,9 @@ class Pickers(QWidget):
             editor.setFixedWidth(min(max(width // len(shown) - _GAP, _LEAST_WIDTH), _WIDTH))
 
     def show_focus(self, focus: Focus, wanted: Sequence[Picker], models: Sequence[str]) -> None:
-        plan, metrics = focus.results.plan, focus.scores.metrics
+        plan, metrics = focus.results.plan, focus.scores.shown.metrics
+        metrics = list(dict.fromkeys([*metrics, focus.metric]))
+        models = [name for name in models if name in (*focus.scores.shown.names, focus.model)]
         folds = sorted({*shown_folds(plan).tolist(), *([] if focus.fold is None else [focus.fold])})
         symbol = None if focus.symbol is None else plan.symbols[focus.symbol]
         choices: dict[Picker, tuple[list[tuple[object, str]], object]] = {

@@ -14,10 +14,7 @@ from gui.state.document import Document
 from gui.widgets.text import Label
 
 _Content = tuple[str, XYFigure, DotFigure, XYFigure, DotFigure]
-_IC = (
-    "The rank information coefficient (IC) is the correlation, across symbols at one time, of predicted with actual "
-    "ranks. These intervals allow neither for the number of models nor for what the baselines know: the verdict does."
-)
+_IC = "The rank information coefficient (IC) is the correlation of predicted with actual ranks across symbols."
 
 
 class RankingView(View[_Content]):
@@ -32,7 +29,7 @@ class RankingView(View[_Content]):
         self.ic, self.quantiles, self.spread, self.features = XYChart(), DotChart(), XYChart(), DotChart()
         grid = QGridLayout()
         for at, chart in enumerate[Chart]((self.ic, self.quantiles, self.spread, self.features)):
-            chart.setMinimumHeight(190)
+            chart.setMinimumHeight(170)
             grid.addWidget(chart, *divmod(at, 2))
         self.column.addWidget(self.sentence)
         self.column.addLayout(grid, 1)

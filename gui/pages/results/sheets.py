@@ -8,21 +8,25 @@ import numpy as np
 import pandas as pd
 
 from engine.core.number_text import format_p
+from engine.features.questions import QUESTION_WORDS, question_of
 from engine.results.results import Status
 from engine.scoring import tables, verdict_words
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.gains import gains, goodness, reach
-from engine.scoring.leaderboard import leaderboard, leaderboard_text
+from engine.scoring.leaderboard import leaderboard_text, shown_leaderboard
 from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.scores import Scores
 from engine.scoring.significance import LEVEL
-from engine.study.catalogue import BASELINE_TITLES, BASELINES
+from engine.splits.plan import Plan
+from engine.study.catalogue import BASELINES
+from engine.study.titles import model_title
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import ColumnStyle
 
 P_VALUE = ColumnStyle(
     "p",
-    "How likely luck alone would give a gain this large, corrected for the number of tries. Below 0.05 counts.",
+    "How likely luck alone would give a gain this large or, for a model that is worse, such a loss. It is corrected "
+    "for the number of tries. Below 0.05 counts.",
     "low",
     format=format_p,
 )
@@ -33,6 +37,7 @@ _COUNTS = {
 }
 _POOLED = "It is taken over all test rows at once, so it can differ from the mean over folds."
 _LETTERS_IN_A_LINE = 14
+_FOLDS_SEEN_AT_ONCE = 6
 _VERDICT_SHADES = {"beats_baseline": 0.7, "leaky": -0.7}
 _MEAN = "The mean over folds ± their sample deviation."
 
@@ -59,10 +64,10 @@ def verdict_column(frame: pd.DataFrame) -> ColumnStyle:
 
 
 def leaderboard_sheet(evaluation: Evaluation, metric: str) -> Sheet:
-    board, text = leaderboard(evaluation, metric), leaderboard_text(evaluation, metric)
+    board, text = shown_leaderboard(evaluation, metric), leaderboard_text(evaluation, metric)
     board.loc[board["model"].isin(evaluation.scores.apart), "verdict"] = ""
     columns = {
-        "model": _model_column(board),
+        "model": model_column(board["model"]),
         "mean": _mean_column(board, metric, evaluation.scores.title(metric), hidden=metric == "skill"),
         "sd": ColumnStyle("Deviation", _MEAN, "low", hidden=True),
         "skill": score_column("skill", tip=f"{METRICS['skill'].explanation} {_POOLED}"),
@@ -106,27 +111,24 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
         return write(values[row, at]) if np.isfinite(values[row, at]) else trouble(fold, row)[0] or "undefined"
 
     columns = {
-        "symbol": ColumnStyle("Symbol"),
-        "model": _model_column(frame),
+        "symbol": series_column(scores),
+        "model": model_column(frame["model"]),
         "mean": _mean_column(frame, metric, "Mean"),
         "sd": ColumnStyle("Deviation", _MEAN, "low", hidden=True),
-        "worst": score_column(metric, "Worst", "The score in the model’s worst fold."),
+        "worst": replace(
+            score_column(metric, "Worst", "The score in the model’s worst fold."),
+            hidden=len(folds) <= _FOLDS_SEEN_AT_ONCE,
+        ),
         **{
-            name: ColumnStyle(name.capitalize(), tip, "low", hidden=not frame[name].any())
+            name: ColumnStyle(name.capitalize(), tip, "low", hidden=name == "skipped" or not frame[name].any())
             for name, tip in _COUNTS.items()
         },
     }
-    named = results.study.split.strategy == "periods"
     for at, (name, fold) in enumerate(folds.items()):
         later = bool(plan.trains_on_later_rows[fold])
         columns[name] = ColumnStyle(
-            (
-                fill(plan.fold_labels[fold], _LETTERS_IN_A_LINE, max_lines=2, placeholder="…")
-                if named
-                else f"Fold {fold + 1}"
-            )
-            + "*" * later,
-            plan.fold_labels[fold] + "\nIt trains on rows later than its test." * later,
+            _fold_heading(plan, fold, results.study.split.strategy == "periods", "*" * later),
+            f"Fold {fold + 1}: {plan.fold_labels[fold]}" + "\nIt trains on rows later than its test." * later,
             columns["worst"].best,
             shades[:, at],
             cell_text=partial(text, at, fold),
@@ -134,6 +136,14 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
         )
     order = [*["symbol"] * every_symbol, "model", "mean", "sd", "worst", *folds, *_COUNTS]
     return Sheet(frame[order], columns, folds=folds)
+
+
+def _fold_heading(plan: Plan, fold: int, named: bool, mark: str) -> str:
+    """A stress period's name, or the fold's number over the start of its test."""
+    if named:
+        return fill(plan.fold_labels[fold], _LETTERS_IN_A_LINE, max_lines=2, placeholder="…") + mark
+    first = plan.fold_labels[fold].partition(" to ")[0]
+    return f"Fold {fold + 1}{mark}" + f"\nfrom {first}" * (first[0].isdigit() and len(first) < _LETTERS_IN_A_LINE)
 
 
 def symbol_sheet(scores: Scores, metric: str) -> Sheet:
@@ -144,11 +154,11 @@ def symbol_sheet(scores: Scores, metric: str) -> Sheet:
     # A model may be called anything, "symbol" included.
     models = {f"model.{name}": name for name in table.columns}
     columns = {
-        key: replace(score_column(metric, BASELINE_TITLES.get(name, name)), shade=shades[:, at])
+        key: replace(score_column(metric, model_title(name)), shade=shades[:, at])
         for at, (key, name) in enumerate(models.items())
     }
     frame = table.set_axis(list(models), axis=1).reset_index()
-    return Sheet(frame, {"symbol": ColumnStyle("Symbol"), **columns}, models=models)
+    return Sheet(frame, {"symbol": series_column(scores), **columns}, models=models)
 
 
 def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
@@ -160,7 +170,8 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
         frame = frame[troubled].reset_index(drop=True)
     columns = {
         **{name: ColumnStyle(name.capitalize().replace("_", " ")) for name in frame.columns},
-        "model": _model_column(frame),
+        "model": model_column(frame["model"]),
+        "symbol": series_column(scores),
         "reason": ColumnStyle("Reason", hidden=not troubled.any()),
         **{name: score_column(name) for name in metrics},
     }
@@ -168,12 +179,16 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
     return Sheet(frame[order], columns)
 
 
-def _model_column(frame: pd.DataFrame) -> ColumnStyle:
-    names = frame["model"].array
+def series_column(scores: Scores) -> ColumnStyle:
+    return ColumnStyle(QUESTION_WORDS[question_of(scores.results.study)].series.capitalize())
+
+
+def model_column(models: pd.Series, title: str = "Model") -> ColumnStyle:
+    names = models.array
     return ColumnStyle(
-        "Model",
+        title,
         "Your models, and the baselines: simple rules that a useful model must beat.",
-        cell_text=lambda row: BASELINE_TITLES.get(names[row], ""),
+        cell_text=lambda row: model_title(names[row]),
         cell_tip=lambda row: f"Baseline. {BASELINES[names[row]]}" if names[row] in BASELINES else "",
     )
 

@@ -10,6 +10,7 @@ from engine.scoring.tuning import TuningChoices, value_text
 from gui.charts.figures.models import validation_figure
 from gui.charts.xy import XYChart, XYFigure
 from gui.pages.results.score_table import ScoreTable, Sheet
+from gui.pages.results.sheets import series_column
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.tables.model import ColumnStyle
@@ -33,12 +34,13 @@ class TuningView(View[_Content]):
     title = "Tuning"
     summary = "What each fold chose, and how much it matters"
     pickers = ("model", "symbol")
+    one_horizon = True
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
         self._figures: dict[str, XYFigure] = {}
         self.words, self.chart, self.parameter = Label(), XYChart(), ChoiceEditor()
-        self.parameter.set_name("Parameter")
+        self.parameter.set_name("Hyperparameter")
         self.parameter.edited.connect(self._show_curve)
         self.table = ScoreTable("Choices", document.selection)
         right = QVBoxLayout()
@@ -77,10 +79,10 @@ class TuningView(View[_Content]):
 def _prepare(scores: Scores, model: str, symbol: int | None) -> _Content:
     choices = TuningChoices.of(scores.results, model, symbol)
     columns = {
-        "symbol": ColumnStyle("Symbol"),
+        "symbol": series_column(scores),
         "fold": ColumnStyle("Fold"),
-        **{f"chosen.{name}": ColumnStyle(name, format=value_text) for name in choices.parameters},
+        **{f"chosen.{name}": ColumnStyle(choices.title(name), format=value_text) for name in choices.parameters},
         "inner_loss": ColumnStyle("Inner loss", "The chosen values’ mean loss in the inner split.", "low"),
     }
-    figures = {name: validation_figure(scores, choices, name, symbol) for name in choices.parameters}
+    figures = {choices.title(name): validation_figure(scores, choices, name, symbol) for name in choices.parameters}
     return _Content(choices.in_words(), Sheet(choices.table(), columns), figures)

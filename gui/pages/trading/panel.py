@@ -9,11 +9,12 @@ from functools import partial
 import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QSplitter, QStackedWidget, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
 from engine.core.findings import Finding
 from engine.core.progress import Progress
 from engine.results.results import Results
+from engine.study.titles import model_title
 from engine.study.trading import TradingSettings
 from engine.trading.curves import EquityCurves
 from engine.trading.trades import unavailable
@@ -41,6 +42,7 @@ _WHAT = (
 )
 _MODELS, _YEARS, _SYMBOLS = _TABS = "Models", "Years", "Symbols"
 _PICKER_WIDTH = 140
+_CHARTS_AND_TABLE = 370
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,10 @@ class TradingPanel(Page):
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(charts)
         splitter.addWidget(self._tables())
-        splitter.setSizes([1250, 1000])
+        splitter.setSizes([1000, 1000])
+        # The charts' own wishes would push the table out of sight.
+        splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        splitter.setMinimumHeight(_CHARTS_AND_TABLE)
         content = QWidget()
         column = _column(content, self.detail, self.notices, self.settings)
         column.insertLayout(0, top)
@@ -172,7 +177,7 @@ class TradingPanel(Page):
     def _show_controls(self, shown: _Shown) -> None:
         symbols = shown.view.results.plan.symbols
         self.settings.show_settings(shown.view)
-        self.model.set_choices([(name, name) for name in shown.view.models])
+        self.model.set_choices([(name, model_title(name)) for name in shown.view.models])
         self.model.set_value(shown.curves.model)
         self.symbol.set_choices([(None, "Portfolio"), *((name, name) for name in symbols)])
         self.symbol.set_value(shown.symbol)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QVBoxLayout, QWidget
 from engine.core.findings import Finding, UserError
 from engine.core.progress import Progress
 from engine.export.final import FINAL_FILES, write_final, write_table
+from engine.study.titles import model_title
 from engine.workflow.final import FinalModel, final_choices, final_spec
 from engine.workflow.forecast import trust_in
 from gui.core.tasks import Task
@@ -150,7 +151,7 @@ class UsePage(PageFrame):
         if not (ready := self._document.validated):
             return
         pick, options = self._chosen if self._chosen in names else names[0], self._document.run_options()
-        self.pick.set_choices([(name, name) for name in names])
+        self.pick.set_choices([(name, model_title(name)) for name in names])
         self.pick.set_value(pick)
         self._pick_row.show()
 

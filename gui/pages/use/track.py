@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 from engine.core.findings import counted
 from engine.core.progress import Progress
 from engine.scoring.track_record import TrackRecord, track_record
+from engine.study.titles import model_words
 from engine.workflow.holdout import open_holdout
 from engine.workflow.live import Growth, growth_of
 from gui.charts.use import track_figure
@@ -78,13 +79,17 @@ class TrackView(QWidget):
                 "There is no pick to follow", text, "Go to Holdout", partial(self._document.go_to, "holdout")
             )
         elif growth.scorable and not (self._document.own_holdout and self._document.own_holdout.live):
-            text = f"See how {growth.pick} would have done on them. They can then no longer be a fresh holdout."
+            text = (
+                f"See how {model_words(growth.pick)} would have done on them. "
+                "They can then no longer be a fresh holdout."
+            )
             title = f"{counted(growth.rows, 'row')} arrived after the holdout was opened"
             self.empty.say(title, text, "Score the new rows", partial(self._score, growth.pick))
         else:
             title = f"{counted(growth.rows, 'new row')}, but too few outcomes yet" if growth.rows else "No new rows yet"
             text = (
-                f"Come back when the file has grown, to see whether {growth.pick} still does what validation promised."
+                f"Come back when the file has grown, to see whether {model_words(growth.pick)} still does what "
+                "validation promised."
             )
             self.empty.say(title, text, _LONGER, self._choose_longer_file)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from engine.core.findings import counted
 from engine.core.lengths import time_text
+from engine.features.questions import QUESTION_WORDS, question_of
 from gui.report.blocks import Block, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.findings import findings_table
 from gui.report.subject import Subject
@@ -17,6 +18,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     study, plan, info, table = subject.study, subject.plan, subject.results.info, subject.table
     left_out = info.rows - info.usable_rows
     ends = (plan.regions.first.min(), plan.regions.last.max()) if table is None else table.clock[[0, -1]]
+    several = QUESTION_WORDS[question_of(study)].series_plural
     delays = study.preparation.delays
     yield Facts(
         [
@@ -27,7 +29,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
                 "Times",
                 " to ".join(time_text(end, plan.time_unit) for end in ends) if plan.timed else "None: a plain table.",
             ),
-            ("Symbols", f"{len(plan.symbols):,}: {_some(list(plan.symbols))}" if any(plan.symbols) else ""),
+            (several.capitalize(), f"{len(plan.symbols):,}: {_some(list(plan.symbols))}" if any(plan.symbols) else ""),
             ("Target", study.target.column),
             ("Classes", _some(list(subject.results.classes))),
             ("Published late", "; ".join(f"{column} by {delay}" for column, delay in delays.items())),

@@ -16,7 +16,7 @@ _MOST_ROWS = 12
 
 
 def decision_blocks(subject: Subject) -> Iterator[Block]:
-    scores, model, settings = subject.scores, subject.diagnostics.model or "", subject.study.decision
+    scores, model, settings = subject.scores.shown, subject.diagnostics.model or "", subject.study.decision
     if not (ranked := subject.diagnostics.ranked.get(model)):
         return
     decisions = ranked.decided(settings)
@@ -44,7 +44,7 @@ def decision_blocks(subject: Subject) -> Iterator[Block]:
 
 
 def stability_blocks(subject: Subject) -> Iterator[Block]:
-    scores, found, model = subject.scores, subject.diagnostics, subject.diagnostics.model or ""
+    scores, found, model = subject.scores.shown, subject.diagnostics, subject.diagnostics.model or ""
     if found.segments is not None:
         yield Paragraph(breakdown_sentence(model, found.segments), introduces=True)
         yield from figures(segments_figure(scores, model, weakest(found.segments, _MOST_ROWS)))

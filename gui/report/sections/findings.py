@@ -1,16 +1,17 @@
-"""Every finding of the run."""
+"""The findings of the run, with only the first few of each kind."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from engine.core.findings import Finding
+from engine.results.notes import in_brief
+from engine.study.titles import without_keys
 from gui.charts.evidence import evidence_figure
-from gui.core.theme import LIGHT
 from gui.report.blocks import Block, Cell, Paragraph, TableBlock
 from gui.report.sections.parts import SEVERITIES, figures
 from gui.report.subject import Subject
 
-_MOST_OF_A_KIND = 12
+_MOST_OF_A_KIND = 4
 _MOST_CHARTS = 3
 
 
@@ -23,7 +24,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         "reason for care.",
         introduces=True,
     )
-    yield findings_table(subject.findings)
+    yield findings_table(in_brief(subject.findings, subject.study, subject.plan))
     evidenced = [(each, each.evidence) for each in subject.findings if each.evidence and each.severity == "leak"]
     for finding, evidence in evidenced[:_MOST_CHARTS]:
         yield from figures(evidence_figure(evidence, "Evidence of a leak"), caption=finding.message)
@@ -35,9 +36,9 @@ def findings_table(findings: list[Finding]) -> TableBlock:
     for finding in findings:
         kind = finding.severity, finding.code
         seen[kind] += 1
-        text = finding.message
+        text = without_keys(finding.message)
         if seen[kind] > _MOST_OF_A_KIND:
             text = f"And {totals[kind] - _MOST_OF_A_KIND:,} more of this kind, which findings.csv lists."
         if seen[kind] <= _MOST_OF_A_KIND + 1:
-            rows.append([SEVERITIES[finding.severity], Cell(finding.code, LIGHT.muted), text])
-    return TableBlock(["Kind", "Code", "Finding"], rows, words=(0, 1, 2))
+            rows.append([SEVERITIES[finding.severity], text])
+    return TableBlock(["Kind", "Finding"], rows, words=(0, 1))

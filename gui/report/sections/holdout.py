@@ -30,7 +30,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     rows = [
         [
             name_cell(line.model, line.role != "pick"),
-            line.role,
+            line.role.capitalize(),
             as_skill(line.validation),
             as_skill(line.holdout),
             format_number(line.score),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from engine.core.number_text import share_text
 from engine.models.tuning import INNER_FOLDS
 from engine.scoring.tuning import value_text
 from engine.splits.describe import describe_plan
@@ -13,30 +14,35 @@ from gui.report.sections.parts import name_cell
 from gui.report.subject import Subject
 
 _SKILL = "Skill is 1 − a model’s loss ÷ the best baseline’s, on the same test rows."
+_OWN = "Your own, ticked as one that must be beaten."
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
     study, verdict, is_panel = subject.study, subject.evaluation.verdict, subject.scores.is_panel
     loss = "the Brier score, the squared error of the probabilities" if subject.results.classes else "the squared error"
-    scaled = " So that no symbol outweighs the rest, each one’s losses are divided by its baseline’s training loss."
+    scaled = " So that no series outweighs the rest, each one’s losses are divided by its baseline’s training loss."
     yield Facts(
         [
             ("Split", describe_plan(study, subject.plan)),
             ("Overlap", _overlap(subject)),
             ("Fitting", _fitting(subject)),
+            ("Known ahead", ", ".join(study.preparation.known_ahead)),
             ("Scoring", f"The loss is {loss}. {_SKILL}{scaled * is_panel}"),
             ("Verdict", verdict.method if verdict else ""),
             ("Variants tried", verdict.variants_note if verdict else ""),
         ]
     )
     yield Heading("Models")
-    rows = [
-        (name_cell(model.name, False), KINDS[model.kind].title, _settings(model, is_panel)) for model in study.models
-    ]
-    yield TableBlock(["Name", "Kind", "Settings"], rows, words=(0, 1, 2))
+    rows = [(name_cell(model.name, False), _settings(model, is_panel)) for model in study.models]
+    yield TableBlock(["Model", "Hyperparameters and other settings"], rows, words=(0, 1))
     yield Heading("Baselines")
-    baselines = [(name_cell(name, False), BASELINES[name]) for name in subject.scores.baselines]
-    yield TableBlock(["Name", "What it predicts"], baselines, words=(0, 1))
+    scores = subject.scores.shown
+    baselines = [
+        (name_cell(name, False), BASELINES.get(name, _OWN), share_text(scores.skill(name)))
+        for name in scores.order("skill")
+        if name in scores.baselines
+    ]
+    yield TableBlock(["Name", "What it predicts", "Skill"], baselines, words=(0, 1))
 
 
 def _overlap(subject: Subject) -> str:
@@ -52,6 +58,8 @@ def _overlap(subject: Subject) -> str:
 def _fitting(subject: Subject) -> str:
     study = subject.study
     sentences = ["Each fold fits its models anew, and learns any scaling and encoding from its own training rows."]
+    if study.preparation.on_smoothing:
+        sentences.append("Models learn what the exponential smoothing forecast misses.")
     if study.imputes:
         sentences.append("A missing number is filled with the median of those rows, and marked as missing.")
     if any(model.tune for model in study.models):
@@ -64,11 +72,13 @@ def _fitting(subject: Subject) -> str:
 
 def _settings(model: ModelSettings, is_panel: bool) -> str:
     params: Mapping[str, object] = {param.name: param.default for param in KINDS[model.kind].params} | model.params
+    titles = {name: name for name in (*params, *model.tune)} | {each.name: each.title for each in model.traits.params}
     parts = [
+        model.traits.title * (model.name != model.kind),
         model.estimator or model.column or "",
-        ("one model for all symbols" if model.scope == "pooled" else "one model for each symbol") * is_panel,
-        *(f"{name} = {value_text(value)}" for name, value in params.items() if name not in model.tune),
-        *(f"{name} tuned over {', '.join(map(value_text, values))}" for name, values in model.tune.items()),
+        ("one model for all series" if model.scope == "pooled" else "one model for each series") * is_panel,
+        *(f"{titles[name]} {value_text(value)}" for name, value in params.items() if name not in model.tune),
+        *(f"{titles[name]} tuned over {', '.join(map(value_text, values))}" for name, values in model.tune.items()),
         f"{model.tries} combinations drawn at random" if model.tune and model.tries else "",
         "not standardised" * (not model.scale),
         "classes balanced" * model.balance,

@@ -3,7 +3,7 @@
 from functools import partial
 
 from engine.core.findings import Severity
-from engine.study.catalogue import BASELINE_TITLES
+from engine.study.titles import model_title
 from gui.charts.base import Chart
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.figure import Figure
@@ -32,14 +32,14 @@ _AROUND_ROWS = 116
 _PLOT_HEIGHT = 235
 
 
-def figures(*shown: Figure, caption: str = "", only_if_room: bool = False) -> list[Figures]:
+def figures(*shown: Figure, caption: str = "", height: float = _PLOT_HEIGHT) -> list[Figures]:
     """Side by side, less those that have nothing to draw or more rows than a page holds."""
     kept = [each for each in shown if not each.message and _rows(each) <= MOST_CHART_ROWS]
     heights = [
-        CHART_SCALE * (_AROUND_ROWS + _rows(each) * ROW_HEIGHT + 24) if isinstance(each, RowsFigure) else _PLOT_HEIGHT
+        CHART_SCALE * (_AROUND_ROWS + _rows(each) * ROW_HEIGHT + 24) if isinstance(each, RowsFigure) else height
         for each in kept
     ]
-    return [Figures([partial(_chart, each) for each in kept], max(heights), caption, only_if_room)] if kept else []
+    return [Figures([partial(_chart, each) for each in kept], max(heights), caption)] if kept else []
 
 
 def shaded(text: str, goodness: float) -> Cell:
@@ -47,7 +47,7 @@ def shaded(text: str, goodness: float) -> Cell:
 
 
 def name_cell(name: str, is_baseline: bool) -> Cell:
-    return Cell(BASELINE_TITLES.get(name, name), LIGHT.muted if is_baseline else LIGHT.text, bold=not is_baseline)
+    return Cell(model_title(name), LIGHT.muted if is_baseline else LIGHT.text, bold=not is_baseline)
 
 
 def shortened(text: str, most: int) -> str:

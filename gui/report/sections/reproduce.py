@@ -28,7 +28,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Run at", info.started.replace("T", " ")),
         ]
     )
-    yield Heading("The study")
+    yield Heading("The study file")
     yield Paragraph(_TO_REPEAT, introduces=True)
     # The path is cut to the file's name, which keeps the author's folders out of a document that is passed on.
     text = study_text(study.model_copy(update={"report": ReportSettings()}), Path(study.data.path).parent)

@@ -1,4 +1,4 @@
-"""Page one, which stands alone: the question, the verdict, the holdout, any leak and the leaderboard."""
+"""Page one, which stands alone: the question, the answer and its size, what to do next, and one chart."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -6,25 +6,22 @@ from pathlib import Path
 
 from engine.core.findings import counted
 from engine.results.question import asked, rows_left_out
-from engine.scoring.leaderboard import leaderboard_text
+from engine.scoring.leaderboard import leaderboard_notes, leaderboard_text
 from engine.scoring.verdict_words import TITLES
-from engine.splits.describe import describe_plan
+from engine.splits.describe import describe_method
+from engine.study.titles import without_keys
 from engine.workflow.advice import next_step
-from gui.charts.figures.scores import skill_figure
 from gui.core.theme import LIGHT
 from gui.report import styles
 from gui.report.blocks import Block, Callout, Cell, Facts, Heading, Paragraph, TableBlock
-from gui.report.sections.parts import VERDICT_COLOURS, figures, name_cell, shortened
+from gui.report.sections import charts, trading
+from gui.report.sections.parts import VERDICT_COLOURS, name_cell, shortened
 from gui.report.subject import Subject
 
 _MOST_NAMED = 3
 _LONGEST_FINDING = 320
 _SHORT_NOTES = 300
-_SHORT_BOARD = 10
-_SKILL = (
-    "Skill is the share of the best baseline’s loss that a model removes, on rows that it had not seen: 0 is no gain, "
-    "and below 0 is worse. p is the chance of so large a gain by luck alone."
-)
+_P_VALUE = "p is the chance of so large a gain by luck alone."
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
@@ -35,28 +32,24 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield Paragraph(f"{asked(subject.results)} {rows_left_out(subject.results)}".strip(), styles.QUESTION)
     if verdict:
         label = f"Verdict: {TITLES[verdict.verdict].lower()}"
-        yield Callout(
-            label, shortened(verdict.headline, 2 * _LONGEST_FINDING), VERDICT_COLOURS[verdict.verdict], styles.LEAD
-        )
+        first, stop, rest = verdict.headline.partition(". ")
+        yield Callout(label, first + stop.strip(), VERDICT_COLOURS[verdict.verdict], styles.LEAD)
+        if detail := f"{shortened(rest, 2 * _LONGEST_FINDING)} {verdict.size * (not subject.results.leaky)}".strip():
+            yield Paragraph(detail)
     else:
         yield Callout("No verdict", "The run was stopped, so these scores are partial.", LIGHT.warning, styles.LEAD)
-    if verdict and verdict.size and not subject.results.leaky:
-        yield Paragraph(verdict.size)
+    yield from trading.against_holding(subject)
     if advice := next_step(subject.evaluation, subject.holdout is not None):
-        yield Facts([("What to do next", advice.sentence)])
+        yield Callout("What to do next", advice.sentence, LIGHT.accent)
     yield from _leaks(subject)
     yield _holdout(subject)
-    board: list[Block] = [
-        Heading("Leaderboard"),
-        _leaderboard(subject),
-        Paragraph(f"{_SKILL} {subject.scores.left_out}".strip(), styles.SMALL),
-    ]
-    # A leaderboard that runs on to page two must not take the warnings with it.
-    yield from [*board, _facts(subject)] if len(study.models) <= _SHORT_BOARD else [_facts(subject), *board]
+    yield _facts(subject)
+    yield from charts.telling_chart(subject)
+    # The leaderboard comes last, so that a long one takes nothing else with it to page two.
+    yield _leaderboard(subject)
+    yield Paragraph(f"{_P_VALUE} {leaderboard_notes(subject.evaluation, subject.metric)}", styles.SMALL)
     if len(notes := study.report.notes.strip()) > _SHORT_NOTES:
         yield from (Heading("Notes"), Paragraph(notes))
-    if subject.featured:
-        yield from figures(skill_figure(subject.evaluation), only_if_room=True)
 
 
 def _facts(subject: Subject) -> Facts:
@@ -65,13 +58,9 @@ def _facts(subject: Subject) -> Facts:
     is_clear = not (subject.results.leaky or subject.results.unconfirmed)
     return Facts(
         [
-            ("Tested by", describe_plan(subject.study, subject.plan)),
-            ("Signal", verdict.signal if verdict and verdict.signal not in verdict.headline else ""),
-            ("Variants tried", verdict.variants_note if verdict else ""),
-            (
-                "Leaks",
-                "The audit found none." if verdict and is_clear else "",
-            ),
+            ("Tested by", f"{describe_method(subject.study, subject.plan)}."),
+            ("Variants tried", verdict.variants_note if verdict and verdict.variants > len(verdict.models) else ""),
+            ("Leaks", "The audit found none." if verdict and is_clear else ""),
             ("Taken on trust", _first_few(trusted)),
             ("Warnings", _warnings(subject)),
             ("Notes", notes if len(notes) <= _SHORT_NOTES else ""),
@@ -86,19 +75,22 @@ def _leaks(subject: Subject) -> Iterator[Block]:
         yield Callout(counted(len(leaks), "more leak" if headline else "leak"), _first_few(leaks), LIGHT.bad)
 
 
-def _holdout(subject: Subject) -> Callout:
+def _holdout(subject: Subject) -> Block:
     held = subject.holdout_status
-    doubtful = held.state == "damaged" or any(finding.severity != "info" for finding in held.findings)
-    colour = LIGHT.warning if doubtful else LIGHT.muted if held.state == "none" else LIGHT.roles[-1]
     lines = [held.detail, *(each.message for each in held.findings if each.message not in held.detail)]
     if subject.opened:
         lines.insert(0, subject.opened.headline)
-    return Callout(held.title, " ".join(lines), colour)
+    if held.state == "damaged" or any(finding.severity != "info" for finding in held.findings):
+        return Callout(held.title, " ".join(lines), LIGHT.warning)
+    if subject.opened:
+        return Callout(held.title, " ".join(lines), LIGHT.roles[-1])
+    return Paragraph(f"{held.title}. {' '.join(lines)}")
 
 
 def _leaderboard(subject: Subject) -> TableBlock:
     text, verdict, rows = leaderboard_text(subject.evaluation, subject.metric), subject.evaluation.verdict, []
-    for name, call, *shown in text.itertuples(index=False):
+    folded = [name for name in subject.scores.simple_rules if name != subject.scores.best_baseline]
+    for name, call, *shown in text[~text.index.isin(folded)].itertuples(index=False):
         is_baseline = name in subject.scores.baselines
         colour = VERDICT_COLOURS[verdict.models[name].verdict] if verdict and not is_baseline else LIGHT.muted
         figures_shown = (Cell(each, LIGHT.muted if is_baseline else LIGHT.text) for each in shown)
@@ -115,4 +107,6 @@ def _warnings(subject: Subject) -> str:
 
 def _first_few(messages: list[str]) -> str:
     rest = [f"And {len(messages) - _MOST_NAMED:,} more, among the findings."] if len(messages) > _MOST_NAMED else []
-    return "\n".join([*(shortened(message, _LONGEST_FINDING) for message in messages[:_MOST_NAMED]), *rest])
+    return "\n".join(
+        [*(shortened(without_keys(message), _LONGEST_FINDING) for message in messages[:_MOST_NAMED]), *rest]
+    )

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
-
+from engine.features.questions import QUESTION_WORDS, question_of
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT
 from gui.charts.timeline.lanes import Lanes, is_scattered
@@ -12,8 +11,8 @@ from gui.report.blocks import Block, Figures, Paragraph
 from gui.report.marks import CHART_SCALE
 from gui.report.subject import Subject
 
-_LANES_PER_CHART = 50
-_MOST_FOLDS = 100
+_LANES_PER_CHART = 12
+_MOST_FOLDS_APART = 15
 _AROUND_LANES = 112
 
 
@@ -24,28 +23,23 @@ def blocks(subject: Subject) -> Iterator[Block]:
         "A model learns from the training rows of a fold, and is scored on the test rows of that fold.",
         introduces=True,
     )
-    fullest = subject.fullest_symbol
-    folds = np.linspace(0, plan.folds - 1, min(plan.folds, _MOST_FOLDS)).round().astype(np.int64)
-    by_fold = Lanes(plan, np.full(len(folds), fullest), folds, of_one_symbol=True)
-    sampled = f"{len(folds)} of the {plan.folds:,} folds, at even steps. regions.csv has them all."
-    title = " · ".join(filter(None, ("Fold by fold", plan.symbols[fullest])))
-    yield from _charts(title, by_fold, sampled * (len(folds) < plan.folds))
-    if len(plan.symbols) > 1:
-        symbols = subject.listed_symbols.tolist()
-        sampled = (
-            f"{len(symbols)} of the {len(plan.symbols):,} symbols, at even steps by name. regions.csv has them all."
-        )
-        title = "Symbol by symbol, " + ("in fold 1" if is_scattered(plan) else "with all folds over each other")
-        yield from _charts(title, Lanes.of_fold(plan, symbols=symbols), sampled * (not subject.lists_every_symbol))
+    if len(plan.symbols) == 1 or is_scattered(plan) or plan.paths > 1:
+        title = " · ".join(filter(None, ("Fold by fold", plan.symbols[plan.fullest_symbol])))
+        lanes = Lanes.of_symbol(plan, plan.fullest_symbol)
+        yield Figures([partial(_timeline, title, lanes)], _height(min(len(lanes), _MOST_FOLDS_APART)))
+        return
+    lanes = Lanes.of_fold(plan).grouped()
+    most = len(lanes) if subject.study.report.every_symbol else _LANES_PER_CHART
+    series = QUESTION_WORDS[question_of(subject.study)].series
+    caption = f"The commonest {most} of {len(lanes):,} patterns. regions.csv has every {series}." * (len(lanes) > most)
+    for start in range(0, min(len(lanes), most), _LANES_PER_CHART):
+        own = lanes[start : start + _LANES_PER_CHART]
+        height = _height(max(len(own), 3) + max(min(plan.folds, _MOST_FOLDS_APART), len(own)))
+        yield Figures([partial(_timeline, f"Fold by fold, then {series} by {series}", own)], height, caption)
 
 
-def _charts(title: str, lanes: Lanes, caption: str) -> Iterator[Block]:
-    size = -(-len(lanes) // -(-len(lanes) // _LANES_PER_CHART))
-    for start in range(0, len(lanes), size):
-        own = lanes[start : start + size]
-        lane_height = LEAST_LANE_HEIGHT * (1.4 if len(lanes) <= 12 else 1)
-        height = CHART_SCALE * (_AROUND_LANES + len(own) * lane_height)
-        yield Figures([partial(_timeline, title + " (continued)" * bool(start), own)], height, caption)
+def _height(lanes: int) -> float:
+    return CHART_SCALE * (_AROUND_LANES + lanes * LEAST_LANE_HEIGHT * 1.25)
 
 
 def _timeline(title: str, lanes: Lanes) -> Timeline:

@@ -13,6 +13,8 @@ from engine.scoring.tuning import TuningChoices
 from tests.building import plain, prepared_of, run, walks
 from tests.estimators import MOODY, moody
 
+FIVE_FOLDS = {"strategy": "kfold", "folds": 5}
+
 
 @pytest.fixture(scope="module")
 def troubled(tmp_path_factory):
@@ -53,7 +55,7 @@ def test_failed_and_skipped_fits_keep_their_reasons(troubled):
         "Failed in 1 of 2 fits, first in S00 fold 2: no luck today.",
     )
     notes = tables.table_notes(scores, "mae")
-    assert all(words in notes for words in ("leaves out 100 test rows", "2 fits failed", "sample deviation", "below 1"))
+    assert all(words in notes for words in ("leaves out 100 test rows", "2 fits failed", "below 1"))
 
 
 def test_the_leaderboard_is_best_first_and_carries_the_verdict(troubled):
@@ -69,7 +71,7 @@ def test_the_leaderboard_is_best_first_and_carries_the_verdict(troubled):
 def test_undefined_scores_are_counted_and_never_zero():
     frame = plain(100)
     frame.loc[7, "y"] = 0
-    scores = score(run(prepared_of(frame)))
+    scores = score(run(prepared_of(frame, split=FIVE_FOLDS)))
     line = tables.fold_table(scores, "mape").set_index("model").loc["ridge"]
     folds = line.filter(like="fold_").astype(float)
     assert (line["undefined"], folds.isna().sum()) == (1, 1) and line["mean"] == pytest.approx(folds.mean())
@@ -91,14 +93,16 @@ def test_a_gain_is_positive_where_the_model_is_better(metric, value, baseline, g
 
 
 def test_tuning_says_what_each_fit_chose_and_when_to_look_further():
-    results = run(prepared_of(plain(), models=[{"kind": "ridge", "tune": {"alpha": [1e4, 100.0, 1000.0]}}]))
+    results = run(
+        prepared_of(plain(), split=FIVE_FOLDS, models=[{"kind": "ridge", "tune": {"alpha": [1e4, 100.0, 1000.0]}}])
+    )
     choices, losses = TuningChoices.of(results, "ridge"), results.model("ridge").tuning_loss
     assert list(choices.table()["chosen.alpha"]) == [100] * 5
     curve = choices.curve("alpha")
     assert (curve.values, list(curve.chosen)) == (["100", "1000", "10000"], [1, 0, 0])
     np.testing.assert_allclose(curve.excess, (losses / losses[:, [1]] - 1).mean(axis=0)[[1, 2, 0]])
     assert choices.in_words() == (
-        "5 of 5 fits chose alpha = 100. The choice is stable. Most chose the smallest alpha on offer, so a better "
+        "5 of 5 fits chose Penalty = 100. The choice is stable. Most chose the smallest Penalty on offer, so a better "
         "value may lie beyond it."
     )
 

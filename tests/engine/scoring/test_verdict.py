@@ -112,7 +112,7 @@ def test_a_real_signal_wins_and_noise_does_not():
     ridge = verdict.models["ridge"]
     assert (verdict.verdict, verdict.best) == ("beats_baseline", "ridge")
     assert 0 < ridge.low < ridge.skill < ridge.high < 1
-    assert verdict.headline.startswith("ridge beats ‘")
+    assert verdict.headline.startswith("Ridge beats ‘")
 
     verdict = judged(walks(rows=600), models=[{"kind": "ridge"}, {"kind": "knn", "params": {"n_neighbors": 1}}]).verdict
     assert [model.verdict for model in verdict.models.values()] == ["no_evidence", "worse_than_baseline"]
@@ -199,9 +199,9 @@ def test_a_forecast_equal_to_the_baseline_to_rounding_is_no_evidence():
     frame = walks(rows=400).assign(price=lambda frame: frame["price"] + 3 * np.arange(400))
     models = [{"kind": "column", "name": name, "column": name} for name in ("nearly", "same")]
     evaluation = judged(frame.assign(nearly=1e-13, same=0.0), models=models)
-    pairs = details.pairwise(evaluation.scores).set_index(["model", "other"])
+    pairs = details.pairwise(evaluation).set_index(["model", "other"])
     twins = pairs.loc[[pair for pair in pairs.index if set(pair) <= {"nearly", "same", "no_change"}]]
-    assert len(twins) == 3
+    assert len(twins) == 1 + 2 * (evaluation.verdict.baseline == "no_change")
     assert (twins[["p_value", "diebold_mariano"]] == 1).all(axis=None)
 
 

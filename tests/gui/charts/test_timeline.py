@@ -191,7 +191,12 @@ def test_scores_colour_the_tests_and_show_on_hover(show):
     assert colour_at(panel.timeline, 0, good) == theme.LIGHT.good
     assert QColor(colour_at(panel.timeline, 0, bad)).red() > 190
     assert panel.timeline.tip_at(bad / DAY, 0).splitlines()[::3] == ["S00 · Test · fold 2", "Skill -25.0%"]
-    assert [key.label for key in panel.timeline.keys][2:5] == ["Skill -25.0% or worse", "+25.0% or better", "No score"]
+    assert [key.label for key in panel.timeline.keys][2:6] == [
+        "Skill",
+        "-25.0% or worse",
+        "+25.0% or better",
+        "No score",
+    ]
 
 
 def test_the_selection_is_linked_both_ways(show, selection):

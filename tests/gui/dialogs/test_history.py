@@ -27,7 +27,7 @@ def test_two_runs_are_compared_side_by_side(history, window):
         ],
     }
     skill = window.document.evaluation.scores.skill("linear")
-    assert history.scores.shown_frame().set_index("Model").loc["linear", "Run 2"].startswith(f"{skill:+.1%}")
+    assert history.scores.shown_frame().set_index("Model").loc["Linear", "Run 2"].startswith(f"{skill:+.1%}")
 
 
 def test_restoring_keeps_the_holdout_if_asked_and_is_one_step_of_undo(history, window, answers):
@@ -50,7 +50,7 @@ def test_runs_have_names_changes_and_curves(history, window):
     assert list(shown["What changed"]) == ["split.folds 5 → 3; removed ridge; added linear", "first run"]
     assert shown["Name"][0].endswith(": linear")
     newest, older = history.chart.figure.series
-    assert (newest.label, older.label) == ("Run 2: linear", "Run 1: ridge")
+    assert (newest.label, older.label) == ("Run 2: Linear", "Run 1: Ridge")
     assert newest.y[-1] == pytest.approx(window.document.evaluation.scores.skill("linear"))
     history.name.line.setText("Plain line")
     history.name.line.editingFinished.emit()

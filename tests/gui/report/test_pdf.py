@@ -42,7 +42,12 @@ def report(study, folder, picks=()):
 
 def test_page_one_stands_alone_and_the_rest_is_numbered_vector_pages(tmp_path):
     pages, evaluation = report(timed_study(panel(tmp_path)), tmp_path)
-    for expected in ("Predicting the return of price", evaluation.verdict.headline, "Holdout: sealed", "no_change"):
+    for expected in (
+        "Predicting the return of price",
+        evaluation.verdict.headline,
+        "Holdout: sealed",
+        "What to do next",
+    ):
         assert expected in pages[0]
     assert f"{evaluation.scores.skill('ridge'):.1%}"[:-2] in pages[0]
     assert all(f"Page {number} of {len(pages)}" in page for number, page in enumerate(pages, 1))
@@ -50,6 +55,8 @@ def test_page_one_stands_alone_and_the_rest_is_numbered_vector_pages(tmp_path):
     assert evaluation.results.info.data_hash in whole
     assert "1 variant" in whole
     assert str(tmp_path) not in whole
+    assert not re.search("no_change|train_mean|MAPE|Seasonal naive|`", whole.partition("The study file")[0])
+    assert all(re.search(rf"predicted and actual · \w+ \({why}\)", whole) for why in ("typical", "best", "worst"))
     assert "(A4)" in poppler("pdfinfo", tmp_path / "report.pdf")
     assert " image " not in poppler("pdfimages", "-list", tmp_path / "report.pdf")
 
@@ -70,7 +77,7 @@ def test_a_second_look_is_on_page_one_and_trading_and_stress_periods_follow(tmp_
         panel(tmp_path), "direction", models=[{"kind": "logistic"}, {"kind": "knn"}], split=split, trading={}
     )
     pages, _ = report(study, tmp_path, ["logistic", "knn"])
-    assert "opened 2 times" in pages[0]
+    assert "opened 2 times" in pages[0] and "and buy-and-hold" in pages[0]
     for expected in ("Stress period: Spring", "hindsight", "Buy and hold", "confusion matrix"):
         assert expected in " ".join(pages)
 
@@ -79,7 +86,7 @@ def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
     prepared, evaluation = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
     write_pdf(prepared, evaluation, None, Progress(), tmp_path / "failed.pdf")
     first_page = pages_of(tmp_path / "failed.pdf")[0]
-    assert "knn failed in 6 of 6 fits" in first_page and re.search(r"knn Failed", first_page)
+    assert "knn failed in 6 of 6 fits" in first_page and re.search(r"k-NN Failed", first_page)
     pending = tuple(replace(model, status=model.status * 0) for model in evaluation.results.models)
     write_pdf(
         prepared, evaluation_of(replace(evaluation.results, models=pending)), None, Progress(), tmp_path / "stopped.pdf"
@@ -98,7 +105,7 @@ def test_many_symbols_are_sampled_unless_all_are_asked_for(tmp_path):
     symbols = [f"S{number:03}" for number in range(110)]
     prepared, evaluation = run(timed_study(panel(tmp_path, symbols, 80), report={"omit": ["charts"]}))
     write_pdf(prepared, evaluation, None, Progress(), tmp_path / "some.pdf")
-    assert "40 of the 110 symbols" in " ".join(pages_of(tmp_path / "some.pdf"))
+    assert "Its 10 worst" in " ".join(pages_of(tmp_path / "some.pdf"))
     study = prepared.study.changed({"report.every_symbol": True})
     write_pdf(
         prepared,
@@ -128,7 +135,7 @@ def test_the_command_needs_no_screen_and_its_report_goes_with_its_run(tmp_path, 
     save_study(plain_study(plain(tmp_path), "worth"), tmp_path / "study.toml")
     arguments = ["run", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--jobs", "2"]
     subprocess.run([sys.executable, request.config.rootpath / "main.py", *arguments, "--pdf"], check=True)
-    assert "ridge beats" in pages_of(tmp_path / "out" / "report.pdf")[0]
+    assert "Ridge beats" in pages_of(tmp_path / "out" / "report.pdf")[0]
     assert main.main(arguments) == 0
     assert not (tmp_path / "out" / "report.pdf").exists()
 

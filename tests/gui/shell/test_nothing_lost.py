@@ -16,7 +16,7 @@ from gui.tables import view
 from gui.tables.view import DataTable
 from gui.widgets.dialog_window import Dialog
 from gui.widgets.editors import LengthEditor, NumberEditor, TextEditor
-from tests.gui.driving import click_run, open_file, settle, wait_until
+from tests.gui.driving import click_run, open_file, settle, visible_text, wait_until
 
 
 @pytest.fixture
@@ -150,7 +150,7 @@ def test_coming_back_to_the_window_marks_the_results_of_a_changed_file(ran, pric
     rewrite(prices_csv)
     ran.activateWindow()
     wait_until(lambda: ran.document.stale, 20)
-    assert "data has changed" in ran.banners.messages["data"]
+    wait_until(lambda: "data has changed" in visible_text(ran.show_step("results").header), 20)
 
 
 def test_a_bundle_never_holds_the_results_of_other_data(ran, prices_csv, answers, tmp_path):

@@ -8,7 +8,7 @@ from engine.storage.saved import results_path
 from engine.study.toml import load_study
 from engine.workflow import pipeline
 from gui.core import preferences
-from tests.gui.driving import click, click_run, find_button, open_file, settle, wait_until
+from tests.gui.driving import click, click_run, find_button, open_file, settle, visible_text, wait_until
 
 
 @pytest.fixture
@@ -65,7 +65,9 @@ def test_changed_data_is_said_and_makes_the_results_stale(saved, new_window, pri
     window = new_window()
     open_file(window, saved)
     assert window.document.stale
-    click(find_button(window.banners, "Run again"))
+    wait_until(lambda: "the data has changed" in visible_text(window.pages.currentWidget()), 20)
+    assert not window.banners.messages
+    click(find_button(window.pages.currentWidget(), "Run again"))
     settle(window.document)
     assert not (window.document.stale or window.banners.messages)
 

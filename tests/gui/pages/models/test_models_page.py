@@ -54,16 +54,14 @@ def names(window):
 def test_it_shows_the_chosen_models_with_an_estimate_and_the_baselines(window, page):
     text = visible_text(page)
     assert not any(kind.good_for in text for kind in KINDS.values()) and "Training mean" not in text
-    assert page.baseline_fold.header.text() == "Compared with 6 baselines"
+    assert page.baseline_fold.header.text() == "Compared with 4 baselines"
     assert [card.name.text() for card in page.cards] == ["Ridge", "k-NN", "Random forest"]
     assert page.estimate.text().startswith("3 models, 45 fits: about ")
     assert [line.split(":")[0] for line in page.baselines.text().split("\n\n")[1:]] == [
         "No change (naive)",
         "Training mean",
-        "Seasonal naive",
         "Exponential smoothing",
         "Mean reversion",
-        "Back to last season",
     ]
     click(page.sets["Thorough set"])
     assert window.document.study.models == thorough_set(classify=False)

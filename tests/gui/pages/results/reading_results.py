@@ -24,6 +24,10 @@ def open_tab(window, title):
     return page.view
 
 
+def fold_scores(table):
+    return table.shown_frame().rename(columns=lambda title: title.partition("\nfrom")[0])
+
+
 def cell(table, start, title):
     """In the row that starts with these texts."""
     model = table.model
@@ -31,7 +35,9 @@ def cell(table, start, title):
     rows = (
         row for row in range(model.rowCount()) if [model.index(row, at).data() for at in range(len(start))] == start
     )
-    return model.index(next(rows), [model.title(at) for at in range(model.columnCount())].index(title))
+    return model.index(
+        next(rows), [model.title(at).partition("\nfrom")[0] for at in range(model.columnCount())].index(title)
+    )
 
 
 def click_cell(window, table, start, title):

@@ -16,7 +16,7 @@ from gui.charts.figure import FigureChart
 from tests.building import plain, walks
 from tests.estimators import moody
 from tests.gui.driving import click, click_run, find_button, open_file, settle, visible_text
-from tests.gui.pages.results.reading_results import LEFT, cell, click_cell, open_tab, tab_titles
+from tests.gui.pages.results.reading_results import LEFT, cell, click_cell, fold_scores, open_tab, tab_titles
 from tests.gui.pointing import choose, click_at
 
 MODELS = [{"kind": "ridge", "tune": {"alpha": [1.0, 1e4]}}, {"kind": "tree", "name": "<b>tree"}]
@@ -65,12 +65,13 @@ def test_before_a_run_it_offers_one_and_then_leads_with_the_verdict(window, pric
     click(page.view.all_baselines)
     settle(window.document)
     shown = page.view.leaderboard.shown_frame().set_index("Model")
-    assert list(shown.index) == evaluation.scores.order("skill")
-    assert shown.loc["ridge", "p"] == evaluation.verdict.models["ridge"].p_value
+    assert list(shown.index) == evaluation.scores.shown.order("skill") and "seasonal" not in shown.index
+    assert shown.loc["ridge", "p"] == evaluation.verdict.models["ridge"].deciding_p
     assert (
         cell(page.view.leaderboard, BASELINE_TITLES[evaluation.verdict.baseline], "Verdict").data() == "Best baseline"
     )
-    assert "± is the sample deviation" in visible_text(page)
+    folds = page.view.folds.shown_frame().set_index("Model").filter(like="Fold")
+    assert (folds.loc[evaluation.verdict.baseline] == 0).all() and folds.columns[0] == "Fold 1\nfrom 2024-01-03"
 
 
 def test_the_tables_and_the_timeline_follow_each_other(window, ran):
@@ -85,8 +86,8 @@ def test_the_tables_and_the_timeline_follow_each_other(window, ran):
     settle(window.document)
     assert selected(window) == ("<b>tree", "S01", 3)
     assert view.folds.view.currentIndex() == cell(view.folds, "<b>tree", "Fold 4")
-    shown = view.folds.shown_frame().set_index("Model").loc["<b>tree", "Fold 4"]
-    assert shown == window.document.evaluation.scores.cells("<b>tree", "skill")[1 * 5 + 3]
+    shown = fold_scores(view.folds).set_index("Model").loc["<b>tree", "Fold 4"]
+    assert shown == window.document.evaluation.scores.shown.cells("<b>tree", "skill")[1 * 5 + 3]
     assert figures(open_tab(window, "Predictions"))[0].title == "<b>tree: predicted and actual · S01 · fold 4"
 
 
@@ -95,25 +96,25 @@ def test_the_fold_table_pivots_and_a_click_in_any_pivot_selects(window, ran):
     click(view.all_baselines)
     choose(view.pivot, "By symbol")
     settle(window.document)
-    click_cell(window, view.folds, "S02", "ridge")
+    click_cell(window, view.folds, "S02", "Ridge")
     assert selected(window) == ("ridge", "S02", None)
     choose(view.pivot, "By symbol and fold")
     settle(window.document)
     click_cell(window, view.folds, ["S00", BASELINE_TITLES["no_change"]], "Fold 2")
     assert selected(window) == ("no_change", "S00", 1)
-    assert view.folds.model.rowCount() == 3 * len(window.document.evaluation.scores.names)
+    assert view.folds.model.rowCount() == 3 * len(window.document.evaluation.scores.shown.names)
     heat_map = open_tab(window, "By series").heat_map
     QTest.mouseClick(heat_map.view.viewport(), LEFT, pos=heat_map.box(0.5, 1.5, 2).center().toPoint())
-    assert selected(window)[:2] == (heat_map.figure.columns[1], heat_map.figure.rows[2])
+    assert selected(window)[:2] == (heat_map.figure.models[1], heat_map.figure.rows[2])
 
 
 def test_every_metric_shows_without_a_new_fit(window, ran):
     page, before = ran(), window.document.evaluation.scores
     editor = page.pickers.editors["metric"]
     click(page.view.all_baselines)
-    for at, metric in enumerate(before.metrics):
+    for at, metric in enumerate(before.shown.metrics):
         pick(window, "metric", editor.combo.itemText(at))
-        assert list(page.view.folds.shown_frame()["Model"]) == before.order(metric)
+        assert list(page.view.folds.shown_frame()["Model"]) == before.shown.order(metric)
     assert window.document.evaluation.scores is before and not window.document.stale
 
 
@@ -126,13 +127,13 @@ def test_stale_results_are_marked_and_run_again(window, ran):
     click(find_button(page.header, "Run again"))
     settle(window.document)
     assert "Stale" not in visible_text(page)
-    assert list(open_tab(window, "Overview").folds.shown_frame().filter(like="Fold")) == ["Fold 1", "Fold 2", "Fold 3"]
+    assert list(fold_scores(open_tab(window, "Overview").folds).filter(like="Fold")) == ["Fold 1", "Fold 2", "Fold 3"]
 
 
 def test_a_leaky_run_is_marked_on_every_tab_and_leads_to_the_audit(window, ran):
     page = ran(split={"strategy": "kfold", "purge": False})
-    assert cell(page.view.leaderboard, "ridge", "Verdict").data() == "Leaky"
-    assert list(page.view.folds.shown_frame().filter(like="Fold"))[-2:] == ["Fold 4*", "Fold 5"]
+    assert cell(page.view.leaderboard, "Ridge", "Verdict").data() == "Leaky"
+    assert list(fold_scores(page.view.folds).filter(like="Fold"))[-2:] == ["Fold 4*", "Fold 5"]
     assert page.view.folds.shown_frame().columns[0] == "Model (leaky run)"
     assert "* trains on later rows" in visible_text(page)
     for title in tab_titles(page):
@@ -184,14 +185,14 @@ def test_evidence_overfitting_and_tuning_are_put_in_words(window, ran):
     ran()
     verdict, view = window.document.evaluation.verdict, open_tab(window, "Evidence")
     assert all(words in visible_text(view) for words in ("Tied for best", verdict.method, verdict.variants_note))
-    assert view.pairs.model.rowCount() == 10
+    assert view.pairs.model.rowCount() == 3
     np.testing.assert_array_equal(
         view.chart.figure.spans[0], (verdict.models["ridge"].low, verdict.models["ridge"].high)
     )
     assert "0 of 3 symbols" in visible_text(open_tab(window, "By series"))
     assert "much of what it learns is noise" in visible_text(open_tab(window, "Spread"))
     view = open_tab(window, "Tuning")
-    assert "of 15 fits chose alpha = 10000" in view.words.text() and view.table.model.rowCount() == 15
+    assert "of 15 fits chose Penalty = 10000" in view.words.text() and view.table.model.rowCount() == 15
 
 
 def test_classes_get_a_confusion_matrix_for_each_fold_and_summed(window, ran):
@@ -205,7 +206,7 @@ def test_classes_get_a_confusion_matrix_for_each_fold_and_summed(window, ran):
 
     summed, by_fold = counts(), []
     assert view.confusion.figure.rows == ("high", "low") and "When it said “high”" in view.words.text()
-    for at in range(1, 6):
+    for at in range(1, page.pickers.editors["fold"].combo.count()):
         pick(window, "fold", page.pickers.editors["fold"].combo.itemText(at))
         by_fold.append(counts())
     assert (sum(by_fold) == summed).all() and summed.sum() == len(window.document.evaluation.results.tested.row)

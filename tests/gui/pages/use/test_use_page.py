@@ -86,7 +86,7 @@ def test_a_file_is_scored_and_saved(window, answers, tmp_path):
     saved = read_excel(tmp_path / "scored.xlsx", dtype=object)
     assert (list(saved["id"]), list(saved["size"])) == (["007", "=A1"], [1, 2])
 
-    mouse.choose("use.pick", "train_mean")
+    mouse.choose("use.pick", "Training mean")
     settle(window.document)
     mean = pd.read_csv(study.data.path)["worth"].mean()
     assert list(page.score.table.shown_frame()["Prediction"]) == pytest.approx([mean, mean])
@@ -103,7 +103,7 @@ def test_a_baseline_is_picked_and_forecasts_a_quantity(window, answers, tmp_path
     study = timed_study(data, target=target | {"kind": "future_value"}, features={"sales": "sales"})
     mouse = opened(window, study, tmp_path)
     mouse.go_to("holdout")
-    mouse.choose("holdout.pick", "seasonal (baseline)")
+    mouse.choose("holdout.pick", "Seasonal naive (baseline)")
     answers.give("Open the holdout")
     mouse.press("Open the holdout…", mouse.page)
     assert "seasonal" in mouse.page.opened.headline.text()
