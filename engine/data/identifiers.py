@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.core.arrays import Ints
+from engine.data.roles import date_columns
 from engine.data.table import Table, column_values
 from engine.data.words import PARTS, TIME, has_word, vocabulary, words_of
 
@@ -73,7 +74,9 @@ def subject_codes(table: Table, name: str) -> Ints:
 def _candidates(table: Table, target: str) -> list[str]:
     """Text and whole numbers, unless the name says that they are categories or times."""
     step = len(table) // _SAMPLED_ROWS + 1
-    names = [name for name in table.file_frame.columns if name != target and not has_word(name, _NO_SUBJECTS)]
+    # Dated rows are kept apart by their time already, and another date, such as an outcome's, is nobody's identifier.
+    barred = {target, *(() if table.time is None else date_columns(table))}
+    names = [name for name in table.file_frame.columns if name not in barred and not has_word(name, _NO_SUBJECTS)]
     return [
         name
         for name in names

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.data.table import Table, column_values
+from engine.data.values.times import looks_like_time
 from engine.data.words import plain
 
 _CLOSE = "close|closing|cierre|fechamento|cloture|schluss|schlusskurs|chiusura|slot|zamkniecie|закрытие|kapanis"
@@ -67,6 +68,16 @@ def is_identifier(table: Table, name: str) -> bool:
     return counts_rows or (
         has_role(name, "identifier") and (distinct > len(values) / 2 or "id" in _words(name).split())
     )
+
+
+def date_columns(table: Table) -> list[str]:
+    """Gives the text columns that hold dates."""
+    texts = {name: table.frame[name].cat.categories[:20] for name in table.frame.columns if is_text(table, name)}
+    return [name for name, cells in texts.items() if sum(map(_is_date, cells)) > 0.8 * len(cells)]
+
+
+def _is_date(cell: str) -> bool:
+    return sum(map(str.isdigit, cell)) >= 4 and looks_like_time(cell)
 
 
 def price_column(table: Table) -> str | None:

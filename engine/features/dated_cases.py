@@ -7,11 +7,10 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.core.findings import Fix, UserError
 from engine.core.lengths import Length, shift, time_text
-from engine.data.roles import is_text
+from engine.data.roles import date_columns
 from engine.data.table import Table
 from engine.data.time_axis import column_times
 from engine.data.values.dates import NO_TIME
-from engine.data.values.times import looks_like_time
 from engine.study.target import TargetSettings
 
 
@@ -37,12 +36,6 @@ def outcome_dates(table: Table, target: TargetSettings) -> tuple[Ints, Bools]:
     return ends, closed
 
 
-def date_columns(table: Table) -> list[str]:
-    """Gives the text columns that hold dates."""
-    texts = {name: table.frame[name].cat.categories[:20] for name in table.frame.columns if is_text(table, name)}
-    return [name for name, cells in texts.items() if sum(map(_is_date, cells)) > 0.8 * len(cells)]
-
-
 def later_dates(table: Table) -> list[str]:
     """Gives the columns that could be `known_at`, since their dates come after those of their cases."""
     later = []
@@ -57,10 +50,6 @@ def usual_waits(table: Table) -> list[str]:
     """Gives waiting times to offer: those that would leave most of the cases with an outcome."""
     longest = (table.clock[-1] - table.clock[0]) / 3
     return [wait for wait in ("1d", "1w", "1mo", "3mo", "1y") if Length.parse(wait).span.rough_micros <= longest]
-
-
-def _is_date(cell: str) -> bool:
-    return sum(map(str.isdigit, cell)) >= 4 and looks_like_time(cell)
 
 
 def _from_column(table: Table, column: str) -> tuple[Ints, Bools]:

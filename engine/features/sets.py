@@ -8,10 +8,9 @@ import numpy as np
 from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK
 from engine.data.identifiers import repeating_identifiers
 from engine.data.names import match_name
-from engine.data.roles import bar_columns, is_identifier, is_positive, is_text, price_column, varies
+from engine.data.roles import bar_columns, date_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.data.table import Table
 from engine.features.calculated import source_columns
-from engine.features.dated_cases import date_columns
 from engine.features.formula import bars_text, column_text
 from engine.features.target_kinds import kind_of
 from engine.study.target import TargetSettings

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core.findings import Fix, UserError
 from engine.core.lengths import DAY
+from engine.data.identifiers import repeating_identifiers
 from engine.data.roles import (
     bar_columns,
     is_identifier,
@@ -55,6 +56,8 @@ def target_choice(table: Table) -> TargetChoice:
     columns = [name for name in table.file_frame.columns if name not in table.joined_columns]
     price = price_column(table) if table.is_series and bar_columns(table) else None
     levels = {name: _likelihood(table, name, price, name == columns[-1]) for name in columns}
+    subjects = () if table.is_series else repeating_identifiers(table)
+    levels |= {name: Likelihood.NEVER for name in subjects if levels[name] > Likelihood.PRICE}
     # Among equals, a table of cases most often has its outcome last, or else first.
     order = columns if table.is_series else [*columns[-1:], *columns[:-1]]
     order = sorted(order, key=lambda name: not names.names_outcome(name))

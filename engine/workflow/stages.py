@@ -131,10 +131,11 @@ class Draft:
         if self.study is None or self.needs_table:
             return self._suited_to(earlier[-1], progress)
         if stage == Stage.FEATURES:
-            if earlier[-1].dated_cases and not self._dated_cases:
-                return replace(self, study=self.study.changed({"question": "cases"}))
             from engine.features.build import build_labelled
+            from engine.workflow.implied import with_implied
 
+            if (implied := with_implied(self.study, earlier[-1])) is not self.study:
+                return replace(self, study=implied)
             return build_labelled(earlier[-1], self.study, progress)
         if stage == Stage.PLAN:
             return planned(earlier[-1], self.study)
@@ -170,12 +171,12 @@ class Draft:
         """Gives the next draft on the way to a whole study for this table."""
         from engine.features.calculated import with_calculated
         from engine.workflow.defaults import completed, default_study, followed
+        from engine.workflow.implied import with_implied
         from engine.workflow.row_kinds import are_cases, are_order_lines, summing
 
         if study := self.study:
             table = with_calculated(table, study, progress)
-            if table.dated_cases and not self._dated_cases:
-                study = study.changed({"question": "cases"})
+            study = with_implied(study, table)
             return Draft(self.data, completed(followed(study, self.before, table) if self.before else study, table))
         if not self.as_cases and self.data.duplicates != "sum" and are_cases(table):
             if are_order_lines(table, self.data, self.column):

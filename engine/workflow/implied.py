@@ -1,0 +1,36 @@
+"""What a study file leaves out, and its table or its other keys imply."""
+
+from engine.data.names import match_name
+from engine.data.roles import is_text
+from engine.data.table import Table
+from engine.features.target_choice import holds_classes
+from engine.features.target_kinds import kind_of
+from engine.study.study import Study
+from engine.workflow.defaults import outside_holdout
+
+
+def with_implied(study: Study, table: Table) -> Study:
+    """Gives the study with the question, kind, task and kind of time that it implies, or else the same object."""
+    lacks_kind = table.time is None and study.question is None and "kind" not in study.target.model_fields_set
+    if lacks_kind or (table.dated_cases and study.question is None and not study.target.known_at):
+        study = _with_target(study.model_copy(update={"question": "cases"}), kind="as_is")
+    if table.counts_steps and study.data.time_numbers is None:
+        study = study.model_copy(update={"data": study.data.model_copy(update={"time_numbers": "steps"})})
+    return _with_target(study, task="classification") if _means_classes(study, table) else study
+
+
+def _with_target(study: Study, **values: str) -> Study:
+    """Unlike `Study.changed`, this remembers which keys were left out."""
+    return study.model_copy(update={"target": study.target.model_copy(update=values)})
+
+
+def _means_classes(study: Study, table: Table) -> bool:
+    """Whether numbers such as 0 and 1 are classes. A study that gives no sign of it keeps them as numbers."""
+    target, kind = study.target, kind_of(study.target)
+    column = match_name(target.column, table.frame.columns)
+    if "task" in target.model_fields_set or kind.task or column is None or is_text(table, column):
+        return False
+    needs_classes = target.positive is not None or not all(model.traits.can(False) for model in study.models)
+    as_open_does = kind.is_ready_made and bool(study.question or target.known_at)
+    as_open_does &= all(model.traits.can(True) for model in study.models)
+    return (needs_classes or as_open_does) and holds_classes(outside_holdout(study, table), column)

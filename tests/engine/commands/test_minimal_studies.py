@@ -1,0 +1,81 @@
+"""Study files that name only what they must."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tomli_w
+
+from engine.core.findings import UserError
+from engine.features.questions import question_sentence
+from engine.features.target_choice import target_choice
+from engine.study.toml import load_study
+from engine.workflow.pipeline import prepare
+from tests.building import plain, table_of, walks
+
+
+def loans(rows=400):
+    draws = np.random.default_rng(0)
+    issued = pd.Timestamp("2020-01-01") + pd.to_timedelta(draws.integers(0, 300, rows), "D")
+    score = draws.normal(size=rows)
+    closed = issued + pd.to_timedelta(draws.integers(1, 20, rows), "D")
+    bad = (score + draws.normal(size=rows) > 1).astype(int)
+    return pd.DataFrame({"issued": issued, "closed": closed, "score": score, "bad": bad})
+
+
+@pytest.fixture
+def prepared(tmp_path):
+    def of(frame, data=None, **tables):
+        frame.to_csv(tmp_path / "data.csv", index=False)
+        (tmp_path / "study.toml").write_text(tomli_w.dumps({"data": {"path": "data.csv", **(data or {})}, **tables}))
+        return prepare(load_study(tmp_path / "study.toml"))
+
+    return of
+
+
+def test_a_plain_table_needs_no_kind(prepared):
+    frame = plain()
+    assert np.allclose(prepared(frame, target={"column": "y"}).labelled.labels, frame.y)
+
+
+def test_a_kind_that_is_named_is_not_replaced(prepared):
+    with pytest.raises(UserError, match="needs a time column"):
+        prepared(plain(), target={"column": "y", "kind": "future_value"})
+
+
+@pytest.mark.parametrize(
+    ("target", "tables", "classes"),
+    [
+        ({}, {}, ("0", "1")),
+        ({"kind": "as_is"}, {"question": "cases"}, ("0", "1")),
+        ({"kind": "as_is", "positive": 0}, {}, ("1", "0")),
+        ({"kind": "as_is"}, {"models": [{"kind": "logistic"}], "features": {"score": "score"}}, ("0", "1")),
+        ({"kind": "as_is"}, {}, ()),
+        ({"task": "regression"}, {"question": "cases"}, ()),
+        ({}, {"question": "cases", "models": [{"kind": "ridge"}]}, ("0", "1")),
+    ],
+)
+def test_zeros_and_ones_are_classes_where_the_study_implies_it(prepared, target, tables, classes):
+    frame = loans()[["score", "bad"]]
+    assert prepared(frame, target={"column": "bad", **target}, **tables).labelled.classes == classes
+
+
+def test_dated_cases_that_are_guessed_get_default_models_and_features(prepared):
+    study = prepared(loans(), {"time": "issued"}, target={"column": "bad", "kind": "as_is", "horizon": "7d"}).study
+    assert (study.question, study.models[0].kind) == ("cases", "logistic")
+    assert "score" in study.features
+
+
+def test_the_dates_of_outcomes_are_no_identifier(prepared):
+    found = prepared(loans(), {"time": "issued"}, target={"column": "bad", "known_at": "closed"})
+    assert "shared_group" not in [finding.code for finding in found.plan.findings]
+
+
+def test_steps_are_not_called_days(prepared):
+    frame = walks().assign(time=np.arange(1, 201)).rename(columns={"time": "week"}).drop(columns="symbol")
+    found = prepared(frame, {"time": "week"}, target={"column": "x", "horizon": "4 bars"})
+    assert question_sentence(found.study, ("",), found.table.spacing) == "Forecasting x 4 steps ahead"
+
+
+def test_a_subject_is_not_offered_as_the_target():
+    frame = plain()[["a", "b"]].assign(individual=np.arange(200) // 4)
+    assert set(target_choice(table_of(frame)).columns) == {"a", "b"}
