@@ -40,6 +40,8 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
     # On top of smoothing, a missing value of the target itself only means no departure from that forecast.
     on_smoothing = study.preparation.on_smoothing and is_level and not target.classes
     optional = np.array([on_smoothing and levels_in(formula, own) is not None for formula in formulas], dtype=bool)
+    if optional.any():
+        optional &= ~np.isnan(evaluated.values).all(axis=0)
     if not study.imputes:
         usable &= _complete_rows(evaluated.values, ~optional)
     if study.preparation.drop_repeats:
@@ -65,6 +67,7 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         formulas=tuple(formulas),
         undefined=evaluated.undefined,
         target_formula=own,
+        optional_features=optional,
     )
 
 

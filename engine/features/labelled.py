@@ -50,6 +50,8 @@ class LabelledData:
     """For each feature, the rows at which a step had no answer, such as the log of zero."""
     target_formula: Formula | None = None
     """How a feature's formula spells the target column."""
+    optional_features: Bools | bool = False
+    """By feature: whether a row is usable without it. On top of smoothing, so are the target's own earlier values."""
     horizons: tuple[str, ...] = ()
     """While a study's several horizons are run in turn: all of them, so that smoothing is done only once."""
     longest: "LabelledData | None" = None

@@ -46,7 +46,7 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
         features=scale.relative_features(labelled) if scale else labelled.features,
         base=scale.smoothing if scale else None,
         unit=scale.unit if scale else None,
-        trust=trust_by_age(table) if scale else None,
+        trust=trust_by_age(labelled) if scale else None,
         floor=least_forecasts(study, labelled),
         labels=labelled.labels,
         usable_rows=np.flatnonzero(labelled.usable),

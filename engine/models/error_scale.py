@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Floats
-from engine.data.table import Table
+from engine.core.arrays import Floats, offsets
 from engine.features.formula import levels_in
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
@@ -14,7 +13,7 @@ from engine.models.naive import first_unknown
 
 _SIZE_ROWS, _ERROR_ROWS = 12, 60
 _PRIOR_ERRORS = 2
-_SETTLING_ROWS = 24
+_SETTLING_ROWS = 16
 _TINY = 1e-12
 _FARTHEST = 100.0
 
@@ -55,13 +54,18 @@ class ErrorScale:
         Where such a value is missing, the distance is zero.
         """
         features, target = labelled.features.copy(), labelled.target_formula
-        weight = trust_by_age(labelled.table) / self.unit
+        weight = trust_by_age(labelled) / self.unit
         for column, formula in zip(features.T, labelled.formulas, strict=True):
             if (levels := levels_in(formula, target)) is not None:
                 column[:] = np.nan_to_num((column - levels * self.smoothing) * weight).clip(-_FARTHEST, _FARTHEST)
         return features
 
 
-def trust_by_age(table: Table) -> Floats:
-    """Gives each row a weight that rises from near 0 at its series' first row towards 1, as smoothing settles."""
-    return np.asarray(1 / (1 + np.square(_SETTLING_ROWS / (Panel(table).ages + 1))))
+def trust_by_age(labelled: LabelledData) -> Floats:
+    """Gives each row a weight that rises from near 0 towards 1, from the first row of its series with every feature.
+
+    By then smoothing has settled too.
+    """
+    panel = Panel(labelled.table)
+    whole = offsets((~np.isnan(labelled.features).any(axis=1, where=labelled.optional_features)).astype(np.int64))
+    return np.asarray(1 / (1 + np.square(_SETTLING_ROWS / (whole[1:] - whole[panel.starts] + 1))))

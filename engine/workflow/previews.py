@@ -55,7 +55,7 @@ def feature_costs(labelled: LabelledData, study: Study) -> FeatureCosts:
     has_label = settled(labelled.table, labelled.label_end, visible) & ~np.isnan(labelled.labels)
     missing, alone = np.zeros((2, len(labelled.feature_names)), np.int64)
     for rows in slices(len(has_label), ROWS_AT_ONCE):
-        unknown = np.isnan(labelled.features[rows][has_label[rows]])
+        unknown = np.isnan(labelled.features[rows][has_label[rows]]) & np.logical_not(labelled.optional_features)
         missing += unknown.sum(axis=0)
         alone += unknown[unknown.sum(axis=1) == 1].sum(axis=0)
     usable, findings = int((has_label & labelled.usable).sum()), tuple(label_findings(labelled, study, visible))

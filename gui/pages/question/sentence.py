@@ -29,6 +29,7 @@ _NAMES = {
     "positive": "Class of interest", "horizons": "Shorter horizons",
 }  # fmt: skip
 _BARRIERS = {"take_profit": "profit at", "stop_loss": "stop at"}
+_HORIZON_WORDS = {"as_is": "known in", "barrier": "within", "volatility": "over"}
 _WORDS_WIDTH = 68
 _UNANSWERED, _AFTER_A_WAIT = "Choose…", 0
 
@@ -199,7 +200,7 @@ def _parts(study: Study, table: Table, has_dates: bool) -> dict[str, tuple[str, 
     if table.time is not None and (has_dates or target.known_at or not target.horizon):
         parts["known_at"] = "known", target.known_at or (_AFTER_A_WAIT if target.horizon else None)
     if table.time is not None and target.horizon:
-        words = "of" if "known_at" in parts else "known in" if kind.is_ready_made else "ahead by"
+        words = "of" if "known_at" in parts else _HORIZON_WORDS.get(target.kind, "ahead by")
         parts["horizon"] = words, target.horizons[-1]
         if (
             table.is_series

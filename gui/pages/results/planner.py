@@ -21,6 +21,7 @@ from gui.widgets.text import Label
 
 _LEAST_HEIGHT = 220
 _MOST_FIGURES = 3
+_LONGEST_NAME = 46
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,8 @@ class PlannerView(View[_Plan]):
         slider.addWidget(self.origin, 1)
         left.addWidget(self.chart, 1)
         left.addLayout(slider)
-        row.addLayout(left, 1)
-        row.addWidget(self.table, 1)
+        row.addLayout(left, 10)
+        row.addWidget(self.table, 11)
         self.column.addWidget(self.sentence)
         self.column.addLayout(row, 1)
 
@@ -100,12 +101,16 @@ class PlannerView(View[_Plan]):
 def _styles(series: pd.DataFrame) -> dict[str, ColumnStyle]:
     tips, names = accuracy.EXPLANATIONS, series["name"].tolist()
     return {
-        "name": ColumnStyle("Series, worst first", cell_tip=names.__getitem__),
+        "name": ColumnStyle("Series, worst first", cell_text=lambda row: _cut(names[row]), cell_tip=names.__getitem__),
         "wape": ColumnStyle("WAPE", tips["wape"], "low", format=share_text),
         "bias": ColumnStyle("Bias", tips["bias"], format=share_text),
         "seasonal_mase": ColumnStyle("MASE", tips["seasonal_mase"], "low", format="{:.2f}".format),
         "note": ColumnStyle("Why not scored"),
     }
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1].rstrip()}…"
 
 
 class HorizonsView(View[Sequence[XYFigure]]):
