@@ -13,6 +13,7 @@ from engine.core.number_text import format_duration
 from engine.models.baseline_inputs import bare_dataset
 from engine.models.build import specs_for
 from engine.models.dataset import Dataset
+from engine.models.history_checks import check_history_models
 from engine.models.spec import ModelSpec
 from engine.run.costs import fit_seconds
 from engine.run.pool import worker_count
@@ -51,6 +52,7 @@ def estimate_run(prepared: PreparedStudy, jobs: int | None = None) -> RunEstimat
     """Returns the time of a run on so many workers. Raises UserError for a model or a split that cannot run."""
     study, plan, workers = prepared.study, prepared.plan, worker_count(jobs)
     refuse_endless_tests(plan, len(prepared.table))
+    check_history_models(prepared)
     data, specs = bare_dataset(study, prepared.labelled), specs_for(study, prepared.labelled)
 
     def seconds_of(models: list[ModelSpec]) -> float:
@@ -117,13 +119,18 @@ def refuse_endless_tests(plan: Plan, rows: int) -> None:
         )
 
 
-def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], workers: int, scores: int) -> None:
-    """Raises UserError if the run would not fit in the free memory, or its shared arrays on the disk."""
+def refuse_if_too_large(
+    plan: Plan, data: Dataset, specs: list[ModelSpec], workers: int, scores: int, runs: int = 1
+) -> None:
+    """Raises UserError if so many such `runs` would not fit in the free memory, or the shared arrays on the disk."""
     import psutil
 
     refuse_endless_tests(plan, len(data.labels))
     tested = int(plan.test_rows.sum())
     kept = tested * (_ARRAYS_PER_TEST_ROW + len(specs) * (2 + data.classes)) + len(plan.skip) * len(specs) * scores
+    if runs > 1:
+        # Each forecast has an interval, and all are held twice while the horizons are stacked.
+        kept += 2 * runs * tested * (_ARRAYS_PER_TEST_ROW // 2 + len(specs) * (3 + data.classes))
     pooled_rows = int(plan.train_rows.reshape(-1, plan.folds).sum(axis=0).max())
     largest_fit = max(
         (pooled_rows if spec.pooled else int(plan.train_rows.max()))
@@ -137,7 +144,7 @@ def refuse_if_too_large(plan: Plan, data: Dataset, specs: list[ModelSpec], worke
     if needed > free:
         advice = (
             f"It keeps {tested:,} test rows for each of {len(specs)} models and baselines: use fewer or shorter "
-            "tests, or fewer models."
+            f"tests, or fewer models{' or horizons' * (runs > 1)}."
             if kept > workers * largest_fit
             else "Use fewer workers or features, a rolling window, or models for each symbol instead of pooled ones."
         )

@@ -81,9 +81,10 @@ class _Run:
             STEP_SCORE,
             *[SCORE_PSI] * (not labelled.table.is_series),
         )
-        refuse_if_too_large(
-            plan, self._data, specs, 0 if options.cluster else worker_count(options.jobs), len(self._scores)
-        )
+        # The first of several horizons answers for them all.
+        runs = len(labelled.horizons) if labelled.horizons[:1] == study.target.horizons else 1
+        workers = 0 if options.cluster else worker_count(options.jobs)
+        refuse_if_too_large(plan, self._data, specs, workers, len(self._scores), runs)
         progress.check()
         plan, cells = without_blanks(plan, all_cells(plan, self._data), self._data, specs)
         self._prepared = replace(prepared, plan=plan)
