@@ -67,5 +67,6 @@ def trust_by_age(labelled: LabelledData) -> Floats:
     By then smoothing has settled too.
     """
     panel = Panel(labelled.table)
-    whole = offsets((~np.isnan(labelled.features).any(axis=1, where=labelled.optional_features)).astype(np.int64))
+    lacking = np.isnan(labelled.features).any(axis=1, where=labelled.optional_features)
+    whole = offsets(np.where(lacking, 0, 1))
     return np.asarray(1 / (1 + np.square(_SETTLING_ROWS / (whole[1:] - whole[panel.starts] + 1))))
