@@ -16,7 +16,8 @@ from engine.study.study import Study
 def count_fits(study: Study, plan: Plan) -> int:
     """Returns how many fits the study's own models need."""
     cells = int((plan.skip == Skip.NONE).sum())
-    return sum(len(plan.scored_folds) if model.scope == "pooled" else cells for model in study.models)
+    each = sum(len(plan.scored_folds) if model.scope == "pooled" else cells for model in study.models)
+    return each * (len(study.target.horizons) or 1)
 
 
 def describe_methods(study: Study, table: Table, layout: Layout) -> tuple[str, str]:

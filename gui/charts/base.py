@@ -145,7 +145,7 @@ class Chart(QWidget):
             wider = QPen(pen)
             wider.setWidthF(pen.widthF() * scale * painter.deviceTransform().m11())
             curve.setPen(wider)
-        self.plot.setGeometry(source)
+        self._resize_plot(source)
         # The axes learn their widths by being painted, so the first pass goes nowhere.
         scrap = QImage(1, 1, QImage.Format.Format_RGB32)
         with QPainter(scrap) as rehearsal:
@@ -155,8 +155,7 @@ class Chart(QWidget):
             item.setExportMode(False)
         for curve, pen in pens.items():
             curve.setPen(pen)
-        self.plot.setGeometry(on_screen)
-        self.arrange(on_screen.width())
+        self._resize_plot(on_screen)
 
     def _render(self, painter: QPainter, target: QRectF, source: QRectF) -> None:
         self.arrange(source.width())
@@ -225,8 +224,14 @@ class Chart(QWidget):
     def _fit(self, size: QSize) -> None:
         self._menu_button.setGeometry(size.width() - _MENU_WIDTH - 2, size.height() - 28, _MENU_WIDTH, 26)
         self._menu_button.raise_()
-        self.plot.setGeometry(QRectF(0, 0, size.width(), size.height()))
-        self.arrange(size.width())
+        self._resize_plot(QRectF(0, 0, size.width(), size.height()))
+
+    def _resize_plot(self, box: QRectF) -> None:
+        # The margins of a larger size would keep the plot from shrinking.
+        self.plot.layout.setContentsMargins(0, 0, 0, 0)
+        self.plot.layout.activate()
+        self.plot.setGeometry(box)
+        self.arrange(box.width())
 
     def _follow_theme(self) -> None:
         self._apply_colours()

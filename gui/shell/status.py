@@ -69,8 +69,10 @@ class StatusBar(QStatusBar):
             parts = [series_words(prepared.study, len(plan.scored_symbols))] * (len(plan.symbols) > 1)
             scored = f"{folds:,} of " * (folds < plan.folds)
             parts += [scored + counted(plan.folds, "fold"), counted(len(models), "model")]
+            horizons = len(prepared.study.target.horizons) or 1
+            parts += [counted(horizons, "horizon")] * (horizons > 1)
             fits = count_fits(prepared.study, plan)
-            whole = fits == len(plan.scored_symbols) * folds * len(models)
+            whole = fits == len(plan.scored_symbols) * folds * len(models) * horizons
             text = f"{' × '.join(parts)}{' = ' if whole else ': '}{counted(fits, 'fit')}"
         self.job.setText(text)
         found = sum(map(len, self._findings_by_step().values()))
