@@ -52,11 +52,12 @@ def _lines(piece: pa.Table) -> pa.Buffer:
 
 
 def _is_text(column: pa.Array) -> bool:
-    return bool(pa.types.is_dictionary(column.type) or pa.types.is_string(column.type))
+    return bool(pa.types.is_dictionary(column.type) or column.type in (pa.string(), pa.large_string()))
 
 
 def _texts(column: pa.Array) -> pa.Array:
-    return column.dictionary if pa.types.is_dictionary(column.type) else column
+    """Gives a column's texts with 32-bit offsets, which `_inert_column` reads. Those from pandas have 64 bits."""
+    return (column.dictionary if pa.types.is_dictionary(column.type) else column).cast(pa.string())
 
 
 def _written(column: pa.Array) -> pa.Array:
