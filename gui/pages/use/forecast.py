@@ -72,6 +72,10 @@ class ForecastView(QWidget):
         column.addWidget(self.detail)
         column.addLayout(self._both, 1)
 
+    def forget(self) -> None:
+        """Lets go of the final model, which holds the whole table and its results."""
+        self._content = None
+
     def display(self, content: ForecastContent) -> None:
         self._content, labelled = content, content.shown.labelled
         self.headline.setText(content.words[0])
