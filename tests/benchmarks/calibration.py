@@ -92,7 +92,8 @@ def wins_after_audit(prepared):
 
 
 def looks_profitable(prepared):
-    return record_backtest(evaluate(prepared, ONE_WORKER).results).deflated > 0.95
+    verdicts = record_backtest(evaluate(prepared, ONE_WORKER).results).verdicts
+    return any(each.verdict == "beats_holding" for each in verdicts.values())
 
 
 @dataclass(frozen=True)
@@ -149,7 +150,7 @@ SCENARIOS = [
         ON_COLUMNS | {"models": LOGISTIC, "target": {"column": "y", "kind": "as_is", "horizon": "1 bar"}},
     ),
     Scenario(
-        "Deflated Sharpe ratio above 0.95, 20 models, no cost",
+        "Trading beats holding, 20 models, no cost",
         with_guesses,
         {"models": TWENTY, "trading": {"cost_bps": 0}},
         studies=200,
