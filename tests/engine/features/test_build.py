@@ -116,7 +116,8 @@ def test_each_features_cost_in_rows_is_counted_and_can_be_won_back():
     study = study_for(table, features={"lag": "lag(price, 4)", "sparse": "sparse"}, holdout={"size": "none"})
     costs = feature_costs(build_labelled(table, study), study)
     assert (costs.rows, costs.usable, costs.missing, costs.missing_alone) == (100, 48, (4, 50), (2, 48))
-    (finding,) = costs.findings
+    finding, compared = costs.findings
+    assert (compared.code, compared.severity) == ("left_out_alike", "info")
     assert (finding.code, finding.severity, finding.column) == ("rows_lost", "warning", "sparse")
     assert [build_labelled(table, study.changed(fix.changes)).usable.sum() for fix in finding.fixes] == [96, 100]
 

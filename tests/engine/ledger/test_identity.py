@@ -101,7 +101,8 @@ def test_later_cases_can_be_a_fresh_holdout():
 def test_every_dated_case_without_an_outcome_is_forecast():
     frame = loans()
     frame.loc[[5, 700, 1990], "y"] = np.nan
-    assert list(latest_rows(cases_of(frame).labelled)) == [5, 700, 1990]
+    too_recent = range(1960, 2000)  # The last two days' cases are still open, whatever their cells hold.
+    assert list(latest_rows(cases_of(frame).labelled)) == [5, 700, *too_recent]
 
 
 LONGER = walks(2, 440)

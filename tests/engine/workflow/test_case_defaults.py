@@ -66,7 +66,7 @@ def test_a_class_that_does_not_exist_is_refused_with_the_choices(study_of):
 
 def test_scores_and_files_follow_the_class_of_interest(study_of, tmp_path):
     models = [{"kind": "column", "column": "chance"}, {"kind": "logistic"}]
-    study = study_of(customers(), models=models, split={"folds": 5, "repeats": 1}, decision={"miss_cost": 3})
+    study = study_of(customers(rows=4000), models=models, split={"folds": 5, "repeats": 1}, decision={"miss_cost": 3})
     evaluation = evaluate(prepared := prepare(study), RunOptions(jobs=1))
     assert evaluation.verdict.models["column"].wins
     write_results(evaluation, out := tmp_path / "out", diagnostics=Diagnostics(evaluation, prepared.table))

@@ -75,7 +75,9 @@ def test_a_class_seen_only_in_the_holdout_is_scored_once_it_is_opened(tmp_path):
     prepared = prepare_file(DataSettings(path=str(tmp_path / "data.csv")), None, {"horizon": "1 bar"})
     validation = evaluate(prepared)
     holdout = open_holdout(prepared, validation, "logistic")
-    assert (validation.results.classes, holdout.classes) == (("dry", "wet"), ("dry", "fog", "wet"))
+    validated = frame["label"][prepared.visible]
+    assert (validated == "dry").sum() < (validated == "wet").sum()  # Of two classes, the rarer comes second.
+    assert (validation.results.classes, holdout.classes) == (("wet", "dry"), ("dry", "fog", "wet"))
     assert (
         np.array(holdout.classes)[holdout.tested.actual.astype(int)].tolist()
         == frame["label"][holdout.tested.row].tolist()

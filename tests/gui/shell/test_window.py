@@ -36,14 +36,16 @@ def test_open_then_run_lands_on_results(window, prices_csv, answers):
     click_run(window)
     assert window.step == "results"
     assert window.document.evaluation.results.complete
-    assert window.status.job.text() == "3 symbols × 5 folds × 3 models = 45 fits"
+    assert [model.scope for model in window.document.study.models] == ["pooled", "pooled"]
+    assert window.status.job.text() == "3 symbols × 5 folds × 2 models: 10 fits"
     assert step_states(window.document)["results"] == "good"
     assert window.toolbar.holdout.text() == "Holdout: sealed"
 
 
 def test_the_status_bar_says_when_not_every_fold_is_fitted(window, prices_csv):
     open_file(window, prices_csv)
-    window.document.change({"split": {"strategy": "blocks", "blocks": 5, "min_train_rows": 10}})
+    models = [{"kind": kind} for kind in ("linear", "ridge", "tree")]
+    window.document.change({"split": {"strategy": "blocks", "blocks": 5, "min_train_rows": 10}, "models": models})
     settle(window.document)
     assert window.status.job.text() == "3 symbols × 4 of 5 folds × 3 models = 36 fits"
 
@@ -115,7 +117,7 @@ def test_the_keyboard_reaches_steps_and_undo(window, prices_csv):
 def test_tab_follows_the_layout_of_a_form_that_was_rebuilt(window, prices_csv):
     open_file(window, prices_csv)
     page = window.show_step("split")
-    window.document.change({"split": {"strategy": "kfold"}})
+    window.document.change({"split": {"strategy": "kfold", "folds": 5}})
     settle(window.document)
     window.activateWindow()
     wait_until(window.isActiveWindow)
