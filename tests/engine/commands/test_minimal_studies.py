@@ -8,8 +8,10 @@ import tomli_w
 from engine.core.findings import UserError
 from engine.features.questions import question_sentence
 from engine.features.target_choice import target_choice
+from engine.run import pool
 from engine.study.toml import load_study
 from engine.workflow.pipeline import prepare
+from main import main
 from tests.building import plain, table_of, walks
 
 
@@ -79,3 +81,19 @@ def test_steps_are_not_called_days(prepared):
 def test_a_subject_is_not_offered_as_the_target():
     frame = plain()[["a", "b"]].assign(individual=np.arange(200) // 4)
     assert set(target_choice(table_of(frame)).columns) == {"a", "b"}
+
+
+@pytest.mark.parametrize(("pattern", "season"), [([0, 0, 0, 5, 10, 40, 30], "7 bars"), ([0], None)])
+def test_steps_get_the_season_that_their_values_show(prepared, pattern, season):
+    values = 100 + np.resize(pattern, 300) + np.random.default_rng(0).normal(0, 3, 300)
+    values[-40:] += np.resize([900, 0, 0], 40)  # Sealed, so it has no say.
+    frame = pd.DataFrame({"t": np.arange(1, 301), "y": values})
+    assert prepared(frame, {"time": "t"}, target={"column": "y", "horizon": "1 bar"}).study.season == season
+
+
+def test_a_report_lists_a_model_that_must_be_beaten(prepared, tmp_path, monkeypatch, qapp):
+    monkeypatch.setattr(pool, "shut_down", lambda: None)
+    models = [{"kind": "column", "column": "a", "must_beat": True}, {"kind": "ridge"}]
+    prepared(plain().drop(columns="kind"), target={"column": "y"}, models=models)
+    assert main(["run", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--pdf"]) == 0
+    assert (tmp_path / "out/report.pdf").stat().st_size
