@@ -7,6 +7,7 @@ import pandas as pd
 
 from engine.core.number_text import format_p, share_text
 from engine.scoring.evaluation import Evaluation
+from engine.scoring.hurdles import least_gain
 from engine.scoring.metrics import score_format
 from engine.scoring.tables import fold_table, table_notes
 from engine.scoring.verdict_words import TITLES, puzzles
@@ -40,7 +41,8 @@ def shown_leaderboard(evaluation: Evaluation, metric: str) -> pd.DataFrame:
 
 def leaderboard_notes(evaluation: Evaluation, metric: str) -> str:
     """What the metric means, then whatever in this run's leaderboard and fold table could puzzle a reader."""
-    puzzling = puzzles(list(evaluation.verdict.models.values())) if evaluation.verdict else ""
+    verdict = evaluation.verdict
+    puzzling = puzzles(list(verdict.models.values()), least_gain(evaluation.results)) if verdict else ""
     return f"{table_notes(evaluation.scores.shown, metric)} {puzzling}".strip()
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -48,6 +49,12 @@ class Verdict:
     """How many variants were tried on this data, and what that does to the evidence. Empty without a history."""
     findings: tuple[Finding, ...] = ()
     """The few rows, or the one symbol, that decide it."""
+
+    @property
+    def answer_and_rest(self) -> tuple[str, str]:
+        """The headline's first sentence, with any advice to use the baseline, and what follows."""
+        answer, *rest = re.split(r"(?<=\.) (?!Use that\.)", self.headline, maxsplit=1)
+        return answer, "".join(rest)
 
 
 def judge(results: Results, scores: Scores, cells: Bools | None = None, only: str | None = None) -> Verdict:

@@ -110,7 +110,7 @@ def headline(
     return f"{opening} An improvement under about {100 * detectable:.2g}% would probably have been missed."
 
 
-def puzzles(models: Sequence[ModelVerdict]) -> str:
+def puzzles(models: Sequence[ModelVerdict], least_gain: float = 0) -> str:
     """Explains each kind of line in a leaderboard whose verdict, interval and p-value seem to disagree."""
     undecided = [model for model in models if model.verdict == "no_evidence"]
     sentences = []
@@ -122,10 +122,9 @@ def puzzles(models: Sequence[ModelVerdict]) -> str:
             f"test ({p_text(behind.p_worse)})."
         )
     if ahead := next((model for model in undecided if model.low > 0), None):
-        sentences.append(
-            f"The interval of {model_words(ahead.name)} is above 0, but p also allows for the other baselines and "
-            "for the number of models."
-        )
+        why = "p also allows for the other baselines and for the number of models"
+        why = f"on top of smoothing a win needs a sure gain of over {least_gain:.0%}" if least_gain else why
+        sentences.append(f"The interval of {model_words(ahead.name)} is above 0, but {why}.")
     return " ".join(sentences)
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.findings import Fix, UserError
+from engine.study.titles import without_keys
 from gui.core import theme
 from gui.widgets.notices import Action, Notice
 
@@ -35,7 +36,7 @@ class Banners(QWidget):
             self.withdraw(topic)
             on_fix(fix)
 
-        self.say(topic, "error", str(error), [(fix.label, partial(mend, fix)) for fix in error.fixes])
+        self.say(topic, "error", without_keys(str(error)), [(fix.label, partial(mend, fix)) for fix in error.fixes])
 
     def withdraw(self, *topics: str) -> None:
         for topic in topics:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from engine.study.titles import without_keys
 from gui.core import theme
 from gui.widgets.buttons import button
 from gui.widgets.icon_label import IconLabel
@@ -42,7 +43,7 @@ class EmptyState(QWidget):
 
     def say(self, title: str, text: str = "", action: str = "", on_action: Callable[[], object] | None = None) -> None:
         self.title.setText(title)
-        self.text.setText(text)
+        self.text.setText(without_keys(text))
         self.button.setText(without_mnemonic(action))
         self.button.setVisible(bool(action))
         self._on_action = on_action

@@ -32,7 +32,7 @@ class Notice(QFrame):
     def __init__(
         self, severity: str, message: str, actions: Sequence[Action] = (), on_close: Callable[[], object] | None = None
     ) -> None:
-        """One that can be closed may be about a study file, so only the others show labels in place of its keys."""
+        """Study keys are shown as their controls' labels, except in a banner, which may be about a study file."""
         super().__init__()
         message = message if on_close else without_keys(message)
         self.setProperty("notice", severity)

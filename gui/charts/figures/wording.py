@@ -7,7 +7,8 @@ from gui.charts.figure import Ink
 
 def titled(results: Results, title: str, symbol: int | None = None, fold: int | None = None) -> str:
     """A chart may be saved and passed on alone, so its title says what it covers, and whether the run leaks."""
-    parts = [title, "" if symbol is None else results.plan.symbols[symbol], "" if fold is None else f"fold {fold + 1}"]
+    names = results.series_names or results.plan.symbols
+    parts = [title, "" if symbol is None else names[symbol], "" if fold is None else f"fold {fold + 1}"]
     return "Leaky run: " * results.leaky + " · ".join(filter(None, parts))
 
 

@@ -86,6 +86,6 @@ def _first_rows(reading: Reading) -> tuple[pd.DataFrame, dict[str, ColumnStyle]]
     columns |= {
         " line": ColumnStyle(reading.places.noun.capitalize(), format="{}\u2003".format),
         " time": ColumnStyle("Time", format=lambda moment: time_text(to_micros(moment), unit)),
-        " symbol": ColumnStyle("Symbol"),
+        " symbol": ColumnStyle("Series"),
     }
     return pd.concat([pd.DataFrame(keys), values], axis=1), columns

@@ -72,8 +72,8 @@ class Header(QWidget):
 
     def _words(self, evaluation: Evaluation) -> tuple[str, str]:
         if evaluation.verdict:
-            first, stop, rest = evaluation.verdict.headline.partition(". ")
-            return first + stop.strip(), "" if evaluation.results.leaky else f"{rest} {evaluation.verdict.size}".strip()
+            answer, rest = evaluation.verdict.answer_and_rest
+            return answer, "" if evaluation.results.leaky else f"{rest} {evaluation.verdict.size}".strip()
         partial = "These scores rest on the fits made so far, which differ between models."
         if self._document.run_state.active:
             return "Running…", f"{partial} The verdict comes at the end."

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from engine.features.questions import question_of
 from engine.scoring.curves import confusion_in_words
+from engine.scoring.decisions import can_decide
 from engine.scoring.examples import telling_series
 from engine.scoring.horizons import by_horizon
 from engine.scoring.ranking import can_rank
@@ -64,7 +65,8 @@ def blocks(subject: Subject) -> Iterator[Block]:
         yield from figures(over_time, by_quantile, caption=sentence)
     if classes := subject.results.classes:
         words = confusion_in_words(scores.confusion(model), classes)[:_MOST_CLASSES_WORDED]
-        yield from figures(predictions.confusion_figure(scores, model), caption=" ".join(words))
+        if not can_decide(subject.results) or "decisions" in subject.study.report.omit:
+            yield from figures(predictions.confusion_figure(scores, model), caption=" ".join(words))
         yield from figures(*predictions.probability_figures(scores, model))
     elif scores.is_panel:
         for figure in _examples(subject, model):

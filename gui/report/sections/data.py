@@ -7,10 +7,9 @@ from engine.core.findings import counted
 from engine.core.lengths import time_text
 from engine.features.questions import QUESTION_WORDS, question_of
 from gui.report.blocks import Block, Facts, Heading, Paragraph, TableBlock
-from gui.report.sections.findings import findings_table
+from gui.report.sections.findings import about_data, findings_table
 from gui.report.subject import Subject
 
-_ABOUT_ROWS = {"rows_lost", "undefined_values", "missing_outcomes", "flat_moves", "symbol_too_short", "fold_skipped"}
 _MOST_NAMED = 12
 
 
@@ -35,12 +34,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Published late", "; ".join(f"{column} by {delay}" for column, delay in delays.items())),
         ]
     )
-    yield Heading("What was guessed, merged or dropped")
-    codes = _ABOUT_ROWS | {finding.code for finding in (table.findings if table else ())}
-    if found := [finding for finding in subject.findings if finding.code in codes]:
+    if found := about_data(subject):
+        yield Heading("What was guessed, merged or dropped")
         yield findings_table(found)
-    else:
-        yield Paragraph("Nothing beyond the rows counted above." if left_out else "Nothing.")
     if study.features:
         yield Heading(counted(len(study.features), "feature"))
         if all(name == formula for name, formula in study.features.items()):

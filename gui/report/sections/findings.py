@@ -13,21 +13,31 @@ from gui.report.subject import Subject
 
 _MOST_OF_A_KIND = 4
 _MOST_CHARTS = 3
+_ABOUT_ROWS = {"rows_lost", "undefined_values", "missing_outcomes", "flat_moves", "symbol_too_short", "fold_skipped"}
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
-    if not subject.findings:
-        yield Paragraph("There are none.")
+    told = (
+        [] if "data" in subject.study.report.omit else [each for each in about_data(subject) if each.severity == "info"]
+    )
+    found = [each for each in in_brief(subject.findings, subject.study, subject.plan) if each not in told]
+    if not found:
         return
     yield Paragraph(
         "A leak is proof that a test saw what would not have been known, and voids every verdict. A warning is a "
         "reason for care.",
         introduces=True,
     )
-    yield findings_table(in_brief(subject.findings, subject.study, subject.plan))
+    yield findings_table(found)
     evidenced = [(each, each.evidence) for each in subject.findings if each.evidence and each.severity == "leak"]
     for finding, evidence in evidenced[:_MOST_CHARTS]:
         yield from figures(evidence_figure(evidence, "Evidence of a leak"), caption=finding.message)
+
+
+def about_data(subject: Subject) -> list[Finding]:
+    """Returns the findings on what was guessed, merged or dropped."""
+    codes = _ABOUT_ROWS | {finding.code for finding in (subject.table.findings if subject.table else ())}
+    return [finding for finding in subject.findings if finding.code in codes]
 
 
 def findings_table(findings: list[Finding]) -> TableBlock:

@@ -93,7 +93,7 @@ def _stress_periods(subject: Subject) -> Iterator[Block]:
 
 
 def _by_symbol(subject: Subject) -> Iterator[Block]:
-    scores, metric, symbols = subject.scores.shown, subject.metric, subject.plan.symbols
+    scores, metric, symbols = subject.scores.shown, subject.metric, subject.results.series_names or subject.plan.symbols
     names = compared(scores, metric)
     values = symbol_table(scores, metric, relative=True)[list(names)].to_numpy()
     series = QUESTION_WORDS[question_of(subject.study)].series

@@ -32,8 +32,8 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield Paragraph(f"{asked(subject.results)} {rows_left_out(subject.results)}".strip(), styles.QUESTION)
     if verdict:
         label = f"Verdict: {TITLES[verdict.verdict].lower()}"
-        first, stop, rest = verdict.headline.partition(". ")
-        yield Callout(label, first + stop.strip(), VERDICT_COLOURS[verdict.verdict], styles.LEAD)
+        answer, rest = verdict.answer_and_rest
+        yield Callout(label, answer, VERDICT_COLOURS[verdict.verdict], styles.LEAD)
         if detail := f"{shortened(rest, 2 * _LONGEST_FINDING)} {verdict.size * (not subject.results.leaky)}".strip():
             yield Paragraph(detail)
     else:
@@ -89,6 +89,8 @@ def _holdout(subject: Subject) -> Block:
 
 def _leaderboard(subject: Subject) -> TableBlock:
     text, verdict, rows = leaderboard_text(subject.evaluation, subject.metric), subject.evaluation.verdict, []
+    if subject.metric == "skill":
+        text = text.drop(columns=text.filter(like="fold mean").columns)
     folded = [name for name in subject.scores.simple_rules if name != subject.scores.best_baseline]
     for name, call, *shown in text[~text.index.isin(folded)].itertuples(index=False):
         is_baseline = name in subject.scores.baselines

@@ -4,6 +4,7 @@ import pytest
 from engine.scoring.tables import fold_table
 from engine.study.toml import load_study
 from engine.workflow.pipeline import evaluate, prepare
+from gui.pages.models.catalogue import Catalogue
 from tests.gui.driving import click, click_run, find, find_button, open_file, settle
 from tests.gui.pages.results.reading_results import open_tab, tab_titles
 from tests.gui.pointing import choose, type_into
@@ -67,7 +68,8 @@ def test_crypto_blocks_by_clicks_gives_the_numbers_of_its_study_file(window, sha
     while page.cards:
         click(page.cards[0].remove)
     for kind in ("linear", "ridge", "tree"):
-        click(find(page, f"add.{kind}"))
+        click(find_button(page, "Add model"))
+        click(find(page.findChildren(Catalogue)[-1], f"add.{kind}"))
     depth = page.cards[-1].form.parameters.rows["max_depth"].single
     click(depth.box)
     type_into(depth.inner.spin, "4")
