@@ -16,14 +16,15 @@ def main(arguments: argparse.Namespace) -> None:
     with opened_study(arguments) as (prepared, options, progress):
         from engine.commands.output import wrapped
         from engine.export.final import write_final
-        from engine.workflow.final import FinalModel, final_spec
+        from engine.workflow.final import FinalModel, final_spec, needs_validation
         from engine.workflow.forecast import describe_forecasts
         from engine.workflow.pipeline import evaluate
         from engine.workflow.score_file import read_for, score_file
 
         spec = final_spec(prepared, arguments.pick, options)
         new = read_for(prepared, spec, arguments.data.absolute(), progress) if arguments.data else None
-        final = FinalModel(prepared, evaluate(prepared, options, progress), spec, options, progress)
+        evaluation = evaluate(prepared, options, progress) if needs_validation(prepared, spec) else None
+        final = FinalModel(prepared, evaluation, spec, options, progress)
         scored = score_file(final, new, progress) if new else None
         forecasts = scored.forecasts if scored else final.latest(progress)
         names = write_final(final, scored or forecasts, arguments.out, progress)

@@ -1,10 +1,11 @@
 """How large a series' next error is likely to be, judged at each row from the errors that were known by then."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.core.arrays import Floats, offsets
+from engine.core.arrays import Floats, offsets, ratio
 from engine.features.formula import levels_in
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
@@ -16,6 +17,7 @@ _PRIOR_ERRORS = 2
 _SETTLING_ROWS = 16
 _TINY = 1e-12
 _FARTHEST = 100.0
+_USUAL: WeakKeyDictionary[LabelledData, tuple[Floats, Floats]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +34,13 @@ class ErrorScale:
         """Takes smoothing's forecasts and the naive ones. A level's errors are taken to grow with its size."""
         table, panel = labelled.table, Panel(labelled.table)
         smoothing = np.where(np.isnan(smoothing), latest, smoothing)
-        size = np.ones(len(table))
+        # A level's history is the same for all horizons.
+        owner = (labelled.is_level and labelled.longest) or labelled
+        if owner not in _USUAL:
+            _USUAL[owner] = _usual_size_and_change(panel, latest, labelled.is_level)
+        size, prior = _USUAL[owner]
         if labelled.is_level:
-            size = (np.abs(smoothing) + exponential_mean(panel, np.abs(latest), 1 / _SIZE_ROWS)) / 2
+            size = (np.abs(smoothing) + size) / 2
             size[size == 0] = np.nan
         errors = np.abs(labelled.labels - smoothing) / size
         weight = 1 / max(_ERROR_ROWS, 5 * labelled.horizon.rough_bars(table.spacing))
@@ -42,8 +48,6 @@ class ErrorScale:
         known = np.maximum(newest + 1 - panel.starts, 0)
         typical = take(exponential_mean(panel, errors, weight), np.where(known > 0, newest, -1))
         # Until some errors are known, the changes from row to row stand in for them.
-        changes = np.where(panel.ages > 0, np.abs(np.diff(latest, prepend=np.nan)) / size, np.nan)
-        prior = np.nan_to_num(exponential_mean(panel, changes, weight))
         known[np.isnan(typical)] = 0
         unit = size * (known * np.nan_to_num(typical) + _PRIOR_ERRORS * prior) / (known + _PRIOR_ERRORS)
         return ErrorScale(smoothing, np.fmax(np.fmax(unit, 1e-6 * size), _TINY))
@@ -59,6 +63,13 @@ class ErrorScale:
             if (levels := levels_in(formula, target)) is not None:
                 column[:] = np.nan_to_num((column - levels * self.smoothing) * weight).clip(-_FARTHEST, _FARTHEST)
         return features
+
+
+def _usual_size_and_change(panel: Panel, latest: Floats, is_level: bool) -> tuple[Floats, Floats]:
+    """Each row's recent mean size, which is 1 unless it is a level, and its mean change as a share of that."""
+    size = exponential_mean(panel, np.abs(latest), 1 / _SIZE_ROWS) if is_level else np.ones(len(panel))
+    changes = np.where(panel.ages > 0, ratio(np.abs(np.diff(latest, prepend=np.nan)), size), np.nan)
+    return size, np.nan_to_num(exponential_mean(panel, changes, 1 / _ERROR_ROWS))
 
 
 def trust_by_age(labelled: LabelledData) -> Floats:

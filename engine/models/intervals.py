@@ -25,14 +25,19 @@ def has_intervals(study: Study, labelled: LabelledData) -> bool:
 
 
 def final_interval(
-    study: Study, labelled: LabelledData, results: Results, model: str, rows: Ints, predicted: Floats
+    study: Study, labelled: LabelledData, results: Results | None, model: str, rows: Ints, predicted: Floats
 ) -> Floats:
-    """Gives rows × 2 ends for a final model's forecasts. `results` are its validation's, at the same horizon."""
+    """Gives rows × 2 ends for a final model's forecasts. `results` are its validation's, at the same horizon.
+
+    Smoothing needs none: all its errors through the series' history are out of sample.
+    """
+    intervals = Intervals(study, labelled)
+    if results is None:
+        return intervals.around(rows, predicted, np.arange(len(labelled.table)), error_scale(study, labelled).smoothing)
     table, tested = labelled.table, results.tested
     names = {name: at for at, name in enumerate(table.symbols)}
     symbols = np.array([names.get(name, -1) for name in results.plan.symbols])[results.symbol_of_cell[tested.cell]]
     found = np.where(symbols < 0, -1, table.row_at(symbols.clip(0), tested.time))
-    intervals = Intervals(study, labelled)
     return intervals.around(rows, predicted, found[found >= 0], results.model(model).predicted[found >= 0])
 
 

@@ -10,11 +10,13 @@ from engine.data.names import find_name
 from engine.features.questions import question_of
 from engine.models.baseline_inputs import baselines_for
 from engine.models.build import require_consent, specs_for
+from engine.models.intervals import has_intervals
 from engine.models.spec import ModelSpec
 from engine.run.runner import RunOptions
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.picks import suggested_pick
 from engine.splits.prepared import PreparedStudy
+from engine.study.catalogue import BASELINE
 from engine.workflow.forecast import Forecasts, latest_rows, origin_rows
 from engine.workflow.horizon_model import HorizonModel
 from engine.workflow.horizons import each_horizon
@@ -47,17 +49,36 @@ def final_choices(prepared: PreparedStudy, evaluation: Evaluation) -> list[str]:
     return [name for name in dict.fromkeys(names) if name in scores.names]
 
 
+def needs_validation(prepared: PreparedStudy, spec: ModelSpec) -> bool:
+    """Whether the pick's intervals or threshold come from validation. Smoothing has its errors from the history."""
+    return not (
+        spec.traits is BASELINE and spec.kind == "smoothing" and has_intervals(prepared.study, prepared.labelled)
+    )
+
+
 class FinalModel:
     """Making one has the workers fit it, for each horizon. Raises UserError if every fit of a horizon fails."""
 
     def __init__(
-        self, prepared: PreparedStudy, evaluation: Evaluation, spec: ModelSpec, options: RunOptions, progress: Progress
+        self,
+        prepared: PreparedStudy,
+        evaluation: Evaluation | None,
+        spec: ModelSpec,
+        options: RunOptions,
+        progress: Progress,
     ) -> None:
+        """`evaluation` may be None unless the pick `needs_validation`."""
         self.prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self.evaluation, self.spec, self.options = evaluation, spec, options
-        runs = evaluation.results.by_horizon
+        count, results = len(prepared.study.target.horizons) or 1, evaluation and evaluation.results
+        if not needs_validation(prepared, spec):
+            # Smoothing reads no feature, so none is built for each horizon.
+            bare = {"features": {}, "preparation.on_smoothing": False}
+            results, prepared = None, replace(prepared, study=prepared.study.changed(bare)) if count > 1 else prepared
         self.horizons = [
-            HorizonModel(one, runs[at], spec, options, progress.part(at, len(runs), "Final model"))
+            HorizonModel(
+                one, results and results.at_horizon(at), spec, options, progress.part(at, count, "Final model")
+            )
             for at, one in enumerate(each_horizon(prepared))
         ]
         """Shortest first."""

@@ -158,14 +158,14 @@ def expected_rise(forecasts: Forecasts) -> Floats:
     return forecasts.predicted
 
 
-def describe_forecasts(evaluation: Evaluation, model: str, forecasts: Forecasts) -> str:
+def describe_forecasts(evaluation: Evaluation | None, model: str, forecasts: Forecasts) -> str:
     """Gives a paragraph on the forecasts, their caveats and the model's verdict in validation."""
     made = int(np.count_nonzero(~np.isnan(forecasts.predicted)))
     noun = "value" if forecasts.horizon.any() else "row"
     sentences = [f"{model_title(model)} was fitted on all labelled rows, and forecasts {counted(made, noun)}."]
     if not len(forecasts.rows):
         sentences.append("Every row has its outcome: score a file of new rows instead.")
-    return " ".join([*sentences, *caveats(forecasts), trust_in(evaluation, model).message])
+    return " ".join([*sentences, *caveats(forecasts), *([trust_in(evaluation, model).message] if evaluation else [])])
 
 
 def caveats(forecasts: Forecasts) -> list[str]:

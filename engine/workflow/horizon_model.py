@@ -44,7 +44,7 @@ class HorizonModel:
     """The final model at one horizon. Making one has the workers fit it. Raises UserError if every fit fails."""
 
     def __init__(
-        self, prepared: PreparedStudy, results: Results, spec: ModelSpec, options: RunOptions, progress: Progress
+        self, prepared: PreparedStudy, results: Results | None, spec: ModelSpec, options: RunOptions, progress: Progress
     ) -> None:
         self.prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self.results, self.spec, self.options = results, spec, options
@@ -90,12 +90,12 @@ class HorizonModel:
         ahead = times_ahead(table, rows, own.horizon) if table.is_series else table.times[rows]
         forecasts = Forecasts(labelled, rows, np.zeros(len(rows), np.int16), ahead, lines[:, 0], notes)
         if own.classes:
-            rule = rule_for(results, spec.name, results.study.decision) if len(own.classes) == 2 else None
+            rule = rule_for(results, spec.name, results.study.decision) if results and len(own.classes) == 2 else None
             return replace(forecasts, probabilities=lines[:, 1:], rule=rule)
         bounds: Floats = lines[:, 1:]
         if not spec.traits.gives_intervals and has_intervals(self.prepared.study, labelled):
             bounds = final_interval(self.prepared.study, labelled, results, spec.name, rows, lines[:, 0])
-        elif not spec.traits.gives_intervals:
+        elif results and not spec.traits.gives_intervals:
             bounds = np.column_stack(intervals(results, spec.name, labelled, rows, lines[:, 0]))
         forecasts = replace(forecasts, interval=bounds)
         return forecasts.noting(
