@@ -91,7 +91,8 @@ def count_left_out(labelled: LabelledData, visible: Bools) -> int:
     """Counts the rows that cannot be used, leaving aside any that only the holdout's values would reveal."""
     table = labelled.table
     # The last rows of a series may hold a ready-made label, so only their values tell whether they can be used.
-    too_recent = ~is_due(labelled) & bool(labelled.horizon and (table.dated_cases or labelled.present is not None))
+    by_time_alone = bool(labelled.horizon and (table.dated_cases or labelled.present is not None))
+    too_recent = ~is_due(labelled) & (by_time_alone | (visible & table.dated_cases))
     return int((~labelled.usable & (settled(table, labelled.label_end, visible) | too_recent)).sum())
 
 

@@ -118,8 +118,8 @@ class _Baselines:
         self._table, self._kind = labelled.table, kind_of(study.target)
         self.delay = Length.parse(publication_delays(self._table, study).get(labelled.target_column, "0 bars")).span
         follows_from_levels = type(self._kind).labels is TargetKind.labels
-        self.is_move = follows_from_levels and bool(self._kind.is_return or self._kind.classes)
-        """Whether the label is a return or a direction, so that a forecast of the level implies one."""
+        self.is_move = (follows_from_levels and self._kind.is_return) or bool(self._kind.classes)
+        """Whether the label is a return, a direction or a barrier, so that a forecast of the level implies one."""
 
     def specs(self) -> list[ModelSpec]:
         labelled, series = self._labelled, self._table.is_series
@@ -134,7 +134,7 @@ class _Baselines:
             "smoothing": smoothed,
             "mean_reversion": smoothed and (from_level or not (self.is_move or self._kind.is_return)),
             "seasonal_level": from_level and self._season,
-            "recent_mean": self._table.time is not None and not smoothed,
+            "recent_mean": self._table.time is not None and (not smoothed or len(labelled.classes) > 2),
         }
         taken = {model.name for model in self._study.models}
         return [

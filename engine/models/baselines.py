@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.core.arrays import Floats, group_sums, ratio, reduce_groups
-from engine.models.chances import ChanceOfRise
+from engine.models.chances import ChancesOfMoves
 from engine.models.contract import Model
 from engine.models.dataset import Dataset
 from engine.models.rows import CellRows
@@ -48,7 +48,7 @@ class Baseline(ColumnModel):
         if train.classes:
             self._usual = _with_class(ratio(train.class_counts, train.rows[:, None]))
             if self._of_level:
-                self._chances = ChanceOfRise(train, *self._levels(self.train))
+                self._chances = ChancesOfMoves(train, *self._levels(self.train))
             elif kind in _REPEATING_BASELINES:
                 self._transitions = _transitions(train, self._known(self.train), self._usual[:, 1:])
 
@@ -56,8 +56,10 @@ class Baseline(ColumnModel):
         actuals = rows.actuals
         if self._of_level:
             present, level = self._levels(rows)
-            rise = self._chances.of(actuals, present, level) if actuals.classes else level / present - 1
-            lines = _with_class(np.column_stack([1 - rise, rise])) if actuals.classes else rise[:, None]
+            if actuals.classes:
+                lines = _with_class(self._chances.of(actuals, present, level))
+            else:
+                lines = (level / present - 1)[:, None]
         elif self.spec.kind == "drift":
             lines = _drifted(self.train.actuals, actuals)[:, None]
         elif self.spec.name not in self.data.ready_made:

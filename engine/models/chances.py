@@ -1,4 +1,4 @@
-"""Turns a forecast of a level into the probability that the level rises."""
+"""Turns a forecast of a level into the probabilities of the ways in which it can move."""
 
 import numpy as np
 
@@ -12,8 +12,8 @@ _PENALTY = np.diag([0.1, 0.25, 8.0])
 _NEWTON_STEPS = 10
 
 
-class ChanceOfRise:
-    """For each cell, a logistic regression of its training directions on the forecast move and that move's size.
+class ChancesOfMoves:
+    """For each cell and class, such as a rise, a logistic regression on the forecast move and that move's size.
 
     The size lets skewed noise, and counts that often stay the same, have the odds that they really have.
     """
@@ -23,17 +23,15 @@ class ChanceOfRise:
         size = np.sqrt(train.means(np.square(self._moves(train, present, forecast))))
         self._size = np.where(size > 0, size, np.inf)
         places, shape = self._places(train, present, forecast), (len(size), len(_GRID))
-        rows, rises = (np.bincount(places, each, np.prod(shape)).reshape(shape) for each in (None, train.actual))
-        weights = np.zeros((len(size), _TERMS.shape[1]))
-        for _ in range(_NEWTON_STEPS):
-            self._chances = chances = 1 / (1 + np.exp(-weights @ _TERMS.T))
-            curvature = (_TERMS.T * (rows * chances * (1 - chances))[:, None]) @ _TERMS + _PENALTY
-            slope = (rises - rows * chances) @ _TERMS - weights @ _PENALTY
-            weights += np.linalg.solve(curvature, slope[..., None])[..., 0]
+        rows = np.bincount(places, minlength=np.prod(shape)).reshape(shape)
+        codes = range(1 if train.classes == 2 else 0, train.classes)
+        chances = [_fitted(rows, np.bincount(places, train.actual == code, rows.size).reshape(shape)) for code in codes]
+        each = np.column_stack([1 - chances[0], chances[0]] if train.classes == 2 else chances)
+        self._chances = each / each.sum(axis=1, keepdims=True)
 
     def of(self, actuals: Actuals, present: Floats, forecast: Floats) -> Floats:
-        """Returns the probability of a rise for rows of the same cells, given their present and forecast levels."""
-        return np.asarray(self._chances.take(self._places(actuals, present, forecast)))
+        """Returns each class's probability for rows of the same cells, given their present and forecast levels."""
+        return np.asarray(self._chances.take(self._places(actuals, present, forecast), axis=0))
 
     def _moves(self, actuals: Actuals, present: Floats, forecast: Floats) -> Floats:
         """A level that is always positive moves by shares of itself."""
@@ -44,3 +42,14 @@ class ChanceOfRise:
         moves = (self._moves(actuals, present, forecast) / actuals.spread(self._size)).clip(_GRID[0], _GRID[-1])
         nearest: Ints = np.rint((moves - _GRID[0]) / (_GRID[1] - _GRID[0])).astype(np.int64)
         return actuals.cell * len(_GRID) + nearest
+
+
+def _fitted(rows: Ints, hits: Ints | Floats) -> Floats:
+    """Takes counts as cells × grid, and gives the chance of a hit at each of their places, flattened."""
+    weights = np.zeros((len(rows), _TERMS.shape[1]))
+    for _ in range(_NEWTON_STEPS):
+        chances = 1 / (1 + np.exp(-weights @ _TERMS.T))
+        curvature = (_TERMS.T * (rows * chances * (1 - chances))[:, None]) @ _TERMS + _PENALTY
+        slope = (hits - rows * chances) @ _TERMS - weights @ _PENALTY
+        weights += np.linalg.solve(curvature, slope[..., None])[..., 0]
+    return np.asarray(chances.ravel())
