@@ -70,7 +70,7 @@ class FinalModel:
         """`evaluation` may be None unless the pick `needs_validation`."""
         self.prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self.evaluation, self.spec, self.options = evaluation, spec, options
-        count, results = len(prepared.study.target.horizons) or 1, evaluation and evaluation.results
+        count, results = len(prepared.study.target.horizons) or 1, evaluation.results if evaluation else None
         if not needs_validation(prepared, spec):
             # Smoothing reads no feature, so none is built for each horizon.
             bare = {"features": {}, "preparation.on_smoothing": False}

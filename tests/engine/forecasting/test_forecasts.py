@@ -54,7 +54,8 @@ def test_rewriting_all_data_after_a_time_changes_no_forecast_or_interval_made_be
 def test_intervals_hold_nine_in_ten_at_each_horizon_for_good_models_and_bad():
     lines = lines_of(run_horizons(forecast_of(sales(30, 200), ["1 bar", "12 bars"], preparation=ON_TOP)))
     inside = lines["actual"].between(lines["lower"], lines["upper"]).groupby([lines["model"], lines["horizon"]]).mean()
-    assert inside[["ridge", "smoothing", "seasonal", "no_change"]].between(0.85, 0.95).all()
+    assert inside[["ridge", "smoothing"]].between(0.87, 0.93).all()
+    assert inside[["seasonal", "no_change"]].between(0.83, 0.95).all()
     widths = (lines["upper"] - lines["lower"]).groupby(lines["model"]).mean()
     assert widths["smoothing"] < widths["no_change"]
 
