@@ -181,7 +181,7 @@ def test_imputing_keeps_rows_and_learns_from_the_training_rows():
 
     frame = plain()
     frame.loc[::4, "a"] = np.nan
-    prepared = prepared_of(frame, preparation={"impute": True})
+    prepared = prepared_of(frame, preparation={"impute": True}, split={"strategy": "kfold", "folds": 5})
     expected = plain_predictions(
         prepared,
         lambda: make_pipeline(SimpleImputer(strategy="median", add_indicator=True), standardised(linear_model.Ridge())),

@@ -42,17 +42,17 @@ def choice(study):
     ("make", "expected"),
     [
         (tables.passengers, "Predicting Survived for each row"),
-        (tables.stores, "Forecasting Weekly_Sales 1 week ahead, for 12 series"),
+        (tables.stores, "Forecasting Weekly_Sales 1 to 13 weeks ahead, for 12 series"),
         (tables.loans, "Predicting default for each row; asks when"),
         (tables.flights, "asks: dep_delay"),
         (tables.subscribers, "Predicting Churn for each row"),
         (tables.sign_ups, "Predicting churned for each row; asks when"),
         (tables.houses, "Predicting SalePrice for each row"),
         (tables.house_sales, "asks: price"),
-        (tables.order_lines, "Forecasting Sales 1 day ahead"),
+        (tables.order_lines, "Forecasting Sales 1 to 7 days ahead"),
         (tables.accounts, "asks: assets"),
         (tables.diamonds, "asks: price"),
-        (tables.steps, "Forecasting y 1 step ahead, for 6 series"),
+        (tables.steps, "Forecasting y 1 to 3 steps ahead, for 6 series"),
     ],
 )
 def test_common_tables_open_on_what_an_analyst_would_choose(make, expected, tmp_path):
@@ -70,7 +70,7 @@ REAL_FILES = {
     "data/dow_daily.csv.gz": day("Close", "31 symbols"),
     "data/energy_daily.csv": day("Price", "3 symbols"),
     "data/mtcars.csv": "asks: mpg",
-    "data/retail_monthly.csv.gz": "Forecasting Turnover 1 month ahead, for 152 series",
+    "data/retail_monthly.csv.gz": "Forecasting Turnover 1 to 12 months ahead, for 152 series",
     "data/us_macro_monthly.csv": "Predicting the return of close over 1 month",
     "files/airquality_uci_semicolon.csv": "asks: CO(GT)",
     "files/binance_klines_ms_headerless.csv": "Predicting the return of column_5 over 1 minute",
@@ -78,7 +78,7 @@ REAL_FILES = {
     "files/csi300_leading_zero_code.csv": day("close", "000300"),
     "files/ecb_eurofxref_hist.csv": "asks: USD",
     "files/famafrench_monthly_and_annual.CSV": "asks: Mkt-RF",
-    "files/fred_dgs10_dot_missing.csv": "Forecasting DGS10 1 day ahead",
+    "files/fred_dgs10_dot_missing.csv": "Forecasting DGS10 1 to 5 days ahead",
     "files/fredmd_transform_row.csv": "asks: RPI",
     "files/investing_btc_en.csv": day("Price"),
     "files/investing_ibovespa_ptbr.csv": day("Último"),
@@ -87,10 +87,10 @@ REAL_FILES = {
     "files/montreal_bikes_cp1252.csv": "asks: Berri 1",
     "files/nasdaq_aapl_dollars.csv": day("Close/Last"),
     "files/netease_moutai_gbk.csv": day("收盘价", "600519"),
-    "files/seoul_bikes_date_plus_hour_cp1252.csv": "Forecasting y 1 hour ahead",
+    "files/seoul_bikes_date_plus_hour_cp1252.csv": "Forecasting y 1 to 24 hours ahead",
     "files/uci_dow_jones_index.data": "Predicting the return of close over 1 week, for 30 symbols",
     "files/wide_one_column_per_symbol.csv": day("value", "20 symbols"),
-    "files/worldbank_wide_years.csv": "Forecasting value 1 year ahead, for 231 series",
+    "files/worldbank_wide_years.csv": "Forecasting value 1 to 3 years ahead, for 231 series",
     "files/yfinance_multi_ticker.csv": day("Adj Close", "5 symbols"),
     "files/yfinance_single_3row_header.csv": day("Close", "BTC-USD"),
 }
@@ -104,7 +104,7 @@ def test_a_decimal_date_is_not_offered(tmp_path):
     months, draws = np.arange(360), np.random.default_rng(0)
     columns = [1990 + months // 12, months % 12 + 1, 1990 + (months + 0.5) / 12, 350 + draws.random(360).cumsum()]
     pd.DataFrame(dict(enumerate(columns))).round(4).to_csv(tmp_path / "a.csv", header=False, index=False)
-    assert choice(opened(tmp_path / "a.csv")) == "Forecasting column_4 1 month ahead"
+    assert choice(opened(tmp_path / "a.csv")) == "Forecasting column_4 1 to 12 months ahead"
 
 
 def test_a_forward_return_called_y_waits_for_its_horizon(tmp_path):
