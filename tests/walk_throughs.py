@@ -33,10 +33,8 @@ def try_a_crossover(mouse):
 
 
 def forecast_a_year(mouse, answers):
-    mouse.go_to("question")
-    mouse.type_number("target.horizon", 12)
-    mouse.choose("target.horizons", "every shorter horizon")
     run(mouse)
+    mouse.show_tab("Forecasts")
     yield "forecast-results"
     mouse.press("Next: Holdout")
     open_holdout(mouse, answers)

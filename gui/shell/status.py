@@ -6,7 +6,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
 from engine.core.findings import Finding, counted
-from engine.splits.describe import count_fits
 from gui.core import theme
 from gui.core.tasks import Task
 from gui.state.document import Document
@@ -64,6 +63,7 @@ class StatusBar(QStatusBar):
         prepared, text = self._document.prepared, ""
         if prepared:
             from engine.features.questions import series_words
+            from engine.splits.describe import count_fits
 
             plan, models, folds = prepared.plan, prepared.study.models, len(prepared.plan.scored_folds)
             parts = [series_words(prepared.study, len(plan.scored_symbols))] * (len(plan.symbols) > 1)

@@ -4,7 +4,6 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget
 
 from engine.core.findings import Finding, UserError
-from engine.features.questions import is_answered
 from gui.core import theme
 from gui.state.document import Document
 from gui.widgets.notices import SEVERITY_COLOURS
@@ -50,9 +49,11 @@ def step_states(document: Document) -> dict[str, str]:
         states["use"] = "good"
     if document.preview.error:
         states[step_of(document.preview.error)] = "error"
-    if study and table and not is_answered(study, table):
+    if study and table:
+        from engine.features.questions import is_answered
+
         # An open question is no fault.
-        states["question"] = "warning"
+        states["question"] = states["question"] if is_answered(study, table) else "warning"
     return states
 
 

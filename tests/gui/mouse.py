@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication, QScrollArea
 from gui.pages.results.navigation import TABS, VIEWS
 from gui.shell.steps import STEPS
 from tests.gui.driving import find, find_button, settle
-from tests.gui.pointing import type_into
 
 
 class Mouse:
@@ -73,10 +72,3 @@ class Mouse:
     def export(self, text):
         self.pick_from_menu(self.window.toolbar.export, text)
         return QApplication.activeModalWidget()
-
-    def type_number(self, name, number):
-        """The one thing for which it takes the keyboard."""
-        box = find(self.page, name).spin
-        self.click(box)
-        type_into(box, str(number))
-        settle(self.window.document)

@@ -53,7 +53,7 @@ def test_forecast_retail_for_a_year(start, answers, shared, tmp_path):
     list(walk_throughs.forecast_a_year(mouse := start(tmp_path / "retail.csv"), answers))
     assert len(mouse.page.forecast.table.shown_frame()) == 10 * 12
     assert "2019-12" in mouse.page.forecast.headline.text()
-    assert clicks(mouse, answers) == 11
+    assert clicks(mouse, answers) == 8
 
 
 def test_validate_dated_loans_and_score_a_new_file(start, answers, tmp_path):

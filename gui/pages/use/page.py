@@ -107,6 +107,7 @@ class UsePage(PageFrame):
         self._fitting.cancel()
         self._scoring.cancel()
         self._forecast = self._scored = None
+        self.forecast.forget()
         self.score.display(None)
         self.notices.show_all()
         clear_layout(self._saved)
