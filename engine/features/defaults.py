@@ -139,6 +139,7 @@ def _forecast_features(target: TargetSettings, table: Table) -> dict[str, str]:
         features[f"season_{period}"] = f"seasonal_lag({value}, {season})"
         if numbers and table.calendar.season.months:
             # Years grow on each other, where days and weeks repeat.
+            features[f"season_{period}_before"] = f"lag(seasonal_lag({value}, {season}), {season})"
             features["year_change"] = f"diff({value}, {season})"
             features["year_change_mean"] = f"rolling_mean(diff({value}, {season}), {season})"
         elif numbers:

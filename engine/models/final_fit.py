@@ -30,13 +30,17 @@ class FinalFit:
 
     def on(self, data: Dataset) -> Fitted:
         """Gives the fit, reading its rows from `data`, which must number symbols and categories as in training."""
-
-        class Loader(pickle.Unpickler):
-            def persistent_load(self, _: Any) -> Dataset:
-                return data
-
-        fitted: Fitted = Loader(io.BytesIO(self.stored)).load()
+        loader = _Loader(io.BytesIO(self.stored))
+        loader.data = data
+        fitted: Fitted = loader.load()
         return fitted
+
+
+class _Loader(pickle.Unpickler):
+    data: Dataset
+
+    def persistent_load(self, _: Any) -> Dataset:
+        return self.data
 
 
 class _Saver(pickle.Pickler):

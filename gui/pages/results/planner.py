@@ -110,7 +110,11 @@ def _styles(series: pd.DataFrame) -> dict[str, ColumnStyle]:
 
 
 def _cut(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1].rstrip()}…"
+    """Each part of a long name keeps its start, since any of them may be what tells it from the next."""
+    parts = name.split(" · ")
+    while len(" · ".join(parts)) > _LONGEST_NAME and len(longest := max(parts, key=len)) > 2:
+        parts[parts.index(longest)] = f"{longest[: min(len(longest) - 2, _LONGEST_NAME)].rstrip()}…"
+    return " · ".join(parts)
 
 
 class HorizonsView(View[Sequence[XYFigure]]):
