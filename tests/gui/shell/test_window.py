@@ -133,9 +133,9 @@ def test_tab_follows_the_layout_of_a_form_that_was_rebuilt(window, prices_csv):
 
 
 def test_a_sample_opens_from_the_start_page(window):
-    click(find(window, "sample.wines"))
+    click(find(window, "sample.tumours"))
     settle(window.document)
-    assert len(window.document.labelled.classes) == 3
+    assert len(window.document.labelled.classes) == 2
     assert "press Run" in window.banners.messages["run"]
 
 
