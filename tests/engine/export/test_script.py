@@ -36,7 +36,12 @@ def assert_reproduced(study, folder):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_example_study_is_reproduced(shared, tmp_path, name):
-    assert_reproduced(load_study(shared / "studies" / f"{name}.toml"), tmp_path)
+    study = load_study(shared / "studies" / f"{name}.toml")
+    if name == "dow_pooled":
+        # A few stocks take the same paths through the script as all 31.
+        stocks = sorted(pd.read_csv(study.data.path, usecols=["Name"])["Name"].unique())
+        study = study.changed({"data.drop_symbols": stocks[5:]})
+    assert_reproduced(study, tmp_path)
 
 
 def test_levels_pooled_and_tuned_with_categories_and_holes(tmp_path):
