@@ -74,7 +74,7 @@ def audit_summary(findings: Sequence[Finding]) -> str:
     """Returns a sentence that counts the leaks or the warnings."""
     leaks, warnings = (sum(finding.severity == level for finding in findings) for level in ("leak", "warning"))
     if leaks:
-        return f"{counted(leaks, 'leak')} found. No score of this run can be trusted until that is fixed."
+        return f"{counted(leaks, 'leak')} found."
     if questions := sum(finding.code == UNCONFIRMED for finding in findings):
         return f"{counted(questions, 'question')} to answer. Until then, no win is confirmed."
     return "No leak found." + f" {counted(warnings, 'warning')} to look at." * bool(warnings)

@@ -130,9 +130,9 @@ def table_notes(scores: Scores, metric: str) -> str:
     """What a reader must know about the leaderboard and the fold table."""
     table, plan = fold_table(scores, metric), scores.results.plan
     own = table[~table["is_baseline"]]
-    notes = [f"{METRICS[metric].title}: {METRICS[metric].explanation}"]
-    if metric == "skill":
-        notes = [f"Skill: how much less out-of-sample loss a model has than {model_words(scores.best_baseline)}."]
+    notes = [f"Skill: how much less out-of-sample loss a model has than {model_words(scores.best_baseline)}."]
+    if metric != "skill":
+        notes.append(f"{METRICS[metric].title}: {METRICS[metric].explanation}")
     if scores.is_relative(metric):
         notes.append("Over all series it is divided by the best baseline’s, so below 1 is better.")
     notes.append(scores.left_out)

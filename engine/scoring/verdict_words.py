@@ -49,7 +49,7 @@ def skill_text(model: ModelVerdict) -> str:
 
 
 def shortfall(sample: Observations) -> str:
-    horizon = f" at a horizon of {sample.horizon:,} bars" if sample.unit == "time" and sample.horizon > 1 else ""
+    horizon = f" at a horizon of {sample.horizon:,} steps" if sample.unit == "time" and sample.horizon > 1 else ""
     return f"{counted(sample.count, _UNITS[sample.unit])}, where a verdict{horizon} needs {sample.needed:,}"
 
 

@@ -6,21 +6,20 @@ import pytest
 from tests.gui.driving import visible_text, wait_until
 from tests.gui.mouse import Mouse
 
-MOST_CLICKS = 15
-
 
 @pytest.fixture
 def start(window, answers, shared):
-    mouse = Mouse(window)
+    mouse, expected = Mouse(window), []
 
-    def start(name):
+    def start(name, clicks):
+        expected.append(clicks)
         answers.give(shared / "data" / name)
         mouse.press("Open a file…")
         return mouse
 
     yield start
     # Each dialog takes one more click to answer.
-    assert mouse.clicks + len(answers.asked) <= MOST_CLICKS
+    assert [mouse.clicks + len(answers.asked)] == expected
 
 
 def use_preset(mouse, title):
@@ -37,7 +36,7 @@ def run(mouse):
 
 
 def test_five_blocks_per_coin(start):
-    mouse = start("crypto_hourly_2019.csv")
+    mouse = start("crypto_hourly_2019.csv", clicks=6)
     mouse.press("Keep the last of each")
     use_preset(mouse, "Five blocks per symbol")
     plan = run(mouse).results.plan
@@ -46,7 +45,7 @@ def test_five_blocks_per_coin(start):
 
 
 def test_rolling_300_6_on_the_macro_data(start):
-    mouse = start("us_macro_monthly.csv")
+    mouse = start("us_macro_monthly.csv", clicks=9)
     mouse.choose("Value", "fwd_rtn_m")
     mouse.go_to("question")
     mouse.press("1 bar later")
@@ -57,7 +56,7 @@ def test_rolling_300_6_on_the_macro_data(start):
 
 
 def test_apples_direction_with_its_confusion_matrix_in_2008(start, shared):
-    mouse = start("aapl_daily.csv")
+    mouse = start("aapl_daily.csv", clicks=11)
     mouse.go_to("question")
     mouse.choose("target.kind", "the direction, up or down")
     use_preset(mouse, "Stress periods")
@@ -73,7 +72,7 @@ def test_apples_direction_with_its_confusion_matrix_in_2008(start, shared):
 
 def test_cubist_against_linear_on_mtcars(start):
     pytest.importorskip("cubist")
-    mouse = start("mtcars.csv")
+    mouse = start("mtcars.csv", clicks=15)
     mouse.choose("Value", "mpg")
     use_preset(mouse, "Ten random 70/30")
     mouse.go_to("models")
@@ -89,7 +88,7 @@ def test_cubist_against_linear_on_mtcars(start):
 
 
 def test_70_15_15_with_one_opening_of_the_holdout_and_a_pdf(start, answers, tmp_path):
-    mouse = start("aapl_daily.csv")
+    mouse = start("aapl_daily.csv", clicks=12)
     use_preset(mouse, "70/15/15")
     assert len(run(mouse).results.plan.holdout_rows) == 4780 * 15 // 100
     mouse.go_to("holdout")

@@ -6,6 +6,7 @@ from functools import partial
 from engine.features.questions import QUESTION_WORDS, question_of
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT
+from gui.charts.timeline.gathering import as_drawn
 from gui.charts.timeline.lanes import Lanes, is_scattered
 from gui.report.blocks import Block, Figures, Paragraph
 from gui.report.marks import CHART_SCALE
@@ -18,6 +19,9 @@ _AROUND_LANES = 112
 
 def blocks(subject: Subject) -> Iterator[Block]:
     plan = subject.plan
+    if as_drawn(plan) is not plan:
+        # Rows that were drawn at random have no places worth a chart.
+        return
     yield Paragraph(
         f"Each bar is a stretch of rows, {'on the data’s own dates' if plan.timed else 'by their place in the file'}. "
         "A model learns from the training rows of a fold, and is scored on the test rows of that fold.",
