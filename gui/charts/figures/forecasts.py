@@ -35,7 +35,7 @@ def fan_figure(scores: Scores, model: str, symbol: int, fan: Fan | None) -> XYFi
         series=(
             Series("Actual", days(fan.history_time), fan.history, "text"),
             Series(
-                f"{model_title(model)}, {made}",
+                f"Forecast {made}",
                 ahead,
                 fan.predicted,
                 ink,

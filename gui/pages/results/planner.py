@@ -21,7 +21,7 @@ from gui.widgets.text import Label
 
 _LEAST_HEIGHT = 220
 _MOST_FIGURES = 3
-_LONGEST_NAME = 46
+_LONGEST_NAME = 52
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from engine.core.findings import UserError
 from engine.export import tables
 from engine.export.script import write_script
 from engine.features.build import build_labelled
+from engine.scoring.accuracy import series_table
 from engine.scoring.picks import suggested_pick
+from engine.scoring.scores import score
 from engine.study.data import DataSettings
 from engine.workflow.defaults import default_study, retargeted
 from engine.workflow.horizons import run_horizons
@@ -199,3 +201,22 @@ def test_the_seasonal_mean_is_of_the_month_that_is_forecast():
     features = forecast_of(frame, "2 bars", features={"mean": "seasonal_mean(price, '1y')"}).labelled.features
     earlier = pd.concat([frame["price"].shift(10 + 12 * years) for years in range(4)], axis=1).mean(axis=1)
     np.testing.assert_allclose(features[:, 0], earlier.fillna(frame["price"]))
+
+
+def test_wape_bias_seasonal_mase_and_coverage_equal_a_plain_calculation():
+    frame, split = sales(2, 100), {"strategy": "walk_forward", "folds": 1, "test": "20 bars"}
+    frame["shop"] = frame["symbol"].map({"S0": "North", "S1": "South"})
+    results = run(forecast_of(frame, "2 bars", split=split))
+    lines = lines_of(results).query("model == 'ridge'").astype({"symbol": str})
+    error, by_series = lines["predicted"] - lines["actual"], lines["symbol"]
+    scale = frame.groupby("symbol")["price"].apply(lambda price: price.iloc[2:80].diff(12).abs().mean())
+    size = lines["actual"].groupby(by_series).sum()
+    expected = {
+        "wape": error.abs().groupby(by_series).sum() / size,
+        "bias": error.groupby(by_series).sum() / size,
+        "seasonal_mase": error.abs().groupby(by_series).mean() / scale,
+        "coverage": lines["actual"].between(lines["lower"], lines["upper"]).groupby(by_series).mean(),
+    }
+    table = series_table(score(results), "ridge").sort_index()
+    np.testing.assert_allclose(table[list(expected)], pd.DataFrame(expected))
+    assert table["name"].tolist() == ["North", "South"]
