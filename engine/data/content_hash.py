@@ -20,7 +20,7 @@ def content_hash(table: Table) -> str:
         digest.update(np.ascontiguousarray(table.times).data)
         for _, column in table.file_frame.items():
             if column.dtype == "category":
-                digest.update(repr(list(column.cat.categories)).encode())
+                digest.update(repr(column.cat.categories.tolist()).encode())
                 column = column.cat.codes
             stored = column.to_numpy()
             for rows in slices(len(table), _ROWS_AT_ONCE):

@@ -1,5 +1,7 @@
 """The times that follow a series' last row, on the data's own calendar."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from engine.core.arrays import Ints
@@ -7,6 +9,7 @@ from engine.core.lengths import DAY, WEEK, Span, shift
 from engine.data.table import Table
 
 _RECENT_WEEKS = 8
+_SLOTS: WeakKeyDictionary[Table, Ints | None] = WeakKeyDictionary()
 
 
 def times_ahead(table: Table, rows: Ints, span: Span) -> Ints:
@@ -43,6 +46,13 @@ def _bars_after(table: Table, symbols: Ints, times: Ints, bars: Ints) -> Ints:
 
 def _open_slots(table: Table) -> Ints | None:
     """The times of the week at which rows have lately come, or None if they keep to no weekly timetable."""
+    # Finding them reads the whole table, and labels ask for them once for each block of series.
+    if table not in _SLOTS:
+        _SLOTS[table] = _usual_slots(table)
+    return _SLOTS[table]
+
+
+def _usual_slots(table: Table) -> Ints | None:
     calendar = table.calendar
     if table.spacing > DAY or not calendar.periods:
         return None

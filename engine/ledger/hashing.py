@@ -73,7 +73,8 @@ class ValueChanges:
 def _values(column: pd.Series) -> NDArray[np.float32]:
     """Text becomes a number between 1 and 2 ** 64 that depends on that text alone."""
     if column.dtype == "category":
-        hashes = b"".join(blake2b(str(text).encode(), digest_size=4).digest() for text in column.cat.categories)
+        texts = column.cat.categories.tolist()
+        hashes = b"".join([blake2b(str(text).encode(), digest_size=4).digest() for text in texts])
         numbers = (np.frombuffer(hashes, "<u4") // 8 + np.float32(1).view(np.uint32)).view(np.float32)
         return np.asarray(np.append(numbers, np.float32(np.nan))[column.cat.codes.to_numpy()])
     with np.errstate(over="ignore"):
