@@ -37,7 +37,9 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run_command(name: str, arguments: list[str]) -> int:
     from engine.core.findings import UserError
+    from engine.core.garbage import collect_less_often
 
+    collect_less_often()
     command = import_module(f"engine.commands.{name}")
     parser = argparse.ArgumentParser(prog=f"foldwise {name}", description=COMMANDS[name])
     command.add_arguments(parser)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from importlib import import_module
 from typing import Any
 
+from engine.core.garbage import collect_less_often
 from engine.core.internals import loky_pipe_closer
 from engine.core.streams import supply_missing_streams
 
@@ -89,6 +90,7 @@ def _import(modules: list[str]) -> None:
 
 def _set_up_worker(parent: int, gives_way: bool) -> None:
     supply_missing_streams()
+    collect_less_often()
     if gives_way and sys.platform == "win32":
         import psutil
 

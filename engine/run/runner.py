@@ -27,7 +27,7 @@ from engine.run.estimate import refuse_if_too_large
 from engine.run.jobs import FitResult, Job
 from engine.run.keys import Keys, installed_version, versions_for
 from engine.run.pool import worker_count
-from engine.run.schedule import all_cells, make_jobs, pack
+from engine.run.schedule import all_cells, is_quick, make_jobs, pack
 from engine.run.series_facts import season_scale, series_names
 from engine.run.store import Store
 from engine.run.tested import tested_rows
@@ -98,6 +98,7 @@ class _Run:
         self._left_out = count_left_out(labelled, prepared.visible)
         self._store = Store()
         self._reused = 0
+        self._quick: set[Job] = set()
         self._completion = Completion([], self._began)
 
     def run(self, on_partial: Callable[[Results], None] | None, findings: tuple[Finding, ...]) -> Results:
@@ -106,6 +107,8 @@ class _Run:
         try:
             jobs = self._not_yet_stored()
             self._completion = Completion(jobs, self._began)
+            if not all(is_quick(job.spec) for job in jobs):
+                self._quick = {job for job in jobs if is_quick(job.spec)}
             with suppress(Stopped), self._workers() as workers, self._completion.working(workers.count, self._report):
                 self._report()
                 dispatcher = Dispatcher(workers, self._data, self._scores, self._progress, self._deliver)
@@ -152,8 +155,9 @@ class _Run:
         return [job for job in self._jobs if job not in stored]
 
     def _deliver(self, finished: Finished) -> None:
-        values = {}
+        values, awaited = {}, bool(self._quick)
         for job, result, seconds in finished:
+            self._quick.discard(job)
             name = job.spec.name
             if result.bad_settings:
                 position = list(self._collectors).index(name)
@@ -168,7 +172,8 @@ class _Run:
             self._store.put(values)
         self._report()
         began = perf_counter()
-        if self._on_partial and began - self._last_snapshot > self._snapshot_wait:
+        first_leaderboard = awaited and not self._quick
+        if self._on_partial and (first_leaderboard or began - self._last_snapshot > self._snapshot_wait):
             self._on_partial(self._results())
             self._last_snapshot = perf_counter()
             # Showing results must take only a small share of the run, however large they are.

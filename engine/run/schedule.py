@@ -14,6 +14,7 @@ from engine.models.spec import ModelSpec
 from engine.run.costs import fit_seconds
 from engine.run.jobs import FoldBatch, Job
 from engine.splits.plan import Plan, Role, Skip
+from engine.study.catalogue import BASELINE, LOGISTIC
 
 # A job is the unit that is stored, so its size depends on nothing but its own model and rows.
 _JOB_SECONDS = 0.2
@@ -61,6 +62,11 @@ def is_batched(spec: ModelSpec, data: Dataset) -> bool:
     return model_class(spec).is_batched(spec, data)
 
 
+def is_quick(spec: ModelSpec) -> bool:
+    """Returns whether the model is a baseline, a column or linear. These make up a run's first leaderboard."""
+    return spec.traits is BASELINE or spec.traits.is_ready_made or spec.traits.classifier == LOGISTIC
+
+
 def _own_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
     cells = np.flatnonzero(plan.skip == Skip.NONE)
     rows = plan.train_rows[cells] + plan.test_rows[cells]
@@ -90,7 +96,7 @@ def _pooled_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
 
 
 def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
-    """Returns the jobs in tasks: batched work first, since all scores need the baselines, and then the longest."""
+    """Returns the jobs in tasks: batched work, since all scores need the baselines, linear models, then the longest."""
     target = np.clip(sum(job.seconds for job in jobs) / (workers * _TASKS_PER_WORKER), *_TASK_SECONDS)
     target /= max(1.0, data.features.nbytes / _BYTES_FOR_FULL_TASKS)
     batched = {name: is_batched(spec, data) for name, spec in {job.spec.name: job.spec for job in jobs}.items()}
@@ -99,10 +105,12 @@ def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
         if batched[job.spec.name]:
             by_batch[id(job.batch)].append(job)
     slow = sorted((job for job in jobs if not batched[job.spec.name]), key=lambda job: -job.seconds)
+    linear, slow = ([job for job in slow if is_quick(job.spec) == wanted] for wanted in (True, False))
     # Each model's shortest job goes early, so that settings that cannot work end the run at once.
     probes = [job for job in {job.spec.name: job for job in slow}.values() if job.seconds < _TASK_SECONDS[1]]
     tasks: list[list[Job]] = []
-    for groups in (by_batch.values(), ([job] for job in (*probes, *(job for job in slow if job not in probes)))):
+    slow = [*probes, *(job for job in slow if job not in probes)]
+    for groups in (by_batch.values(), ([job] for job in linear), ([job] for job in slow)):
         total = np.inf
         for group in groups:
             seconds = sum(job.seconds for job in group)
