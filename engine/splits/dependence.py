@@ -27,6 +27,7 @@ _FEWEST_ROWS, _FEWEST_STRETCHES = 20, 8
 _MOST_LEVELS, _MOST_COLUMNS = 10, 100
 _FEWEST_COARSE_COLUMNS, _CLUSTERS_PER_CLASS = 12, 3
 _Z, _LEAST_AGREEMENT, _MOST_COPIES = 2.33, 0.35, 10
+_NEARLY_ALL, _MOST_IDENTIFIERS = 0.9, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,38 +81,44 @@ class _Search:
             return _named(study, table, group)
         if group is False or table.is_series or not self._target:
             return Dependence()
-        if names := repeating_identifiers(table, self._target):
-            return self._by_column(names[0])
+        named = repeating_identifiers(table, self._target)[:_MOST_IDENTIFIERS]
+        otherwise = self._by_column(named[0]) if named else Dependence()
         if len(table) < 2 * _FEWEST_ROWS or not self._columns:
-            return Dependence()
-        suspect = possible_identifier(table, self._target)
-        first = np.argsort(table.row_numbers, kind="stable")[:_EXAMINED_ROWS]
-        drifts = table.time is None and ordering.are_serial(self._encoded(self._columns, first), z=3.0)
-        nominated: dict[Kind, object] = {"group": suspect, "position": drifts, "similarity": self._examined_clusters}
-        if not any(nominated.values()):
-            return Dependence()
-        unsealed = self._outside_holdouts([kind for kind, value in nominated.items() if value], suspect)
+            return otherwise
+        # The likeliest identifier gives way only to related rows that its groups would leave on both sides of a split.
+        first, groups = np.argsort(table.row_numbers, kind="stable")[:_EXAMINED_ROWS], otherwise.groups
+        suspects = named[:1] or [*filter(None, [possible_identifier(table, self._target)])]
+        suspects += [name for name in named[1:] if _crosses(groups, first, subject_codes(table, name)[first])]
+        drifts = table.time is None and _crosses(groups, first, np.zeros_like(first))
+        drifts = drifts and ordering.are_serial(self._encoded(self._columns, first), z=3.0)
+        clumps = self._examined_clusters is not None and _crosses(groups, *self._examined_clusters[:2])
+        if not (drifts or clumps or len(suspects) > bool(named)):
+            return otherwise
+        nominated: dict[Kind, object] = {"position": drifts, "similarity": clumps}
+        unsealed = self._outside_holdouts([kind for kind, value in nominated.items() if value], suspects)
         unsealed &= ~np.isnan(column_values(table, self._target))
-        if suspect and self._shares_labels(suspect, np.flatnonzero(unsealed)):
-            return self._by_column(suspect)
+        for suspect in suspects:
+            if self._shares_labels(suspect, np.flatnonzero(unsealed), is_named=bool(named)):
+                return self._by_column(suspect)
         rows = first[unsealed[first]]
         if drifts and (memory := ordering.memory(self._encoded(self._columns, rows), self._labels(rows))):
             return Dependence("position", table.row_numbers // min(2 * memory, len(table) // _FEWEST_STRETCHES))
-        if self._examined_clusters and self._clusters_share_labels(unsealed):
+        if clumps and self._clusters_share_labels(unsealed):
             return Dependence("similarity", self._clusters)
-        return Dependence()
+        return otherwise
 
     def _by_column(self, name: str) -> Dependence:
         codes = subject_codes(self._table, name)
         return Dependence("group", np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes), name)
 
-    def _outside_holdouts(self, kinds: list[Kind], column: str | None) -> Bools:
+    def _outside_holdouts(self, kinds: list[Kind], columns: list[str]) -> Bools:
         table = self._table
         if table.time is not None:
             return ~timed_holdout(self._study, table)
         outside = np.ones(len(table), bool)
         if self._share:
-            holdouts = [self._holdout(kind, column) for kind in ("none", *kinds) if kind != "similarity"]
+            holdouts = [self._holdout(kind, None) for kind in ("none", *kinds) if kind != "similarity"]
+            holdouts += [self._holdout("group", column) for column in columns]
             for chosen, cutoff, _ in holdouts + ([self._pinned] if self._pinned else []):
                 outside &= chosen > cutoff
             if "similarity" in kinds:
@@ -238,7 +245,7 @@ class _Search:
         is_text = self._table.frame[self._target].dtype == "category"
         return distinct if is_text or distinct <= _MOST_LEVELS else 0
 
-    def _shares_labels(self, column: str, rows: Ints) -> bool:
+    def _shares_labels(self, column: str, rows: Ints, is_named: bool) -> bool:
         """A subject's rows agree, while the next number up is a stranger. With an age or a dose, it is not."""
         codes = subject_codes(self._table, column)
         levels = int(codes.max()) + 1
@@ -246,11 +253,22 @@ class _Search:
         rows = rows[np.argsort(codes[rows], kind="stable")]
         codes = codes[rows]
         own = np.flatnonzero(codes[1:] == codes[:-1])
-        following = np.searchsorted(codes, codes[own], side="right") % max(len(rows), 1)
+        # Both partners are the next in the file, or rows that are alike by being near would pass for one subject's.
+        places = codes * len(self._table) + rows
+        following = np.searchsorted(places, places[own] + len(self._table)) % max(len(rows), 1)
         inside, outside = _agreement(self._labels(rows), codes, own, own + 1, following[:, None])
         # The fewer the values and the more rows each has, the more it looks like an ordinary category.
-        least = 0.0 if levels > 50 else 0.5 if len(self._table) <= 30 * levels else 0.9
+        least = 0.0 if is_named or levels > 50 else 0.5 if len(self._table) <= 30 * levels else 0.9
         return inside > least and outside < inside / 2
+
+
+def _crosses(groups: Ints | None, rows: Ints, sets: Ints) -> bool:
+    """Whether nearly every row is in another group than the next row of its set. True where there are no groups."""
+    if groups is None:
+        return True
+    order = np.argsort(sets, kind="stable")
+    apart = np.diff(groups[rows[order]])[np.diff(sets[order]) == 0] != 0
+    return bool(apart.sum() > _NEARLY_ALL * len(apart))
 
 
 def _named(study: Study, table: Table, name: str) -> Dependence:

@@ -181,3 +181,22 @@ def test_small_tables_repeat_their_folds_unless_the_study_says_how_often():
     assert (usual.plan.folds, once.plan.folds, prepared_on(plain(12_000)).plan.folds) == (25, 5, 5)
     assert variants_of(once.study) == variants_of(usual.study)
     assert study_from_text(study_text(once.study)).split.repeats == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_whole_numbers_that_drift_are_no_identifier(seed):
+    prepared = prepared_on((3 * drifting(seed, carry=0.98)).round())
+    assert dependence_of(prepared.study, prepared.table).kind == "position"
+
+
+@pytest.mark.parametrize(
+    ("frame", "kind"), [(drifting(), "position"), (near_copies(), "similarity"), (plain(), "group")]
+)
+def test_an_identifier_that_ties_no_outcomes_hides_no_other_dependence(frame, kind):
+    prepared = prepared_on(frame.assign(customer_id=np.random.default_rng(1).integers(0, 150, len(frame))))
+    assert dependence_of(prepared.study, prepared.table).kind == kind
+
+
+def test_of_two_identifiers_the_one_whose_rows_share_outcomes_is_the_group():
+    prepared = prepared_on(visits(column="pt_id").assign(doctor_id=np.random.default_rng(1).integers(0, 200, 800)))
+    assert dependence_of(prepared.study, prepared.table).column == "pt_id"
