@@ -217,9 +217,14 @@ class LengthEditor(Editor):
         self.spin = _NumberBox(0, 1e9, whole=False)
         self.unit = ChoiceEditor((unit, words[unit]) for unit in units)
         super().__init__(self.spin, self.unit)
+        self._bars_at = self.unit.combo.findText(bar_word)
         self.spin.setValue(1)
         self.spin.valueChanged.connect(self._announce)
         self.unit.edited.connect(self._announce)
+
+    def call_bars(self, word: str) -> None:
+        """Sets the word for a number of rows, such as `periods`."""
+        self.unit.combo.setItemText(self._bars_at, word)
 
     def value(self) -> str:
         amount, unit = f"{self.spin.value():.6f}".rstrip("0").rstrip("."), self.unit.value()

@@ -30,6 +30,7 @@ _NAMES = {
 }  # fmt: skip
 _BARRIERS = {"take_profit": "profit at", "stop_loss": "stop at"}
 _HORIZON_WORDS = {"as_is": "known in", "barrier": "within", "volatility": "over"}
+_BAR_WORDS = {"price": "bars", "forecast": "periods", "cases": "rows"}
 _WORDS_WIDTH = 68
 _UNANSWERED, _AFTER_A_WAIT = "Choose…", 0
 
@@ -61,6 +62,7 @@ class SentenceForm(QWidget):
         self._choices: tuple[list[str], list[str]] = [], []
         self._questions, self._columns, self._known = ChoiceEditor(), ChoiceEditor(), ChoiceEditor()
         self._positive, self._horizons = ChoiceEditor(), ChoiceEditor()
+        self._horizon = LengthEditor()
         editors: dict[str, Editor] = {
             "question": self._questions,
             "kind": ChoiceEditor((name, kind.title) for name, kind in TARGET_KINDS.items()),
@@ -68,7 +70,7 @@ class SentenceForm(QWidget):
             "task": ChoiceEditor(_TASKS.items()),
             "positive": self._positive,
             "known_at": self._known,
-            "horizon": LengthEditor(),
+            "horizon": self._horizon,
             "horizons": self._horizons,
             "take_profit": NumberEditor(0.001, 10_000, whole=False, suffix="%"),
             "stop_loss": NumberEditor(0.001, 99.9, whole=False, suffix="%"),
@@ -103,6 +105,7 @@ class SentenceForm(QWidget):
             self._listed, self._choices = table, (list(table.frame.columns), [])
             self._listing.start(lambda _: column_choices(study, table), self._take_choices)
         self._offer(study, table)
+        self._horizon.call_bars(_BAR_WORDS[question_of(study)])
         parts = _parts(study, table, bool(self._choices[1]))
         classes = self._document.prepared.labelled.classes if self._document.prepared else ()
         if len(classes) == 2 and not kind_of(study.target).classes:

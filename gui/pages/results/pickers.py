@@ -16,7 +16,7 @@ from gui.state.document import Document
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import plain_tip
 
-_LEAST_WIDTH, _WIDTH = 84, 142
+_LEAST_WIDTH, _WIDTH = 84, 180
 _LIST_WIDTH = 220
 _GAP = 6
 
