@@ -32,9 +32,10 @@ def error_sentence(scores: Scores, model: str, baseline: str) -> str:
     if kind_of(target).is_return:
         own, other = (format_number(100 * error, 4) for error in errors)
         return f"{name} misses the return by {own}% on average, against {other}% for {against}."
+    what = "the volatility" if target.kind == "volatility" else target.column
     if scores.is_panel and size:
         # Series differ in size, so their errors are added up and set against their total, as WAPE is.
         own, other = (share_text(error / size) for error in errors)
-        return f"{name} misses by {own} of {target.column} on average, against {other} for {against}."
+        return f"{name} misses by {own} of {what} on average, against {other} for {against}."
     own, other = (format_number(error, 4) for error in errors)
-    return f"{name} misses {target.column} by {own} on average, against {other} for {against}."
+    return f"{name} misses {what} by {own} on average, against {other} for {against}."

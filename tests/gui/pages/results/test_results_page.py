@@ -231,7 +231,7 @@ def test_explanations_come_on_request_and_belong_to_their_model(window, ran):
     assert learning.series[0].y[-1] == pytest.approx(window.document.evaluation.scores.skill("ridge"))
     pick(window, "model", "<b>tree")
     assert not figures(view)
-    pick(window, "model", "ridge")
+    pick(window, "model", "Ridge")
     assert figures(view) == [importance, learning]
 
 
