@@ -115,7 +115,8 @@ def test_cases_that_closed_later_do_not_join_the_holdout(foldwise):
 def test_a_baseline_can_be_the_pick(foldwise, capsys, study, frame, pick):
     frame = frame.sort_values("time") if "time" in frame else frame
     foldwise("holdout", study, frame[:-60], pick=pick)
-    assert f"On the holdout, {pick}" in capsys.readouterr().out
+    words = {"no_change": "‘no change’", "train_mean": "‘training mean’"}[pick]
+    assert f"On the holdout, {words}" in capsys.readouterr().out
     assert len(part(foldwise("holdout", study, frame, pick=pick), "live", pick)) >= 56
     assert "Track record" in capsys.readouterr().out
 
