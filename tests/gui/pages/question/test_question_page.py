@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, Qt
 from PySide6.QtTest import QTest
 
 from gui.pages.question.columns import ColumnPicker
@@ -187,7 +187,7 @@ def test_run_asks_for_a_target_that_is_not_evident(open_page, window, document):
     window.show_step("question")
     assert page.asking.isVisible() and not page.features.isVisible()
     press(page, document, "Predict debt")
-    assert page.sentence.text() == "Forecasting debt 3 months ahead, for 20 series."
+    assert page.sentence.text() == "Forecasting debt 3, 6, 9 and 12 months ahead, for 20 series."
     assert document.prepared and not page.asking.isVisible()
 
 
@@ -223,6 +223,10 @@ def test_next_weeks_volatility_is_built_and_predicted_by_mouse(page, document):
     page.editor.name.setText("swing")
     press(page, document, "Add")
     choose(page, document, "target.column", "swing")
+    choose(page, document, "target.horizons", "no shorter horizon")
+    find(page, "target.horizon").spin.setValue(1)
+    settle(document)
+    QCoreApplication.processEvents()
     press(page, document, "Set the horizon to 5 bars")
     assert page.sentence.text() == "Forecasting swing 5 hours ahead, for 2 series."
     expected = document.table.frame["price"][:300].pct_change().rolling(5).std().shift(-5)
