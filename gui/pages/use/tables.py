@@ -25,7 +25,7 @@ def displayed(table: pa.Table, own: int = 0, percent: bool = False) -> tuple[pd.
         styles[name] = ColumnStyle(
             title,
             format=(lambda share: format_percent(share, 2 if percent else 1)) if is_share else None,
-            hidden=name in _HIDDEN or idle or (name == "row" and (own > 0 or frame["time"].notna().any())),
+            hidden=name in _HIDDEN or idle or (name == "row" and (own > 0 or frame["target_time"].notna().any())),
         )
     # Beside many columns of the user's, the answers would be out of sight. Those of later horizons come last.
     later = own + 1 + [name.startswith("note") for name in frame.columns[own:]].index(True) if own else len(styles)
