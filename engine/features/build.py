@@ -29,7 +29,8 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         raise UserError(f"{size} is past the limit of {MAX_VALUES:,} values.", "features")
     table = with_calculated(table, study, progress)
     delays = publication_delays(table, study)
-    target, is_level = build_target(table, study.target, delays), kind_of(study.target).is_level
+    target = build_target(table, study.target, delays)
+    is_level = kind_of(study.target).is_level and not target.classes
     formulas = [parse_feature(table, study, name, text) for name, text in study.features.items()]
     known_ahead(table, study)
     evaluated = evaluate(table, formulas, progress)
@@ -38,7 +39,7 @@ def build_labelled(table: Table, study: Study, progress: Progress | None = None)
         usable &= ~np.isnan(target.present)
     own = parse(target.column, table, delays)
     # On top of smoothing, a missing value of the target itself only means no departure from that forecast.
-    on_smoothing = study.preparation.on_smoothing and is_level and not target.classes
+    on_smoothing = study.preparation.on_smoothing and is_level
     optional = np.array([on_smoothing and levels_in(formula, own) is not None for formula in formulas], dtype=bool)
     if optional.any():
         optional &= ~np.isnan(evaluated.values).all(axis=0)

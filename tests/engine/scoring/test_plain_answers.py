@@ -45,3 +45,10 @@ def test_open_cases_count_as_left_out(evaluated):
     frame.loc[:19, "closed"] = pd.NaT
     evaluation = evaluated(frame, "issued", {"column": "bad", "known_at": "closed"})
     assert rows_left_out(evaluation.results) == "20 of 400 rows were left out."
+
+
+def test_a_later_class_is_set_against_the_transitions(evaluated):
+    steps = np.random.default_rng(0).random(600) < 0.3
+    frame = pd.DataFrame({"day": pd.date_range("2020", periods=600), "sky": np.where(steps.cumsum() % 2, "wet", "dry")})
+    evaluation = evaluated(frame, "day", {"column": "sky", "kind": "future_value", "horizon": "1 bar"})
+    assert (evaluation.verdict.baseline, wins(evaluation)) == ("no_change", False)
