@@ -12,12 +12,13 @@ from engine.workflow.defaults import outside_holdout
 
 
 def with_implied(study: Study, table: Table) -> Study:
-    """Gives the study with the question, kind, task and kind of time that it implies, or else the same object."""
+    """Gives the study with the question, kind, task, scopes and unit of time that it implies, or else itself."""
     lacks_kind = table.time is None and study.question is None and "kind" not in study.target.model_fields_set
     if lacks_kind or (table.dated_cases and study.question is None and not study.target.known_at):
         study = _with_target(study.model_copy(update={"question": "cases"}), kind="as_is")
     if table.counts_steps and study.data.time_numbers is None:
         study = study.model_copy(update={"data": study.data.model_copy(update={"time_numbers": "steps"})})
+    study = _pooled_for_unseen_series(study, table)
     return _with_target(study, task="classification") if _means_classes(study, table) else study
 
 
@@ -28,6 +29,22 @@ def with_season(study: Study, table: Table) -> Study:
         return study
     steps = season_in_steps(outside_holdout(study, table), column)
     return study.changed({"season": bars_text(steps)}) if steps else study
+
+
+def _pooled_for_unseen_series(study: Study, table: Table) -> Study:
+    """Only a pooled model can be tested on a series that it has not seen."""
+    group = study.split.group
+    if not (
+        len(table.symbols) > 1 and isinstance(group, str) and match_name(group, ["symbol", study.data.symbol or ""])
+    ):
+        return study
+    models = tuple(
+        model.model_copy(update={"scope": "pooled"})
+        if model.traits.uses_features and "scope" not in model.model_fields_set
+        else model
+        for model in study.models
+    )
+    return study if models == study.models else study.model_copy(update={"models": models})
 
 
 def _with_target(study: Study, **values: str) -> Study:

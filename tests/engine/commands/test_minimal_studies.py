@@ -97,3 +97,14 @@ def test_a_report_lists_a_model_that_must_be_beaten(prepared, tmp_path, monkeypa
     prepared(plain().drop(columns="kind"), target={"column": "y"}, models=models)
     assert main(["run", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--pdf"]) == 0
     assert (tmp_path / "out/report.pdf").stat().st_size
+
+
+def test_a_model_without_a_scope_is_pooled_for_unseen_series(prepared):
+    def scope(**model):
+        tables = {"target": {"column": "price", "horizon": "1 bar"}, "split": {"group": "symbol"}}
+        data = {"time": "time", "symbol": "symbol"}
+        return prepared(walks(5), data, models=[{"kind": "ridge", **model}], **tables).study.models[0].scope
+
+    assert scope() == "pooled"
+    with pytest.raises(UserError, match="unseen series"):
+        scope(scope="per_symbol")
