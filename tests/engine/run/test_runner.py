@@ -92,6 +92,8 @@ def test_a_stopped_run_lets_go_of_its_data(tmp_path):
 
 
 def test_progress_rises_to_the_end():
+    # On a busy machine, new workers can take so long over their imports that the share rightly falls.
+    run(prepared_of(walks(6, seed=1), models=MODELS))
     reports = []
     run_study(
         prepared_of(walks(6), models=MODELS), progress=Progress(lambda batch, doing: reports.append((batch, doing)))
