@@ -1,5 +1,7 @@
 """Study files that name only what they must."""
 
+import runpy
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,15 @@ def test_a_model_without_a_scope_is_pooled_for_unseen_series(prepared):
     assert scope() == "pooled"
     with pytest.raises(UserError, match="unseen series"):
         scope(scope="per_symbol")
+
+
+def test_the_script_gives_a_column_of_predictions_for_unseen_series(prepared, tmp_path, monkeypatch):
+    frame, data = walks(5).assign(x=lambda frame: frame.x / 1000), {"time": "time", "symbol": "symbol"}
+    target = {"column": "price", "kind": "future_return", "horizon": "1 bar"}
+    found = prepared(frame, data, target=target, split={"group": "symbol"}, models=[{"kind": "column", "column": "x"}])
+    assert main(["script", str(tmp_path / "study.toml"), "--out", str(tmp_path / "script")]) == 0
+    monkeypatch.chdir(tmp_path / "script")
+    runpy.run_path("reproduce.py")
+    made = pd.read_csv("predictions.csv")
+    assert len(made) == found.plan.test_rows.sum()
+    assert np.allclose(made["predicted"], frame.x[made["row"] - 1])
