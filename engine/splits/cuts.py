@@ -1,12 +1,21 @@
 """Where the holdout starts on time data."""
 
+from contextlib import suppress
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from engine.core.arrays import Bools, Ints, spread_over
-from engine.core.lengths import Length
+from engine.core.findings import UserError
+from engine.core.lengths import Length, Span
 from engine.data.table import Table
+from engine.data.time_axis import column_times
+from engine.data.values.dates import NO_TIME
 from engine.study.fields import to_micros
 from engine.study.study import Study
+
+_EARLIEST_CASES = 200
+_WAITS: WeakKeyDictionary[Table, dict[str, Span]] = WeakKeyDictionary()
 
 
 def split_times(table: Table) -> Ints:
@@ -23,7 +32,7 @@ def cut_at_holdout(table: Table, study: Study, times: Ints | None = None) -> tup
     whole = len(times)
     if holdout.sized_at is not None:
         whole = int(np.searchsorted(times, to_micros(holdout.sized_at), side="right"))
-    if table.dated_cases and whole and (wait := study.target.wait.span).rough_micros:
+    if table.dated_cases and whole and (wait := _usual_wait(table, study)).rough_micros:
         # The latest cases have no outcome yet. They join the holdout, but do not count towards its size.
         whole = int(np.searchsorted(times, table.moved(times[whole - 1 : whole], wait, -1)[0], side="right")) or whole
     before = whole if holdout.start is None else int(np.searchsorted(times, to_micros(holdout.start)))
@@ -50,6 +59,22 @@ def holdout_starts(study: Study, table: Table) -> Ints:
 def timed_holdout(study: Study, table: Table) -> Bools:
     """Returns which rows of time data are the holdout."""
     return table.times >= spread_over(holdout_starts(study, table), table.bounds)
+
+
+def _usual_wait(table: Table, study: Study) -> Span:
+    """Where a column dates the outcomes, it is the median of the earliest cases, so no sealed one has a say."""
+    if not (name := study.target.known_at):
+        return study.target.wait.span
+    if name not in (known := _WAITS.setdefault(table, {})):
+        wait = Span()
+        # A faulty column is reported with the labels.
+        with suppress(UserError):
+            dates = column_times(table, table.column_name(name))
+            rows = np.argsort(table.times, kind="stable")[: min(len(table) // 2, _EARLIEST_CASES)]
+            if len(rows := rows[dates[rows] != NO_TIME]):
+                wait = Span(micros=max(int(np.median(dates[rows] - table.times[rows])), 0))
+        known[name] = wait
+    return known[name]
 
 
 def _date_start(times: Ints, position: int) -> int:

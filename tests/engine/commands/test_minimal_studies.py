@@ -122,3 +122,15 @@ def test_the_script_gives_a_column_of_predictions_for_unseen_series(prepared, tm
     made = pd.read_csv("predictions.csv")
     assert len(made) == found.plan.test_rows.sum()
     assert np.allclose(made["predicted"], frame.x[made["row"] - 1])
+
+
+def test_cases_that_are_still_open_do_not_fill_the_holdout(prepared):
+    frame = loans(1000)
+    closed = frame.issued + pd.Timedelta(days=60)
+    frame["closed"] = closed.where(closed <= frame.issued.max())
+    by_date, by_wait = (
+        prepared(frame, {"time": "issued"}, question="cases", target={"column": "bad", **wait})
+        for wait in ({"known_at": "closed"}, {"horizon": "60d"})
+    )
+    assert list(by_date.plan.holdout_rows) == list(by_wait.plan.holdout_rows)
+    assert by_date.labelled.usable[by_date.plan.holdout_rows].sum() > 100
