@@ -36,13 +36,14 @@ def test_every_page_fits_into_the_smallest_window(visited):
         assert page.size().expandedTo(page.minimumSizeHint()) == page.size(), step
 
 
-def test_the_settings_column_is_as_wide_on_every_page(visited):
-    widths = set()
+def test_the_settings_column_is_as_wide_on_every_page_but_the_list_of_models(visited):
+    widths = {}
     for step in STEPS:
         if isinstance(page := visited.show_step(step), PageFrame):
             settle(visited.document)
-            widths.add(page.scroll_area.width())
-    assert len(widths) == 1
+            widths[step] = page.scroll_area.width()
+    assert widths.pop("models") == 600
+    assert set(widths.values()) == {360}
 
 
 def test_a_button_that_goes_hands_the_focus_to_no_other_button(visited):
