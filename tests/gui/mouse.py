@@ -18,6 +18,8 @@ class Mouse:
         return self.window.pages.currentWidget()
 
     def click(self, widget, at=None):
+        # A view that was just filled is laid out in the next turn of the event loop, before anyone could click.
+        settle(self.window.document)
         assert widget.isVisible() and widget.isEnabled()
         for area in self.page.findChildren(QScrollArea):
             if area.widget().isAncestorOf(widget):
