@@ -5,6 +5,7 @@ import pandas as pd
 
 from engine.core.arrays import Floats, Ints, expand
 from engine.core.stability import SCORE_PSI, Shift, chance_psi, shift_between
+from engine.features.formula import columns_in
 from engine.features.labelled import LabelledData
 from engine.results.results import Results, Status
 from engine.splits.plan import Role
@@ -23,7 +24,9 @@ def drift_folds(results: Results) -> Ints:
 def feature_shifts(results: Results, labelled: LabelledData) -> dict[str, list[Shift]]:
     """Takes the data behind the results, and gives each feature's shift in each of the `drift_folds`."""
     regions = results.plan.regions
-    shifts: dict[str, list[Shift]] = {name: [] for name in labelled.feature_names}
+    # The calendar moves on by its nature, which says nothing about the cases.
+    measured = {name: at for at, name in enumerate(labelled.feature_names) if columns_in(labelled.formulas[at])}
+    shifts: dict[str, list[Shift]] = {name: [] for name in measured}
 
     def features(fold: int, role: Role) -> Floats:
         own = (regions.fold == fold) & (regions.role == role)
@@ -35,8 +38,8 @@ def feature_shifts(results: Results, labelled: LabelledData) -> dict[str, list[S
 
     for fold in drift_folds(results).tolist():
         train, test = features(fold, Role.TRAIN), features(fold, Role.TEST)
-        for at, own in enumerate(shifts.values()):
-            own.append(shift_between(train[:, at], test[:, at], at in labelled.categories))
+        for name, at in measured.items():
+            shifts[name].append(shift_between(train[:, at], test[:, at], at in labelled.categories))
     return shifts
 
 

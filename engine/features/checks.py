@@ -4,14 +4,14 @@ import numpy as np
 
 from engine.core.arrays import Bools, Ints
 from engine.core.findings import Finding, Fix, counted
-from engine.core.lengths import Span, time_text
+from engine.core.lengths import Length, time_text
 from engine.features.build import IMPUTE, removal
 from engine.features.dated_cases import outcome_dates
-from engine.features.formula import Call, bars_text, parts
+from engine.features.formula import bars_text
 from engine.features.labelled import LabelledData, is_due, settled
 from engine.features.left_out import left_out_findings
 from engine.features.panel import panels
-from engine.features.parser import parse
+from engine.features.parser import window_of
 from engine.features.prediction_columns import alignment_finding
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
@@ -105,16 +105,13 @@ def _open_cases(labelled: LabelledData, study: Study, visible: Bools) -> list[Fi
 def _overlapping_window(labelled: LabelledData, study: Study) -> list[Finding]:
     """A calculated target whose window is longer than the horizon is partly known when it is predicted."""
     table, column = labelled.table, labelled.target_column
-    if column not in table.calculated or kind_of(study.target).is_ready_made:
+    if kind_of(study.target).is_ready_made or not (window := window_of(column, table)):
         return []
-    calls = (
-        part for part in parts(parse(column, table)) if isinstance(part, Call) and part.function.group == "Windows"
-    )
-    windows = [span.rough_bars(table.spacing) for call in calls for span in call.options if isinstance(span, Span)]
-    if (window := max(windows, default=0)) <= labelled.horizon.rough_bars(table.spacing):
+    shortest = Length.parse(study.target.horizons[0])
+    if window <= shortest.span.rough_bars(table.spacing):
         return []
     message = (
-        f"{column!r} covers {bars_text(window)}, and the horizon is only {study.target.wait.words}. Part of each "
+        f"{column!r} covers {bars_text(window)}, and the horizon is only {shortest.words}. Part of each "
         "outcome is already known when it is predicted, which makes it look easier than it is."
     )
     fix = Fix(f"Set the horizon to {bars_text(window)}", {"target.horizon": bars_text(window)})

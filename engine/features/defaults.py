@@ -12,6 +12,7 @@ from engine.core.lengths import MONTH
 from engine.data.roles import is_positive, is_text, market_columns, sounds_later
 from engine.data.table import Table, column_values
 from engine.features.formula import bars_text, column_text
+from engine.features.parser import window_of
 from engine.features.sets import calendar_parts, other_columns
 from engine.features.target_choice import holds_classes, is_label, is_price
 from engine.features.target_kinds import kind_of
@@ -47,7 +48,10 @@ def default_target(table: Table, column: str, question: Question | None = None) 
     if kind == "future_return" and not is_positive(table, column, exceptions=0.01):
         kind = "future_value"
     horizon: str | tuple[str, ...] | None = None if kind == "as_is" else "1 bar"
-    if question == "forecast" and kind == "future_value" and not (task or is_text(table, column)):
+    if horizon and (window := window_of(column, table)):
+        # Any sooner, part of the outcome would be known already.
+        horizon = bars_text(window)
+    elif question == "forecast" and kind == "future_value" and not (task or is_text(table, column)):
         horizon = default_horizon(table)
     return TargetSettings.model_validate({"column": column, "kind": kind, "horizon": horizon, "task": task})
 

@@ -9,7 +9,7 @@ from engine.core.findings import UserError
 from engine.core.lengths import Length, Span
 from engine.data.names import find_name
 from engine.data.table import Table
-from engine.features.formula import Call, Column, Formula, Number, bars_text, column_text
+from engine.features.formula import Call, Column, Formula, Number, bars_text, column_text, parts
 from engine.features.functions import FUNCTIONS, Function, Parameter
 
 MAX_CHARACTERS = 5_000
@@ -168,3 +168,11 @@ def _length(function: Function, parameter: Parameter, node: ast.expr) -> Span:
     if not span.rough_micros and span.bars < parameter.least_bars and (span or function.name != "lag"):
         raise UserError(f"{function.name} needs a length of at least {bars_text(parameter.least_bars)}.")
     return span
+
+
+def window_of(column: str, table: Table) -> int:
+    """Gives the bars of the longest rolling window in a calculated column. It is 0 for any other column."""
+    formulas = parts(parse(column_text(column), table)) if column in table.calculated else ()
+    calls = (part for part in formulas if isinstance(part, Call) and part.function.group == "Windows")
+    spans = (span for call in calls for span in call.options if isinstance(span, Span))
+    return max((span.rough_bars(table.spacing) for span in spans), default=0)

@@ -49,7 +49,7 @@ def bull_market(draws):
 
 def random_timing(draws):
     """Calm and stormy spells, in a rising market, with a column of coin tosses."""
-    size = 0.009 * np.exp(pd.Series(draws.standard_normal(DAYS)).ewm(span=60).mean() * 3)
+    size = 0.009 * np.exp(pd.Series(draws.standard_normal(DAYS)).ewm(span=60).mean().clip(upper=0.5) * 3)
     return dated(close=compounded(0.001 + size * draws.standard_t(5, DAYS)), toss=np.sign(draws.standard_normal(DAYS)))
 
 

@@ -174,6 +174,13 @@ def test_the_psi_of_categories_counts_new_ones_and_blanks():
     assert shift_between(reference, current, categorical=True).psi == pytest.approx(expected)
 
 
+def test_the_calendar_is_not_reported_as_drift(frame):
+    frame = frame.assign(time=pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(len(frame)) // 5, "D"))
+    tables = {"question": "cases", "target": CLASSES | {"horizon": "5d"}, "split": {"folds": 3}}
+    prepared, scores = scored(frame, [{"kind": "logistic"}], features={"month": "month()", "a": "a"}, **tables)
+    assert list(Diagnostics(evaluation_of(scores.results), prepared.table).shifts) == [SCORE, "a"]
+
+
 def test_drift_and_coefficients_equal_those_of_plain_fits(frame):
     days = np.arange(len(frame)) // 10
     frame = frame.assign(time=pd.Timestamp("2020-01-01") + pd.to_timedelta(days, "D"), b=frame.b + days / 60)
