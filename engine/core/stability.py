@@ -1,5 +1,6 @@
 """The population stability index (PSI): how far the distribution of some values has moved from a reference."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -37,13 +38,24 @@ def shift_between(reference: Floats, current: Floats, categorical: bool = False)
     The bins are the reference's deciles, or its values if it has at most ten, and one for blanks. With `categorical`,
     the values are codes: the reference's ten commonest have a bin each, and the others share one.
     """
+    return column_shifts(reference[:, None], current[:, None], [0] * categorical)[0]
+
+
+def column_shifts(reference: Floats, current: Floats, categorical: Iterable[int]) -> list[Shift]:
+    """Gives `shift_between` for each column of two matrices. `categorical` holds the positions of those with codes."""
     if not (len(reference) and len(current)):
-        return Shift(np.nan, np.nan)
-    counts = np.array(_category_counts(reference, current) if categorical else _number_counts(reference, current))
-    counts = counts[:, counts.any(axis=0)]
-    before, after = np.maximum(counts, _EMPTY) / counts.sum(axis=1, keepdims=True)
-    psi = float((after - before) @ np.log(after / before))
-    return Shift(psi, chance_psi(len(reference), len(current), counts.shape[1]))
+        return [Shift(np.nan, np.nan)] * reference.shape[1]
+    counts = _number_counts(*(np.ascontiguousarray(each.T) for each in (reference, current)))
+    for at in categorical:
+        own = np.array(_category_counts(reference[:, at], current[:, at]))
+        counts[:, at] = np.pad(own, ((0, 0), (0, counts.shape[2] - own.shape[1])))
+    used = counts.any(axis=0)
+    before, after = np.maximum(counts, _EMPTY) / counts.sum(axis=2, keepdims=True)
+    psi = ((after - before) * np.log(after / before)).sum(axis=1, where=used)
+    return [
+        Shift(own, chance_psi(len(reference), len(current), bins))
+        for own, bins in zip(psi.tolist(), used.sum(axis=1).tolist(), strict=True)
+    ]
 
 
 def chance_psi(reference_rows: float, current_rows: float, bins: int = _BINS) -> float:
@@ -58,21 +70,22 @@ def _chi_squared(freedom: int) -> float:
     return float(chdtri(freedom, _CHANCE))
 
 
-def _number_counts(reference: Floats, current: Floats) -> list[Ints]:
-    known = [np.sort(values[~np.isnan(values)]) for values in (reference, current)]
-    edges = _distinct(known[0])
-    if len(edges) > _BINS:
-        edges = _distinct(known[0][-(-np.arange(1, _BINS) * len(known[0]) // _BINS) - 1])
-    ends = (
-        np.array([0, *own.searchsorted(edges, "right").tolist(), len(own), len(whole)])
-        for own, whole in zip(known, (reference, current), strict=True)
-    )
-    return [own[1:] - own[:-1] for own in ends]
+def _number_counts(reference: Floats, current: Floats) -> Ints:
+    """Takes columns × rows, and gives samples × columns × bins. An edge that repeats makes an empty bin."""
+    ordered = np.sort(reference, axis=1)
+    known = np.count_nonzero(~np.isnan(ordered), axis=1, keepdims=True)
+    is_new = ~np.isnan(ordered)
+    is_new[:, 1:] &= ordered[:, 1:] != ordered[:, :-1]
+    at = -(-np.arange(1, _BINS + 1).clip(max=_BINS - 1) * known // _BINS) - 1
+    few = np.count_nonzero(is_new, axis=1) <= _BINS
+    at[few] = np.argsort(~is_new[few], axis=1, kind="stable")[:, np.arange(_BINS) % ordered.shape[1]]
+    edges = np.take_along_axis(ordered, at, axis=1)
 
+    def counts(values: Floats) -> Ints:
+        below = [np.count_nonzero(values <= edge[:, None], axis=1) for edge in (*edges.T, np.array([np.inf]))]
+        return np.diff(np.sort(below, axis=0), axis=0, prepend=0, append=values.shape[1]).T
 
-def _distinct(ascending: Floats) -> Floats:
-    """Unlike `np.unique`, it does not sort again, which counts in a table of thousands of columns."""
-    return np.concatenate([ascending[:1], ascending[1:][ascending[1:] != ascending[:-1]]])
+    return np.array([counts(reference), counts(current)])
 
 
 def _category_counts(reference: Floats, current: Floats) -> list[Ints]:

@@ -218,7 +218,7 @@ def column_values(table: Table, name: str) -> Floats:
 def stored_values(table: Table, name: str) -> Floats:
     """Like `column_values`, with infinite values left in."""
     column = table.column(name)
-    if column.dtype.name == "category":
+    if column.dtype.kind == "O":
         codes = column.array.codes
         return np.where(codes < 0, np.nan, codes)
     values: Floats = column.to_numpy()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Floats, Ints, expand
-from engine.core.stability import SCORE_PSI, Shift, chance_psi, shift_between
+from engine.core.stability import SCORE_PSI, Shift, chance_psi, column_shifts
 from engine.features.formula import columns_in
 from engine.features.labelled import LabelledData
 from engine.results.results import Results, Status
@@ -38,8 +38,9 @@ def feature_shifts(results: Results, labelled: LabelledData) -> dict[str, list[S
 
     for fold in drift_folds(results).tolist():
         train, test = features(fold, Role.TRAIN), features(fold, Role.TEST)
+        found = column_shifts(train, test, labelled.categories)
         for name, at in measured.items():
-            shifts[name].append(shift_between(train[:, at], test[:, at], at in labelled.categories))
+            shifts[name].append(found[at])
     return shifts
 
 

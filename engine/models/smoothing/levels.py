@@ -24,7 +24,7 @@ def smoothed_levels(study: Study, labelled: LabelledData) -> Floats:
     if kept is None or kept[0] != inputs or labelled.horizon not in kept[1]:
         assert labelled.present is not None
         steps, panel, kind = _steps(study, table), Panel(table), kind_of(study.target)
-        targets = [study.at_horizon(horizon).target for horizon in labelled.horizons]
+        targets = [study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons]
         ends = {each.wait.span: kind.label_end(panel, labelled.present, each, Span()) for each in targets}
         ends[labelled.horizon] = labelled.label_end
         ahead = np.array([_ahead(steps, table, *each) for each in ends.items()])
