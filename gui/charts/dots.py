@@ -58,7 +58,9 @@ class DotChart(RowsChart[DotFigure]):
             self._draw_others(figure.others * unit)
             self.keys.append(Key(figure.other_title, self.colours.baseline, "dot"))
         known = np.flatnonzero(np.isfinite(figure.values))
-        brushes = [pg.mkBrush(colours[row]) for row in known]
+        # pyqtgraph paints a symbol for each brush object, which stalls on thousands of rows.
+        shared = {ink: pg.mkBrush(self.colour(ink)) for ink in set(figure.inks)}
+        brushes = [shared[figure.inks[row]] for row in known]
         rim = pg.mkPen(self.colours.surface)
         self.plot.addItem(
             pg.ScatterPlotItem(figure.values[known] * unit, places[known], pen=rim, brush=brushes, size=13)
