@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
 from engine.results.results import Results
+from engine.scoring.cosines import slowest_cosines
 from engine.scoring.dated_cases import are_separate_cases
 
 LEVEL = 0.05
@@ -56,11 +57,9 @@ def p_lower(loss: Estimate, than: Estimate) -> float:
 
 def cosine_estimate(series: Floats, horizon: int) -> Estimate:
     """The slowest cosine waves of a series measure its mean's variance, however its neighbours are correlated."""
-    from scipy.fft import dct
-
     ticks = len(series)
     waves = max(1, min(int(0.4 * ticks ** (2 / 3) + ROUNDING), ticks // (2 * max(horizon, 1))))
-    return Estimate(float(series.mean()), dct(series, norm="ortho")[1 : waves + 1] / np.sqrt(waves * ticks), waves)
+    return Estimate(float(series.mean()), slowest_cosines(series, waves) / np.sqrt(waves * ticks), waves)
 
 
 def paired_estimate(values: Floats, overlap: float = 0.0) -> Estimate:
