@@ -65,6 +65,12 @@ def hourly_visits(draws):
 
 
 @own()
+def hourly_load(draws):
+    """Hourly counts with a daily and a weekly pattern, as values"""
+    return hourly_visits(draws)
+
+
+@own()
 def rare_sales(draws):
     """Eight items that sell on few days"""
     return dated(draws.poisson(draws.uniform(0.1, 1, (8, 1)), (8, 400)), "D")

@@ -15,9 +15,10 @@ class Season:
     """Each place in the season has the mean of its departures from the level: as amounts, or as shares of the level.
 
     Whichever explains more is used, shrunk by its noise. Arrays are series × time, and `values` has no NaN.
+    `raw` is the series before any shorter season was removed.
     """
 
-    def __init__(self, values: Floats, known: Bools, step: Floats, period: int) -> None:
+    def __init__(self, values: Floats, known: Bools, step: Floats, period: int, raw: Floats) -> None:
         self._period, self._times = period, np.arange(values.shape[1])
         self._level = level = trailing_mean(values, period)
         departure = values - level
@@ -35,6 +36,9 @@ class Season:
         self._trust = 1 - np.maximum(unexplained, 0) / np.maximum(spare * explained, 1e-300)
         self._trust[(self._trust < 1 - 1 / _LEAST_F) | (spare < period) | (explained <= 0)] = 0.0
         self._amount, self._share = amount, share
+        ordinary = known * np.square(np.divide(lagged(step, 1), noise, out=np.ones(step.shape), where=noise > 0))
+        sums, counts = (self._by_time(self._by_place(each).cumsum(axis=1)) for each in (ordinary * raw, ordinary))
+        self._profile = np.where(counts > 0, sums / counts, np.nan)
         self._mean = np.where(self._in_shares, trailing_mean(share, period) * level, trailing_mean(amount, period))
         self.current = lagged(self.pattern(np.ones(1, np.int64)), 1)
         """The pattern at each time, as it was estimated one step before."""
@@ -50,6 +54,10 @@ class Season:
     def recent(self, ahead: Ints) -> Floats:
         """Returns what the pattern has missed in the latest seasons, at the place so many steps after each time."""
         return self._latest(self._recent, ahead)
+
+    def profile(self, ahead: Ints) -> Floats:
+        """Returns the mean of all raw values so far at the place so many steps after each time. It may be NaN."""
+        return np.where(self._times >= self._period, self._latest(self._profile, ahead), np.nan)
 
     def _latest(self, values: Floats, ahead: Ints) -> Floats:
         if (first := int(ahead.flat[0])) == ahead.min() == ahead.max():

@@ -77,6 +77,16 @@ def test_counts_with_holes_are_forecast_nearly_as_well_as_by_their_true_mean(mea
     assert np.nanmin(forecast(counts)) >= 0
 
 
+@pytest.mark.parametrize("horizon", [1, 12])
+@pytest.mark.parametrize("weekend", [1, 0.6])
+def test_a_steady_hourly_pattern_is_forecast_as_well_as_by_the_mean_of_earlier_weeks(weekend, horizon):
+    hour = np.arange(24 * 7 * 18)
+    mean = 50 * (1.3 + np.sin(hour * np.pi / 12)) * np.where(hour // 24 % 7 > 4, weekend, 1)
+    counts = np.random.default_rng(5).poisson(mean, (5, len(hour)))
+    # The mean of n earlier values has 1 + 1/n times the error of the true mean.
+    assert excess(counts, mean, 24 * 7 * 6, horizon, periods=(24, 168)) < 1 + 1 / 8
+
+
 def test_an_autoregression_below_zero_is_learned():
     series = lfilter([1], [1, -0.7], np.random.default_rng(3).normal(size=(10, 1200))) - 20
     assert excess(series, -20 + 0.7**3 * (np.roll(series, 3, axis=1) + 20), 400, horizon=3) < 1.03
