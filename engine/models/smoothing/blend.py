@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
 from engine.models.smoothing.filters import carried_forward, exponential_mean, lagged, typical_step
+from engine.models.smoothing.profiles import Profiles
 from engine.models.smoothing.seasons import Season
 
 _LEVEL_WEIGHTS = (0.008, 0.03, 0.1, 0.25, 0.5)
@@ -18,7 +19,6 @@ _SLOW_TERMS = 5
 _FIRST_F, _FURTHER_F = 14.0, 6.0
 """The F statistics that admit a series' first term, and each further one."""
 _WARM_UP, _GROWTH, _LONGEST_BLOCK = 10, 1.2, 2**15
-_LEAD_KEPT = 0.5
 _LARGEST_CHANGE, _LARGEST_OUTCOME = 4.0, 12.0
 """In typical steps. Beyond these a row counts for less, so that one slipped value teaches nothing."""
 
@@ -32,7 +32,7 @@ def blended(values: Floats, periods: Sequence[int], ahead: Ints, start: int) -> 
     one_step = _Regression(terms, np.ones((1, 1), np.int64))
     regressions = [one_step if (steps == 1).all() else _Regression(terms, steps) for steps in ahead]
     forecasts = np.empty((*ahead.shape[:2], values.shape[1] - start))
-    profiles = _Profiles(terms)
+    profiles = Profiles(values, periods, terms.step) if len(terms.seasons) > 1 else None
     for block in _blocks(start, values.shape[1]):
         # Errors of longer horizons overlap, so the evidence for a term is taken from one step ahead.
         admitted = _admitted(one_step.products, one_step.rows)
@@ -40,8 +40,10 @@ def blended(values: Floats, periods: Sequence[int], ahead: Ints, start: int) -> 
         made = {each: each.advance(block, shared, admitted) for each in dict.fromkeys([one_step, *regressions])}
         if block.start >= start:
             forecasts[..., block.start - start : block.stop - start] = [made[each] for each in regressions]
-        profiles.compare(block, made[one_step])
-    profiles.replace(forecasts, ahead)
+        if profiles:
+            profiles.compare(block, made[one_step])
+    if profiles:
+        profiles.replace(forecasts, ahead)
     return forecasts
 
 
@@ -56,10 +58,10 @@ class _Terms:
 
     def __init__(self, values: Floats, periods: Sequence[int]) -> None:
         self.values, self.known, self.seasons = values, ~np.isnan(values), []
-        self.adjusted = raw = carried_forward(values)
+        self.adjusted = carried_forward(values)
         self.step = typical_step(self.adjusted)
         for period in (period for period in periods if period < values.shape[1]):
-            self.seasons.append(Season(self.adjusted, self.known, self.step, period, raw))
+            self.seasons.append(Season(self.adjusted, self.known, self.step, period))
             self.adjusted = carried_forward(np.where(self.known, self.adjusted - self.seasons[-1].current, np.nan))
             self.step = typical_step(self.adjusted)
         self._first = self.adjusted[:, :1]
@@ -118,34 +120,6 @@ class _Regression:
             self.products += own @ own.swapaxes(1, 2)
             self.rows += ((own_due > 0) & ~early).sum(axis=1)
         self._waiting, self._due = np.concatenate(waiting, axis=2), np.concatenate(later, axis=1)
-
-
-class _Profiles:
-    """Where the level is steady, the plain mean at each place in a season beats the blend, and takes over."""
-
-    def __init__(self, terms: _Terms) -> None:
-        self._seasons, self._next = terms.seasons, [season.profile(np.ones(1, np.int64)) for season in terms.seasons]
-        self._step = terms.step
-        self._actual = np.pad(terms.values[:, 1:], ((0, 0), (0, 1)), constant_values=np.nan)
-        self._leads = np.zeros((1 + len(terms.seasons), len(terms.values)))
-        """How much less squared error each season's profile has had lately. The first line is the blend's own, 0."""
-        self._leader = np.zeros(terms.values.shape, np.int8)
-
-    def compare(self, block: slice, one_step: Floats) -> None:
-        """Picks the block's leader from the blocks before it, and then learns from its one-step errors."""
-        self._leader[:, block] = self._leads.argmax(axis=0)[:, None]
-        misses = np.array([one_step, *(each[:, block] for each in self._next)]) - self._actual[:, block]
-        errors = np.minimum(np.square(misses / self._step[:, block]), _LARGEST_OUTCOME**2)
-        self._leads = _LEAD_KEPT * self._leads + np.nansum(errors[0] - errors, axis=2)
-
-    def replace(self, forecasts: Floats, ahead: Ints) -> None:
-        """Writes each leading profile over the blend's forecasts, which are those from the last origins."""
-        last = np.s_[:, -forecasts.shape[2] :]
-        for position, season in enumerate(self._seasons, 1):
-            if (leads := self._leader[last] == position).any():
-                for own, steps in zip(forecasts, ahead, strict=True):
-                    profile = season.profile(steps)[last]
-                    np.copyto(own, profile, where=leads & ~np.isnan(profile) & (steps[last] > 0))
 
 
 def _admitted(products: Floats, rows: Floats) -> Bools:
