@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.audit.sample import AuditSample
-from engine.audit.shifts import PAIRS, Shift, ShiftSearch
+from engine.audit.shifts import PAIRS, ShiftedColumn, ShiftSearch
 from engine.core.arrays import Bools
 from engine.core.findings import Finding, Fix
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
@@ -57,7 +57,7 @@ def bars_until_known(labelled: LabelledData, sample: AuditSample) -> int:
     return max(int(np.median(np.concatenate(waits))), 1)
 
 
-def label_shift(sample: AuditSample, column: str, declared: int) -> Shift | None:
+def label_shift(sample: AuditSample, column: str, declared: int) -> ShiftedColumn | None:
     """Returns the shift of another column that the label matches, preferring one within `declared` bars."""
     table, market = sample.table, list(dict.fromkeys(market_columns(sample.table).values()))
     if not (len(sample) and table.is_series) or column in market:

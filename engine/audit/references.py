@@ -9,7 +9,7 @@ from engine.audit.associations import LabelAssociations
 from engine.audit.horizon import bars_until_known, label_shift
 from engine.audit.partial_correlation import SeriesResiduals
 from engine.audit.sample import AuditSample
-from engine.audit.shifts import PAIRS, Shift, ShiftSearch
+from engine.audit.shifts import PAIRS, ShiftedColumn, ShiftSearch
 from engine.core.arrays import Bools
 from engine.data.names import match_name
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
@@ -94,7 +94,7 @@ class ReferenceSeries:
         return self.sample.thinned(PAIRS)
 
     @cached_property
-    def label_shift(self) -> Shift | None:
+    def label_shift(self) -> ShiftedColumn | None:
         """The shift of another column that a ready-made label matches."""
         timed_label = self.as_is and self.labelled.table.is_series
         return label_shift(self.sample, self.labelled.target_column, self.horizon) if timed_label else None

@@ -27,7 +27,7 @@ _MOST_MISMATCH = 0.04
 
 
 @dataclass(frozen=True)
-class Shift:
+class ShiftedColumn:
     column: str
     form: Form
     bars: int
@@ -61,7 +61,7 @@ class ShiftSearch:
             for form, before, now in self._forms(column)
         }
 
-    def find(self, series: Floats, allowed_bars: int = 0) -> Shift | None:
+    def find(self, series: Floats, allowed_bars: int = 0) -> ShiftedColumn | None:
         """Returns the shift that a series matches, or None. Its two columns are its values a row earlier, and now.
 
         One beyond `allowed_bars` is given only if none within them comes close.
@@ -106,7 +106,7 @@ class ShiftSearch:
         beside = signs[:, position - 1] * own
         return form == "direction" or mismatch == 0 or bool((beside < 0).sum() >= _SHARP * np.count_nonzero(beside))
 
-    def _best(self, mismatch: Floats, series: Floats, allowed_bars: int) -> Shift | None:
+    def _best(self, mismatch: Floats, series: Floats, allowed_bars: int) -> ShiftedColumn | None:
         allowed = np.where(self._bars <= allowed_bars, mismatch, 1)
         if allowed.min() <= 2 * mismatch.min() + _MOST_MISMATCH:
             mismatch = allowed
@@ -126,7 +126,7 @@ class ShiftSearch:
             evidence = scatter(
                 f"{form.capitalize()} of {column}, {bars_text(bars)} on", "Column", now[:, position], series[:, 1]
             )
-        return Shift(column, form, bars, 1 - float(mismatch.min()), evidence)
+        return ShiftedColumn(column, form, bars, 1 - float(mismatch.min()), evidence)
 
 
 class _Signs:

@@ -7,12 +7,11 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import Fix, UserError
-from engine.core.lengths import Length, Span
+from engine.core.lengths import Span
 from engine.data.future import times_ahead
 from engine.features.functions import mean_across
 from engine.features.panel import Panel
 from engine.features.paths import BARRIERS, first_barrier, realised_volatility
-from engine.study.horizons import horizons_words
 from engine.study.target import TargetSettings
 
 
@@ -132,10 +131,3 @@ TARGET_KINDS = {
 def kind_of(target: TargetSettings) -> TargetKind:
     """Gives the definition of a target's kind."""
     return TARGET_KINDS[target.kind]
-
-
-def target_phrase(target: TargetSettings) -> str:
-    """Gives what a target predicts, such as `the return of Close over 5 bars`."""
-    known = f", known {target.wait.words} after its row" * bool(kind_of(target).is_ready_made and target.wait.span)
-    horizon = horizons_words([Length.parse(text).words for text in target.horizons] or [target.wait.words])
-    return kind_of(target).phrase.format(column=target.column, horizon=horizon) + known

@@ -19,7 +19,7 @@ MOST_VALUES = 1000
 _FEWEST_VALUES = 10
 _ITERATIONS = 100
 
-Settings = tuple[tuple[str, Any], ...]
+Parameters = tuple[tuple[str, Any], ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def _import_quietly() -> None:
 
 
 @lru_cache(maxsize=2048)
-def _fitted(model: type[SeriesModel], settings: Settings, periods: tuple[int, ...], stored: bytes) -> SeriesFit:
+def _fitted(model: type[SeriesModel], settings: Parameters, periods: tuple[int, ...], stored: bytes) -> SeriesFit:
     """Every horizon of a fold has the same history, so a worker fits it only once."""
     values, chosen = np.frombuffer(stored), dict(settings)
     known = values[~np.isnan(values)]

@@ -31,7 +31,7 @@ def predicted_entries(results: Results, model: str, cells: Bools) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Forecasts:
+class SymbolPredictions:
     """One symbol's test rows in order. A row that several folds predicted has the mean of their predictions."""
 
     time: Ints
@@ -47,7 +47,7 @@ class Forecasts:
         return self.actual - self.predicted
 
 
-def forecasts(results: Results, model: str, symbol: int, fold: int | None = None) -> Forecasts:
+def forecasts(results: Results, model: str, symbol: int, fold: int | None = None) -> SymbolPredictions:
     tested, entries = results.tested, predicted_entries(results, model, chosen_cells(results, symbol, fold))
     rows, first, place = np.unique(tested.row[entries], return_index=True, return_inverse=True)
     predicted = ratio(np.bincount(place, results.model(model).predicted[entries]).astype(float), np.bincount(place))
@@ -59,7 +59,7 @@ def forecasts(results: Results, model: str, symbol: int, fold: int | None = None
         kept = np.union1d(extremes(actual, MOST_POINTS), extremes(predicted, MOST_POINTS))
     else:
         kept = np.unique(np.linspace(0, len(rows) - 1, min(len(rows), MOST_POINTS)).astype(np.int64))
-    return Forecasts(tested.time[entries[kept]], actual[kept], predicted[kept], stretch[kept], len(rows))
+    return SymbolPredictions(tested.time[entries[kept]], actual[kept], predicted[kept], stretch[kept], len(rows))
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,7 +23,7 @@ _BLANK, _OTHER = "(blank)", "(all others)"
 BUILT_IN = _SYMBOL, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
 
 
-class Segments(NamedTuple):
+class Segmentation(NamedTuple):
     codes: Ints
     """Each row's segment, as a position in `names`."""
     names: list[str]
@@ -40,7 +40,7 @@ def segment_columns(table: Table, study: Study) -> list[str]:
     return names + [name for name in table.frame.columns if name not in (outcome, study.target.known_at)]
 
 
-def segments_of(table: Table, column: str, rows: Ints) -> Segments:
+def segments_of(table: Table, column: str, rows: Ints) -> Segmentation:
     """Divides these rows by one of the `segment_columns`. No other row's value is read."""
     if column in table.frame.columns:
         values = table.frame[column]
@@ -49,19 +49,19 @@ def segments_of(table: Table, column: str, rows: Ints) -> Segments:
         return _numbers(values.to_numpy()[rows])
     if column == _SYMBOL:
         return _categories(table.symbol_of_row[rows], table.symbols.__getitem__)
-    return Segments(*_date_parts(table.times[rows], column))
+    return Segmentation(*_date_parts(table.times[rows], column))
 
 
-def _categories(codes: Ints, name_of: Callable[[int], str]) -> Segments:
+def _categories(codes: Ints, name_of: Callable[[int], str]) -> Segmentation:
     """The commonest have a segment each. The code of a blank is -1."""
     counts = np.bincount(codes.astype(np.intp) + 1, minlength=2)[1:]
     kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_CATEGORIES])
     places = np.full(len(counts) + 1, len(kept))
     places[kept], places[-1] = np.arange(len(kept)), len(kept) + 1
-    return Segments(places[codes], [*(str(name_of(code)) for code in kept.tolist()), _OTHER, _BLANK])
+    return Segmentation(places[codes], [*(str(name_of(code)) for code in kept.tolist()), _OTHER, _BLANK])
 
 
-def _numbers(values: Floats) -> Segments:
+def _numbers(values: Floats) -> Segmentation:
     """Each of a few values has a segment, and more are cut at their quintiles."""
     blank = np.isnan(values)
     sample = values if len(values) <= _SAMPLED else np.random.default_rng(0).choice(values, _SAMPLED)
@@ -79,7 +79,7 @@ def _numbers(values: Floats) -> Segments:
     codes = blank * np.int8(len(names))
     for edge in edges:
         codes += values > edge
-    return Segments(codes.astype(np.int64), [*names, _BLANK], not are_few)
+    return Segmentation(codes.astype(np.int64), [*names, _BLANK], not are_few)
 
 
 def _date_parts(times: Ints, part: str) -> tuple[Ints, list[str]]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from gui.core.theme import LIGHT
 from gui.report import styles
 from gui.report.blocks import Cell, TableBlock
-from gui.report.marks import Fill, Mark, Strip, Words
-from gui.report.styles import Ruler, Style
+from gui.report.marks import FilledBox, Mark, Strip, Words
+from gui.report.styles import Style, TextRuler
 
 _SIDE = 7
 _ABOVE = 2.5
@@ -15,7 +15,7 @@ _MOST_SLACK = 44
 _MOST_LINES = 30
 
 
-def table_strips(table: TableBlock, ruler: Ruler, width: float) -> list[Strip]:
+def table_strips(table: TableBlock, ruler: TextRuler, width: float) -> list[Strip]:
     rows = [[cell if isinstance(cell, Cell) else Cell(cell) for cell in row] for row in table.rows]
     header = [Cell(text, LIGHT.muted, bold=True) for text in table.header]
     ranges = [
@@ -37,7 +37,7 @@ def table_strips(table: TableBlock, ruler: Ruler, width: float) -> list[Strip]:
     return strips
 
 
-def _width_range(title: str, cells: list[Cell], wraps: bool, ruler: Ruler) -> tuple[float, float]:
+def _width_range(title: str, cells: list[Cell], wraps: bool, ruler: TextRuler) -> tuple[float, float]:
     """The least that a column can do with, and the width at which nothing in it wraps."""
     texts = {(cell.text, cell.bold) for cell in cells}
     body = max((ruler.width(text, Style(styles.CELL.size, bold)) for text, bold in texts), default=0)
@@ -65,7 +65,7 @@ def _widths(least: list[float], wanted: list[float], width: float) -> list[float
 
 
 def _row(
-    cells: Sequence[Cell], widths: list[float], on_left: list[bool], ruler: Ruler, is_header: bool = False
+    cells: Sequence[Cell], widths: list[float], on_left: list[bool], ruler: TextRuler, is_header: bool = False
 ) -> Strip:
     base = styles.HEADER if is_header else styles.CELL
     own_styles = [Style(base.size, cell.bold, cell.colour) for cell in cells]
@@ -79,12 +79,12 @@ def _row(
     left = 0.0
     for cell, style, lines, width, words in zip(cells, own_styles, texts, widths, on_left, strict=True):
         if cell.fill:
-            marks.append(Fill(left, 0, width, height, cell.fill))
+            marks.append(FilledBox(left, 0, width, height, cell.fill))
         for number, line in enumerate(lines, depth - len(lines) if is_header else 0):
             x = left + (_SIDE if words else width - _SIDE - ruler.width(line, style))
             marks.append(Words(x, _ABOVE + number * base.line_height, line, style))
         left += width
-    marks.append(Fill(0, height - 0.7, left, 0.7, LIGHT.muted if is_header else LIGHT.grid))
+    marks.append(FilledBox(0, height - 0.7, left, 0.7, LIGHT.muted if is_header else LIGHT.grid))
     return Strip(height, marks)
 
 

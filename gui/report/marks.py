@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 from shiboken6 import delete
 
 from gui.charts.base import Chart
-from gui.report.styles import Ruler, Style
+from gui.report.styles import Style, TextRuler
 
 CHART_SCALE = 0.88
 """Charts are set a little smaller than on screen, to match the type around them."""
@@ -25,7 +25,7 @@ class Words:
 
 
 @dataclass(frozen=True)
-class Fill:
+class FilledBox:
     x: float
     y: float
     width: float
@@ -42,7 +42,7 @@ class Drawing:
     make: Callable[[], Chart]
 
 
-Mark = Words | Fill | Drawing
+Mark = Words | FilledBox | Drawing
 
 
 @dataclass
@@ -62,7 +62,7 @@ ReportPage = list[tuple[float, float, Strip]]
 """Strips, each with its place."""
 
 
-def lines_of(ruler: Ruler, text: str, style: Style, x: float, width: float, y: float = 0) -> list[Words]:
+def lines_of(ruler: TextRuler, text: str, style: Style, x: float, width: float, y: float = 0) -> list[Words]:
     lines = ruler.lines(text, style, width)
     return [Words(x, y + number * style.line_height, line, style) for number, line in enumerate(lines)]
 
@@ -77,7 +77,7 @@ def paint_page(painter: QPainter, page: Sequence[tuple[float, float, Strip]]) ->
                 painter.setFont(font_of(mark.style))
                 painter.setPen(QColor(mark.style.colour))
                 painter.drawText(QPointF(x, y + mark.style.line_height / 2 + mark.style.size * 0.33), mark.text)
-            elif isinstance(mark, Fill):
+            elif isinstance(mark, FilledBox):
                 painter.fillRect(QRectF(x, y, mark.width, mark.height), QColor(mark.colour))
             else:
                 yield

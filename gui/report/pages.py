@@ -9,9 +9,9 @@ from engine.core.progress import Progress
 from gui.core.theme import LIGHT
 from gui.report import styles
 from gui.report.blocks import Block, Callout
-from gui.report.marks import Fill, ReportPage, Strip, Words
+from gui.report.marks import FilledBox, ReportPage, Strip, Words
 from gui.report.strips import strips_of
-from gui.report.styles import Ruler
+from gui.report.styles import TextRuler
 
 RESOLUTION = 96
 PAPERS = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
@@ -36,7 +36,7 @@ class Report:
 def lay_out(blocks: Iterable[Block], title: str, alert: str, paper: str, progress: Progress) -> Report:
     """`alert` stands on every page, so that no page can be passed on without it."""
     width, height = _size(PAPERS[paper])
-    ruler, strips = Ruler(), []
+    ruler, strips = TextRuler(), []
     for block in blocks:
         progress.check()
         strips += strips_of(block, ruler, width - 2 * _SIDE)
@@ -76,10 +76,10 @@ def _paginate(strips: list[Strip], bottom: float) -> Iterator[ReportPage]:
         yield page
 
 
-def _footer(title: str, alert: str, number: str, ruler: Ruler, width: float) -> Strip:
+def _footer(title: str, alert: str, number: str, ruler: TextRuler, width: float) -> Strip:
     small, loud = styles.SMALL, styles.Style(styles.SMALL.size, bold=True, colour=LIGHT.bad)
     number_at = width - ruler.width(number, small)
     alert_at = number_at - 24 - ruler.width(alert, loud)
     name = ruler.shortened(title, small, alert_at - 24)
     words = Words(0, 6, name, small), Words(alert_at, 6, alert, loud), Words(number_at, 6, number, small)
-    return Strip(0, [Fill(0, 0, width, 0.7, LIGHT.border), *words])
+    return Strip(0, [FilledBox(0, 0, width, 0.7, LIGHT.border), *words])

@@ -6,8 +6,8 @@ from gui.core.theme import LIGHT
 from gui.report import styles
 from gui.report.blocks import Block, Callout, Facts, Figures, Heading, Listing, PageBreak, Paragraph, TableBlock
 from gui.report.grid import table_strips
-from gui.report.marks import Drawing, Fill, Strip, Words, lines_of
-from gui.report.styles import Ruler
+from gui.report.marks import Drawing, FilledBox, Strip, Words, lines_of
+from gui.report.styles import TextRuler
 
 _GAP = 10
 _PADDING = 12
@@ -16,7 +16,7 @@ _LISTING_LINES = 56
 _LINES_KEPT_TOGETHER = 8
 
 
-def strips_of(block: Block, ruler: Ruler, width: float) -> list[Strip]:
+def strips_of(block: Block, ruler: TextRuler, width: float) -> list[Strip]:
     match block:
         case PageBreak():
             return [Strip(0, starts_page=True, keep_with_next=True)]
@@ -56,17 +56,17 @@ def _by_line(lines: list[Words]) -> list[Strip]:
     ]
 
 
-def _heading(block: Heading, ruler: Ruler, width: float) -> Strip:
+def _heading(block: Heading, ruler: TextRuler, width: float) -> Strip:
     style = styles.SECTION if block.is_section else styles.HEADING
     lines = lines_of(ruler, block.text, style, 0, width)
     height = len(lines) * style.line_height
     if not block.is_section:
         return Strip(height - 3, [*lines], 18, keep_with_next=True)
-    rule = Fill(0, height + 4, width, 1, LIGHT.accent)
+    rule = FilledBox(0, height + 4, width, 1, LIGHT.accent)
     return Strip(height + 6, [*lines, rule], 30, keep_with_next=True)
 
 
-def _callout(block: Callout, ruler: Ruler, width: float) -> list[Strip]:
+def _callout(block: Callout, ruler: TextRuler, width: float) -> list[Strip]:
     label = replace(styles.HEADER, size=12, colour=block.colour)
     strips = [Strip(_PADDING - 5)]
     for text, style in ((block.label, label), (block.text, block.style)):
@@ -77,7 +77,7 @@ def _callout(block: Callout, ruler: Ruler, width: float) -> list[Strip]:
     return _tinted(_tinted(strips, 3, block.colour), width, LIGHT.tint(block.colour, 0.08).name())
 
 
-def _fact(name: str, value: str, ruler: Ruler, width: float) -> list[Strip]:
+def _fact(name: str, value: str, ruler: TextRuler, width: float) -> list[Strip]:
     names = _by_line(lines_of(ruler, name, styles.MUTED, 0, _NAME_WIDTH - _GAP))
     values = _by_line(lines_of(ruler, value, styles.BODY, _NAME_WIDTH, width - _NAME_WIDTH))
     longer, shorter = sorted((names, values), key=len, reverse=True)
@@ -86,7 +86,7 @@ def _fact(name: str, value: str, ruler: Ruler, width: float) -> list[Strip]:
     return _spaced(longer, 4)
 
 
-def _figures(block: Figures, ruler: Ruler, width: float) -> Strip:
+def _figures(block: Figures, ruler: TextRuler, width: float) -> Strip:
     each = width / len(block.makers)
     drawings = [Drawing(at * each, 0, each, block.height, make) for at, make in enumerate(block.makers)]
     caption = lines_of(ruler, block.caption, styles.SMALL, 0, width, block.height + 2) if block.caption else []
@@ -97,7 +97,7 @@ def _figures(block: Figures, ruler: Ruler, width: float) -> Strip:
     )
 
 
-def _listing(block: Listing, ruler: Ruler, width: float) -> list[Strip]:
+def _listing(block: Listing, ruler: TextRuler, width: float) -> list[Strip]:
     """In two columns where they fit without wrapping a line. Each is painted whole, so that it copies in order."""
     style = styles.CODE
     lines = ruler.lines(block.text, style, width - 2 * _PADDING)
@@ -122,5 +122,5 @@ def _listing(block: Listing, ruler: Ruler, width: float) -> list[Strip]:
 def _tinted(strips: list[Strip], width: float, colour: str) -> list[Strip]:
     for strip in strips:
         # Fills that only met would show seams, so they overlap.
-        strip.marks.insert(0, Fill(0, 0, width, strip.height + (strip is not strips[-1]), colour))
+        strip.marks.insert(0, FilledBox(0, 0, width, strip.height + (strip is not strips[-1]), colour))
     return strips

@@ -44,7 +44,7 @@ SMALL = Style(11, colour=LIGHT.muted)
 CODE = Style(11)
 
 
-class Ruler:
+class TextRuler:
     """Fonts belong to the thread that made them, so each layout has a ruler of its own."""
 
     def __init__(self) -> None:

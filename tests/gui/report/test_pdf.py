@@ -161,7 +161,7 @@ any_block = st.one_of(
 @settings(suppress_health_check=list(HealthCheck))
 @given(st.lists(any_block, max_size=12))
 def test_no_text_leaves_the_margins(some):
-    laid, ruler = lay_out(some, "Title", "", "a4", Progress()), styles.Ruler()
+    laid, ruler = lay_out(some, "Title", "", "a4", Progress()), styles.TextRuler()
     width, height = laid.size
     for left, top, strip in (placed for page in laid.pages for placed in page[:-1]):
         for mark in (mark for mark in strip.marks if isinstance(mark, Words)):
