@@ -57,3 +57,8 @@ class FitResult:
     def blank(job: Job, classes: int, scores: int) -> "FitResult":
         forecasts, summaries = FitResult.shapes(job, classes, scores)
         return FitResult(np.full(forecasts, np.nan), np.full(summaries, np.nan))
+
+
+def uses_features(jobs: list[Job]) -> bool:
+    """Returns whether any of the jobs' models reads the features."""
+    return any(job.spec.traits.uses_features for job in jobs)

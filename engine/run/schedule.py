@@ -12,7 +12,7 @@ from engine.models.dataset import Dataset
 from engine.models.rows import RowRanges
 from engine.models.spec import ModelSpec
 from engine.run.costs import fit_seconds
-from engine.run.jobs import FoldBatch, Job
+from engine.run.jobs import FoldBatch, Job, uses_features
 from engine.splits.plan import Plan, Role, Skip
 from engine.study.catalogue import BASELINE, LOGISTIC
 
@@ -110,7 +110,9 @@ def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
     probes = [job for job in {job.spec.name: job for job in slow}.values() if job.seconds < _TASK_SECONDS[1]]
     tasks: list[list[Job]] = []
     slow = [*probes, *(job for job in slow if job not in probes)]
-    for groups in (by_batch.values(), ([job] for job in linear), ([job] for job in slow)):
+    # Baselines get tasks of their own. A task with both the last series and the first could not be cut out of the data.
+    bare, featured = ([own for own in by_batch.values() if uses_features(own) == wanted] for wanted in (False, True))
+    for groups in (bare, featured, ([job] for job in linear), ([job] for job in slow)):
         total = np.inf
         for group in groups:
             seconds = sum(job.seconds for job in group)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.models.dataset import Dataset
 from engine.models.rows import RowRanges
-from engine.run.jobs import FitResult, FoldBatch, Job
+from engine.run.jobs import FitResult, FoldBatch, Job, uses_features
 from engine.run.work import work
 
 LARGE_BYTES = 10**8
@@ -29,6 +29,8 @@ def shard_for(jobs: list[Job], data: Dataset) -> bytes | None:
 
     batches = {job.batch: FoldBatch(job.batch.cells, shifted(job.batch.train), shifted(job.batch.test)) for job in jobs}
     own_jobs = [replace(job, batch=batches[job.batch]) for job in jobs]
+    if not uses_features(jobs):
+        data = replace(data, features=data.features[:, :0])
     return pickle.dumps((data.around(data.usable_rows[first:stop]), own_jobs), protocol=5)
 
 
