@@ -1,5 +1,5 @@
 ; The Windows installer. It installs for the current user, so it needs no administrator. See docs/packaging.md.
-; makensis /DVERSION=0.1.0 /DDIST=C:\path\to\dist packaging\installer.nsi
+; makensis /DVERSION=0.2.0 /DDIST=C:\path\to\dist packaging\installer.nsi
 
 Unicode true
 Name "Foldwise ${VERSION}"

@@ -94,18 +94,21 @@ class PlannerView(View[_Plan]):
         self.table.setVisible(focus.scores.is_panel)
         if content.series is not self._series:
             self._series = series = content.series
-            columns = ["name", "wape", "bias", "seasonal_mase", *["note"] * bool((series["note"] != "").any())]
+            columns = ["name", "wape", "bias", "seasonal_mase"]
             self.table.set_frame(series[columns].reset_index(drop=True), _styles(series))
 
 
 def _styles(series: pd.DataFrame) -> dict[str, ColumnStyle]:
-    tips, names = accuracy.EXPLANATIONS, series["name"].tolist()
+    tips, names, notes = accuracy.EXPLANATIONS, series["name"].tolist(), series["note"].tolist()
     return {
-        "name": ColumnStyle("Series, worst first", cell_text=lambda row: _cut(names[row]), cell_tip=names.__getitem__),
+        "name": ColumnStyle(
+            "Series, worst first",
+            cell_text=lambda row: _cut(f"{names[row]} · not scored" if notes[row] else names[row]),
+            cell_tip=lambda row: f"{names[row]}: {notes[row]}" if notes[row] else names[row],
+        ),
         "wape": ColumnStyle("WAPE", tips["wape"], "low", format=share_text),
         "bias": ColumnStyle("Bias", tips["bias"], format=share_text),
         "seasonal_mase": ColumnStyle("MASE", tips["seasonal_mase"], "low", format="{:.2f}".format),
-        "note": ColumnStyle("Why not scored"),
     }
 
 
