@@ -15,13 +15,13 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from engine.run import pool
 from engine.run.runner import RunOptions, run_study
 from engine.scoring.evaluation import evaluation_of
 from engine.workflow.pipeline import evaluate
 from engine.workflow.trading import record_backtest
+from tests.benchmarks.rates import against_target
 from tests.building import prepared_of
 
 ONE_WORKER = RunOptions(jobs=1)
@@ -188,10 +188,8 @@ def main():
         if not arguments.words or any(word.lower() in scenario.name.lower() for word in arguments.words):
             studies = arguments.studies or scenario.studies
             count = count_wins(scenario, studies)
-            target, side = (scenario.least, "less") if scenario.least else (0.05, "greater")
-            misses = binomtest(count, studies, target, alternative=side).pvalue < 0.025
+            misses, aim = against_target(count, studies, scenario.least)
             missed |= misses
-            aim = f"{'at least' if scenario.least else 'at most'} {target:.0%}{' (missed)' * bool(misses)}"
             print(f"| {scenario.name} | {studies} | {count / studies:.1%} | {aim} |", flush=True)
     pool.shut_down()
     return int(missed)

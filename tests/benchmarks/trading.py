@@ -18,7 +18,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from engine.run import pool
 from engine.run.runner import RunOptions
@@ -27,6 +26,7 @@ from engine.study.toml import load_study
 from engine.trading.trades import unavailable
 from engine.workflow.pipeline import evaluate, prepare
 from engine.workflow.trading import record_backtest
+from tests.benchmarks.rates import against_target
 
 OUTSIDE = Path(__file__).parents[3] / "shared/cases/simulate.py"
 RIDGE = {"models": [{"kind": "ridge"}]}
@@ -177,10 +177,8 @@ def main():
                 with tempfile.TemporaryDirectory() as folder:
                     os.environ["FOLDWISE_HOME"] = str(Path(folder, "home"))
                     count += passes(scenario, seed, Path(folder))
-            target, side = (scenario.least, "less") if scenario.least else (0.05, "greater")
-            misses = binomtest(count, studies, target, alternative=side).pvalue < 0.025
+            misses, aim = against_target(count, studies, scenario.least)
             missed |= misses
-            aim = f"{'at least' if scenario.least else 'at most'} {target:.0%}{' (missed)' * bool(misses)}"
             print(f"| {scenario.name} | {studies} | {count} | {aim} |", flush=True)
     pool.shut_down()
     return int(missed)
