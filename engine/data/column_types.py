@@ -15,7 +15,7 @@ from engine.data.files.grid import Grid
 from engine.data.names import match_name
 from engine.data.notes import Notes, fix, listed, quoted
 from engine.data.values.decimal_mark import choose_marks, lone_thousands
-from engine.data.values.kinds import kind_of
+from engine.data.values.kinds import cell_kind
 from engine.data.values.numbers import Numbers, decorations, is_missing, parse_numbers
 from engine.study.data import ColumnType, DecimalMark
 
@@ -58,8 +58,8 @@ def type_columns(grid: Grid, notes: Notes, report_share: Callable[[float], None]
 def _may_be_numbers(cells: Cells) -> bool:
     if cells.are_numbers:
         return True
-    filled = [cell for cell in cells.sample if kind_of(cell) != "missing"]
-    if sum(kind_of(cell) == "number" for cell in filled) < _MOST_STRAYS * len(filled):
+    filled = [cell for cell in cells.sample if cell_kind(cell) != "missing"]
+    if sum(cell_kind(cell) == "number" for cell in filled) < _MOST_STRAYS * len(filled):
         return False
     padded_codes = all(map(str.isdigit, filled)) and any(len(cell) > 2 and cell[0] == "0" for cell in filled)
     labels = bool(filled) and all(re.fullmatch(r"\d\d?[mMBKT]", cell) for cell in filled) and len(set(filled)) < 8
@@ -113,13 +113,13 @@ class _Typer:
 
     def _note_odd_marks(self, name: str, cells: Cells, parsed: Numbers, mark: DecimalMark) -> None:
         if len(rows := parsed.other_mark):
-            labelled = f"{name!r} mixes decimal points and commas"
+            problem = f"{name!r} mixes decimal points and commas"
         elif len(rows := lone_thousands(cells, parsed, mark)):
-            labelled = f"In {name!r}, a few numbers are far larger than the rest, and may have the wrong decimal mark"
+            problem = f"In {name!r}, a few numbers are far larger than the rest, and may have the wrong decimal mark"
         else:
             return
         example = f"{quoted(cells.at(rows[0]))} was read as {parsed.values[rows[0]]:.15g}"
-        self._notes.warn("mixed_marks", f"{labelled}, at {self._places.name(rows)}: {example}.", column=name)
+        self._notes.warn("mixed_marks", f"{problem}, at {self._places.name(rows)}: {example}.", column=name)
 
     def _note_long_numbers(self, name: str, cells: Cells, values: Floats) -> None:
         if cells.are_numbers or not any(

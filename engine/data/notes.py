@@ -52,12 +52,12 @@ def flag(key: str) -> str:
     return "--" + key.replace("_", "-")
 
 
-def ask(labelled: str, key: str, answers: Mapping[str, object]) -> UserError:
+def ask(problem: str, key: str, answers: Mapping[str, object]) -> UserError:
     """Returns an error that asks for the option `key`, with a fix for each of `answers` (values by label)."""
     values = " or ".join(repr(value) for value in answers.values() if value is not None)
     advice = f"Set `data.{key}` ({flag(key)}){' to ' + values if values else ''}."
     fixes = tuple(fix(label, **{key: value}) for label, value in answers.items())
-    return UserError(f"{labelled} {advice}", f"data.{key}", fixes)
+    return UserError(f"{problem} {advice}", f"data.{key}", fixes)
 
 
 def quoted(text: str, width: int = 50) -> str:

@@ -72,12 +72,12 @@ def reading_of(grid: Grid, notes: Notes, progress: Progress, guess: bool) -> Rea
         notes.warn("dropped_rows", message, fix("Keep it", last_line=0))
         frame, grid.places = frame.iloc[:-1], grid.places[np.arange(len(frame) - 1)]
     if not any(dtype.kind == "f" for dtype in frame.dtypes):
-        labelled = "The file has no numeric column"
+        problem = "The file has no numeric column"
         if len(notes.preview.names) == 1:
             raise UserError(
-                f"{labelled}: it was read as the one column {notes.preview.names[0][:60]!r}.", "data.separator"
+                f"{problem}: it was read as the one column {notes.preview.names[0][:60]!r}.", "data.separator"
             )
-        notes.warn("no_numbers", f"{labelled}.")
+        notes.warn("no_numbers", f"{problem}.")
     return Reading(
         notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.preview, notes.step_unit
     )

@@ -16,7 +16,7 @@ from engine.data.notes import Notes, ask, fix, listed
 from engine.data.symbols import asks_for_made_symbol
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import plain_numbers
-from engine.data.values.kinds import kind_of, kind_of_sample
+from engine.data.values.kinds import cell_kind, kind_of_sample
 from engine.data.values.times import looks_like_time
 from engine.data.words import has_word, only_words, part_named
 
@@ -113,7 +113,7 @@ def stack_times(grid: Grid, notes: Notes, guess: bool) -> None:
 
 def _time_headers(grid: Grid) -> tuple[str, list[str]]:
     named = [name for name in grid.columns if name not in grid.unnamed]
-    dates = [name for name in named if kind_of(name) in ("date", "number") or name[0] in "XxYyFf"]
+    dates = [name for name in named if cell_kind(name) in ("date", "number") or name[0] in "XxYyFf"]
     dates = [name for name in dates if looks_like_time(name) and not (name.isdigit() and not "17" <= name < "22")]
     if len(dates) > 1:
         return "time", dates
@@ -121,7 +121,7 @@ def _time_headers(grid: Grid) -> tuple[str, list[str]]:
     first = next(iter(grid.columns))
     if len(months) in (4, 12) and (first in grid.unnamed or any(part_named(name) == "year" for name in named)):
         return "month", months
-    hours = [name for name in named if kind_of(name) == "clock"]
+    hours = [name for name in named if cell_kind(name) == "clock"]
     return ("hour", hours) if len(hours) > 3 else ("time", dates)
 
 

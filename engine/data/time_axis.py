@@ -138,10 +138,8 @@ def _account_for(rows: Ints, names: list[str], columns: list[Cells], grid: Grid,
     suspects = step * sum(bool(re.search(r"\d", re.sub(_YEARLY, "", written(row)))) for row in rows[::step])
     explained = any(finding.code == MIXED_PERIODS for finding in notes.findings)
     if suspects > max(_FEW_ROWS, _FEW_SHARE * size) and notes.settings.bad_lines == "stop" and not explained:
-        labelled = (
-            f"{counted(len(rows), 'row')} of {size:,} have no time in {subject} that can be read{cause}: {where}."
-        )
-        error = ask(labelled, "bad_lines", {"Leave those rows out": "skip"})
+        problem = f"{counted(len(rows), 'row')} of {size:,} have no time in {subject} that can be read{cause}: {where}."
+        error = ask(problem, "bad_lines", {"Leave those rows out": "skip"})
         raise UserError(str(error), error.key, (*remedies, *error.fixes))
     notes.warn(
         "dropped_rows",

@@ -13,7 +13,7 @@ from engine.data.content_hash import content_hash
 from engine.data.table import Table
 from engine.ledger.daily_sums import sum_marks
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint, digest
-from engine.ledger.hashing import ValueChanges, cell_hashes, mix, row_hashes
+from engine.ledger.hashing import ValueChanges, cell_hashes, combined_hashes, mix
 
 _SHINGLES_PER_SYMBOL = 40
 _SAMPLED_SYMBOLS = 2000
@@ -44,7 +44,7 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
         # Cases of one date have no order, so they are known by their values.
         shown = np.logical_or.reduce(parts)
         cells = [cell_hashes(table.frame[name])[shown] for name in columns]
-        _, rows_at, copies = np.unique(row_hashes(cells), return_index=True, return_counts=True)
+        _, rows_at, copies = np.unique(combined_hashes(cells), return_index=True, return_counts=True)
         sample = np.column_stack([copies[:_SAMPLED_ROWS], *(each[rows_at[:_SAMPLED_ROWS]] for each in cells)])
         return RowFingerprint(
             key=key,

@@ -33,7 +33,8 @@ def cell_hashes(column: pd.Series) -> NDArray[np.uint32]:
     return _coarse(_values(column), _CELL_BITS)
 
 
-def row_hashes(columns: list[NDArray[np.uint32]] | NDArray[np.uint32]) -> Hashes:
+def combined_hashes(columns: list[NDArray[np.uint32]] | NDArray[np.uint32]) -> Hashes:
+    """Takes the `cell_hashes` of some columns, and gives one hash for each row."""
     hashes = np.zeros(len(columns[0]), dtype=np.uint64)
     for cells in columns:
         hashes = mix(hashes + cells)

@@ -16,7 +16,7 @@ from engine.data.table import Table
 from engine.ledger.daily_sums import sharing_sums
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint
 from engine.ledger.fingerprints import FEWEST_HITS, most_for_a_symbol, time_ranges_of
-from engine.ledger.hashing import ValueChanges, cell_hashes, row_hashes
+from engine.ledger.hashing import ValueChanges, cell_hashes, combined_hashes
 
 _CONVINCING_HITS = 6
 
@@ -141,9 +141,9 @@ def _find_rows(table: Table, fingerprints: list[RowFingerprint]) -> Iterator[tup
             continue
         names = tuple(spelling[each.columns[at].casefold()] for at in shared)
         if names not in hashes:
-            hashes[names] = row_hashes([cell_hashes(table.frame[name]) for name in names])
+            hashes[names] = combined_hashes([cell_hashes(table.frame[name]) for name in names])
         sample = np.frombuffer(each.cells, "<u4").reshape(-1, len(each.columns) + 1)
-        pattern_of_sampled, distinct = pd.factorize(row_hashes(sample[:, 1:].T[shared]))
+        pattern_of_sampled, distinct = pd.factorize(combined_hashes(sample[:, 1:].T[shared]))
         patterns = pd.Index(distinct).get_indexer(hashes[names])
         rows = np.flatnonzero(patterns >= 0)
         expected = len(distinct) * min(1, len(table) / each.table_rows)

@@ -62,7 +62,7 @@ class TradingView:
         self.backtest: Backtest = backtest
         self._portfolios = {name: trades.returns(None, settings.cost_bps) for name, trades in backtest.trades.items()}
         self.sharpes = {name: mean_of_defined([path.sharpe for path in own]) for name, own in self._portfolios.items()}
-        self.settings_text = words.settings_text(results, settings)
+        self.settings_text = words.strategy_text(results, settings)
         self.assumptions = words.assumptions(results, settings, self._portfolios.values())
         own = Trials(1 if results.info.pick else len(self.sharpes), tuple(filter(np.isfinite, self.sharpes.values())))
         self.allow_for(own, counted=False)

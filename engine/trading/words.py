@@ -22,7 +22,7 @@ _FILLS = {
 }
 
 
-def settings_text(results: Results, settings: TradingSettings) -> str:
+def strategy_text(results: Results, settings: TradingSettings) -> str:
     """Returns the trading rule in a sentence."""
     long_only = settings.side == "long_only"
     parts = ["Long only" if long_only else "Long and short", f"at a cost of {settings.cost_bps:,g} basis points"]

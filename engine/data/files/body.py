@@ -16,7 +16,7 @@ from engine.data.files.layout import Row
 from engine.data.limits import check_size
 from engine.data.notes import Notes, ask, fix, quoted
 from engine.data.places import Places
-from engine.data.values.kinds import VALUES, kind_of
+from engine.data.values.kinds import VALUES, cell_kind
 from engine.data.values.shapes import shapes_of
 
 _FOOT_ROWS = 100
@@ -126,7 +126,7 @@ class _Sifter:
         if cells.type != pa.string() or not self._layout.pattern.typed:
             return _filled(cells)
         codes, shapes = shapes_of(cells)
-        return np.array([kind_of(shape.strip()) in VALUES for shape in shapes], bool)[codes]
+        return np.array([cell_kind(shape.strip()) in VALUES for shape in shapes], bool)[codes]
 
     def _starts_table(self, row: Row, previous: int) -> bool:
         pattern, header = self._layout.pattern, self._layout.header
@@ -196,14 +196,14 @@ def _without_long_rows(pieces: list[Chunk], layout: TableLayout, notes: Notes) -
     if not long:
         return pieces
     where = _lines([row.line for row in long])
-    labelled = (
+    problem = (
         f"There are more cells than the table's {counted(width, 'column')} at {where}: "
         f"{quoted(', '.join(long[0].cells), 70)}. A number or a text may hold the separator without quotes."
     )
     if len(long) == sum(len(piece.lines) for piece in pieces):
         advice = "If instead the header lacks a name, add it or read the file without a header."
-        raise ask(f"{labelled} {advice}", "header_line", {"Read it without a header": 0})
+        raise ask(f"{problem} {advice}", "header_line", {"Read it without a header": 0})
     if notes.settings.bad_lines == "stop":
-        raise ask(labelled, "bad_lines", {"Leave those lines out": "skip"})
+        raise ask(problem, "bad_lines", {"Leave those lines out": "skip"})
     notes.warn("dropped_rows", f"Left out {counted(len(long), 'row')} with too many cells: {where}.")
     return [piece.kept(~np.isin(piece.lines, [row.line for row in long])) for piece in pieces]

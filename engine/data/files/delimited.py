@@ -80,11 +80,11 @@ def _spaced_names(header: str, line: int, width: int) -> list[str]:
     """For a header with more words than there are columns: there, only a wider gap ends a name."""
     names = re.split(r"\s{2,}|\t", header.strip("# \t\n"))
     if len(names) != width:
-        labelled = (
+        problem = (
             f"The header at line {line}, {quoted(header.strip())}, has more words than the table's "
             f"{counted(width, 'column')}. Put any name that holds a space in quotes, or read the file without a header."
         )
-        raise ask(labelled, "header_line", {"Read it without a header": 0})
+        raise ask(problem, "header_line", {"Read it without a header": 0})
     return names
 
 

@@ -17,7 +17,7 @@ from engine.data.files.grid import Grid
 from engine.data.files.sources import Format
 from engine.data.limits import check_limit
 from engine.data.notes import Notes, quoted
-from engine.data.values.kinds import kind_of
+from engine.data.values.kinds import cell_kind
 
 
 def read_foreign(data: IO[bytes], format: Format, notes: Notes) -> Grid:
@@ -98,7 +98,7 @@ def _is_by_column(node: dict[str, Any]) -> bool:
     first = next(iter(node.values()))
     if not isinstance(first, dict):
         return True
-    inner, outer = (kind_of(next(iter(each), "")) in ("number", "date") for each in (first, node))
+    inner, outer = (cell_kind(next(iter(each), "")) in ("number", "date") for each in (first, node))
     return inner if inner != outer else len(first) > len(node)
 
 

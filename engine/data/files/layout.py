@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from engine.data.values.calendar import take_apart
-from engine.data.values.kinds import VALUES, CellKind, kind_of, usual_kind
+from engine.data.values.kinds import VALUES, CellKind, cell_kind, usual_kind
 
 RowKind = Literal["data", "heading", "other"]
 
@@ -27,7 +27,7 @@ class Row:
 
     @cached_property
     def kinds(self) -> list[CellKind]:
-        return ["text"] * len(self.cells) if self.is_comment else [kind_of(cell) for cell in self.cells]
+        return ["text"] * len(self.cells) if self.is_comment else [cell_kind(cell) for cell in self.cells]
 
     @property
     def is_comment(self) -> bool:
@@ -99,7 +99,7 @@ class Pattern:
     def role(self, row: Row) -> RowKind:
         fits, labels = self.tally(row)
         if self.date_column is not None:
-            if kind_of(row.cell(self.date_column)) == "date":
+            if cell_kind(row.cell(self.date_column)) == "date":
                 return "data"
         elif fits > labels:
             return "data"

@@ -112,8 +112,8 @@ class Parser:
             inside = [line for cell in row.cells for line in cell.split("\n")[1:4]]
             hidden = rows_of(inside, row.line, self._separator) if inside else ()
             if any(pattern.role(inner) == "data" and len(inner.cells) >= max(len(pattern.used), 2) for inner in hidden):
-                labelled = f"Line {row.line} opens a quotation mark that it does not close, which hides later rows."
-                raise UserError(f"{labelled} Mend that line.", "data.path")
+                problem = f"Line {row.line} opens a quotation mark that it does not close, which hides later rows."
+                raise UserError(f"{problem} Mend that line.", "data.path")
 
 
 def _one_chunk(column: pa.ChunkedArray) -> pa.Array:

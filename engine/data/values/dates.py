@@ -112,14 +112,14 @@ def _undo_swaps(parts: Ints, is_open: Bools, texts: list[str], column: str, note
         return
     in_order, converted = _travel(after) == np.ptp(after), (is_open != early)[known].all()
     example = quoted(texts[moved.argmax()])
-    labelled = f"In {column!r}, a spreadsheet seems to have swapped day and month in dates such as {example}."
+    problem = f"In {column!r}, a spreadsheet seems to have swapped day and month in dates such as {example}."
     enough = moved.sum() >= _SWAPS_THAT_CONVINCE
     if (in_order and (converted or enough)) or (converted and enough and 3 * _travel(after) < _travel(before)):
         parts[:] = swapped
-        notes.warn("swapped_dates", f"{labelled} They were swapped back, which puts the rows in order.", column=column)
+        notes.warn("swapped_dates", f"{problem} They were swapped back, which puts the rows in order.", column=column)
     elif converted and enough:
         advice = "The order of the rows does not settle it, so they were kept. Open the original file instead."
-        notes.warn("swapped_dates", f"{labelled} {advice}", column=column)
+        notes.warn("swapped_dates", f"{problem} {advice}", column=column)
 
 
 def _travel(days: Ints) -> int:
@@ -194,5 +194,5 @@ def _unevenness(days: Ints) -> float:
     return min((float(step.max() / step.min()) for step in steps if len(step) and step.min()), default=1.0)
 
 
-def _ask_order(labelled: str, orders: list[DateOrder]) -> Exception:
-    return ask(labelled, "date_order", {order.replace("_", " ").capitalize(): order for order in orders})
+def _ask_order(problem: str, orders: list[DateOrder]) -> Exception:
+    return ask(problem, "date_order", {order.replace("_", " ").capitalize(): order for order in orders})

@@ -18,7 +18,7 @@ _LONGEST = 80
 
 
 @lru_cache(maxsize=8192)
-def kind_of(cell: str) -> CellKind:
+def cell_kind(cell: str) -> CellKind:
     """Returns what a trimmed cell looks like: a number, a date, a time of day, text or a missing value."""
     return "text" if len(cell) > _LONGEST else _kind_of_shape(shape_of(cell))
 
@@ -42,4 +42,4 @@ def usual_kind(kinds: Iterable[CellKind]) -> CellKind:
 
 
 def kind_of_sample(sample: Iterable[str]) -> CellKind:
-    return usual_kind(map(kind_of, sample))
+    return usual_kind(map(cell_kind, sample))
