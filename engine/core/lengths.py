@@ -118,13 +118,13 @@ def shift(times: Ints, months: int | Ints, micros: int | Ints, month_ends: bool 
         days = times // DAY
         month = days.astype("M8[D]").astype("M8[M]")
         moved = month + np.asarray(months).astype("m8[M]")
-        last_day = _first_day(moved + 1) - 1
+        last_day = _first_day(moved + np.timedelta64(1, "M")) - 1
         day = last_day if month_ends else np.minimum(_first_day(moved) + days - _first_day(month), last_day)
         times = times + (day - days) * DAY
     return times + micros
 
 
-def _first_day(months: "np.ndarray") -> Ints:
+def _first_day(months: np.ndarray) -> Ints:
     return months.astype("M8[D]").astype(np.int64)
 
 

@@ -156,7 +156,8 @@ class Table:
     def month_ends(self) -> bool:
         """Whether every row is stamped on the last day, or the last business day, of a month."""
         days = (self.clock // DAY).astype("M8[D]")
-        return bool(((days + (4 if self.spacing > 27 * DAY else 1)).astype("M8[M]") > days.astype("M8[M]")).all())
+        later = days + np.timedelta64(4 if self.spacing > 27 * DAY else 1, "D")
+        return bool((later.astype("M8[M]") > days.astype("M8[M]")).all())
 
     @cached_property
     def calendar(self) -> Calendar:

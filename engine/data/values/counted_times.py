@@ -154,7 +154,7 @@ def _decimal_years(values: Floats) -> Floats:
     elif len(distinct) < 2 or np.diff(distinct).min() > 0.07:
         months = np.floor(fractions * 12 + 0.1)
     else:
-        lengths = (starts + 1).astype("M8[D]") - starts.astype("M8[D]")
+        lengths = (starts + np.timedelta64(1, "Y")).astype("M8[D]") - starts.astype("M8[D]")
         days = starts.astype("M8[D]").astype(np.int64) + np.floor(fractions * lengths.astype(np.int64) + 0.1)
         return np.asarray(days * DAY)
     return np.asarray((starts.astype("M8[M]") + months.astype("m8[M]")).astype("M8[us]"), np.float64)

@@ -131,7 +131,7 @@ def _days(parts: Ints, century_start: int) -> Ints:
     year, month, day = parts.T
     year = np.where(year < 100, (year - century_start) % 100 + century_start, year)
     months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    days = months.astype("M8[D]") + (day - 1)
+    days = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     valid = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
     return np.where(valid, days.astype(np.int64), NO_TIME)
 
