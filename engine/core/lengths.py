@@ -29,15 +29,7 @@ _MONTHS = {"mo": 1, "y": 12}
 UNIT_WORDS = {
     "bars": "bar", "s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year",
 }  # fmt: skip
-_LONGEST_FIRST = {
-    "year": YEAR,
-    "month": MONTH,
-    "week": WEEK,
-    "day": DAY,
-    "hour": HOUR,
-    "minute": MINUTE,
-    "second": SECOND,
-}
+_LONGEST_FIRST = {"year": YEAR, "month": MONTH, "week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE}
 _SPELLINGS = {spelling: unit for unit, word in UNIT_WORDS.items() for spelling in (unit, word, word + "s")} | {"%": "%"}
 
 
@@ -126,6 +118,11 @@ def shift(times: Ints, months: int | Ints, micros: int | Ints, month_ends: bool 
 
 def _first_day(months: np.ndarray) -> Ints:
     return months.astype("M8[D]").astype(np.int64)
+
+
+def longest_interval(spacing: int) -> int:
+    """The most time that one row can stand for, given the median interval: months, for instance, vary in length."""
+    return spacing * 9 // 8
 
 
 def time_unit(times: Ints) -> str:

@@ -140,9 +140,7 @@ def _without_cells(table: Table, cells: tuple[MissingCell, ...]) -> Table:
 def in_file_order(table: Table, like: Reading) -> Reading:
     """Undoes `build_table`, where that left out, merged and adjusted nothing. `like` gives all but the rows."""
     assert table.places
-    rows = np.empty(len(table), np.int64)
-    rows[table.row_numbers - 1] = np.arange(len(table))
-    order = _Order(rows, len(rows))
+    order = _Order(table.rows_in_file_order(), len(table))
     columns = {name: _column(order, None, values) for name, values in table.frame.items()}
     symbols = None if like.symbol is None else like.symbol.dtype
     return replace(

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.core.arrays import Ints
-from engine.core.lengths import DAY, WEEK, Span, shift
+from engine.core.lengths import DAY, MONTH, WEEK, Span, shift
 from engine.data.table import Table
 
 _RECENT_WEEKS = 8
@@ -36,7 +36,7 @@ def times_ahead(table: Table, rows: Ints, span: Span) -> Ints:
 def _bars_after(table: Table, symbols: Ints, times: Ints, bars: Ints) -> Ints:
     calendar, evenly = table.calendar, times + bars * table.spacing
     if calendar.in_months and 12 % (in_a_year := (*calendar.periods, 1)[0]) == 0:
-        months = 12 // in_a_year if calendar.periods else round(table.spacing / (30.44 * DAY))
+        months = 12 // in_a_year if calendar.periods else round(table.spacing / MONTH)
         return _on_business_days(table, shift(times, bars * months, 0, table.month_ends))
     if (slots := _open_slots(table)) is None:
         return evenly

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.core.arrays import Ints
-from engine.data.roles import date_columns
+from engine.data.roles import date_columns, is_text
 from engine.data.table import Table, column_values
 from engine.data.words import PARTS, TIME, has_word, vocabulary, words_of
 
@@ -32,7 +32,7 @@ def repeating_identifiers(table: Table, target: str = "") -> list[str]:
     found: dict[str, tuple[bool, bool, int]] = {}
     for name in _candidates(table, target):
         named, subject = _is_named_as_identifier(name), has_word(name, _SUBJECTS)
-        if not (named or table.column(name).dtype == "category"):
+        if not (named or is_text(table, name)):
             continue
         sizes = _repeat_sizes(table, name)
         if named:
@@ -51,8 +51,7 @@ def possible_identifier(table: Table, target: str) -> str | None:
     """Returns the column of repeating codes or whole numbers that is most like an identifier, though it may be none."""
     distinct = {}
     for name in _candidates(table, target):
-        column = table.column(name)
-        names = column.cat.categories if column.dtype == "category" else ()
+        names = table.column(name).cat.categories if is_text(table, name) else ()
         if len(names) <= _MOST_CATEGORIES and not all(any(map(str.isdigit, text)) for text in names):
             continue
         sizes = _repeat_sizes(table, name)
@@ -77,11 +76,7 @@ def _candidates(table: Table, target: str) -> list[str]:
     # Dated rows are kept apart by their time already, and another date, such as an outcome's, is nobody's identifier.
     barred = {target, *(() if table.time is None else date_columns(table))}
     names = [name for name in table.file_frame.columns if name not in barred and not has_word(name, _NO_SUBJECTS)]
-    return [
-        name
-        for name in names
-        if table.column(name).dtype == "category" or not (column_values(table, name)[::step] % 1 > 0).any()
-    ]
+    return [name for name in names if is_text(table, name) or not (column_values(table, name)[::step] % 1 > 0).any()]
 
 
 def _is_named_as_identifier(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Finding a column by the name that a user typed, and a name for a new one."""
 
 import difflib
+import re
 import unicodedata
 from collections.abc import Collection, Container, Iterable
 from functools import lru_cache
@@ -38,6 +39,16 @@ def find_name(name: str, names: Iterable[str], key: str = "", noun: str = "colum
     else:
         hint = f"The {noun}s are {', '.join(map(repr, known[:12]))}{' and more' * (len(known) > 12)}." if known else ""
     raise UserError(f"{key + ': there' if key else 'There'} is no {noun} called {name!r}. {hint}".strip(), key)
+
+
+def column_label(index: int) -> str:
+    """Returns the name that a column without a header gets. `index` counts from 0."""
+    return f"column_{index + 1}"
+
+
+def is_unnamed(name: str) -> bool:
+    """Whether the reader made the name up, for a column without a header."""
+    return re.fullmatch(r"column_\d+", name) is not None
 
 
 def unused_name(name: str, taken: Container[str]) -> str:

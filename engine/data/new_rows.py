@@ -18,6 +18,7 @@ from engine.data.names import match_name
 from engine.data.notes import Notes, listed
 from engine.data.reader import long_grid, reading_of
 from engine.data.reading import Reading
+from engine.data.roles import is_text
 from engine.data.table import Table
 from engine.study.data import DataSettings
 
@@ -65,11 +66,10 @@ def _read(settings: DataSettings, like: Table, needed: Collection[str], progress
         # Several files that were read together are told apart by their names, which are no column.
         has_symbols = len(like.symbols) > 1 and not (like.places and like.places.files)
         _require(path, grid, [*keys, *settings.symbol_columns * has_symbols, *required])
-    filed = [name for name in like.file_frame.columns if name not in like.joined_columns]
     # A series' history and a join's key may lie in columns that no feature names.
-    wanted = filed if like.is_series or joins else required
-    types = {name: "text" if like.frame[name].dtype == "category" else "number" for name in wanted}
-    grid = _under_names(grid, filed)
+    wanted = like.own_columns if like.is_series or joins else required
+    types = {name: "text" if is_text(like, name) else "number" for name in wanted}
+    grid = _under_names(grid, like.own_columns)
     skipped = dict.fromkeys(grid.columns if is_long else (), "skip")
     notes.settings = settings.model_copy(update={"types": skipped | types, "bad_lines": "skip", "joins": joins})
     if notes.guesses.get("separator", settings.separator) != like.settings.separator:
@@ -111,9 +111,7 @@ def _under_names(grid: Grid, names: list[str]) -> Grid:
 def _rows_of(reading: Reading, table: Table) -> Ints:
     """In a series, rows that share a time, or that were gathered into one period, have the same row of the table."""
     if not table.is_series or reading.time is None:
-        rows = np.empty(len(table), np.int64)
-        rows[table.row_numbers - 1] = np.arange(len(table))
-        return rows
+        return table.rows_in_file_order()
     symbols = np.zeros(len(reading.time), np.int64)
     if reading.symbol is not None:
         symbols = pd.Index(table.symbols).get_indexer(reading.symbol.categories)[reading.symbol.codes]

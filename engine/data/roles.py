@@ -1,14 +1,14 @@
 """What a column is for, told from its name and values: a price, a volume, an identifier."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
 from engine.core.arrays import Floats
+from engine.data.names import is_unnamed
 from engine.data.table import Table, column_values
 from engine.data.values.times import looks_like_time
-from engine.data.words import plain
+from engine.data.words import spaced
 
 _CLOSE = "close|closing|cierre|fechamento|cloture|schluss|schlusskurs|chiusura|slot|zamkniecie|закрытие|kapanis"
 _ROLES = {
@@ -66,7 +66,7 @@ def is_identifier(table: Table, name: str) -> bool:
     steps = np.diff(column_values(table, name)[:_SAMPLE])
     counts_rows = len(steps) >= 10 and bool((steps == 1).all() or (steps == np.diff(table.row_numbers[:_SAMPLE])).all())
     return counts_rows or (
-        has_role(name, "identifier") and (distinct > len(values) / 2 or "id" in _words(name).split())
+        has_role(name, "identifier") and (distinct > len(values) / 2 or "id" in spaced(name).split())
     )
 
 
@@ -102,19 +102,19 @@ def bar_columns(table: Table) -> dict[str, str]:
 
 def market_columns(table: Table) -> dict[str, str]:
     """Gives by role the columns whose names plainly say that they hold their own row's price or volume."""
-    numeric = [name for name in _numeric_columns(table) if re.fullmatch(r"[^\d ]+( [^\d ]+)?", _words(name))]
+    numeric = [name for name in _numeric_columns(table) if re.fullmatch(r"[^\d ]+( [^\d ]+)?", spaced(name))]
     named = {role: with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
     return {role: names[0] for role, names in named.items() if names} | bar_columns(table)
 
 
 def sounds_later(name: str) -> bool:
     """Whether a name suggests a later row's value, as `next_close` does."""
-    return re.search(_LATER, _words(name.replace("+", " plus "))) is not None
+    return re.search(_LATER, spaced(name.replace("+", " plus "))) is not None
 
 
 def sounds_earlier(name: str) -> bool:
     """Whether a name suggests an earlier row's value, as `prev_close` does."""
-    return re.search(_EARLIER, _words(name)) is not None
+    return re.search(_EARLIER, spaced(name)) is not None
 
 
 def _numeric_columns(table: Table) -> list[str]:
@@ -122,14 +122,14 @@ def _numeric_columns(table: Table) -> list[str]:
 
 
 def _unlikeliness(table: Table, name: str) -> tuple[bool, ...]:
-    calendar_part = _words(name) in ("year", "quarter", "month", "week", "day", "hour", "minute", "weekday")
+    calendar_part = spaced(name) in ("year", "quarter", "month", "week", "day", "hour", "minute", "weekday")
     sparse = np.isnan(column_values(table, name)).mean() > 0.5
     return calendar_part or is_identifier(table, name), bool(sparse), has_role(name, "volume")
 
 
 def _bars_by_shape(table: Table, numeric: list[str]) -> dict[str, str]:
     """In a file with no header, four columns whose first rows lie as open, high, low and close do."""
-    unnamed = [name for name in numeric if re.fullmatch(r"column_\d+", name)][:8]
+    unnamed = [name for name in numeric if is_unnamed(name)][:8]
     first_rows = np.array([column_values(table, name)[:20] for name in unnamed])
     for start in range(len(unnamed) - 3):
         first, high, low, last = first_rows[start : start + 4]
@@ -140,20 +140,14 @@ def _bars_by_shape(table: Table, numeric: list[str]) -> dict[str, str]:
 
 def with_role(names: list[str], role: str) -> list[str]:
     """Gives the names that have a role, shortest first: `Close` before `Close of the index`."""
-    fitting = (name for name in names if has_role(name, role) and not re.search(_DERIVED, _words(name)))
+    fitting = (name for name in names if has_role(name, role) and not re.search(_DERIVED, spaced(name)))
     rivals = {"open", "high", "low", "volume"} - {role}
     fitting = (name for name in fitting if not any(has_role(name, rival) for rival in rivals))
     if role in ("open", "high", "low"):
         fitting = (name for name in fitting if not has_role(name, "close"))
-    return sorted(fitting, key=lambda name: len(_words(name).split()))
+    return sorted(fitting, key=lambda name: len(spaced(name).split()))
 
 
 def has_role(name: str, role: str) -> bool:
     """Whether a name holds a word for a role, such as `close` or `volume`."""
-    return re.search(_ROLES[role], _words(name)) is not None
-
-
-@lru_cache(maxsize=4096)
-def _words(name: str) -> str:
-    """`adjClose` and `<ADJ_CLOSE>` give `adj close`. Digits stay, since `close 1` is not the close."""
-    return " ".join(re.findall(r"[^\W_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    return re.search(_ROLES[role], spaced(name)) is not None

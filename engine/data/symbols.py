@@ -14,7 +14,7 @@ from engine.data import words
 from engine.data.cells import Cells, spread
 from engine.data.column_types import categorical
 from engine.data.files.grid import Grid
-from engine.data.names import find_name, folded, match_name
+from engine.data.names import column_label, find_name, folded, match_name
 from engine.data.notes import Notes, fix, listed
 from engine.data.values.kinds import kind_of_sample
 from engine.data.words import has_word, names_time, only_words
@@ -118,7 +118,7 @@ def _may_be_symbol(name: str, cells: Cells) -> bool:
 def _says_symbol(grid: Grid, name: str, codes: np.ndarray) -> bool:
     distinct = len(pd.unique(codes))
     tickers = all(re.fullmatch(r"[A-Z][A-Z0-9./_-]{0,11}", cell) for cell in grid.columns[name].sample)
-    leading = name in grid.unnamed and name == "column_1"
+    leading = name in grid.unnamed and name == column_label(0)
     likely = _rank(name) == 0 or (tickers and (leading or only_words(name, words.ASSETS)))
     if likely and not has_word(name, frozenset({"code"})):
         return distinct == 1 or 2 * distinct <= len(codes)

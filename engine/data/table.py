@@ -91,6 +91,12 @@ class Table:
         return "" if self.time is None else self.step_unit or time_unit(self.clock)
 
     @property
+    def own_columns(self) -> list[str]:
+        """The columns that were neither joined nor calculated."""
+        added = {*self.calculated, *self.joined_columns}
+        return [name for name in self.frame.columns if name not in added]
+
+    @property
     def joined_columns(self) -> tuple[str, ...]:
         """The columns that come from other files."""
         return tuple(name for join in self.joins for name in join.columns)
@@ -111,6 +117,12 @@ class Table:
         """Where rows stand in the file, for a message: `line 7`, `lines 7, 9 and 12 more`."""
         places = self.places or Places(np.arange(1, self.row_numbers.max() + 1), noun="row")
         return places.name(self.row_numbers[rows] - 1)
+
+    def rows_in_file_order(self) -> Ints:
+        """Gives the row for each of the file's data rows, in a table that left out and merged none."""
+        rows = np.empty(len(self), np.int64)
+        rows[self.row_numbers - 1] = np.arange(len(self))
+        return rows
 
     @property
     def times(self) -> Ints:
@@ -133,6 +145,10 @@ class Table:
 
         return np.sort(pd.unique(self.times))
 
+    def intervals(self) -> Ints:
+        """Gives the time from each row to its symbol's next one."""
+        return np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
+
     @property
     def spacing(self) -> int:
         """The median interval from one of a symbol's rows to its next; for dated cases, between distinct times."""
@@ -146,7 +162,7 @@ class Table:
     @cached_property
     def _steps(self) -> tuple[int, Ints]:
         """Found together, so that the timeline never waits for the gaps while it paints."""
-        own = np.diff(self.clock) if self.dated_cases else np.delete(np.diff(self.times), self.bounds[1:-1] - 1)
+        own = np.diff(self.clock) if self.dated_cases else self.intervals()
         if not len(own):
             return DAY, own
         spacing = int(lower_median(own))

@@ -12,9 +12,15 @@ def plain(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def spaced(name: str) -> str:
+    """Writes a column's name as plain words and digits: `adjClose` and `<ADJ_CLOSE>` give `adj close`."""
+    return " ".join(re.findall(r"[^\W_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+
+
+@lru_cache(maxsize=4096)
 def words_of(name: str) -> tuple[str, ...]:
     """Splits a column's name into plain words: `<TradeDate>` gives `trade` and `date`."""
-    return tuple(re.findall(r"[^\W\d_]+", plain(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
+    return tuple(re.findall(r"[^\W\d_]+", spaced(name)))
 
 
 def vocabulary(text: str) -> frozenset[str]:

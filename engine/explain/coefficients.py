@@ -17,7 +17,6 @@ from engine.results.results import Results
 from engine.run.runner import RunOptions
 from engine.scoring.scores import Scores
 from engine.splits.prepared import PreparedStudy
-from engine.study.catalogue import LOGISTIC
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +37,7 @@ class Coefficients:
 
 def linear_models(results: Results) -> list[str]:
     """Gives the names of the study's models that have coefficients."""
-    return [model.name for model in results.study.models if model.traits.classifier == LOGISTIC]
+    return [model.name for model in results.study.models if model.traits.is_linear]
 
 
 def coefficients(

@@ -20,6 +20,7 @@ from engine.study.study import Study
 
 MAX_VALUES = 2_000_000_000
 """Rows × features: 16 GB."""
+IMPUTE = Fix("Fill missing features", {"preparation.impute": True})
 
 
 def build_labelled(table: Table, study: Study, progress: Progress | None = None) -> LabelledData:
@@ -103,9 +104,6 @@ def removal(*features: str) -> Fix:
     """Gives the fix that removes these features."""
     label = f"Remove {features[0]}" if len(features) == 1 else f"Remove these {len(features)} features"
     return Fix(label, {f"features.{name}": None for name in features})
-
-
-IMPUTE = Fix("Fill missing features", {"preparation.impute": True})
 
 
 def _complete_rows(features: Floats, needed: Bools) -> Bools:

@@ -25,7 +25,7 @@ def label_findings(labelled: LabelledData, study: Study, visible: Bools) -> list
     shown = settled(labelled.table, labelled.label_end, visible)
     return [
         *_costly_features(labelled, study, shown),
-        *left_out_findings(labelled, shown, IMPUTE),
+        *left_out_findings(labelled, shown),
         *_undefined_features(labelled, visible),
         *_missing_outcomes(labelled, study, shown),
         *_flat_moves(labelled, study, shown),

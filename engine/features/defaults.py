@@ -3,9 +3,6 @@
 These functions read the values of the table that they are given, so it must hold no sealed row.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 
 from engine.core.lengths import MONTH
@@ -18,7 +15,7 @@ from engine.features.target_choice import holds_classes, is_label, is_price
 from engine.features.target_kinds import kind_of
 from engine.features.target_names import names_label, names_market_label
 from engine.study.horizons import horizon_choices, horizons_in
-from engine.study.study import Question
+from engine.study.study import USUAL_KINDS, Question
 from engine.study.target import TargetSettings
 
 _LONG_SERIES = 170
@@ -44,7 +41,7 @@ def default_target(table: Table, column: str, question: Question | None = None) 
     """Gives the usual way to predict a column. A ready-made label on time data has no horizon until the user says."""
     question = question or default_question(table, column)
     task = "classification" if holds_classes(table, column) and not is_text(table, column) else None
-    kind = "as_is" if not table.is_series or is_label(table, column) else _DEFAULTS[question].kind
+    kind = "as_is" if not table.is_series or is_label(table, column) else USUAL_KINDS[question]
     if kind == "future_return" and not is_positive(table, column, exceptions=0.01):
         kind = "future_value"
     horizon: str | tuple[str, ...] | None = None if kind == "as_is" else "1 bar"
@@ -63,7 +60,8 @@ def default_features(target: TargetSettings, table: Table, question: Question = 
     if kind_of(target).is_ready_made:
         return _recent_values(target, table) | _prepared_columns(target, table)
     joined = {name: column_text(name) for name in table.joined_columns if name != target.column}
-    return _DEFAULTS[question].features(target, table) | joined
+    usual = {"price": _recent_values, "forecast": _forecast_features, "cases": _case_features}[question]
+    return usual(target, table) | joined
 
 
 def classifies(target: TargetSettings, table: Table) -> bool:
@@ -181,16 +179,3 @@ def _steady(table: Table, column: str, series: str) -> str:
     missing = np.isnan(column_values(table, column))
     starts = missing[1:] & ~missing[:-1]
     return f"fill_forward({series}, '3 bars')" if starts.sum() > 0.01 * len(starts) else series
-
-
-@dataclass(frozen=True)
-class _QuestionDefaults:
-    kind: str
-    features: Callable[[TargetSettings, Table], dict[str, str]]
-
-
-_DEFAULTS: dict[Question, _QuestionDefaults] = {
-    "price": _QuestionDefaults("future_return", _recent_values),
-    "forecast": _QuestionDefaults("future_value", _forecast_features),
-    "cases": _QuestionDefaults("as_is", _case_features),
-}

@@ -32,16 +32,7 @@ class Call:
 
 
 Formula = Column | Number | Call
-_KEEP_THE_UNIT = (
-    "lag",
-    "delayed",
-    "fill_forward",
-    "rolling_mean",
-    "rolling_min",
-    "rolling_max",
-    "ewm",
-    "seasonal_mean",
-)
+_KEEP_THE_UNIT = "lag", "delayed", "fill_forward", "rolling_mean", "rolling_min", "rolling_max", "ewm", "seasonal_mean"
 
 
 def parts(formula: Formula) -> Iterator[Formula]:

@@ -7,6 +7,7 @@ import numpy as np
 from engine.core.arrays import Bools, Floats, Ints, spread_over
 from engine.core.findings import Finding, Fix, counted
 from engine.core.number_text import format_number, share_text
+from engine.features.build import IMPUTE
 from engine.features.labelled import LabelledData, is_due
 
 _FEWEST_ROWS, _FEWEST_EXPECTED = 5, 2
@@ -16,10 +17,10 @@ _LEAST_GAP = 0.1
 _Column = tuple[str, Floats, tuple[str, ...]]
 
 
-def left_out_findings(labelled: LabelledData, shown: Bools, fill: Fix) -> Iterator[Finding]:
+def left_out_findings(labelled: LabelledData, shown: Bools) -> Iterator[Finding]:
     """Compares rows that lack a feature by their outcome, and cases that lack an outcome by their features.
 
-    Only the `shown` rows are read. `fill` is the fix that keeps rows with a missing feature.
+    Only the `shown` rows are read.
     """
     table, kept, has_label = labelled.table, shown & labelled.usable, ~np.isnan(labelled.labels)
     lost = shown & has_label & ~labelled.usable
@@ -31,7 +32,7 @@ def left_out_findings(labelled: LabelledData, shown: Bools, fill: Fix) -> Iterat
         lost &= (before > spread_over(before[table.bounds[:-1]], table.bounds)) & (not labelled.is_level)
         overlap = max(labelled.horizon.rough_bars(table.spacing), 1) * len(table.symbols)
     outcome = [(labelled.target_column, labelled.labels, labelled.classes)]
-    yield from _compared("a feature", outcome, lost, kept, overlap, (fill,))
+    yield from _compared("a feature", outcome, lost, kept, overlap, (IMPUTE,))
     if not table.is_series:
         features = [
             (name, labelled.features[:, at], labelled.categories.get(at, ()))

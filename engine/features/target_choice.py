@@ -9,6 +9,7 @@ import numpy as np
 from engine.core.findings import Fix, UserError
 from engine.core.lengths import DAY
 from engine.data.identifiers import repeating_identifiers
+from engine.data.names import is_unnamed
 from engine.data.roles import (
     bar_columns,
     is_identifier,
@@ -53,7 +54,7 @@ class TargetChoice:
 
 def target_choice(table: Table) -> TargetChoice:
     """Ranks a table's columns as targets, by their names first and by their values second."""
-    columns = [name for name in table.file_frame.columns if name not in table.joined_columns]
+    columns = table.own_columns
     price = price_column(table) if table.is_series and bar_columns(table) else None
     levels = {name: _likelihood(table, name, price, name == columns[-1]) for name in columns}
     subjects = () if table.is_series else repeating_identifiers(table)
@@ -143,7 +144,7 @@ def _in_series(table: Table, name: str, price: str | None) -> Likelihood:
         return Likelihood.NAMED
     if sounds_later(name):
         return Likelihood.HINTED
-    if sounds_earlier(name) or names.names_estimate(name) or (names.is_unnamed(name) and _has_named_numbers(table)):
+    if sounds_earlier(name) or names.names_estimate(name) or (is_unnamed(name) and _has_named_numbers(table)):
         return Likelihood.OTHER
     if names.names_total(name):
         return Likelihood.USUAL
@@ -172,7 +173,7 @@ def _is_key(table: Table, name: str) -> bool:
         return True
     steps = np.diff(column_values(table, name)[: min(table.bounds[1], 1000)])
     # A decimal date or a counter rises by all but the same step in every row.
-    return len(steps) >= 10 and bool(steps.min() > 0.8 * steps.max() > 0) and names.is_unnamed(name)
+    return len(steps) >= 10 and bool(steps.min() > 0.8 * steps.max() > 0) and is_unnamed(name)
 
 
 def _is_coordinate(table: Table, name: str) -> bool:
@@ -180,4 +181,4 @@ def _is_coordinate(table: Table, name: str) -> bool:
 
 
 def _has_named_numbers(table: Table) -> bool:
-    return any(not (names.is_unnamed(name) or is_text(table, name) or _is_key(table, name)) for name in table.frame)
+    return any(not (is_unnamed(name) or is_text(table, name) or _is_key(table, name)) for name in table.frame)

@@ -1,7 +1,5 @@
 """What a column's name says about it as something to predict."""
 
-import re
-
 from engine.data.roles import has_role
 from engine.data.words import CURRENCIES, PARTS, has_word, names_code, only_words, part_named, vocabulary, words_of
 
@@ -129,11 +127,6 @@ def names_subject(name: str) -> bool:
 def names_year(name: str) -> bool:
     """Whether the name holds a word for a year, as `fiscal_year` and `YearBuilt` do."""
     return has_word(name, PARTS["year"] | {"fy"})
-
-
-def is_unnamed(name: str) -> bool:
-    """Whether the reader made the name up, for a column without a header."""
-    return re.fullmatch(r"column_\d+", name) is not None
 
 
 def names_market_label(name: str) -> bool:

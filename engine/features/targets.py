@@ -69,14 +69,10 @@ def target_column(table: Table, settings: TargetSettings) -> str:
 
 def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
     kind, as_is = settings.kind, (Fix("Predict the column as it is", {"target.kind": "as_is"}),)
-    if table.time is None and not kind_of(settings).is_ready_made:
-        message = f"target.kind {kind!r} needs a time column. In a table without one, use 'as_is'."
-        raise UserError(message, "target.kind", as_is)
-    if table.dated_cases and not kind_of(settings).is_ready_made:
-        message = (
-            f"target.kind {kind!r} needs a series, and these rows are separate cases with no next row. Use 'as_is'."
-        )
-        raise UserError(message, "target.kind", as_is)
+    if not (table.is_series or kind_of(settings).is_ready_made):
+        lack = "a series, and these rows are separate cases with no next row. Use"
+        lack = lack if table.dated_cases else "a time column. In a table without one, use"
+        raise UserError(f"target.kind {kind!r} needs {lack} 'as_is'.", "target.kind", as_is)
     if kind_of(settings).crosses_symbols and len(table.symbols) < 2:
         fix = Fix("Predict the return", {"target.kind": "future_return"})
         raise UserError(f"target.kind {kind!r} needs several symbols, and this data has one.", "target.kind", (fix,))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, last_where
-from engine.core.lengths import Span
+from engine.core.lengths import Span, longest_interval
 from engine.features.panel import Panel, take
 
 WindowStats = tuple[Floats, ...]
@@ -71,8 +71,7 @@ def _duration_windows(panel: Panel, known_before: Ints, known_rows: Ints, span: 
     stops = known_before[1:]
     sizes = stops - known_before[panel.first_after(span)]
     first_known = np.r_[known_rows, 0][known_before[panel.starts]]
-    # A row stands for the period up to it, and periods such as months vary a little in length.
-    covered_from = panel.times[first_known] - panel.table.spacing * 9 // 8
+    covered_from = panel.times[first_known] - longest_interval(panel.table.spacing)
     return stops, np.where(panel.table.moved(panel.times, span, -1) >= covered_from, sizes, 0)
 
 

@@ -51,14 +51,9 @@ def kept_in_place(study: Study, table: Table) -> Study:
     except UserError:
         return study  # The holdout's state reports a ledger that cannot be read.
     for opening in openings:
-        match, same = matches[opening.fingerprint], opening.holdout == settings_text(study.holdout)
-        if (
-            same
-            and picks_of(opening, study)
-            and isinstance(match, TimeMatch)
-            and match.time_ranges
-            and not match.regathered
-        ):
+        match = matches[opening.fingerprint]
+        is_own = opening.holdout == settings_text(study.holdout) and picks_of(opening, study)
+        if is_own and isinstance(match, TimeMatch) and match.time_ranges and not match.regathered:
             last = max(last for _, _, last in match.time_ranges)
             return study.changed({"holdout.sized_at": to_moment(last)}) if last < table.clock[-1] else study
     return study

@@ -29,6 +29,7 @@ pragma user_version = {FORMAT};
 commit;
 """
 _WAIT_SECONDS = 30
+_DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
 _MATCHES: WeakKeyDictionary[Table, dict[str, Match | None]] = WeakKeyDictionary()
 
 _Kind = TypeVar("_Kind", bound=Entry)
@@ -119,11 +120,7 @@ def opened_database(to_write: bool = False) -> Iterator[Database]:
             connection.execute("commit")
     except (sqlite3.DatabaseError, ValidationError, zlib.error, OSError) as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
-        if isinstance(error, OSError) or code not in (
-            sqlite3.SQLITE_ERROR,
-            sqlite3.SQLITE_CORRUPT,
-            sqlite3.SQLITE_NOTADB,
-        ):
+        if isinstance(error, OSError) or code not in _DAMAGE:
             raise UserError(f"The holdout ledger {path} cannot be used: {error}.") from error
         raise DamagedLedgerError(f"The holdout ledger {path} is damaged.") from error
 

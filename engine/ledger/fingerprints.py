@@ -13,11 +13,10 @@ from engine.data.content_hash import content_hash
 from engine.data.table import Table
 from engine.ledger.daily_sums import sum_marks
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint, digest
-from engine.ledger.hashing import ValueChanges, cell_hashes, combined_hashes, mix
+from engine.ledger.hashing import FEWEST_HITS, ValueChanges, cell_hashes, combined_hashes, mix
 
 _SHINGLES_PER_SYMBOL = 40
 _SAMPLED_SYMBOLS = 2000
-FEWEST_HITS = 3
 _OTHER_COLUMNS, _OTHER_SYMBOLS = 8, 30
 _IRREGULAR_STEPS = 20
 _SAMPLED_ROWS = 1024
@@ -35,7 +34,7 @@ def fingerprint_of(table: Table, target: str, rows: Bools, parts: Sequence[Bools
     """Gives the fingerprint of `rows`. The values that identify the data are sampled from `parts` alone."""
     key = fingerprint_key(table, rows)
     # Joined and calculated columns come and go. Such a target counts only in a series, where others can stand in.
-    own = [name for name in table.file_frame.columns if name not in table.joined_columns] or [target]
+    own = table.own_columns or [target]
     first = [target] if target in own or table.is_series else []
     columns = [*first, *sorted((name for name in own if name != target), key=str.casefold)][:_HASHED_COLUMNS]
     time_ranges = {} if table.time is None else time_ranges_of(table, rows)

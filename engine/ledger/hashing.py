@@ -14,6 +14,8 @@ from engine.data.table import Table
 if TYPE_CHECKING:
     import pandas as pd
 
+FEWEST_HITS = 3
+"""So many hashes must be found again before data counts as the same."""
 _SHINGLE_LENGTH = 8
 _CHANGE_BITS = 3
 _CELL_BITS = 15

@@ -15,8 +15,8 @@ from engine.data.names import match_name
 from engine.data.table import Table
 from engine.ledger.daily_sums import sharing_sums
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint
-from engine.ledger.fingerprints import FEWEST_HITS, most_for_a_symbol, time_ranges_of
-from engine.ledger.hashing import ValueChanges, cell_hashes, combined_hashes
+from engine.ledger.fingerprints import most_for_a_symbol, time_ranges_of
+from engine.ledger.hashing import FEWEST_HITS, ValueChanges, cell_hashes, combined_hashes
 
 _CONVINCING_HITS = 6
 

@@ -64,9 +64,14 @@ class ModelKind:
         return self.needs == "estimator"
 
     @property
+    def is_linear(self) -> bool:
+        """Whether its fits have a coefficient for each feature."""
+        return self.classifier == LOGISTIC
+
+    @property
     def is_least_squares(self) -> bool:
         """Whether its fits of a number can be solved without scikit-learn."""
-        return self.classifier == LOGISTIC and bool(self.regressor) and not self.l1_share
+        return self.is_linear and bool(self.regressor) and not self.l1_share
 
     @property
     def installed(self) -> bool:

@@ -19,8 +19,9 @@ def explain(error: ValidationError, root: type[BaseModel]) -> UserError:
         case "extra_forbidden":
             close = get_close_matches(str(parts[-1]).lower(), table.model_fields, n=1)
             hint = f" Did you mean `{close[0]}`?" if close else ""
-            if owners := [name for name, kind in STRATEGIES.items() if key.removeprefix("split.") in kind.model_fields]:
-                hint = f" It belongs to the strategy `{owners[0]}`." if key.startswith("split.") else hint
+            owners = [name for name, kind in STRATEGIES.items() if key.removeprefix("split.") in kind.model_fields]
+            if owners and key.startswith("split."):
+                hint = f" It belongs to the strategy `{owners[0]}`."
             return UserError(f"Unknown key `{shown}`.{hint} The keys here are {', '.join(table.model_fields)}.", key)
         case "tuple_type" if key == "models":
             return UserError("`models` is a list: start each model with [[models]], in double brackets.", key)

@@ -22,7 +22,8 @@ FORMAT = 1
 Question = Literal["price", "forecast", "cases"]
 PRESENTATION = {"metric", "decision", "trading", "report"}
 """The study's keys that change how results are shown, and no fit."""
-_USUAL_KINDS = {"price": "future_return", "cases": "as_is"}
+USUAL_KINDS = {"price": "future_return", "forecast": "future_value", "cases": "as_is"}
+"""The kind of target that each question starts with."""
 
 
 class Study(Settings):
@@ -62,8 +63,8 @@ class Study(Settings):
     def _default_kind(cls, values: Any) -> Any:
         if isinstance(values, dict) and isinstance(target := values.get("target"), dict):
             question = "cases" if target.get("known_at") else str(values.get("question"))
-            if question in _USUAL_KINDS:
-                return values | {"target": {"kind": _USUAL_KINDS[question]} | target}
+            if question in ("price", "cases"):
+                return values | {"target": {"kind": USUAL_KINDS[question]} | target}
         return values
 
     @field_validator("models")

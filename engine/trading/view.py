@@ -124,16 +124,9 @@ class TradingView:
         """The figures and the reason behind the headline."""
         holding = self.backtest.holdings[self.best].returns(None, self.settings.cost_bps)
         own = self.verdicts[self.best]
-        return " ".join(
-            filter(
-                None,
-                [
-                    words.returns_text(self.best, self._portfolios[self.best], holding),
-                    words.alpha_text(own, self.trials),
-                    words.obstacle_text(own.obstacle, self.results, self.backtest.smoothed),
-                ],
-            )
-        )
+        made = words.returns_text(self.best, self._portfolios[self.best], holding)
+        obstacle = words.obstacle_text(own.obstacle, self.results, self.backtest.smoothed)
+        return " ".join(filter(None, [made, words.alpha_text(own, self.trials), obstacle]))
 
     @cached_property
     def luck(self) -> list[str]:

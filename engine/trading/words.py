@@ -124,8 +124,7 @@ def deflated_text(model: str, deflated: float, trials: int, hurdle: float) -> st
     luck = f"the {hurdle:,.2f} that luck gives the best of {trials:,} trials" if trials > 1 else "0"
     return (
         f"The deflated Sharpe ratio of {model_words(model)} is {deflated:.2f}: the confidence that its Sharpe ratio "
-        f"exceeds {luck}. "
-        "A rising market alone can make that high, so the verdict goes by alpha."
+        f"exceeds {luck}. A rising market alone can make that high, so the verdict goes by alpha."
     )
 
 
@@ -146,6 +145,5 @@ def paths_text(model: str, sharpes: Sequence[float]) -> str:
     low, middle, high = (f"{each(sharpes):,.2f}".replace("-", "−") for each in (min, median, max))
     return (
         f"Over {len(sharpes):,} back-test paths, the Sharpe ratio of {model_words(model)} runs from {low} to {high}, "
-        "with a median "
-        f"of {middle}. The wider that spread, the more a result owes to the rows it was trained on."
+        f"with a median of {middle}. The wider that spread, the more a result owes to the rows it was trained on."
     )

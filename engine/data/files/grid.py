@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from engine.core.arrays import Bools
 from engine.data.cells import Cells, matches
 from engine.data.files.header import SeriesHeader
-from engine.data.names import unused_name
+from engine.data.names import column_label, unused_name
 from engine.data.notes import Notes, listed
 from engine.data.places import Places
 
@@ -36,7 +36,7 @@ def make_grid(
     for index, (name, cells) in enumerate(zip(names, columns, strict=True)):
         if not name and _is_filler(cells):
             continue
-        free = unused_name(name or f"column_{index + 1}", grid.columns)
+        free = unused_name(name or column_label(index), grid.columns)
         grid.columns[free] = cells
         if not name:
             grid.unnamed.add(free)

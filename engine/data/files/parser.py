@@ -16,7 +16,7 @@ from engine.data.files.header import TableLayout
 from engine.data.files.layout import Row
 from engine.data.files.mending import padded, single_spaced
 from engine.data.files.text import count, lines_of, rows_of
-from engine.data.names import folded
+from engine.data.names import column_label, folded
 from engine.data.values.numbers import MISSING, is_plain, marks_of
 from engine.study.data import DataSettings
 
@@ -35,7 +35,7 @@ class Parser:
 
     def _type_of(self, column: int) -> pa.DataType:
         """A column whose spelling leaves no doubt is converted as it is read, which saves keeping its text."""
-        name = "".join(self._layout.names[column : column + 1]) or f"column_{column + 1}"
+        name = "".join(self._layout.names[column : column + 1]) or column_label(column)
         cells = [cell for row in self._layout.data[:_ROWS_JUDGED] if (cell := row.cell(column)).lower() not in MISSING]
         if not cells or self._labels & {folded(name), "*"} or words.has_word(name, words.SYMBOL):
             return pa.string()

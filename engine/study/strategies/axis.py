@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, runs
 from engine.core.findings import counted
-from engine.core.lengths import Length, Span, shift
+from engine.core.lengths import Length, Span, longest_interval, shift
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +58,7 @@ class SplitAxis:
             return stops - span.bars * repeats
         last = self.times[np.maximum(stops - 1, 0)]
         edge = shift(last, -span.months * repeats, -span.micros * repeats, self.month_ends)
-        # A tick stands for the period up to it, and periods such as months vary a little in length.
-        fits = (edge >= self.times[0] - self.spacing * 9 // 8) & (stops > 0)
+        fits = (edge >= self.times[0] - longest_interval(self.spacing)) & (stops > 0)
         return np.where(fits, np.searchsorted(self.times, edge, side="right"), -1)
 
     def ticks_in_first(self, span: Span) -> int:

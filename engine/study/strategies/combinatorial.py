@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 from math import comb
 from typing import Literal
@@ -35,13 +36,10 @@ class Combinatorial(Strategy):
         edges = equal_parts(axis, self.groups, "split.groups")
         tested = np.array(list(combinations(range(self.groups), self.test_groups)))
         folds = len(tested)
-        return Layout(
-            folds,
-            Ranges.one_per_fold(0, np.full(folds, len(axis))),
-            Ranges(np.repeat(np.arange(folds), self.test_groups), edges[tested.ravel()], edges[tested.ravel() + 1]),
-            tuple("Groups " + ", ".join(map(str, groups + 1)) for groups in tested),
-            paths=comb(self.groups - 1, self.test_groups - 1),
-        )
+        test = Ranges(np.repeat(np.arange(folds), self.test_groups), edges[tested.ravel()], edges[tested.ravel() + 1])
+        names = tuple("Groups " + ", ".join(map(str, groups + 1)) for groups in tested)
+        layout = Layout.train_on_the_rest(axis, folds, test, names)
+        return replace(layout, paths=comb(self.groups - 1, self.test_groups - 1))
 
     def describe(self, timed: bool) -> str:
         return f"Every {self.test_groups} of {self.groups} groups tested in turn"
