@@ -108,6 +108,7 @@ class _Typer:
         for done in decorations(parsed.shapes):
             self._done.setdefault(done, []).append(repr(name))
         if cells.holds_any(b"%"):
+            self._notes.percentages.add(name)
             self._one_scale(name, parsed.values, matches(cells.text(), "%"))
         return parsed.values
 

@@ -29,6 +29,7 @@ class Notes:
     findings: list[Finding] = field(default_factory=list)
     preview: RawPreview = field(default_factory=RawPreview)
     step_unit: str = ""
+    percentages: set[str] = field(default_factory=set)
 
     def tell(self, code: str, message: str, *fixes: Fix, column: str = "", severity: Severity = "info") -> None:
         self.findings.append(Finding(code, severity, message, column=column, fixes=fixes))

@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.core.arrays import Bools, Floats, Ints, expand, offsets, owners
+from engine.core.arrays import Bools, Floats, Ints, expand, offsets, owners, ratio
 from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import DAY, WEEK, Length, Span, shift, time_text
 from engine.data.limits import check_limit, check_size
-from engine.data.notes import listed
+from engine.data.names import match_name, unused_name
+from engine.data.notes import fix, listed
 from engine.data.reading import Reading
+from engine.data.roles import rate_columns
 from engine.data.table import Table
 from engine.data.words import names_code
 
@@ -153,14 +155,19 @@ def _summed(reading: Reading, whole: Bools, period: Ints, starts: Ints) -> Readi
         unknown = (counts > 0) & (np.bincount(cell[missing], minlength=size) == counts)
         return np.where(unknown, np.nan, np.bincount(cell, np.where(missing, 0, values), size))
 
-    amounts = [name for name, values in reading.frame.items() if values.dtype.kind == "f" and not names_code(name)]
-    sums = {name: total(reading.frame[name].to_numpy()[rows]) for name in amounts}
+    numbers = [name for name, values in reading.frame.items() if values.dtype.kind == "f" and not names_code(name)]
+    averaged, sums = _averaged(reading, numbers), {}
+    for name in numbers:
+        sums[name] = total(values := reading.frame[name].to_numpy()[rows])
+        if name in averaged:
+            sums[name] = ratio(sums[name], np.bincount(cell[~np.isnan(values)], minlength=size))
     # An empty period has no line of its own, so messages name that of the period before.
     sources = np.zeros(size, np.int64)
     sources[cell[::-1]] = np.arange(len(whole))[rows][::-1]
     sources = sources[np.flatnonzero(counts)[np.cumsum(counts > 0) - 1]]
+    counts_rows = len(averaged) == len(numbers)
     message = (
-        f"{'Summed' if sums else 'Counted'} {counted(len(period), 'row')} into {counted(size, 'period')}"
+        f"{'Counted' if counts_rows else 'Summed'} {counted(len(period), 'row')} into {counted(size, 'period')}"
         f"{' of ' + Length.parse(every).words if every else ''}."
     )
     if empty := size - np.count_nonzero(counts):
@@ -170,10 +177,25 @@ def _summed(reading: Reading, whole: Bools, period: Ints, starts: Ints) -> Readi
     if symbol is not None:
         present = np.diff(bounds) > 0
         symbol = pd.Categorical.from_codes(owners(np.unique(bounds)), symbol.categories[present], validate=False)
+    reading = reading.noting(Finding("summed", "info", message))
+    if averaged:
+        message = f"For {listed([repr(name) for name in averaged])}, each period has the mean of its rows, not the sum."
+        fixes = (fix(f"Sum {name}", averaged=[other for other in averaged if other != name]) for name in averaged[:3])
+        reading = reading.noting(Finding("averaged", "info", message, fixes=tuple(fixes)))
+    if counts_rows:
+        sums[unused_name("count", sums)] = counts.astype(np.float64)
     return replace(
-        reading.noting(Finding("summed", "info", message)),
-        frame=pd.DataFrame(sums or {"count": counts.astype(np.float64)}, copy=False),
+        reading,
+        settings=reading.settings.model_copy(update={"averaged": tuple(averaged)}),
+        frame=pd.DataFrame(sums, copy=False),
         time=starts[expand(firsts, np.full(len(firsts), len(starts)))],
         symbol=symbol,
         places=reading.places[sources],
     )
+
+
+def _averaged(reading: Reading, numbers: list[str]) -> list[str]:
+    if (given := reading.settings.averaged) is None:
+        given = (*rate_columns(numbers), *reading.percentages)
+    named = {match_name(name, numbers) for name in given}
+    return [name for name in numbers if name in named]

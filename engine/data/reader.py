@@ -78,9 +78,8 @@ def reading_of(grid: Grid, notes: Notes, progress: Progress, guess: bool) -> Rea
                 f"{problem}: it was read as the one column {notes.preview.names[0][:60]!r}.", "data.separator"
             )
         notes.warn("no_numbers", f"{problem}.")
-    return Reading(
-        notes.resolved, frame, time, symbol, grid.places, tuple(notes.findings), notes.preview, notes.step_unit
-    )
+    noted = tuple(notes.findings), notes.preview, notes.step_unit, notes.percentages
+    return Reading(notes.resolved, frame, time, symbol, grid.places, *noted)
 
 
 def _ends_in_totals(frame: pd.DataFrame) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,8 @@ class Reading:
     preview: RawPreview
     step_unit: str = ""
     """As in a Table."""
+    percentages: Collection[str] = ()
+    """The columns whose numbers were written with a percent sign."""
 
     def take(self, rows: Ints) -> Reading:
         """Returns a copy with only these rows, in this order."""

@@ -8,7 +8,7 @@ from engine.core.arrays import Floats
 from engine.data.names import is_unnamed
 from engine.data.table import Table, column_values
 from engine.data.values.times import looks_like_time
-from engine.data.words import spaced
+from engine.data.words import AMOUNTS, DEMAND, has_word, spaced, vocabulary
 
 _CLOSE = "close|closing|cierre|fechamento|cloture|schluss|schlusskurs|chiusura|slot|zamkniecie|закрытие|kapanis"
 _ROLES = {
@@ -28,6 +28,12 @@ _EARLIER = (
     r"\b(prev|previous|prior|pre|past|old|lag|lagged|shift|shifted|yesterday|ago)\d*\b|\blast (day|week|month|year)|前"
 )
 _DERIVED = rf"{_LATER}|{_EARLIER}|\b(change|chg|pct|percent|return|time|date)\b"
+_RATES = vocabulary(
+    "rate rates ratio percent percentage pct perc per avg average mean median temperature temp humidity "
+    "rating score age prozent taux tasa taxa"
+)
+_UNIT_PRICE = r"\b(unit|list) ?(price|cost)\b"
+_WHOLE_LINE = vocabulary("total totalprice amount sum extended line gesamt")
 _SAMPLE = 20_000
 _PRICE_ROLES = ("adjusted", "close", "last", "price", "value")
 
@@ -105,6 +111,19 @@ def market_columns(table: Table) -> dict[str, str]:
     numeric = [name for name in _numeric_columns(table) if re.fullmatch(r"[^\d ]+( [^\d ]+)?", spaced(name))]
     named = {role: with_role(numeric, role) for role in ("adjusted", "close", "price", "volume")}
     return {role: names[0] for role, names in named.items() if names} | bar_columns(table)
+
+
+def rate_columns(names: list[str]) -> list[str]:
+    """Takes the names of a table's numbers, and gives those that do not add up: rates, percentages and unit prices.
+
+    A plain `price` is one only beside a quantity or an amount. Alone, it is what its line was sold for.
+    """
+    quoted = {name for name in names if spaced(name) in ("open", "high", "low", "close", "adj close", "discount")}
+    prices = quoted | {name for name in names if has_role(name, "price") and not has_word(name, _WHOLE_LINE)}
+    rates = {name for name in names if "%" in name or has_word(name, _RATES) or re.search(_UNIT_PRICE, spaced(name))}
+    others = set(names) - prices - rates
+    has_amount = any(has_word(name, AMOUNTS | DEMAND | _WHOLE_LINE) or has_role(name, "volume") for name in others)
+    return [name for name in names if name in rates or (has_amount and name in prices)]
 
 
 def sounds_later(name: str) -> bool:

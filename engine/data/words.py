@@ -68,6 +68,13 @@ BIRTH = vocabulary(
     "birth birthdate birthday dob born geburtsdatum geburtstag geburtsjahr naissance nacimiento nascimento nascita "
     "geboortedatum рождения 出生日期 生年月日"
 )
+DEMAND = vocabulary(
+    "sales revenue revenues demand turnover orders sold consumption load usage passengers visitors visits views "
+    "pageviews traffic bookings rides trips rentals rented calls tickets admissions arrivals shipments production "
+    "cnt count umsatz absatz ventas vendas ventes vendite 销量 销售额 売上"
+)
+QUANTITIES = vocabulary("quantity qty units menge cantidad")
+AMOUNTS = QUANTITIES | vocabulary("amount total spend profit")
 STEPS = vocabulary("d day w wk week m month t period step")
 _CODES = vocabulary("id uuid key code zip zipcode postcode sku upc ean no nr number")
 CURRENCIES = frozenset(

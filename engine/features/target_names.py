@@ -1,7 +1,19 @@
 """What a column's name says about it as something to predict."""
 
 from engine.data.roles import has_role
-from engine.data.words import CURRENCIES, PARTS, has_word, names_code, only_words, part_named, vocabulary, words_of
+from engine.data.words import (
+    AMOUNTS,
+    CURRENCIES,
+    DEMAND,
+    PARTS,
+    QUANTITIES,
+    has_word,
+    names_code,
+    only_words,
+    part_named,
+    vocabulary,
+    words_of,
+)
 
 _LABELS = vocabulary("y target label labels outcome response")
 _OUTCOMES = vocabulary(
@@ -22,13 +34,6 @@ _KEYS = vocabulary(
 )
 _ESTIMATES = vocabulary("forecast forecasted fcst pred predicted prediction yhat estimate expected budget plan planned")
 _ORDERS = vocabulary("order invoice receipt transaction basket sales sku bestellung rechnung pedido commande factura")
-_TOTALS = vocabulary(
-    "sales revenue revenues demand turnover orders sold consumption load usage passengers visitors visits views "
-    "pageviews traffic bookings rides trips rentals rented calls tickets admissions arrivals shipments production "
-    "cnt count umsatz absatz ventas vendas ventes vendite 销量 销售额 売上"
-)
-_UNITS = vocabulary("quantity qty units menge cantidad")
-_AMOUNTS = _UNITS | vocabulary("amount total spend profit")
 _OTHER_MEASURES = vocabulary(
     "volatility vol variance std deviation volume temperature temp rainfall humidity population inflation unemployment"
 )
@@ -66,17 +71,17 @@ def hints_at_outcome(name: str) -> bool:
 
 def names_total(name: str) -> bool:
     """Whether the name is that of a quantity which planners forecast, such as sales or demand."""
-    return has_word(name, _TOTALS) and not has_role(name, "price")
+    return has_word(name, DEMAND) and not has_role(name, "price")
 
 
 def names_amount(name: str) -> bool:
     """Whether the name is that of something that adds up over rows, such as sales or a quantity."""
-    return names_total(name) or has_word(name, _AMOUNTS)
+    return names_total(name) or has_word(name, AMOUNTS)
 
 
 def names_units(name: str) -> bool:
     """Whether the name is that of a number of things sold, such as `qty`."""
-    return has_word(name, _UNITS)
+    return has_word(name, QUANTITIES)
 
 
 def names_orders(name: str) -> bool:
@@ -92,7 +97,7 @@ def names_quantity(name: str) -> bool:
 def names_price(name: str) -> bool:
     """Whether the name is that of any price, such as `Adj Close` or `Fuel_Price`."""
     roles = ("adjusted", "close", "last", "price")
-    return any(has_role(name, role) for role in roles) and not has_word(name, _OTHER_MEASURES | _TOTALS)
+    return any(has_role(name, role) for role in roles) and not has_word(name, _OTHER_MEASURES | DEMAND)
 
 
 def names_own_price(name: str) -> bool:
@@ -114,7 +119,7 @@ def names_key(name: str) -> bool:
     """Whether the name is that of an identifier, a code, a place or a date."""
     return (
         has_word(name, _KEYS)
-        or (names_code(name) and not has_word(name, _TOTALS))
+        or (names_code(name) and not has_word(name, DEMAND))
         or (len(words_of(name)) == 1 and part_named(name) is not None)
     )
 

@@ -15,7 +15,7 @@ ColumnType = Literal["number", "text", "skip"]
 DecimalMark = Literal[".", ","]
 
 SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
-AFTER_READING = {"duplicates", "every", "drop_symbols", "stock_splits", "missing_cells", "joins"}
+AFTER_READING = {"duplicates", "every", "averaged", "drop_symbols", "stock_splits", "missing_cells", "joins"}
 """The settings that are applied to a file once it has been read, so that changing them needs no new reading."""
 _LISTS = {"path": "more_paths", "time": "time_parts", "symbol": "symbol_parts"}
 
@@ -56,6 +56,8 @@ class FileSettings(Settings):
     every: LengthText | None = Field(
         None, title="Period", description="Gathers the rows into periods, such as days, weeks or months."
     )
+    averaged: tuple[str, ...] | None = None
+    """The columns of which summed rows take the mean. Left out, the rates, percentages and unit prices."""
     member: str | None = Field(None, title="File", description="Reads only this file of an archive or a folder.")
     sheet: str | None = Field(None, title="Sheet", description="The workbook's sheet that holds the table.")
     encoding: str | None = Field(None, title="Encoding", description="How the text is stored, such as utf-8 or cp1252.")

@@ -123,3 +123,28 @@ def test_a_birth_date_is_not_the_time():
     people = "Date of Birth,visit,x\n" + "".join(f"19{50 + n}-03-14,2020-01-{n + 1:02},{n}\n" for n in range(20))
     assert reading_of(people).settings.time == "visit"
     assert reading_of("dob,x\n1950-03-14,1\n1961-05-20,2\n1972-07-30,5\n").time is None
+
+
+@pytest.mark.parametrize(
+    ("header", "averaged"),
+    [
+        ("Quantity,UnitPrice,Discount,Sales", ["UnitPrice", "Discount"]),
+        ("qty,price,total_price,discount_amount", ["price"]),
+        ("price,freight,tax_rate,Margin %", ["tax_rate", "Margin %"]),
+        ("Open,Close,Volume,open_tickets", ["Open", "Close"]),
+    ],
+)
+def test_rates_and_unit_prices_are_averaged(header, averaged):
+    values = np.random.default_rng(0).integers(1, 99, (40, 4)).astype(float)
+    frame = pd.DataFrame(values, columns=header.split(",")).mask(values < 9)
+    days = pd.Series(pd.date_range("2024-01-01", periods=11).delete(5).repeat(4), name="Date")
+    table, by_day = summed(frame.assign(Date=days), None), frame.groupby(days)
+    expected = by_day.sum().asfreq("D", fill_value=0).assign(**by_day.mean()[averaged])
+    np.testing.assert_allclose(table.frame, expected)
+
+
+def test_percent_signs_mean_a_rate_until_the_user_says_otherwise():
+    text = "Date,Margin\n2024-01-01,10%\n2024-01-01,20%\n2024-01-02,30%\n"
+    table = table_of(text, duplicates="sum")
+    assert table.frame.to_dict("list") == {"Margin": [15, 30], "count": [2, 1]}
+    assert table_of(text, duplicates="sum", **mended(table.findings[-1].fixes[0])).frame.Margin.tolist() == [30, 30]
