@@ -8,6 +8,7 @@ from engine.data.names import match_name
 from engine.data.roles import is_text
 from engine.data.table import column_values
 from engine.features.labelled import LabelledData, settled
+from engine.features.paths import BARRIERS
 from engine.features.questions import question_of
 from engine.features.target_kinds import kind_of
 from engine.study.models import ModelSettings
@@ -21,7 +22,7 @@ _FIRST_ROWS = 250
 def is_rule(labelled: LabelledData, study: Study, model: ModelSettings, visible: Bools) -> bool:
     """Whether a model's column is a rule: it says so, or its values cannot be predictions of this target."""
     kind, column = kind_of(study.target), match_name(model.column or "", labelled.table.frame.columns)
-    has_side = kind.is_return or kind.is_level or "up" in kind.classes
+    has_side = kind.is_return or kind.is_level or bool(kind.classes)
     if column is None or is_text(labelled.table, column) or not has_side or labelled.present is None:
         return False
     if model.predicts or question_of(study) != "price":
@@ -39,7 +40,8 @@ def is_rule(labelled: LabelledData, study: Study, model: ModelSettings, visible:
 def rule_forecasts(labelled: LabelledData, study: Study, scores: Floats, visible: Bools) -> Floats:
     """Turns a rule's scores into small forecasts of the label with the same sign and order. Nothing is learned.
 
-    Their size comes from the earliest rows alone, so that no later value can change it.
+    Their size comes from the earliest rows alone, so that no later value can change it. For a direction they are the
+    probability of a rise, and for a barrier those of each class.
     """
     kind, table, present = kind_of(study.target), labelled.table, labelled.present
     assert present is not None
@@ -47,6 +49,8 @@ def rule_forecasts(labelled: LabelledData, study: Study, scores: Floats, visible
     rows = np.flatnonzero(settled(table, labelled.label_end, visible) & ~np.isnan(moves + scores) & (scores != 0))
     rows = rows[np.argsort(table.times[rows], kind="stable")[:_FIRST_ROWS]]
     sides = _SIZE * scores / (np.abs(scores[rows]).mean() if len(rows) else 1)
+    if kind.classes == BARRIERS:
+        return np.asarray((1 + np.outer(np.tanh(sides), (1, -1, 0))) / len(BARRIERS))
     if kind.classes:
         return np.asarray(0.5 + np.tanh(sides) / 2)
     forecasts = sides * (np.abs(moves[rows]).mean() if len(rows) else 1)
