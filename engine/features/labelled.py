@@ -58,6 +58,8 @@ class LabelledData:
     """Then also the longest horizon's data, by which the tests are placed, so that all horizons share them."""
     with_all_classes: "LabelledData | None" = None
     """The data before `seal_classes` hid any class."""
+    merged_from: tuple[str, ...] = ()
+    """The target's own classes, if `classes` sets one of them against all the rest."""
 
     @property
     def unsealed(self) -> "LabelledData":

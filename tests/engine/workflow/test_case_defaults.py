@@ -129,3 +129,18 @@ def test_a_column_with_the_other_classs_probability_is_named_and_mended(study_of
     study = study_of(frame.assign(chance=1 - frame.chance), models=[{"kind": "column", "column": "chance"}])
     [finding] = (each for each in evaluate(prepare(study)).results.findings if each.code == "reversed_column")
     assert evaluate(prepare(study.changed(finding.fixes[0].changes))).verdict.verdict == "beats_baseline"
+
+
+def test_a_class_that_is_named_among_several_is_set_against_the_rest(study_of, tmp_path):
+    frame = customers().assign(time=pd.date_range("2020-01-01", periods=600))
+    frame.loc[frame.y.eq("good") & (frame.index % 3 == 0), "y"] = "late"
+    frame.loc[590:, "y"] = "new"
+    study = study_of(frame, {"positive": "bad", "horizon": "0d"}, question="cases", models=[{"kind": "logistic"}])
+    prepared = prepare(study.changed({"data.time": "time"}))
+    labelled = prepared.labelled
+    assert labelled.classes == labelled.unsealed.classes == ("not bad", "bad")
+    assert labelled.merged_from == ("bad", "good", "late")
+    assert (labelled.unsealed.labels == frame.y.eq("bad")).all()
+    evaluation = evaluate(prepared, RunOptions(jobs=1))
+    write_results(evaluation, tmp_path, diagnostics=Diagnostics(evaluation, prepared.table))
+    assert set(pd.read_csv(tmp_path / "decisions.csv").positive) == {"bad"}
