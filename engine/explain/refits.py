@@ -79,4 +79,4 @@ class Refits:
 
 def _question(study: Study) -> object:
     """What decides the features and labels."""
-    return study.target, list(study.features.items()), study.preparation
+    return study.target, list(study.features.items()), list(study.columns.items()), study.preparation, study.imputes

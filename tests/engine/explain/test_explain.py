@@ -117,3 +117,9 @@ def test_a_model_that_fails_when_fitted_again_gets_a_sentence(act, words):
     scores = score(replace(run(prepared, trusted={MOODY}), study=failing.study))
     with pytest.raises(UserError, match=words):
         importance(failing, scores, "moody", None, RunOptions(trusted={MOODY}), Progress())
+
+
+def test_a_changed_calculated_column_is_not_explained_with_the_old_scores():
+    ran, edited = (prepared_of(plain(), columns={"c": text}, features={"c": "c"}) for text in ("a", "b"))
+    with pytest.raises(UserError, match="Run again"):
+        importance(edited, score(run(ran)), "ridge", None, RunOptions(), Progress())
