@@ -55,13 +55,18 @@ def take_time(grid: Grid, names: list[str], notes: Notes) -> Ints:
 def column_times(table: Table, name: str) -> Ints:
     """Returns a column of dates, or of numbers that stand for times, in microseconds, with NO_TIME where unknown.
 
-    Raises UserError where the dates can be read in several ways.
+    Dates that can be read in several ways follow the table's `date_order`. Raises UserError if it has none.
     """
     column, notes = table.frame[name], Notes(DataSettings(path=""))
     if column.dtype.kind == "f":
         notes.guesses["time_numbers"] = "steps" if table.counts_steps else None
         return parse_counted_times(Cells((pa.array(column.to_numpy(), from_pandas=True),)), name, notes)
-    return parse_times(Cells((pa.array(column).cast(pa.string()),)), name, notes)
+    cells = Cells((pa.array(column).cast(pa.string()),))
+    try:
+        return parse_times(cells, name, notes)
+    except UserError:
+        order = table.settings and table.settings.date_order
+        return parse_times(cells, name, Notes(DataSettings(path="", date_order=order)))
 
 
 def _without_drift(times: Ints) -> Ints:
