@@ -2,13 +2,12 @@
 
 import argparse
 
-from engine.commands import run
-from engine.commands.running import opened_study
+from engine.commands.running import add_study_arguments, opened_study
 from engine.core.findings import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    run.add_arguments(parser)
+    add_study_arguments(parser, reports=True)
     parser.add_argument("--pick", required=True, metavar="MODEL", help="the model or baseline that you stand by")
     parser.add_argument("--again", action="store_true", help="take a second look, which every later report states")
 

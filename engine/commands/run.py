@@ -5,29 +5,28 @@ from __future__ import annotations
 import argparse
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from engine.commands.read import add_reading_options, reading_settings
 from engine.commands.running import add_study_arguments, opened_study, while_workers_start
 from engine.core.findings import UserError
+from engine.study.study import Question
 
 if TYPE_CHECKING:
     from engine.core.progress import Progress
     from engine.splits.prepared import PreparedStudy
+    from engine.study.data import DataSettings
 
 _ANSWERS = ("question", "horizon", "known_at")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_study_arguments(parser, or_data=True)
-    parser.add_argument("--pdf", action="store_true", help="also write report.pdf")
+    add_study_arguments(parser, or_data=True, reports=True)
     answers = parser.add_argument_group("for a data file", "Each is needed only where the window would ask.")
     answers.add_argument("--target", metavar="COLUMN", help="the column to predict")
     answers.add_argument("--horizon", metavar="LENGTH", help="how far ahead, or how long until a label is known")
     answers.add_argument("--known-at", metavar="COLUMN", help="for dated cases: the dates on which outcomes were known")
-    answers.add_argument(
-        "--question", choices=("price", "forecast", "cases"), help="in place of the one that is guessed"
-    )
+    answers.add_argument("--question", choices=get_args(Question), help="in place of the one that is guessed")
     answers.add_argument(
         "--duplicates", choices=("first", "last", "mean", "sum"), help="what to do with differing rows at one time"
     )
@@ -37,10 +36,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     is_study = arguments.study.suffix.lower() == ".toml"
-    reading = reading_settings(arguments, [arguments.study]).model_dump(exclude={"path"}, exclude_defaults=True)
+    data = reading_settings(arguments, [arguments.study])
+    reading = data.model_dump(exclude={"path"}, exclude_defaults=True)
     if is_study and (reading or any(getattr(arguments, name) for name in ("target", *_ANSWERS))):
         raise UserError("--target, --horizon and the like are for a data file. In a study, set the keys themselves.")
-    opening = opened_study(arguments) if is_study else while_workers_start(arguments, partial(_opened_file, arguments))
+    opening = opened_study(arguments) if is_study else while_workers_start(arguments, partial(_opened, arguments, data))
     with opening as (prepared, options, progress):
         from engine.commands.output import present
         from engine.study.toml import save_study
@@ -62,10 +62,9 @@ def _warn_if_long(prepared: PreparedStudy, jobs: int | None) -> None:
         print(f"{estimate.sentence} {estimate.advice}{choices}", file=sys.stderr, flush=True)
 
 
-def _opened_file(arguments: argparse.Namespace, progress: Progress) -> PreparedStudy:
+def _opened(arguments: argparse.Namespace, data: DataSettings, progress: Progress) -> PreparedStudy:
     from engine.workflow.pipeline import prepare_file
 
-    data = reading_settings(arguments, [arguments.study])
     answers = {name: value for name in _ANSWERS if (value := getattr(arguments, name))}
     try:
         return prepare_file(data, arguments.target, answers, progress)
@@ -77,7 +76,7 @@ def _advice(error: UserError) -> str:
     """Names the options that do what the error's buttons would do in the window."""
     options = {
         "target.column": "--target", "target.horizon": "--horizon", "target.known_at": "--known-at",
-        "data.duplicates": "--duplicates",
+        "data.duplicates": "--duplicates", "question": "--question",
     }  # fmt: skip
     offered = [
         f'{options[key]} "{value}"'

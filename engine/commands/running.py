@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 _MAX_JOBS = 1024
 
 
-def add_study_arguments(parser: argparse.ArgumentParser, fits: bool = True, or_data: bool = False) -> None:
-    """Adds the study, `--out` and `--trust`, and for a command that `fits` models `--jobs` and `--cluster`."""
+def add_study_arguments(
+    parser: argparse.ArgumentParser, fits: bool = True, or_data: bool = False, reports: bool = False
+) -> None:
+    """Adds the study, `--out`, `--trust`, `--jobs` and `--cluster` if it `fits`, and `--pdf` if it `reports`."""
     about = "a study file (.toml)" + ", or a data file" * or_data
     parser.add_argument("study", type=Path, metavar="FILE" if or_data else "STUDY", help=about)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
@@ -31,6 +33,8 @@ def add_study_arguments(parser: argparse.ArgumentParser, fits: bool = True, or_d
         parser.add_argument(
             "--cluster", metavar="ADDRESS", help="a Dask scheduler to run on, such as tcp://127.0.0.1:8786"
         )
+    if reports:
+        parser.add_argument("--pdf", action="store_true", help="also write report.pdf")
     parser.add_argument(
         "--trust", action="append", default=[], metavar="CLASS", help="allow a custom model to import this class"
     )

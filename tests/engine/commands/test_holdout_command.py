@@ -52,3 +52,9 @@ def test_a_mistake_does_not_spend_the_holdout(foldwise, capsys):
     assert foldwise("holdout", "--pick", "ridge", study=STUDY + 'holdout = { size = "none" }') == 2
     assert "no holdout" in capsys.readouterr().err
     assert foldwise("holdout", "--pick", "linear") == 0
+
+
+def test_the_options_for_a_data_file_are_refused_and_not_ignored(capsys):
+    with pytest.raises(SystemExit):
+        main(["holdout", "study.toml", "--pick", "ridge", "--out", "out", "--horizon", "5 bars"])
+    assert "--horizon" in capsys.readouterr().err
