@@ -30,7 +30,8 @@ UNIT_WORDS = {
     "bars": "bar", "s": "second", "min": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year",
 }  # fmt: skip
 _LONGEST_FIRST = {"year": YEAR, "month": MONTH, "week": WEEK, "day": DAY, "hour": HOUR, "minute": MINUTE}
-_SPELLINGS = {spelling: unit for unit, word in UNIT_WORDS.items() for spelling in (unit, word, word + "s")} | {"%": "%"}
+_SPELLINGS = {spelling: unit for unit, word in UNIT_WORDS.items() for spelling in (unit, word, word + "s")}
+_SPELLINGS |= {"row": "bars", "rows": "bars", "%": "%"}
 
 
 @dataclass(frozen=True)
