@@ -122,9 +122,13 @@ class TradingView:
     @cached_property
     def detail(self) -> str:
         """The figures and the reason behind the headline."""
-        holding = self.backtest.holdings[self.best].returns(None, self.settings.cost_bps)
-        own = self.verdicts[self.best]
-        made = words.returns_text(self.best, self._portfolios[self.best], holding)
+        return self.detail_of(self.best)
+
+    def detail_of(self, model: str) -> str:
+        """Returns sentences on a model's returns, its alpha, and anything that makes them not tradable."""
+        holding = self.backtest.holdings[model].returns(None, self.settings.cost_bps)
+        own = self.verdicts[model]
+        made = words.returns_text(model, self._portfolios[model], holding)
         obstacle = words.obstacle_text(own.obstacle, self.results, self.backtest.smoothed)
         return " ".join(filter(None, [made, words.alpha_text(own, self.trials), obstacle]))
 
