@@ -25,7 +25,7 @@ def known_ahead(table: Table, study: Study) -> list[str]:
         except UserError as error:
             raise UserError(f"{_KEY}: {error}", _KEY, fixes) from None
         if not table.is_series:
-            raise UserError(f"{_KEY} needs a series, and these rows are separate cases.", _KEY, fixes)
+            raise UserError(f"`{_KEY}` needs a series, and these rows are separate cases.", _KEY, fixes)
         if reveals_target(table, table.column_name(study.target.column), columns):
             message = f"{name!r} cannot be known ahead: that would give away the target, {study.target.column!r}."
             raise UserError(message, _KEY, fixes)

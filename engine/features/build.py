@@ -93,7 +93,7 @@ def publication_delays(table: Table, study: Study) -> dict[str, str]:
             if table.dated_cases
             else "a time column, and this table has none"
         )
-        raise UserError(f"{key} needs {lack}.", key, fixes)
+        raise UserError(f"`{key}` needs {lack}.", key, fixes)
     try:
         return {table.column_name(column, key): delay for column, delay in delays.items()}
     except UserError as error:

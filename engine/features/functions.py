@@ -174,7 +174,7 @@ def _comparison(sign: str, title: str, compare: np.ufunc) -> Function:
 
 
 _ALL = (
-    _past("lag", "Lag", "The value one length earlier.", Panel.shifted, keeps_text=True),
+    _past("lag", "Lag", "The value so long before.", Panel.shifted, keeps_text=True),
     _past("diff", "Difference", "The value minus its lag.", lambda panel, x, span: x - panel.shifted(x, span)),
     _past("pct_change", "Return", "The change over one length: 0.01 is a rise of 1%.", lambda *a: _growth(*a) - 1),
     _past("log_return", "Log return", "The log of the value over its lag.", lambda *a: np.log(_growth(*a))),

@@ -57,10 +57,10 @@ def _named_code(classes: tuple[str, ...], named: str, fixed: tuple[str, ...]) ->
     if len(classes) < 2 or (fixed and [classes[code] for code in found] != ["up"]):
         why = "a direction’s class of interest is 'up'" if "up" in fixed else "a barrier keeps its three classes"
         why = why if fixed else "the target has only one class" if classes else "the target is a number"
-        raise UserError(f"{_KEY} cannot be {named!r}: {why}.", _KEY, (Fix("Remove it", {_KEY: None}),))
+        raise UserError(f"`{_KEY}` cannot be {named!r}: {why}.", _KEY, (Fix("Remove it", {_KEY: None}),))
     if not found:
         fixes = tuple(Fix(f"Use {name}", {_KEY: name}) for name in classes[:5])
-        raise UserError(f"{_KEY} is {named!r}, and the classes are {listed(list(map(repr, classes)))}.", _KEY, fixes)
+        raise UserError(f"`{_KEY}` is {named!r}, and the classes are {listed(list(map(repr, classes)))}.", _KEY, fixes)
     return found[0]
 
 

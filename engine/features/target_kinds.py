@@ -79,7 +79,7 @@ class Barrier(TargetKind):
     def _first(self, panel: Panel, values: Floats, target: TargetSettings) -> tuple[Floats, Ints]:
         if target.take_profit is None or target.stop_loss is None:
             key = "target.take_profit" if target.take_profit is None else "target.stop_loss"
-            message = f"A barrier needs {key}, as a fraction of the price: 0.05 is 5%."
+            message = f"A barrier needs `{key}`, as a fraction of the price: 0.05 is 5%."
             raise UserError(message, key, (Fix("Use 5%", {key: 0.05}),))
         return first_barrier(panel, values, target.wait.span, target.take_profit, target.stop_loss)
 

@@ -72,16 +72,16 @@ def _check_kind(table: Table, settings: TargetSettings, is_text: bool) -> None:
     if not (table.is_series or kind_of(settings).is_ready_made):
         lack = "a series, and these rows are separate cases with no next row. Use"
         lack = lack if table.dated_cases else "a time column. In a table without one, use"
-        raise UserError(f"target.kind {kind!r} needs {lack} 'as_is'.", "target.kind", as_is)
+        raise UserError(f"`target.kind` {kind!r} needs {lack} 'as_is'.", "target.kind", as_is)
     if kind_of(settings).crosses_symbols and len(table.symbols) < 2:
         fix = Fix("Predict the return", {"target.kind": "future_return"})
-        raise UserError(f"target.kind {kind!r} needs several symbols, and this data has one.", "target.kind", (fix,))
+        raise UserError(f"`target.kind` {kind!r} needs several symbols, and this data has one.", "target.kind", (fix,))
     if is_text and kind_of(settings).task:
-        message = f"target.kind {kind!r} needs numbers, and {settings.column!r} holds text."
+        message = f"`target.kind` {kind!r} needs numbers, and {settings.column!r} holds text."
         raise UserError(message, "target.kind", as_is)
     implied = "classification" if is_text else kind_of(settings).task
     if implied and settings.task not in (None, implied):
-        message = f"target.task cannot be {settings.task!r}: {kind!r} of {settings.column!r} is a {implied}."
+        message = f"`target.task` cannot be {settings.task!r}: {kind!r} of {settings.column!r} is a {implied}."
         raise UserError(message, "target.task", (Fix(f"Use {implied}", {"target.task": None}),))
 
 
@@ -92,21 +92,21 @@ def _check_horizon(table: Table, settings: TargetSettings) -> None:
         raise UserError("A ready-made label has one horizon: the wait until it is known.", key, (fix,))
     if settings.known_at:
         if not table.dated_cases:
-            message = 'target.known_at is for dated cases: it needs data.time and question = "cases".'
+            message = '`target.known_at` is for dated cases: it needs `data.time` and question = "cases".'
             raise UserError(message, "target.known_at", (Fix("Remove it", {"target.known_at": None}),))
         if span:
-            message = "Give either target.horizon or target.known_at, not both."
+            message = "Give either `target.horizon` or `target.known_at`, not both."
             raise UserError(message, key, (Fix("Remove the horizon", {key: None}),))
     elif table.time is None:
         if span:
-            message = "target.horizon needs a time column, and this table has none. Set data.time, or remove it."
+            message = "`target.horizon` needs a time column, and this table has none. Set `data.time`, or remove it."
             raise UserError(message, key, (Fix("Remove the horizon", {key: None}),))
     elif settings.horizon is None:
         raise _which_horizon(table, settings)
     elif not span and not kind_of(settings).is_ready_made:
-        raise UserError(f"target.horizon must be above zero for {settings.kind!r}.", key, (_ONE_BAR,))
+        raise UserError(f"`target.horizon` must be above zero for {settings.kind!r}.", key, (_ONE_BAR,))
     elif table.is_series and span.bars >= (longest := int(np.diff(table.bounds).max())) and span:
-        message = f"target.horizon is {span.bars:,} bars, and the longest series has too few rows: {longest:,}."
+        message = f"`target.horizon` is {span.bars:,} bars, and the longest series has too few rows: {longest:,}."
         raise UserError(message, key, (_ONE_BAR,) if span.bars > 1 else ())
 
 
@@ -114,15 +114,15 @@ def _which_horizon(table: Table, settings: TargetSettings) -> UserError:
     key, column = "target.horizon", settings.column
     if not kind_of(settings).is_ready_made:
         return UserError(
-            f"How far ahead is {column!r} to be predicted? {key} is required, such as '1 bar'.", key, (_ONE_BAR,)
+            f"How far ahead is {column!r} to be predicted? `{key}` is required, such as '1 bar'.", key, (_ONE_BAR,)
         )
     at_once = Fix("At once", {key: "0d" if table.dated_cases else "0 bars"})
     if table.is_series:
-        message = f"How long after its row's time is {column!r} known? {key} is required, such as '24h' or '1 bar'."
+        message = f"How long after its row's time is {column!r} known? `{key}` is required, such as '24h' or '1 bar'."
         return UserError(message, key, (Fix("1 bar later", _ONE_BAR.changes), at_once))
     dates = [Fix(f"On {name}", {"target.known_at": name}) for name in later_dates(table)]
     waits = [Fix(f"After {Length.parse(wait).words}", {key: wait}) for wait in usual_waits(table)]
-    message = f"How long after a case's date is {column!r} known? {key} or target.known_at is required."
+    message = f"How long after a case's date is {column!r} known? `{key}` or `target.known_at` is required."
     return UserError(message, key, (*dates, at_once, *waits))
 
 
@@ -135,7 +135,7 @@ def _no_labels(settings: TargetSettings, values: Floats) -> UserError:
         fix = Fix("Predict its value", {"target.kind": "future_value"})
         return UserError(f"{settings.column!r} has no value above zero, so it has no returns.", "target.kind", (fix,))
     message = f"No row has an outcome: none has a value of {settings.column!r} exactly {settings.horizons[-1]} later."
-    return UserError(f"{message} Check target.horizon.", "target.horizon", (_ONE_BAR,))
+    return UserError(f"{message} Check `target.horizon`.", "target.horizon", (_ONE_BAR,))
 
 
 def _as_classes(labels: Floats, names: tuple[str, ...] | None, column: str) -> tuple[Floats, tuple[str, ...]]:

@@ -125,7 +125,7 @@ _SHALLOW = {"max_depth": 3, "min_samples_leaf": 20}
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
 
 _BASELINES = {
-    "no_change": ("No change (naive)", "The present value, a zero return, or the latest known outcome."),
+    "no_change": ("No change (naive)", "The present value, or the latest known outcome: the naive forecast."),
     "drift": ("Drift", "The present value, moved by the mean growth in the training rows."),
     "train_mean": ("Training mean", "The mean of the training rows."),
     "majority": ("Commonest class", "The commonest class in the training rows."),
@@ -151,7 +151,7 @@ KINDS: dict[str, ModelKind] = {
     ),
     "ridge": ModelKind(
         "Ridge",
-        "A linear fit that stays steady when features resemble each other, as price lags do.",
+        "A linear fit that stays steady when features resemble each other, as lags do.",
         "sklearn.linear_model.Ridge",
         LOGISTIC,
         (_penalty(1.0, 0.1, 1.0, 10.0, 100.0, 1000.0, 10000.0),),

@@ -13,7 +13,7 @@ class ModelSettings(Settings):
     name: str = Field("", title="Name")
     """The kind, unless given."""
     scope: Literal["per_symbol", "pooled"] = Field(
-        "per_symbol", title="Scope", description="One model for each symbol, or one for all of them."
+        "per_symbol", title="Scope", description="One model for each series, or one for all of them."
     )
     scale: bool = Field(
         True, title="Standardise", description="Standardise features and a numeric target on the training rows."

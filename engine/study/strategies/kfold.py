@@ -33,7 +33,7 @@ class KFold(Strategy):
         ge=2,
         le=MAX_FOLDS,
         title="Folds",
-        description="How many parts. Left out: five, repeated on a small table.",
+        description="How many parts. By default five, repeated on a small table.",
     )
     shuffle: bool | None = Field(None, title="Shuffle", description=SHUFFLE_HELP)
     stratify: Annotated[bool | None, PLAIN_ONLY] = Field(None, title="Stratify", description=STRATIFY_HELP)

@@ -25,7 +25,9 @@ class WalkForward(Strategy):
     summary = "Train on the past, test on what came next, then move on. The closest to real use."
 
     strategy: Literal["walk_forward"] = "walk_forward"
-    folds: int | None = Field(None, ge=1, le=MAX_FOLDS, title="Folds", description="Keep only the latest so many.")
+    folds: int | None = Field(
+        None, ge=1, le=MAX_FOLDS, title="Folds", description="How many tests to make. The latest are kept."
+    )
     train: SplitLengthText | None = Field(
         None, title="Train", description="The length of a rolling window. Without one, the window expands."
     )
