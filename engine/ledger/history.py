@@ -25,6 +25,7 @@ from engine.splits.prepared import PreparedStudy
 from engine.study.differences import changes_text
 from engine.study.fields import Settings
 from engine.study.study import Study
+from engine.study.titles import model_words
 from engine.study.toml import study_from_text, study_text
 from engine.study.trading import TradingSettings
 from engine.trading.stats import Trials
@@ -126,7 +127,7 @@ def run_name(run: RunRecord) -> str:
     study = study_from_text(run.study)
     target = ", ".join(filter(None, [study.target.column, study.target.horizon_text]))
     more = f" +{len(study.models) - _MODELS_NAMED}" * (len(study.models) > _MODELS_NAMED)
-    return f"{target}: {', '.join(model.name for model in study.models[:_MODELS_NAMED])}{more}"
+    return f"{target}: {', '.join(model_words(model.name) for model in study.models[:_MODELS_NAMED])}{more}"
 
 
 def run_behind(opening: Opening, runs: list[RunRecord]) -> RunRecord | None:

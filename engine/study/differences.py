@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from engine.study.data import AFTER_READING
 from engine.study.study import Study
+from engine.study.titles import model_words
 
 _NAMED_PARTS = {"models": "", "features": "feature", "columns": "column"}
 _LONGEST_VALUES = 50
@@ -24,7 +25,9 @@ def changes_text(before: Study, after: Study) -> str:
         section, _, name = key.partition(".")
         verb = "changed" if old and new else "added" if new else "removed"
         if section in _NAMED_PARTS:
-            groups.setdefault(f"{verb} {_NAMED_PARTS[section]}".strip(), []).append(name)
+            groups.setdefault(f"{verb} {_NAMED_PARTS[section]}".strip(), []).append(
+                model_words(name) if section == "models" else name
+            )
         elif section == "trading" and not (before.trading and after.trading):
             groups[f"trading {'on' if after.trading else 'off'}"] = []
         elif key in ("data.path", "data.more_paths"):

@@ -29,10 +29,11 @@ def model_words(name: str) -> str:
 
 def without_keys(message: str) -> str:
     """Gives a message with each study key, such as `split.min_train`, replaced by the label of its control."""
-    return _KEY.sub(lambda found: f"“{_label(found[1])}”", message)
+    return _KEY.sub(lambda found: f"“{setting_title(found[1])}”", message)
 
 
-def _label(key: str) -> str:
+def setting_title(key: str) -> str:
+    """Gives the label of the control for a dotted study key, such as `Folds` for `split.folds`."""
     *path, last = re.sub(r"\[\d+\]", "", key).split(".")
     tables: list[type[BaseModel]] = [Study, ModelSettings]
     if path == ["split"]:
