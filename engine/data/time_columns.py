@@ -25,6 +25,10 @@ _COLUMNS_JUDGED = 50
 _FEWEST_STEPS = 5
 _DATE_WORDS = words.TIME - words.CLOCK - {"data", "ts", "dt", "ds"}
 _CLOCK_QUALIFIERS = words.vocabulary("utc gmt local et est cet of day start trade bar hh mm ss")
+_ENDINGS = words.vocabulary(
+    "closed resolved completed finished ship shipped shipping delivered delivery due maturity paid repaid returned "
+    "cancelled canceled churn churned default defaulted discharge discharged outcome"
+)
 _RANGES = {"week": (1, 53), "day": (1, 366), "hour": (0, 24), "minute": (0, 59), "second": (0, 60)}
 
 
@@ -79,7 +83,8 @@ def _guess_anchor(grid: Grid, must: bool = False) -> str | None:
     varying = [name for name in full if len(set(grid.columns[name].sample)) > 1 or _guess_parts(grid, name)]
     filled = [name for name in varying if 2 * grid.columns[name].nulls < len(grid.places) or name == judged[0]]
     if filled:
-        return filled[0]
+        # A case is dated by its start. The date of its end is what `target.known_at` names.
+        return min(filled, key=lambda name: has_word(name, _ENDINGS))
     years = next((name for name in judged if _holds_years(grid, name)), None)
     if years:
         parts = _guess_parts(grid, years)

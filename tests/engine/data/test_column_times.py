@@ -3,7 +3,7 @@ import pytest
 from engine.core.findings import UserError
 from engine.core.lengths import time_text
 from engine.data.time_axis import column_times
-from tests.reading import mended, table_of
+from tests.reading import mended, reading_of, table_of
 
 
 def table(opened, **settings):
@@ -21,3 +21,8 @@ def test_where_nothing_tells_the_order_the_answer_to_the_question_does():
     with pytest.raises(UserError, match="ambiguous") as raised:
         column_times(table("2021-01-{day}"), "closed")
     assert time_text(column_times(table("2021-01-{day}", **mended(raised.value.fixes[0])), "closed")[0]) == "2021-04-03"
+
+
+@pytest.mark.parametrize(("header", "time"), [("closed,issued", "issued"), ("Ship Date,Order Date", "Order Date")])
+def test_a_case_is_dated_by_its_start_wherever_that_column_stands(header, time):
+    assert reading_of(f"{header},x\n2021-02-05,2021-01-01,1\n2021-02-03,2021-01-02,2\n").settings.time == time
