@@ -30,24 +30,27 @@ def worker_count(jobs: int | None) -> int:
 
 def run_in_processes(calls: Iterable[Any], workers: int) -> Iterator[Any]:
     """Yields the calls' results as they finish. Even one worker is a process, since a model may hang or crash."""
-    from joblib import Parallel, parallel_config
+    from joblib import Parallel
 
-    with parallel_config(
-        "loky",
+    from engine.run.backend import Backend
+
+    backend = Backend(
+        nesting_level=0,
         inner_max_num_threads=1,
         idle_worker_timeout=_IDLE_SECONDS,
         initializer=_set_up_worker,
         initargs=(os.getpid(), in_background.is_set()),
-    ):
-        parallel = Parallel(
-            max(2, workers),
-            return_as="generator_unordered",
-            batch_size=1,
-            pre_dispatch=1 if workers == 1 else 2 * workers,
-            max_nbytes="256K",
-            mmap_mode="c",
-        )
-        return _releasing(parallel(calls), loky_pipe_closer())
+    )
+    parallel = Parallel(
+        max(2, workers),
+        backend,
+        return_as="generator_unordered",
+        batch_size=1,
+        pre_dispatch=1 if workers == 1 else 2 * workers,
+        max_nbytes="256K",
+        mmap_mode="c",
+    )
+    return _releasing(parallel(calls), loky_pipe_closer())
 
 
 def _releasing(results: Iterator[Any], release: Callable[[], None]) -> Iterator[Any]:
