@@ -170,7 +170,7 @@ class _Baselines:
         return latest_level(self._labelled) if self._labelled.is_level else latest_label(self._labelled)
 
     def smoothing(self) -> Floats:
-        labelled, table, season = self._labelled, self._table, self._study.season
+        labelled, table = self._labelled, self._table
         if (
             labelled.present is not None
             and (labelled.is_level or self._kind.is_return or self.is_move)
@@ -181,7 +181,7 @@ class _Baselines:
                 return levels
             returns = self._kind.from_level(labelled.present, levels)
             return returns - mean_across(Panel(table), returns)
-        steps = Steps(table, Length.parse(season).span if season else None)
+        steps = Steps(self._study, table)
         of_values, horizon = labelled.is_level or self.is_move, steps.count(labelled.horizon)
         values, known_at, wait = labelled.labels, labelled.label_end, horizon + steps.count(self.delay)
         if of_values:

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints, offsets
 
 _LEVEL_WEIGHTS = (1.0, 0.8, 0.55, 0.35, 0.2, 0.1, 0.03)
 _TRENDS = ((0.0, 0.0), (0.0, 1.0), (0.1, 0.9))
@@ -12,6 +12,8 @@ _TRENDS = ((0.0, 0.0), (0.0, 1.0), (0.1, 0.9))
 _FAST_TRENDS = ((1.0, 0.3), (1.0, 0.6), (1.0, 0.85))
 _SEASON_WEIGHTS = (0.0, 0.15, 0.35)
 _AVERAGED = 8
+_DAMPED_OUT = 400
+"""After so many steps, a damped trend adds nothing more."""
 _FAST_HANDICAP = 4.0
 """A fast trend must lead by so many times 1/√n, since it extrapolates noise badly."""
 
@@ -48,6 +50,10 @@ class _Grid:
         self._size = np.abs(values[:, 0])
         self._counted = np.zeros(len(values))
         self._season_share = self._seasonal * (1 - self._alpha / 2) / np.where(self._alpha == 1, 2, 1)
+        self._fast, self._tie_break = np.flatnonzero(self._beta == 1), 1e-12 * np.arange(2 * self._half)
+        damping = np.where(self._phi == 1, 0.0, self._phi)
+        self._reach = damping * (1 - damping ** np.arange(_DAMPED_OUT + 1)) / (1 - damping)
+        """Candidates × steps: how many steps' worth a damped trend adds up to."""
 
     def learn(self, time: int) -> None:
         """Scores each candidate's one-step forecast of this time, and then updates it."""
@@ -90,17 +96,20 @@ class _Grid:
     def forecast(self, time: int, ahead: Ints) -> Floats:
         """Returns the mean forecast of the candidates with the least error so far, for horizons × series of steps."""
         doubt = 1 / np.sqrt(np.maximum(self._counted, 1))
-        errors = self._errors + 1e-12 * np.arange(len(self._errors))[:, None]
-        errors[self._beta[:, 0] == 1] *= 1 + _FAST_HANDICAP * doubt
-        errors[self._half :, ~self._positive[:, time]] = np.inf
+        errors = np.add(self._errors.T, self._tie_break, order="C")
+        errors[:, self._fast] *= 1 + _FAST_HANDICAP * doubt[:, None]
+        errors[~self._positive[:, time], self._half :] = np.inf
         if time < self._period + 2:
-            errors[(self._seasonal | (self._beta == 1))[:, 0]] = np.inf
-        best = np.argpartition(errors, _AVERAGED - 1, axis=0)[:_AVERAGED]
-        series, steps = np.arange(errors.shape[1]), ahead[:, None]
-        errors, phi = errors[best, series], self._phi[best, 0]
-        reach = np.where(phi == 1, steps, phi * (1 - phi**steps) / np.where(phi == 1, 1, 1 - phi))
-        each = self._level[best, series] + reach * self._trend[best, series]
-        each += self._season[(time + steps) % self._period, best, series]
+            errors[:, self._fast] = errors[:, self._seasonal[:, 0]] = np.inf
+        least = np.partition(errors, _AVERAGED - 1)[:, :_AVERAGED]
+        limit = np.fmin(least[:, -1], least.min(axis=1) * (1 + doubt))
+        series, best = np.divmod(np.flatnonzero(~(errors > limit[:, None])), errors.shape[1])
+        steps, states = ahead.take(series, axis=1), best * len(errors) + series
+        each = self._reach.take(best * self._reach.shape[1] + np.minimum(steps, _DAMPED_OUT))
+        each += (self._phi[best, 0] == 1) * steps
+        each *= self._trend.take(states)
+        each += self._level.take(states)
+        each += self._season.take(((time + ahead) % self._period * errors.size).take(series, axis=1) + states)
         each = np.where(best < self._half, each, np.exp(each))
-        near = errors <= errors.min(axis=0) * (1 + doubt)
-        return np.asarray(np.where(near, each, 0.0).sum(axis=1) / near.sum(axis=0))
+        counts = np.bincount(series)
+        return np.asarray(np.add.reduceat(each, offsets(counts)[:-1], axis=1) / counts)

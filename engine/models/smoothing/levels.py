@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
-from engine.core.lengths import Length, Span
+from engine.core.lengths import Span
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel
@@ -23,7 +23,7 @@ def smoothed_levels(study: Study, labelled: LabelledData) -> Floats:
     kept = _LATEST.get(table)
     if kept is None or kept[0] != inputs or labelled.horizon not in kept[1]:
         assert labelled.present is not None
-        steps, panel, kind = _steps(study, table), Panel(table), kind_of(study.target)
+        steps, panel, kind = Steps(study, table), Panel(table), kind_of(study.target)
         targets = [study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons]
         ends = {each.wait.span: kind.label_end(panel, labelled.present, each, Span()) for each in targets}
         ends[labelled.horizon] = labelled.label_end
@@ -37,16 +37,12 @@ def history_of(study: Study, labelled: LabelledData, delay: Span) -> History | N
     """Returns the target column as it was published, on even steps. None for a ready-made label."""
     if labelled.present is None:
         return None
-    table, steps = labelled.table, _steps(study, labelled.table)
+    table, steps = labelled.table, Steps(study, labelled.table)
     values = np.full(steps.of_row[-1] + 1, np.nan)
     values[steps.of_row] = labelled.present
     bounds = np.r_[steps.of_row[table.bounds[:-1]], len(values)]
     ahead = _ahead(steps, table, labelled.horizon + delay, labelled.label_end)
     return History(values, bounds, steps.of_row, ahead, steps.periods, kind_of(study.target).is_return)
-
-
-def _steps(study: Study, table: Table) -> Steps:
-    return Steps(table, Length.parse(study.season).span if study.season else None)
 
 
 def _ahead(steps: Steps, table: Table, horizon: Span, label_end: Ints) -> Ints:

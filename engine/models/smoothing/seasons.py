@@ -1,88 +1,165 @@
-"""A season's pattern, estimated at each time from the seasons before it."""
+"""A season's pattern, estimated afresh at fixed ages of a series from the values before them.
+
+Each place in the season has the mean of its departures from the level. That profile is split into harmonics, each
+shrunk by the noise at its own frequency. So a smooth yearly wave needs few years, and a random walk gets no pattern.
+"""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.core.arrays import Bools, Floats, Ints
-from engine.models.smoothing.filters import exponential_mean, lagged, trailing_mean
+from engine.models.smoothing.filters import lagged, trailing_mean
 
-_LEAST_F = 3.5
-"""The pattern's variance must be so many times what noise alone would give."""
-_RECENT_WEIGHT = 0.25
-_LARGEST_DEPARTURE = 3
-
-
-class Cycle:
-    """Arithmetic on series × time arrays, by the place of each time in a season of `period` steps."""
-
-    def __init__(self, times: int, period: int) -> None:
-        self._period, self._times = period, np.arange(times)
-
-    def _noise(self, step: Floats, departure: Floats) -> Floats:
-        """The typical step, or more for a wild value, which thus counts for less."""
-        return np.asarray(np.maximum(step, np.abs(departure) / (_LARGEST_DEPARTURE * np.sqrt(self._period))))
-
-    def _summed(self, values: Floats) -> Floats:
-        return self._by_time(self._by_place(values).cumsum(axis=1))
-
-    def _latest(self, values: Floats, ahead: Ints) -> Floats:
-        if (first := int(ahead.flat[0])) == ahead.min() == ahead.max():
-            return lagged(values, back) if (back := -first % self._period) else values
-        return np.take_along_axis(values, np.maximum(self._times - -ahead % self._period, 0), axis=1)
-
-    def _by_place(self, values: Floats) -> Floats:
-        return np.pad(values, ((0, 0), (0, -values.shape[1] % self._period))).reshape(len(values), -1, self._period)
-
-    def _by_time(self, values: Floats) -> Floats:
-        return values.reshape(len(values), -1)[:, : len(self._times)]
+_LARGEST_DEPARTURE, _SETTLED_STEP = 3, 24
+_FAINT = 3.0
+"""A harmonic with less than so many times the power of its noise may well be noise."""
+_LEAST_EVIDENCE = 8.0
+_NOISE_CYCLES, _NOISE_STEPS = 6, 400
+"""The noise is measured on so many of the latest cycles, or steps if those are more."""
+_GROWTH = 1.3
+_NEIGHBOURS = 5
 
 
-class Season(Cycle):
-    """Each place in the season has the mean of its departures from the level: as amounts, or as shares of the level.
+class Season:
+    """Arrays are series × time. `values` has no NaN, and `step` is their typical step, or 0 where one is missing.
 
-    Whichever explains more is used, shrunk by its noise. Arrays are series × time, and `values` has no NaN.
+    The pattern is in amounts or in shares of the level, whichever explains more. `period` need not be whole. The first
+    estimate, at the age `start`, also stands for the times before it.
     """
 
-    def __init__(self, values: Floats, known: Bools, step: Floats, period: int) -> None:
-        super().__init__(values.shape[1], period)
-        self._level = level = trailing_mean(values, period)
-        departure = values - level
-        # The weight comes from before the value, which would otherwise bias the mean.
-        noise = self._noise(lagged(step, 1), departure)
-        weight = np.divide(known, np.square(noise), out=np.zeros(step.shape), where=(noise > 0) & (step > 0))
-        weight[:, :period] = 0.0
-        (amount, amounts_explain), (share, shares_explain) = (
-            self._fit(weight * departure * unit, weight * unit * unit) for unit in (1.0, level)
-        )
-        self._in_shares = (shares_explain > amounts_explain) & np.logical_and.accumulate(values >= 0, axis=1)
-        explained = np.where(self._in_shares, shares_explain, amounts_explain)
-        unexplained = (weight * departure**2).cumsum(axis=1) - period * explained
-        spare = (weight > 0).cumsum(axis=1) - period
-        self._trust = 1 - np.maximum(unexplained, 0) / np.maximum(spare * explained, 1e-300)
-        self._trust[(self._trust < 1 - 1 / _LEAST_F) | (spare < period) | (explained <= 0)] = 0.0
-        self._amount, self._share = amount, share
-        self._mean = np.where(self._in_shares, trailing_mean(share, period) * level, trailing_mean(amount, period))
-        self.current = lagged(self.pattern(np.ones(1, np.int64)), 1)
-        """The pattern at each time, as it was estimated one step before."""
-        rest = values - self.current
-        rest = self._by_place((rest - trailing_mean(rest, period)) * (weight > 0)).swapaxes(1, 2)
-        self._recent = self._by_time(exponential_mean(rest, _RECENT_WEIGHT, np.zeros(1)).swapaxes(1, 2))
+    def __init__(self, values: Floats, known: Bools, step: Floats, period: float, start: int) -> None:
+        self._period, self._places, self._times = period, int(period), np.arange(values.shape[1])
+        self.level = level = trailing_mean(values, self._places)
+        ages = _ages(start, period, values.shape[1])
+        self._estimate = np.maximum(np.searchsorted(ages, self._times, side="right") - 1, 0)
+        self._amounts, self._shares = np.zeros((2, len(values), len(ages), self._places))
+        self.found = np.zeros((len(values), len(ages)), dtype=bool)
+        """By series and estimate: whether it has a pattern."""
+        self.ages = np.array(ages)
+        for has_two in (False, True):
+            own = np.flatnonzero((self.ages >= 1.2 * period) & ((self.ages >= 2 * self._places) == has_two))
+            if len(own):
+                cycles = _Cycles(values[:, : ages[own[-1]]], known, level, step, period, has_two)
+                for at in own:
+                    in_shares, pattern = cycles.pattern(ages[at])
+                    self._amounts[:, at], self._shares[:, at] = pattern * ~in_shares, pattern * in_shares
+                    self.found[:, at] = pattern.any(axis=1)
+
+    def is_in_force(self) -> Bools:
+        """Returns whether each time has a pattern."""
+        return self.found[:, self._estimate]
+
+    def current(self) -> Floats:
+        """Returns the seasonal part of each value, as it was expected one step before."""
+        return lagged(self.pattern(np.ones(1, np.int64)), 1)
 
     def pattern(self, ahead: Ints) -> Floats:
         """Returns the seasonal part of the value so many steps after each time."""
-        shares, amounts = (self._latest(values, ahead) for values in (self._share, self._amount))
-        return np.asarray((np.where(self._in_shares, shares * self._level, amounts) - self._mean) * self._trust)
-
-    def recent(self, ahead: Ints) -> Floats:
-        """Returns what the pattern has missed in the latest seasons, at the place so many steps after each time."""
-        return self._latest(self._recent, ahead)
-
-    def _fit(self, products: Floats, squares: Floats) -> tuple[Floats, Floats]:
-        """Each place's least-squares coefficient so far, and the mean sum of squares that they explain together."""
-        products, squares = self._summed(products), self._summed(squares)
-        squares = np.maximum(squares, 1e-300)
-        coefficients = products / squares
-        # A trend shifts all places alike, which is no season.
-        common = np.square(trailing_mean(products, self._period)) / np.maximum(
-            trailing_mean(squares, self._period), 1e-300
+        if not self.found.any():
+            return np.zeros(self.level.shape)
+        later = self._times + ahead
+        place = np.minimum(later - _first_step((later + 0.5) // self._period, self._period), self._places - 1)
+        where = np.atleast_2d(self._estimate * self._places + place)
+        amounts, shares = (
+            np.take_along_axis(each.reshape(len(each), -1), where, axis=1) for each in (self._amounts, self._shares)
         )
-        return coefficients, trailing_mean(coefficients * products, self._period) - common
+        return np.asarray(amounts + shares * self.level)
+
+
+def _first_step(cycle: Floats | Ints, period: float) -> Ints:
+    return np.asarray(np.ceil(cycle * period - 0.5), dtype=np.int64)
+
+
+def _ages(start: int, period: float, stop: int) -> list[int]:
+    """Four times a cycle at first, and then at growing whole numbers of cycles."""
+    ages, cycles = [start], 1.25
+    while (age := int(_first_step(np.array(cycles), period))) < stop:
+        ages += [age] * (age > start)
+        cycles = cycles + 0.25 if cycles < 2 else max(cycles + 1, int(cycles * _GROWTH))
+    return ages
+
+
+class _Cycles:
+    """The departures from the level, over their noise, as series × cycles × places."""
+
+    def __init__(self, values: Floats, known: Bools, level: Floats, step: Floats, period: float, has_two: bool) -> None:
+        places, length = int(period), values.shape[1]
+        firsts = _first_step(np.arange(np.ceil(length / period)), period)
+        self._times, self._has_two = firsts[:, None] + np.arange(places), has_two
+        self._positive = np.logical_and.accumulate(values >= 0, axis=1)
+        level = level[:, :length].copy()
+        # The first cycle has no trailing mean of its own, so the later ones are extended backwards.
+        slope = (level[:, 2 * places - 1, None] - level[:, places - 1, None]) / places if has_two else 0.0
+        level[:, :places] = level[:, places - 1, None] + slope * np.arange(1 - places, 1)
+        values, level = (each.take(self._times, axis=1, mode="clip") for each in (values, level))
+        known = known.take(self._times, axis=1, mode="clip")
+        departure = values - level
+        if has_two:
+            # A trend shifts a whole cycle, which is no season.
+            departure -= (departure @ np.full(places, 1 / places))[..., None]
+        # The step comes from before the cycle, whose values would otherwise bias the mean.
+        step = step[:, np.maximum(firsts, max(places, _SETTLED_STEP)) - 1, None]
+        # A wild value counts for less.
+        noise = np.maximum(step, np.abs(departure) / (_LARGEST_DEPARTURE * np.sqrt(places)))
+        weight = np.divide(known, noise, out=np.zeros(noise.shape), where=step > 0)
+        self._departure, self._one, self._level = departure * weight, weight, level * weight
+        self._whole, self._sums = 0, np.zeros((5, len(values), places))
+
+    def pattern(self, age: int) -> tuple[Bools, Floats]:
+        """Whether it is in shares, and its value at each place, from the steps before `age`, which must rise."""
+        whole = int(np.searchsorted(self._times[:, -1], age))
+        self._sums += self._summed(*self._before(age, slice(self._whole, whole)))
+        self._whole, age = whole, int(self._times[whole - 1, -1]) + 1 if self._has_two else age
+        sums = self._sums + self._summed(*self._before(age, slice(whole, whole + 1)))
+        products, squares, counts = sums[:2], np.maximum(sums[2:4], 1e-300), sums[4]
+        explained = (products**2 / squares).sum(axis=2) - products.sum(axis=2) ** 2 / squares.sum(axis=2)
+        in_shares = ((explained[1] > explained[0]) & self._positive[:, age - 1])[:, None]
+        products, squares = (np.where(in_shares, each[1], each[0]) for each in (products, squares))
+        seen, places = counts > 0, counts.shape[1]
+        profile = np.where(seen, products / squares, (products.sum(axis=1) / squares.sum(axis=1))[:, None])
+        latest = slice(
+            max(0, whole - max(_NOISE_CYCLES, _NOISE_STEPS // places)), np.searchsorted(self._times[:, 0], age)
+        )
+        departure, one, level = self._before(age, latest)
+        unit = np.where(in_shares[:, None], level, one)
+        # A value's pull on its place's mean. The more it has, the more its residual understates its noise.
+        pull = unit / squares[:, None] * (counts > 1)[:, None]
+        moves = (departure - profile[:, None] * unit) * pull / np.sqrt(np.maximum(1 - pull * unit, 1e-9))
+        whole_to_part = np.where(seen, 1 / squares, 0.0).sum(axis=1) / np.square(pull).sum(axis=(1, 2))
+        noise = _power(np.fft.rfft(moves)[..., 1:]).sum(axis=1) * whole_to_part[:, None]
+        spare = ((one > 0).sum(axis=1) * (1 - 1 / np.maximum(counts, 1))).sum(axis=1, keepdims=True) / places
+        return in_shares, _shrunk(profile, noise, spare)
+
+    def _before(self, age: int, cycles: slice) -> list[Floats]:
+        known = self._times[cycles] < age
+        arrays = (each[:, cycles] for each in (self._departure, self._one, self._level))
+        return list(arrays) if known.all() else [np.where(known, each, 0.0) for each in arrays]
+
+    @staticmethod
+    def _summed(departure: Floats, one: Floats, level: Floats) -> Floats:
+        pairs = (departure, one), (departure, level), (one, one), (level, level)
+        return np.array([*(np.einsum("ijk,ijk->ik", *pair) for pair in pairs), (one > 0).sum(axis=1)])
+
+
+def _power(harmonics: NDArray[np.complex128]) -> Floats:
+    return np.asarray(harmonics.real**2 + harmonics.imag**2)
+
+
+def _shrunk(profile: Floats, noise: Floats, spare: Floats) -> Floats:
+    """Takes the noise in each harmonic of the profile, as measured on `spare` cycles. Gives zeros on weak evidence."""
+    harmonics = np.fft.rfft(profile)
+    if (count := noise.shape[1]) > _NEIGHBOURS:
+        padded = np.pad(noise, ((0, 0), (_NEIGHBOURS // 2,) * 2), mode="symmetric")
+        near = sum(padded[:, shift : shift + count] for shift in range(_NEIGHBOURS)) / _NEIGHBOURS
+        # Neighbouring frequencies have like noise, but a wandering level has far more at the lowest.
+        noise, spare = np.maximum(near, np.minimum(noise, 2.5 * near)), _NEIGHBOURS * spare
+    strength = np.nan_to_num(_power(harmonics[:, 1:]) / np.maximum(noise, 1e-300))
+    # Minus the logarithm of each harmonic's p-value, by the F distribution.
+    surprise = np.nan_to_num(spare * np.log1p(strength / spare))
+    # Only the strongest few count, since one chance jump shows in all harmonics at once.
+    evidence = np.maximum(np.sort(surprise)[:, -2:] - np.log(count), 0).sum(axis=1, keepdims=True)
+    harmonics[:, 0] = 0
+    # The more harmonics are faint, the likelier it is that a middling one is noise too.
+    least = 1 + 2 * (strength < _FAINT).mean(axis=1, keepdims=True)
+    harmonics[:, 1:] *= np.where(evidence > _LEAST_EVIDENCE, 1 - least / np.maximum(strength, least), 0.0)
+    return np.fft.irfft(harmonics, profile.shape[1])

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
-from engine.core.lengths import DAY, SECOND, WEEK, YEAR, Span
+from engine.core.lengths import DAY, SECOND, WEEK, YEAR, Length, Span
 from engine.data.table import Table
 from engine.models.smoothing.forecasts import smoothing_forecasts
+from engine.study.study import Study
 
 _MOST_STEPS_PER_ROW = 3
 
@@ -38,6 +39,13 @@ class Ruler:
         periods = {len(slots), *[in_a_day] * (len(slots) % in_a_day == 0)} - {1}
         return Ruler(spacing, tuple(sorted(periods)), slots if len(slots) < len(counts) else None)
 
+    @property
+    def year(self) -> float:
+        """The steps of a year, if they are days or weeks; else 0. To shorter steps a year is a slow trend."""
+        if not self.periods or self.length not in (DAY, WEEK):
+            return 0.0
+        return YEAR / self.length * (1 if self.open_slots is None else len(self.open_slots) / 7)
+
     def between(self, earlier: Ints, later: Ints) -> Ints:
         """Returns the steps from each time to a later one: at least 1."""
         if self.open_slots is None:
@@ -50,16 +58,18 @@ class Ruler:
 
 
 class Steps:
-    """The steps of all the table's series, back to back. `season` replaces the calendar's seasons."""
+    """The steps of all the table's series, back to back. The study's `season` replaces the calendar's seasons."""
 
-    def __init__(self, table: Table, season: Span | None) -> None:
+    def __init__(self, study: Study, table: Table) -> None:
+        season = Length.parse(study.season).span if study.season else None
         self._table, self.ruler = table, Ruler.of(table)
         self.periods = self.ruler.periods if season is None else tuple({self.count(season)} - {0, 1})
+        self.year = self.ruler.year if season is None or self.periods == self.ruler.periods else 0.0
         cycle = max(self.periods, default=1)
         moves = np.r_[1, self.ruler.between(table.times[:-1], table.times[1:])]
         moves[table.bounds[:-1]] = 1
-        # A long gap is cut short by whole seasons.
-        long = np.flatnonzero(moves > 2 * cycle)
+        # A long gap is cut short by whole seasons, which saves time and loses the place in the year.
+        long = np.flatnonzero(moves > max(2 * cycle, self.year / 4))
         moves[long] = cycle + moves[long] % cycle
         self.of_row = moves.cumsum() - 1 if moves.mean() <= _MOST_STEPS_PER_ROW else np.arange(len(table))
         self._bounds = np.r_[self.of_row[table.bounds[:-1]], self.of_row[-1] + 1]
@@ -84,5 +94,7 @@ class Steps:
         steps_ahead = np.ones((len(ahead), len(spread)), np.int64)
         steps_ahead[:, origins[firsts]] = ahead[:, firsts]
         made = np.full(ahead.shape, np.nan)
-        made[:, rows] = smoothing_forecasts(spread, self._bounds, self.periods, steps_ahead)[:, origins[rows]]
+        made[:, rows] = smoothing_forecasts(spread, self._bounds, self.periods, steps_ahead, self.year)[
+            :, origins[rows]
+        ]
         return made

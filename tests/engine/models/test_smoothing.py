@@ -11,12 +11,12 @@ from tests.building import prepared_of
 WEEK = np.array([1, 1, 1, 1, 1.2, 1.6, 1.4])
 
 
-def forecast(series, periods=(7,), horizons=(1,)):
+def forecast(series, periods=(7,), horizons=(1,), year=0):
     """Horizons × series × time."""
     series = np.atleast_2d(series).astype(float)
     ahead = np.repeat(np.c_[list(horizons)], series.size, axis=1)
     bounds = np.arange(len(series) + 1) * series.shape[1]
-    return smoothing_forecasts(series.ravel(), bounds, periods, ahead).reshape(-1, *series.shape)
+    return smoothing_forecasts(series.ravel(), bounds, periods, ahead, year).reshape(-1, *series.shape)
 
 
 def excess(series, ideal, start, horizon=1, **options):
@@ -85,6 +85,48 @@ def test_a_steady_hourly_pattern_is_forecast_as_well_as_by_the_mean_of_earlier_w
     counts = np.random.default_rng(5).poisson(mean, (5, len(hour)))
     # The mean of n earlier values has 1 + 1/n times the error of the true mean.
     assert excess(counts, mean, 24 * 7 * 6, horizon, periods=(24, 168)) < 1 + 1 / 8
+
+
+@pytest.mark.parametrize("horizon", [1, 24])
+def test_hourly_seasons_that_grow_with_the_level_are_forecast_at_every_horizon(horizon):
+    hour = np.arange(3000)
+    mean = np.linspace(50, 100, 3000) * (1.3 + np.sin(hour * np.pi / 12)) * np.where(hour // 24 % 7 > 4, 0.6, 1)
+    counts = np.random.default_rng(8).poisson(mean, (5, 3000))
+    assert excess(counts, mean, 1500, horizon, periods=(24, 168)) < 1.15
+
+
+@pytest.mark.parametrize(("period", "year", "horizon", "most"), [(7, 365.25, 28, 1.06), (52, 365.25 / 7, 13, 1.25)])
+def test_a_smooth_year_is_known_after_two_years(period, year, horizon, most):
+    """Last year's value would have twice the ideal error, and the mean of two years one and a half times."""
+    draws, steps = np.random.default_rng(9), np.arange(round(5 * year))
+    mean = 100 + 25 * np.sin(2 * np.pi * steps / year + draws.uniform(0, 6, (10, 1)))
+    series = mean + draws.normal(0, 5, mean.shape)
+    assert excess(series, mean, round(2 * year) + 1, horizon, periods=(period,), year=year) < most
+
+
+def test_a_steep_trend_is_not_taken_for_a_year():
+    mean = np.resize(WEEK, 1200) * np.linspace(50, 600, 1200)
+    assert excess(np.random.default_rng(10).poisson(mean, (10, 1200)), mean, 730, year=365.25) < 1.08
+
+
+@pytest.mark.parametrize("cut", [66, 80, 104, 105, 130, 160])
+def test_a_year_that_shows_later_changes_no_earlier_forecast(cut):
+    draws = np.random.default_rng(cut)
+    series = 100 + draws.uniform(0, 30, (6, 1)) * np.sin(np.arange(260) / 8.3) + draws.normal(0, 4, (6, 260))
+    whole = forecast(series, (52,), (1, 13), 52.18)
+    np.testing.assert_allclose(forecast(series[:, :cut], (52,), (1, 13), 52.18), whole[..., :cut], rtol=1e-7)
+    np.testing.assert_allclose(forecast(series[3], (52,), (1, 13), 52.18)[:, 0], whole[:, 3], rtol=1e-7)
+
+
+def test_two_values_do_not_set_off_an_endless_trend():
+    assert forecast([1, 40, 45, 38], horizons=[28]).max() <= 45 + 3 * 44
+
+
+def test_working_days_have_a_year_too():
+    days = pd.bdate_range("2015-01-01", periods=1300)
+    mean = 100 + 25 * np.sin(2 * np.pi * days.day_of_year.to_numpy() / 365.25)
+    data = on_table(days, mean + np.random.default_rng(11).normal(0, 4, 1300), "20 bars", "future_value")
+    assert np.nanstd((data.ready_made["smoothing"] - data.labels)[600:]) < 4.3
 
 
 def test_an_autoregression_below_zero_is_learned():
