@@ -49,7 +49,8 @@ def prepare_file(
 
     `column` is the target, if the user has named it, and `answers` holds values for `question` and the target's fields.
     """
-    opened = OpenStudy(Draft(data, fresh_data=True, guess_roles=True, column=column))
+    as_cases = answers.get("question") == "cases" or "known_at" in answers
+    opened = OpenStudy(Draft(data, fresh_data=True, guess_roles=True, column=column, as_cases=as_cases))
     for key, value in answers.items():
         with suppress(UserError):
             opened.catch_up(progress)

@@ -22,8 +22,9 @@ def are_cases(table: Table) -> bool:
     columns = table.frame.columns
     if bar_columns(table) or any(map(names.names_close, columns)):
         return False
-    steps = np.delete(np.diff(table.time), table.bounds[1:-1] - 1)
-    is_irregular = bool((np.abs(steps - table.spacing) > table.spacing / 4).mean() > 0.5)
+    is_irregular = bool((np.abs(table.intervals() - table.spacing) > table.spacing / 4).mean() > 0.5)
+    if is_irregular and table.spacing < DAY and table.settings and are_order_lines(table, table.settings, None):
+        return True
     has_identifier = any(names.names_subject(name) and is_identifier(table, name) for name in columns)
     return is_irregular + has_identifier + _has_outcome(table) >= 2
 
@@ -50,7 +51,7 @@ def rows_for(question: Question, study: Study, table: Table) -> dict[str, object
     data: dict[str, object] = {}
     if question == "cases":
         data = {"duplicates": None, "every": None} if study.data.duplicates == "sum" or study.data.every else {}
-    elif (np.delete(np.diff(table.times), table.bounds[1:-1] - 1) == 0).any():
+    elif (table.intervals() == 0).any():
         data = summing(table) if question == "forecast" else {"duplicates": "last"}
     return {"question": question, "target.known_at": None} | {f"data.{key}": value for key, value in data.items()}
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from engine.core.findings import Fix, UserError
@@ -160,8 +161,17 @@ class Draft:
 
     def _table(self, loaded: Loaded, progress: Progress) -> Table:
         from engine.features.calculated import with_calculated
+        from engine.workflow.row_kinds import are_cases
 
-        table = loaded.table(self._resolved_by(loaded.first_rows), progress, self._dated_cases)
+        build = partial(loaded.table, self._resolved_by(loaded.first_rows), progress)
+        try:
+            table = build(self._dated_cases)
+        except UserError as error:
+            # A few orders or loans share a clock time by chance, which is no mistake to ask about.
+            if error.key != "data.duplicates" or self._dated_cases is not None:
+                raise
+            if not are_cases(replace(table := build(True), dated_cases=False)):
+                raise
         # A faulty column is reported with the features, since the page that mends it needs the table.
         with suppress(UserError):
             return with_calculated(table, self.study, progress) if self.study else table
