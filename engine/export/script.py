@@ -147,7 +147,11 @@ def _rows(prepared: PreparedStudy, data: Dataset, specs: list[ModelSpec], used: 
             columns["group"] = data.groups[rows]
         for position, spec in enumerate(specs):
             if spec.traits.is_ready_made:
-                columns[given_column(position)] = numbers(data.ready_made[spec.name][rows])
+                given, name = data.ready_made[spec.name][rows], given_column(position)
+                if given.ndim == 2:
+                    columns |= {f"{name}_{code}": numbers(shares) for code, shares in enumerate(given.T)}
+                    given = np.where(np.isnan(given[:, 0]), np.nan, given.argmax(axis=1))
+                columns[name] = numbers(given)
         for name, values in zip(labelled.feature_names, data.features_of(rows).T, strict=True):
             columns[f"x_{name}"] = numbers(values)
         yield pa.table(columns)

@@ -30,6 +30,7 @@ def column_predictions(study: Study, position: int, labelled: LabelledData, visi
     positions, values = column.factorize()
     # A class that only the sealed holdout has is no error, and no prediction either.
     codes = {label.casefold(): np.nan for label in labelled.unsealed.classes}
+    codes |= {label.casefold(): 0 for label in labelled.unsealed.merged_from}
     codes |= {label.casefold(): code for code, label in enumerate(labelled.classes)}
     found = [codes.get(value.casefold() if is_text else f"{value:.15g}") for value in values]
     if None not in found:

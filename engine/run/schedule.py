@@ -14,7 +14,7 @@ from engine.models.spec import ModelSpec
 from engine.run.costs import fit_seconds
 from engine.run.jobs import FoldBatch, Job, uses_features
 from engine.splits.plan import Plan, Role, Skip
-from engine.study.catalogue import BASELINE, LOGISTIC
+from engine.study.catalogue import BASELINE
 
 # A job is the unit that is stored, so its size depends on nothing but its own model and rows.
 _JOB_SECONDS = 0.2
@@ -64,7 +64,7 @@ def is_batched(spec: ModelSpec, data: Dataset) -> bool:
 
 def is_quick(spec: ModelSpec) -> bool:
     """Returns whether the model is a baseline, a column or linear. These make up a run's first leaderboard."""
-    return spec.traits is BASELINE or spec.traits.is_ready_made or spec.traits.classifier == LOGISTIC
+    return spec.traits is BASELINE or spec.traits.is_ready_made or spec.traits.is_linear
 
 
 def _own_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:

@@ -7,6 +7,7 @@ from time import perf_counter
 from engine.core.findings import Finding, Fix, UserError
 from engine.core.progress import Progress, Stopped
 from engine.features.build import build_labelled
+from engine.features.rules import is_rule
 from engine.results.results import Results
 from engine.results.stacking import stacked
 from engine.run.runner import RunOptions, run_study
@@ -74,6 +75,6 @@ def run_horizons(
 def _refuse_columns(prepared: PreparedStudy) -> None:
     shortest = prepared.study.target.horizons[0]
     for model in prepared.study.models:
-        if model.traits.is_ready_made:
+        if model.traits.is_ready_made and not is_rule(prepared.labelled, prepared.study, model, prepared.visible):
             message = f"The column of {model.name!r} holds predictions for one horizon, and this study has several."
             raise UserError(message, "target.horizon", (Fix(f"Use {shortest} only", {"target.horizon": shortest}),))

@@ -143,3 +143,9 @@ def test_a_custom_class_needs_consent(tmp_path):
     study = timed_study(panel(tmp_path), models=[{"kind": "custom", "estimator": "sklearn.svm.LinearSVR"}])
     with pytest.raises(UserError, match="--trust"):
         write_script(prepare(study), tmp_path / "out")
+
+
+def test_a_rule_on_a_barrier(tmp_path):
+    target = {"column": "price", "kind": "barrier", "horizon": "5 bars", "take_profit": 0.02, "stop_loss": 0.02}
+    rule = {"columns": {"side": "sign(diff(price))"}, "models": [{"kind": "column", "column": "side"}]}
+    assert_reproduced(timed_study(panel(tmp_path), target=target, **rule), tmp_path)

@@ -29,3 +29,8 @@ def traded(tmp_path):
 def test_a_rule_trades_its_own_sign_on_a_barrier(traded):
     signals, rule = traded(kind="barrier", horizon="5 bars", take_profit=0.02, stop_loss=0.02)
     assert len(signals) > 300 and (signals == rule).all()
+
+
+def test_a_rule_stands_for_every_horizon(traded):
+    signals, rule = traded(kind="future_return", horizon="1..3 bars")
+    assert len(signals) > 300 and (signals == rule).all()
