@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from engine.core.arrays import Floats, Ints, group_sums, offsets, ratio
+from engine.features.labelled import LabelledData
+from engine.features.questions import question_of
 from engine.results.results import Results
 from engine.scoring.metrics import compute_score
 from engine.scoring.predictions import Actuals, Predictions
@@ -14,11 +17,17 @@ from engine.scoring.significance import LEVEL, cosine_estimate
 
 FEWEST_SYMBOLS = 3
 _QUANTILES = 5
+_MOST_FEATURES = 50
 
 
 def can_rank(results: Results) -> bool:
     """Whether several symbols have a number, or one of two classes, at the same times."""
     return results.plan.timed and len(results.plan.symbols) >= FEWEST_SYMBOLS and len(results.classes) in (0, 2)
+
+
+def shows_ranking(results: Results) -> bool:
+    """Whether the window and the report show how the symbols are ranked, which only makes sense for prices."""
+    return can_rank(results) and question_of(results.study) == "price"
 
 
 @dataclass(frozen=True)
@@ -80,13 +89,23 @@ class Ranking:
         enough = self._predictions.actuals.rows >= FEWEST_SYMBOLS
         return np.where(enough, compute_score("rank_correlation", self._predictions), np.nan)
 
+    def rolling_ic(self, window: int) -> Floats:
+        """The mean of `ic` over the last `window` times, where at least half of them have one."""
+        return pd.Series(self.ic).rolling(window, min_periods=-(-window // 2)).mean().to_numpy()
+
     @cached_property
     def by_quantile(self) -> Floats:
-        """Times × quantiles, lowest values first: the mean outcome there, less that of all symbols."""
+        """Times × quantiles, lowest values first: the mean outcome there, less that of all symbols.
+
+        Symbols that tie across a cut share its places, so that a tree's few distinct values leave no quantile empty.
+        """
         actuals = self._predictions.actuals
         count = min(_QUANTILES, int(np.median(actuals.rows))) if len(self.time) else _QUANTILES
-        position = (self._predictions.ranks - 1) * count / actuals.spread(np.maximum(actuals.rows - 1.0, 1))
-        quantile, excess = np.ceil(position).clip(1) - 1, actuals.actual - actuals.spread(actuals.mean)
+        start = actuals.spread(actuals.bounds[:-1])
+        tie = start + self._predictions.ranks.astype(np.int64) - 1
+        excess = ratio(np.bincount(tie, actuals.actual - actuals.spread(actuals.mean)), np.bincount(tie))[np.sort(tie)]
+        position = (np.arange(len(tie)) - start) * count / actuals.spread(np.maximum(actuals.rows - 1.0, 1))
+        quantile = np.ceil(position).clip(1) - 1
         members = (quantile == each for each in range(count))
         means = [ratio(group_sums(excess * own, actuals.bounds), group_sums(own, actuals.bounds)) for own in members]
         return np.where(np.isnan(self.ic)[:, None], np.nan, np.column_stack(means))
@@ -108,6 +127,16 @@ class Ranking:
         estimate = cosine_estimate(known, self._horizon)
         margin = estimate.quantile(1 - LEVEL) * estimate.error
         return Mean(estimate.mean, estimate.mean - margin, estimate.mean + margin)
+
+
+def feature_ics(scores: Scores, labelled: LabelledData) -> dict[str, Mean]:
+    """Gives the own mean rank IC on the test rows of each of the first numeric features, strongest first."""
+    sections, means = CrossSections(scores), {}
+    for position, name in enumerate(labelled.feature_names[:_MOST_FEATURES]):
+        ranking = sections.of_feature(labelled.features[:, position])
+        if position not in labelled.categories and np.isfinite((mean := ranking.mean(ranking.ic)).value):
+            means[name] = mean
+    return dict(sorted(means.items(), key=lambda item: -abs(item[1].value)))
 
 
 def rank_ics(scores: Scores, names: list[str]) -> list[float]:

@@ -57,10 +57,15 @@ def tied_for_best(scores: Scores) -> list[str]:
 
 
 def tied_by_verdict(evaluation: Evaluation) -> list[str]:
-    """Those of `tied_for_best` that are shown, with the baselines as the verdict has them: beaten or tied."""
+    """Those of `tied_for_best` that are shown, with the baselines as the verdict has them: beaten or tied.
+
+    A model that `pairwise` cannot tell from the best is tied too, so that the two never disagree.
+    """
     scores, verdict = evaluation.scores, evaluation.verdict
     tied = set(tied_for_best(scores))
     if tied and verdict and verdict.best:
+        pairs = pairwise(evaluation)
+        tied |= set(pairs.loc[(pairs["model"] == verdict.best) & ~pairs["differs"].astype(bool), "other"])
         tied -= {name for name, model in verdict.models.items() if model.verdict == "worse_than_baseline"}
         beaten = verdict.models[verdict.best].wins
         tied = tied - set(scores.baselines) | {verdict.best} if beaten else tied | {verdict.baseline}

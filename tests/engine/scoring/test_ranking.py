@@ -33,3 +33,15 @@ def test_a_row_that_several_folds_test_is_ranked_once():
     ranking = CrossSections(scores).of_model("ridge")
     # Spearman's correlation of five untied pairs is a whole number of tenths.
     assert len(ranking.time) == 119 and ranking.ic * 10 == pytest.approx(np.round(ranking.ic * 10))
+
+
+def test_tied_symbols_share_their_places_so_the_spread_is_the_top_mean_less_the_bottom_mean():
+    prepared = prepared_of(signalled(10, 150))
+    scores = score(run(prepared))
+    tested, signs = scores.results.tested, np.sign(prepared.labelled.features[:, 0])
+    ranking = CrossSections(scores).of_feature(signs)
+    rows = pd.DataFrame({"time": tested.time, "f": signs[tested.row], "y": tested.actual})
+    rows["y"] = rows.groupby(["time", "f"])["y"].transform("mean") - rows.groupby("time")["y"].transform("mean")
+    expected = rows.sort_values(["time", "f"])["y"].to_numpy().reshape(-1, 5, 2).mean(axis=2)
+    ranked = ~np.isnan(ranking.ic)
+    assert ranking.by_quantile[ranked] == pytest.approx(expected[ranked])
