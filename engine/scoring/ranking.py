@@ -91,7 +91,7 @@ class Ranking:
 
     def rolling_ic(self, window: int) -> Floats:
         """The mean of `ic` over the last `window` times, where at least half of them have one."""
-        return pd.Series(self.ic).rolling(window, min_periods=-(-window // 2)).mean().to_numpy()
+        return np.asarray(pd.Series(self.ic).rolling(window, min_periods=-(-window // 2)).mean())
 
     @cached_property
     def by_quantile(self) -> Floats:
@@ -101,9 +101,10 @@ class Ranking:
         """
         actuals = self._predictions.actuals
         count = min(_QUANTILES, int(np.median(actuals.rows))) if len(self.time) else _QUANTILES
-        start = actuals.spread(actuals.bounds[:-1])
+        start = actuals.bounds[actuals.cell]
         tie = start + self._predictions.ranks.astype(np.int64) - 1
-        excess = ratio(np.bincount(tie, actuals.actual - actuals.spread(actuals.mean)), np.bincount(tie))[np.sort(tie)]
+        shared = np.bincount(tie, actuals.actual - actuals.spread(actuals.mean)) / np.bincount(tie).clip(1)
+        excess = shared[np.sort(tie)]
         position = (np.arange(len(tie)) - start) * count / actuals.spread(np.maximum(actuals.rows - 1.0, 1))
         quantile = np.ceil(position).clip(1) - 1
         members = (quantile == each for each in range(count))

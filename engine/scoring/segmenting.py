@@ -20,7 +20,7 @@ MOST_CATEGORIES = 200
 _FEW_VALUES, _QUANTILES = 12, 5
 _SAMPLED = 50_000
 _BLANK, _OTHER = "(blank)", "(all others)"
-BUILT_IN = _SYMBOL, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
+BUILT_IN = SERIES, _YEAR, _MONTH, _WEEKDAY, _HOUR = "(series)", "(year)", "(month)", "(weekday)", "(hour)"
 
 
 class Segmentation(NamedTuple):
@@ -32,7 +32,7 @@ class Segmentation(NamedTuple):
 
 def segment_columns(table: Table, study: Study) -> list[str]:
     """Gives what the rows can be divided by: the symbol, parts of the date, and every column but the outcome."""
-    names = [_SYMBOL] * (len(table.symbols) > 1)
+    names = [SERIES] * (len(table.symbols) > 1)
     if table.time is not None and not table.counts_steps:
         periods = {_YEAR: np.inf, _MONTH: 360 * DAY, _WEEKDAY: 7 * DAY, _HOUR: DAY}
         names += [name for name, period in periods.items() if table.spacing < period]
@@ -47,7 +47,7 @@ def segments_of(table: Table, column: str, rows: Ints) -> Segmentation:
         if values.dtype == "category":
             return _categories(values.array.codes[rows], values.cat.categories.__getitem__)
         return _numbers(values.to_numpy()[rows])
-    if column == _SYMBOL:
+    if column == SERIES:
         return _categories(table.symbol_of_row[rows], table.symbols.__getitem__)
     return Segmentation(*_date_parts(table.times[rows], column))
 

@@ -15,7 +15,7 @@ from engine.data.table import Table
 from engine.features.questions import question_of
 from engine.scoring.curves import predicted_entries
 from engine.scoring.scores import Scores
-from engine.scoring.segmenting import BUILT_IN, segment_columns, segments_of
+from engine.scoring.segmenting import BUILT_IN, SERIES, segment_columns, segments_of
 from engine.scoring.significance import FEWEST_ROWS, LEVEL, holm
 from engine.scoring.verdict import judged_cells
 from engine.study.titles import model_title
@@ -147,9 +147,12 @@ def weakest(lines: pd.DataFrame, most: int) -> pd.DataFrame:
 
 
 def segment_names(lines: pd.DataFrame) -> Sequence[str]:
-    """Gives each line's name with its column's, such as `region: North`."""
+    """Gives each line's name with its column's, such as `region: North`. A series needs only its own."""
     columns = lines["column"].map(lambda name: name.strip("()").capitalize() if name in BUILT_IN else name)
-    return [f"{column}: {segment}" for column, segment in zip(columns, lines["segment"], strict=True)]
+    return [
+        f"{column}: " * (key != SERIES) + str(segment)
+        for key, column, segment in zip(lines["column"], columns, lines["segment"], strict=True)
+    ]
 
 
 def breakdown_sentence(model: str, lines: pd.DataFrame) -> str:

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from engine.core.arrays import Floats, Ints
 from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, STEP_UNITS, WEEK, time_text
+from gui.widgets.eliding import elided
 
 _ROOM_FOR_A_DATE = 88
 _ROOM_FOR_A_RETURN = 24
 _MOST_DECADES = 300
-_WIDEST_NAME = 170
+_ROOM_FOR_NAMES = 170, 300
+_SHARE_FOR_NAMES = 0.42
 _FIRST_MONDAY = 4 * DAY
 _FIXED_STEPS = (
     *(factor * 10**power for power in range(6) for factor in (1, 2, 5)),
@@ -91,6 +92,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str) -> None:
         self._names: Sequence[str] | None = None
         self._dates = self._growth = False
+        self._widest_name = _ROOM_FOR_NAMES[0]
         super().__init__(side, maxTickLength=4)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, tickTextOffset=5)
@@ -119,10 +121,17 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             self.setWidth(None if names is None else self._name_width + 12 + 18 * self.label.isVisible())
         self.update()
 
+    def fit_names(self, chart_width: float) -> None:
+        """Lets long names take more room in a wider chart."""
+        widest = int(np.clip(chart_width * _SHARE_FOR_NAMES, *_ROOM_FOR_NAMES))
+        changed, self._widest_name = widest != self._widest_name, widest
+        if changed and self._names is not None:
+            self.show_names(self._names)
+
     @property
     def _name_width(self) -> int:
         longest = sorted(self._names or [""], key=len)[-8:]
-        return min(max(map(QFontMetrics(self.font()).horizontalAdvance, longest)) + 2, _WIDEST_NAME)
+        return min(max(map(QFontMetrics(self.font()).horizontalAdvance, longest)) + 2, self._widest_name)
 
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
         low, high = sorted((low, high))
@@ -153,11 +162,11 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             if spacing * scale >= 1 and not self.logMode and all(abs(value) < 1e9 for value in values):
                 return [f"{round(value * scale):,}" for value in values]
             return list(super().tickStrings(values, scale, spacing))
-        room = _WIDEST_NAME
+        room = self._widest_name
         if self.orientation != "left":
             room = int(self.width() * spacing / abs(self.range[1] - self.range[0])) - 6
         metrics = QFontMetrics(self.font())
-        return [metrics.elidedText(self._names[int(value)], Qt.TextElideMode.ElideMiddle, room) for value in values]
+        return [elided(self._names[int(value)], metrics, room) for value in values]
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         # pyqtgraph replays a recording, which comes out at the wrong size on a device with another resolution.

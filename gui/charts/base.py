@@ -129,6 +129,7 @@ class Chart(QWidget):
 
     def arrange(self, width: float) -> None:
         """Makes room around the plot for the title and the legend."""
+        self.y_axis.fit_names(width)
         top = _PADDING + _TITLE_HEIGHT * bool(self.title) + self.headroom
         self.plot.layout.setContentsMargins(_PADDING, top, 2 * _PADDING, _PADDING + self._legend_height(width))
         self.plot.layout.activate()

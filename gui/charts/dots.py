@@ -12,6 +12,7 @@ from gui.charts.legend import Key
 from gui.charts.named_rows import ROW_HEIGHT, RowsChart, RowsFigure
 
 _MOST_SMALL_DOTS = 3000
+_MOST_ROWS_WITH_SMALL_DOTS = 200
 _SCATTER = 0.36
 _GOLDEN_RATIO = 0.618034
 
@@ -39,7 +40,6 @@ class DotChart(RowsChart[DotFigure]):
     def draw_figure(self, figure: DotFigure) -> None:
         assert figure.values is not None
         unit, places = 100 if figure.percent else 1, np.arange(len(figure.rows), dtype=np.float64)
-        colours = [self.colour(ink) for ink in figure.inks]
         self.label_axes(axis_title(figure.x_title, figure.percent))
         self.y_axis.show_names(figure.rows)
         if figure.span_title or figure.others is not None:
@@ -50,12 +50,13 @@ class DotChart(RowsChart[DotFigure]):
             pen = pg.mkPen(self.colours.baseline, style=Qt.PenStyle.DashLine)
             self.plot.addItem(pg.InfiniteLine(figure.reference * unit, 90, pen))
         if figure.spans is not None and np.isfinite(figure.spans).any():
-            for place, ends, colour in zip(places, figure.spans, colours, strict=True):
-                if np.isfinite(ends).all():
-                    self.add_line(ends * unit, np.full(2, place), colour)
+            for ink in set(figure.inks):
+                own = np.isfinite(figure.spans).all(axis=1) & np.array([each == ink for each in figure.inks])
+                ends, pen = figure.spans[own].ravel() * unit, pg.mkPen(self.colour(ink), width=2)
+                self.plot.plot(ends, places[own].repeat(2), pen=pen, connect="pairs")
             self.keys += [Key(figure.span_title, self.colours.text, "line")] * bool(figure.span_title)
         if figure.others is not None:
-            self._draw_others(figure.others * unit)
+            self._draw_others(figure.others[:_MOST_ROWS_WITH_SMALL_DOTS] * unit)
             self.keys.append(Key(figure.other_title, self.colours.baseline, "dot"))
         known = np.flatnonzero(np.isfinite(figure.values))
         # pyqtgraph paints a symbol for each brush object, which stalls on thousands of rows.
@@ -74,7 +75,7 @@ class DotChart(RowsChart[DotFigure]):
         for row, values in enumerate(others):
             values = np.sort(values[np.isfinite(values)])
             x.append(values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.int64)])
-            apart = _SCATTER * (len(values) > 12)
+            apart = _SCATTER * (len(values) > 12 and values[0] < values[-1])
             y.append(row + apart * (np.arange(len(x[-1])) * _GOLDEN_RATIO % 1 - 0.5))
         few = others.shape[1] <= 12
         self.add_points(np.concatenate(x), np.concatenate(y), f"{self.colours.baseline}c0", size=8 if few else 5)

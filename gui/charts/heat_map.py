@@ -14,6 +14,8 @@ from gui.charts.named_rows import RowsChart, RowsFigure
 @dataclass(frozen=True, eq=False)
 class HeatFigure(RowsFigure):
     columns: tuple[str, ...] = ()
+    symbols: tuple[str, ...] = ()
+    """Where the rows are the titles of series: their codes."""
     goodness: Floats | None = None
     """Rows × columns, from -1 (bad) to 1 (good)."""
     text: Callable[[int, int], str] = lambda row, column: ""

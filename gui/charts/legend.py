@@ -10,7 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QFontMetrics, QPainter, QPen
 _LINE_HEIGHT = 20
 _SWATCH = 18
 _SPACE = 14
-_WIDEST_LABEL = 220
+_WIDEST_LABEL = 260
 
 
 @dataclass(frozen=True)

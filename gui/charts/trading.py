@@ -89,7 +89,7 @@ class EquityChart(_CurveChart):
             self.headroom = _NAMES_HEIGHT * bool(curves.spans)
             self.y_axis.show_growth()
             self.y_axis.setWidth(_AXIS_WIDTH)
-            self.label_axes(y="Net return (log scale)")
+            self.label_axes(y="Return (log)")
             label = model_title(curves.model) + ", a line for each path" * (len(curves.paths) > 1)
             self.keys += [
                 Key(label, self.colours.series(curves.position), "line"),
@@ -119,5 +119,6 @@ class DrawdownChart(_CurveChart):
 
     def draw(self) -> None:
         super().draw()
-        self.setAccessibleName("Drawdown")
-        self.label_axes(y="Drawdown (%)")
+        self.title = "Drawdown"
+        self.setAccessibleName(self.title)
+        self.label_axes(y="From peak (%)")

@@ -1,6 +1,8 @@
 """Lines and points over two axes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal
 
 import numpy as np
@@ -53,6 +55,8 @@ class XYFigure(Figure):
     percent: Literal["", "y", "xy"] = ""
     """The axes whose values are shares."""
     zero_line: bool = False
+    y_covers: tuple[float, ...] = ()
+    """Values that the y axis always reaches, so that small differences look small."""
 
 
 class XYChart(FigureChart[XYFigure]):
@@ -67,6 +71,9 @@ class XYChart(FigureChart[XYFigure]):
         self.plot.setAutoVisible(y=figure.dates)
         if figure.zero_line:
             self.plot.addItem(pg.InfiniteLine(0, 0, pg.mkPen(self.colours.baseline, style=Qt.PenStyle.DashLine)))
+        if figure.y_covers:
+            heights = np.array(figure.y_covers) * (100 if y_share else 1)
+            self.plot.plot(np.full(len(heights), figure.series[0].x[0]), heights, pen=pg.mkPen(None))
         for series in figure.series:
             self._draw_series(series, series.x * (100 if x_share else 1), series.y * (100 if y_share else 1))
         for band in figure.bands:
@@ -116,6 +123,13 @@ class XYChart(FigureChart[XYFigure]):
                 height_text = f"{series.label or figure.y_title}: {value_text(series.y[at], y_share)}"
                 tip = f"{_x_text(figure, series.x[at])}\n{height_text}"
         return tip
+
+
+def show_figures(charts: Sequence[XYChart], figures: Sequence[XYFigure]) -> None:
+    """Shows each figure in a chart, and hides the charts that are left over."""
+    for chart, figure in zip_longest(charts, figures):
+        chart.setVisible(figure is not None)
+        chart.show_figure(figure)
 
 
 def _x_text(figure: XYFigure, x: float) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from PySide6.QtWidgets import QHBoxLayout, QTabWidget, QWidget
 
 from engine.core.findings import Fix, counted
-from engine.core.number_text import format_percent
+from engine.core.number_text import share_text
 from engine.core.progress import Progress
 from engine.ledger.history import PastRun, past_runs, rename_run, variant_count
 from engine.scoring.metrics import METRICS, score_format
@@ -33,8 +33,8 @@ from gui.widgets.text import Label
 _OTHER_FIGURES = {"rank_ic": "Rank IC", "sharpe": "Sharpe ratio"}
 _STYLES: tuple[Literal["line", "dashed"], ...] = "line", "dashed"
 _CURVES = {
-    "lead": XYFigure(title="Lead over the best baseline", y_title="Skill, summed", dates=True, percent="y"),
-    "gains": XYFigure(title="Gains", x_title="Rows flagged", y_title="Cases found", percent="xy"),
+    "lead": XYFigure(title="Running gain over the best baseline", y_title="Skill so far", dates=True, percent="y"),
+    "gains": XYFigure(title="Cumulative gains", x_title="Rows flagged", y_title="Found", percent="xy"),
     "errors": XYFigure(title="Size of the errors", x_title="Error", y_title="Rows within it", percent="y"),
 }
 
@@ -64,7 +64,8 @@ class HistoryDialog(Dialog):
         self._load()
 
     def _lay_out(self) -> None:
-        choice, sides, tabs = QHBoxLayout(), QHBoxLayout(), QTabWidget(documentMode=True)
+        choice, sides = QHBoxLayout(), QHBoxLayout()
+        self._tabs = tabs = QTabWidget(documentMode=True)
         for widget, stretch in ((self._naming, 0), (self.name, 1), (self._comparing, 0), (self.other, 1)):
             choice.addWidget(widget, stretch)
         tabs.setAccessibleName("Comparisons")
@@ -135,6 +136,7 @@ class HistoryDialog(Dialog):
             widget.setEnabled(bool(runs))
         for part in (self._comparing, self.other):
             part.setVisible(len(runs) > 1)
+        self._tabs.setTabVisible(self._tabs.indexOf(self.settings), len(runs) > 1)
         if runs:
             self.runs.select_row(chosen)
             self._choose(chosen)
@@ -195,4 +197,4 @@ def _when(run: PastRun) -> str:
 
 
 def _skill(skill: float | None) -> str:
-    return format_percent(skill, signed=True)
+    return share_text(np.nan if skill is None else skill)

@@ -54,6 +54,7 @@ class ManualDialog(Dialog):
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.contents = QListWidget()
         self.contents.setWordWrap(True)
+        self.contents.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.browser = _Browser(openLinks=False)
         for widget, name in ((self.search, "Search"), (self.contents, "Contents"), (self.browser, "Page")):
             widget.setAccessibleName(name)
@@ -61,13 +62,13 @@ class ManualDialog(Dialog):
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         side = QVBoxLayout()
         for widget in (self.search, self.contents):
-            widget.setFixedWidth(220)
+            widget.setFixedWidth(260)
             side.addWidget(widget)
         row = QHBoxLayout()
         row.addLayout(side)
         row.addWidget(self.browser, 1)
         self.body.addLayout(row)
-        self.resize(1060, 680)
+        self.resize(1100, 680)
         self.contents.currentRowChanged.connect(self._show_page)
         self.search.textChanged.connect(self._filter)
         self.search.returnPressed.connect(self._find_next)

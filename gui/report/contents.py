@@ -1,11 +1,13 @@
 """The report's sections in order, and putting them on pages. None of this needs the UI thread."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from engine.core.progress import Progress
+from engine.export.subject import Subject
 from engine.study.report import Section
-from gui.report.blocks import Block, Heading, PageBreak
-from gui.report.pages import Report, lay_out
+from gui.report.layout.blocks import Block, Heading, PageBreak
+from gui.report.layout.pages import Report, lay_out
 from gui.report.sections import (
     charts,
     data,
@@ -20,7 +22,6 @@ from gui.report.sections import (
     timeline,
     trading,
 )
-from gui.report.subject import Subject
 
 SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
     "data": ("The data", data.blocks),
@@ -39,14 +40,14 @@ SECTIONS: dict[Section, tuple[str, Callable[[Subject], Iterator[Block]]]] = {
 
 
 def compose(subject: Subject, progress: Progress) -> Report:
+    """Gives page one, then each section that has something to say and is not left out."""
     settings = subject.study.report
-    blocks, number = [*summary.blocks(subject), PageBreak()], 0
+    blocks, present = [*summary.blocks(subject), PageBreak()], []
     for position, (name, (title, make)) in enumerate(SECTIONS.items()):
         progress.report(position / len(SECTIONS), "Preparing the report")
         if name not in settings.omit and (own := list(make(subject))):
-            number += 1
-            blocks += [Heading(title if name == "reproduce" else f"{number}. {title}", is_section=True), *own]
+            present.append(name)
+            blocks += [Heading(title if name == "reproduce" else f"{len(present)}. {title}", is_section=True), *own]
     alert = "Leaky run: these scores cannot be trusted" if subject.results.leaky else ""
-    return lay_out(
-        blocks, subject.title, alert or "Unfinished run" * (not subject.results.complete), settings.paper, progress
-    )
+    alert = alert or "Unfinished run" * (not subject.results.complete)
+    return replace(lay_out(blocks, subject.title, alert, settings.paper, progress), sections=tuple(present))

@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 from engine.core.files import replacing
 from engine.core.findings import counted
 from engine.core.progress import Progress
+from engine.export.subject import Subject
 from gui.core import theme
 from gui.core.stepper import Stepper
 from gui.core.tasks import Task
 from gui.report.contents import compose
+from gui.report.layout.pages import Report
+from gui.report.layout.pdf import paint_pdf
 from gui.report.options import Options
-from gui.report.pages import Report
-from gui.report.pdf import paint_pdf
 from gui.report.preview import ReportPreview
-from gui.report.subject import Subject
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.closing import ABANDON, ask_to_abandon
@@ -83,6 +83,7 @@ class ReportDialog(Dialog):
 
     def _show(self, save_to: Path | None, report: Report) -> None:
         self.preview.show_report(report)
+        self.options.offer(report.sections)
         self._pages.setText(counted(len(report.pages), "page"))
         if save_to:
             content = bytearray()

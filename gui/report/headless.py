@@ -18,10 +18,10 @@ def write_pdf(
     if not QApplication.instance():
         # On Windows the offscreen platform finds none of the system's fonts, and the native one needs no screen.
         QApplication(["foldwise", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
+    from engine.export.subject import Subject
     from gui.core import theme
     from gui.report.contents import compose
-    from gui.report.pdf import paint_pdf
-    from gui.report.subject import Subject
+    from gui.report.layout.pdf import paint_pdf
 
     theme.load_font()
     report, content = compose(Subject.today(evaluation, holdout, prepared.table), progress), bytearray()

@@ -1,15 +1,15 @@
 """The form for a report's title, notes, paper and sections."""
 
+from collections.abc import Container
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
+from engine.export.subject import Subject
 from engine.features.questions import series_words
-from engine.scoring.accuracy import is_forecast
-from engine.scoring.decisions import can_decide
 from engine.study.report import LONGEST_TITLE, MOST_SYMBOLS_LISTED, ReportSettings
 from gui.core import theme
 from gui.report.contents import SECTIONS
-from gui.report.subject import Subject
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import Label
 
@@ -44,11 +44,14 @@ class Options(QWidget):
         for box in (*self.sections.values(), self.every_symbol):
             column.addWidget(box)
         column.addStretch()
-        self.sections["holdout"].setVisible(subject.holdout is not None)
-        self.sections["forecasts"].setVisible(bool(subject.results.horizons) or is_forecast(subject.results))
-        self.sections["decisions"].setVisible(can_decide(subject.results))
-        self.sections["trading"].setVisible(subject.study.trading is not None)
+        for name, box in self.sections.items():
+            box.setVisible(name in settings.omit)
         self.every_symbol.setVisible(symbols > MOST_SYMBOLS_LISTED)
+
+    def offer(self, sections: Container[str]) -> None:
+        """Shows the boxes of these sections. One that has nothing to say about this run is never offered."""
+        for name, box in self.sections.items():
+            box.setVisible(name in sections or not box.isHidden())
 
     def settings(self) -> ReportSettings:
         values = {

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QAbstractScrollArea
 
 from gui.core import theme
 from gui.core.stepper import Stepper
-from gui.report.marks import paint_page
-from gui.report.pages import Report
+from gui.report.layout.marks import paint_page
+from gui.report.layout.pages import Report
 
 _PAGES_KEPT = 8
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 Index = QModelIndex | QPersistentModelIndex
 
+_ROUND_TIME = re.compile(r" 00:00:00$|(?<= \d\d:\d\d):00$")
 _ROOT = QModelIndex()
 _DISPLAY, _TIP = Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole
 _ALIGN, _FRONT, _BACK = (
@@ -101,9 +103,8 @@ class FrameModel(QAbstractTableModel):
         value = self._values[at][row]
         if role == _FRONT:
             return QColor(theme.colours().muted) if _undefined(value) else None
-        return plain_tip(
-            (column.cell_tip and column.cell_tip(row)) or ("Undefined" if _undefined(value) else str(value))
-        )
+        whole = "Undefined" if _undefined(value) else str(value) if self._numeric[at] else self.text(row, at)
+        return plain_tip((column.cell_tip and column.cell_tip(row)) or whole)
 
     def text(self, row: int, at: int) -> str:
         column, value = self.columns[at], self._values[at][row]
@@ -117,7 +118,7 @@ class FrameModel(QAbstractTableModel):
             return "yes" if value else "no"
         if isinstance(value, float | int | np.number):
             return format_number(float(value))
-        return str(value).removesuffix(" 00:00:00") if hasattr(value, "isoformat") else str(value)
+        return _ROUND_TIME.sub("", str(value)) if hasattr(value, "isoformat") else str(value)
 
 
 def _undefined(value: object) -> bool:
@@ -126,19 +127,26 @@ def _undefined(value: object) -> bool:
     return pd.isna(value) is True or value is None or (isinstance(value, np.floating) and bool(np.isnan(value)))
 
 
-def arranged(frame: pd.DataFrame, words: str, sort: tuple[str, bool] | None) -> Ints:
+def arranged(
+    frame: pd.DataFrame, words: str, sort: tuple[str, bool] | None, columns: Mapping[str, ColumnStyle]
+) -> Ints:
     """The positions of the rows that have every word, sorted by a column (descending if true). Undefined comes last."""
     import pandas as pd
 
     keep = np.ones(len(frame), dtype=bool)
     for word in words.casefold().split():
         found = np.zeros(len(frame), dtype=bool)
-        for _, values in frame.items():
+        for name, values in frame.items():
             if values.dtype.kind in "iuf":
                 found |= (values == pd.to_numeric(word, errors="coerce")).to_numpy(dtype=bool, na_value=False)
             else:
                 codes, distinct = pd.factorize(values)
-                matches = pd.Index(distinct).astype(str).str.casefold().str.contains(word, regex=False)
+                texts = pd.Index(distinct).astype(str)
+                if write := columns.get(str(name), ColumnStyle()).format:
+                    texts = pd.Index(
+                        [f"{text}\n{write(value)}" for text, value in zip(texts, distinct, strict=True)], dtype=str
+                    )
+                matches = texts.str.casefold().str.contains(word, regex=False)
                 found |= np.append(matches, False)[codes]
         keep &= found
     rows = np.flatnonzero(keep)

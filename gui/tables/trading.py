@@ -48,8 +48,7 @@ def figure_text(table: pd.DataFrame, name: str, row: int) -> str:
 
 def table_columns(table: pd.DataFrame) -> dict[str, ColumnStyle]:
     """Returns the styles for a table of models or of symbols."""
-    models = ColumnStyle("Model", cell_text=lambda row: model_title(table["model"].iat[row]))
-    columns = {"model": models, "symbol": ColumnStyle("Symbol")}
+    columns = {"model": ColumnStyle("Model", format=model_title), "symbol": ColumnStyle("Symbol")}
     for name, figure in COLUMNS.items():
         columns[name] = ColumnStyle(
             "\n".join(figure.title.rsplit(" ", 1)) if len(figure.title) >= _WIDEST_TITLE else figure.title,

@@ -7,18 +7,29 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCursor, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QHBoxLayout, QHeaderView, QLineEdit, QMenu, QTableView, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QHeaderView,
+    QLineEdit,
+    QMenu,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
 
 from engine.core.arrays import Bools, Ints, expand
 from engine.core.findings import counted
 from gui.core import theme
 from gui.core.tasks import Task
-from gui.tables.model import ColumnStyle, FrameModel, arranged
+from gui.tables.model import ColumnStyle, FrameModel, Index, arranged
 from gui.tables.writing import clipboard_text, write_table
 from gui.widgets import dialogs
 from gui.widgets.buttons import icon_button
+from gui.widgets.eliding import BETWEEN_PARTS, elided
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label, without_mnemonic
 
@@ -31,13 +42,25 @@ _ROW_HEIGHT = 27
 _TINY_TABLE = 12
 """So few rows are taken in at a glance. The tools of such a table are in its right-click menu."""
 _WIDEST_COLUMN = 380
+_FRAME = QSize(2, 8)
+_PADDING, _ROOM_FOR_AN_ARROW = 18, 12
+
+
+class _NameDelegate(QStyledItemDelegate):
+    """Qt would cut a long name's end off, which may be all that tells it from the next."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if BETWEEN_PARTS in option.text:
+            option.text = elided(option.text, option.fontMetrics, option.rect.width() - _PADDING)
 
 
 class DataTable(QWidget):
     row_selected = Signal(int)
     """The user chose the row at this position in the frame."""
 
-    def __init__(self, name: str = "Table", tools: bool = True) -> None:
+    def __init__(self, name: str = "Table", tools: bool = True, fits_width: bool = False) -> None:
+        """With `fits_width`, the first column takes whatever room the others leave, so that they are all in view."""
         super().__init__()
         self.setObjectName(name)
         self.model = FrameModel(self)
@@ -55,6 +78,7 @@ class DataTable(QWidget):
         self._selecting = False
         self._arranging, self._copying, self._writing = Task(self), Task(self), Task(self)
         self._folded: Bools | None = None
+        self._fits_width = fits_width
         self._large_table_tools: list[QWidget] = []
         self._set_up_view()
         column = QVBoxLayout(self)
@@ -75,6 +99,13 @@ class DataTable(QWidget):
     def fold_rows(self, folded: Bools | None) -> None:
         """Leaves out these rows of the next frame, until a filter asks for them."""
         self._folded = folded
+
+    @property
+    def whole_size(self) -> QSize:
+        """The size at which nothing has to scroll."""
+        view, bar = self.view, self.view.verticalScrollBar().sizeHint().width()
+        around = self.tools.sizeHint().height() + view.horizontalHeader().sizeHint().height() + bar
+        return QSize(view.horizontalHeader().length() + bar, view.verticalHeader().length() + around) + _FRAME
 
     def sort_by(self, column: str, descending: bool | None = None) -> None:
         """By default, best first."""
@@ -128,6 +159,7 @@ class DataTable(QWidget):
     def _set_up_view(self) -> None:
         view, header, rows = self.view, self.view.horizontalHeader(), self.view.verticalHeader()
         view.setModel(self.model)
+        view.setItemDelegateForColumn(0, _NameDelegate(view))
         view.setTabKeyNavigation(False)
         view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         view.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -184,30 +216,30 @@ class DataTable(QWidget):
         self.sort_by(name, not self._sort[1] if self._sort and self._sort[0] == name else None)
 
     def _arrange(self) -> None:
-        frame, words, sort = self._frame, self.filter.text(), self._sort
+        frame, columns, words, sort = self._frame, self._columns, self.filter.text(), self._sort
         if frame is None:
             return
-        show = partial(self._show, frame, self._columns)
+        show = partial(self._show, frame, columns)
         if frame.size <= _CELLS_HANDLED_AT_ONCE or not (words or sort):
             self._arranging.cancel()
-            show(arranged(frame, words, sort))
+            show(arranged(frame, words, sort, columns))
         else:
-            self._arranging.start(lambda _: arranged(frame, words, sort), show)
+            self._arranging.start(lambda _: arranged(frame, words, sort, columns), show)
 
     def _show(self, frame: pd.DataFrame, columns: Mapping[str, ColumnStyle], order: Ints) -> None:
         if self._folded is not None and len(self._folded) == len(frame) and not self.filter.text():
             order = order[~self._folded[order]]
         earlier, names = self.model.frame, list(frame.columns)
-        same_columns = earlier is not None and list(earlier.columns) == names
-        widths = [self.view.columnWidth(at) if same_columns else 0 for at in range(len(names))]
+        same_shape = earlier is not None and list(earlier.columns) == names and len(earlier) == len(frame)
+        widths = [self.view.columnWidth(at) if same_shape else 0 for at in range(len(names))]
         scrolled = [(bar, bar.value()) for bar in (self.view.horizontalScrollBar(), self.view.verticalScrollBar())]
         self.model.load(frame, columns, order)
-        self._fit_columns(widths)
-        self._hide_columns()
         sorted_at = names.index(self._sort[0]) if self._sort and self._sort[0] in names else -1
+        self._fit_columns(widths, sorted_at)
+        self._hide_columns()
         descending = bool(self._sort and self._sort[1])
         self.view.horizontalHeader().setSortIndicator(sorted_at, Qt.SortOrder(int(descending)))
-        if same_columns and earlier is not None and len(earlier) == len(frame):
+        if same_shape:
             self.select_row(self._selected)
             for bar, value in scrolled:
                 bar.setValue(value)
@@ -216,14 +248,17 @@ class DataTable(QWidget):
         for tool in self._large_table_tools:
             tool.setVisible(len(order) > _TINY_TABLE or bool(self.filter.text()))
 
-    def _fit_columns(self, least_widths: list[int]) -> None:
+    def _fit_columns(self, least_widths: list[int], sorted_at: int) -> None:
         """Measures a few rows only, since Qt's own fitting asks for every role of a thousand."""
         metrics, order = self.view.fontMetrics(), self.model.order
         rows = order[:: max(1, len(order) // min(40, max(1, _CELLS_MEASURED // max(1, len(least_widths)))))].tolist()
         for at, least in enumerate(least_widths):
-            title = max(metrics.horizontalAdvance(line) for line in self.model.title(at).split("\n")) * 1.06 + 12
+            title = max(metrics.horizontalAdvance(line) for line in self.model.title(at).split("\n")) * 1.06
+            title += _ROOM_FOR_AN_ARROW * (at == sorted_at)
             widest = max((metrics.horizontalAdvance(self.model.text(row, at)) for row in rows), default=0)
-            self.view.setColumnWidth(at, max(least, min(_WIDEST_COLUMN, round(max(title, widest)) + 20)))
+            self.view.setColumnWidth(at, max(least, min(_WIDEST_COLUMN, round(max(title, widest)) + _PADDING)))
+        if self._fits_width and least_widths:
+            self.view.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
     def _hide_columns(self) -> None:
         for at, name in enumerate(() if self.model.frame is None else self.model.frame.columns):

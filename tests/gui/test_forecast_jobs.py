@@ -22,7 +22,7 @@ def test_open_and_run_show_the_fan_the_worst_series_and_the_horizons(window, ans
     mouse.show_tab("Forecasts")
     view = mouse.page.view
     wait_until(lambda: view.chart.figure is not None)
-    assert "WAPE" in visible_text(view) and view.chart.figure.title == "West"
+    assert "WAPE" in visible_text(view) and view.chart.figure.title == "West (the largest)"
     assert set(view.table.model.frame["name"]) == {"North", "South", "West"}
     latest = view.chart.figure.series[1].x
     assert len(latest) == 4 and view.chart.figure.series[0].x[-1] == latest[-1]

@@ -6,11 +6,24 @@ import pandas as pd
 from engine.core.stability import MODERATE, Shift
 from engine.explain.coefficients import Coefficients
 from engine.explain.drift import overall_shifts
+from engine.results.results import Results
 from engine.scoring.scores import Scores
+from engine.scoring.segmenting import SERIES
 from engine.scoring.segments import is_worse, segment_names
 from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
-from gui.charts.figures.wording import ink_of, titled
+from gui.charts.figures.wording import ink_of, series_titles, titled
+
+PSI_NOTE = (
+    "A PSI above 0.1 is customarily a moderate shift, and above 0.25 a large one. ▲ marks those that chance does not "
+    "explain. A model that overfits shifts its own score."
+)
+
+
+def named_segments(results: Results, lines: pd.DataFrame) -> pd.DataFrame:
+    """Gives lines of a `Breakdown` with each series under its readable name."""
+    titles = dict(zip(results.plan.symbols, series_titles(results), strict=True))
+    return lines.assign(segment=lines["segment"].mask(lines["column"] == SERIES, lines["segment"].map(titles)))
 
 
 def segments_figure(scores: Scores, model: str, lines: pd.DataFrame, column: str | None = None) -> DotFigure:

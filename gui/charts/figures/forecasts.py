@@ -10,9 +10,13 @@ from engine.scoring.accuracy import Fan
 from engine.scoring.scores import Scores
 from engine.study.titles import model_title
 from gui.charts.axes import days
-from gui.charts.figures.wording import ink_of, titled
+from gui.charts.figures.wording import ink_of, series_titles, titled
 from gui.charts.xy import Band, Series, XYFigure
 
+MEASURES_NOTE = (
+    "WAPE is all errors as a share of all actual values, and bias how far the forecasts run high or low. "
+    "A MASE below 1 is better than repeating last season was in training."
+)
 _BY_HORIZON = {
     "skill": ("Skill by horizon", "Skill"),
     "wape": ("Error by horizon", "WAPE"),
@@ -25,17 +29,17 @@ _BY_HORIZON = {
 def fan_figure(scores: Scores, model: str, symbol: int, fan: Fan | None) -> XYFigure:
     """A series' history, with a model's forecasts and their 90% interval on the dates that they are for."""
     results, ink = scores.results, "accent" if model in scores.baselines else ink_of(scores, model)
-    name = (results.series_names or results.plan.symbols)[symbol] or results.study.target.column
+    name = series_titles(results)[symbol] if scores.is_panel else f"{results.study.target.column}: forecast and actual"
     if fan is None:
         return XYFigure(title=name, message=f"{model_title(model)} has no test forecast for this series.")
     when, ahead = time_text(fan.origins[fan.origin], results.plan.time_unit), days(fan.time)
-    made = f"from {when}" if results.horizons else f"made up to {when}"
+    made = f"from {when}" if results.horizons else f"up to {when}"
     return XYFigure(
         title=titled(results, name),
         series=(
             Series("Actual", days(fan.history_time), fan.history, "text"),
             Series(
-                f"Forecast {made}",
+                f"{model_title(model)}, {made}",
                 ahead,
                 fan.predicted,
                 ink,
@@ -78,6 +82,7 @@ def horizon_figures(scores: Scores, table: pd.DataFrame) -> Sequence[XYFigure]:
                     x_title=f"{units[-1].capitalize()} ahead" if one_unit else "Ahead",
                     y_title=y_title,
                     percent="" if measure in ("rank_ic", "mae") else "y",
+                    y_covers=(0.8, 1.0) if measure == "coverage" else (),
                     zero_line=measure in ("skill", "rank_ic"),
                 )
             )

@@ -3,8 +3,10 @@
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, ratio
+from engine.features.questions import QUESTION_WORDS, question_of
 from engine.results.results import Results, Status
 from engine.scoring import curves
+from engine.scoring.examples import telling_series
 from engine.scoring.scores import Scores
 from engine.scoring.tables import trouble
 from engine.study.titles import model_title, model_words
@@ -26,13 +28,14 @@ def why_empty(results: Results, model: str, symbol: int | None, fold: int | None
 def forecast_figures(
     scores: Scores, model: str, symbol: int | None = None, fold: int | None = None
 ) -> tuple[XYFigure, XYFigure]:
-    """Predicted against actual, and the residuals. Symbols differ in unit, so of all it shows the first."""
+    """Predicted against actual, and the residuals. Symbols differ in unit, so of all it shows a typical one."""
     results = scores.results
     if message := why_empty(results, model, symbol, fold):
         return XYFigure(message=message), XYFigure(message=message)
     if symbol is None:
         predicted = curves.chosen_cells(results, None, fold) & (results.model(model).status == Status.OK)
-        symbol = int(results.symbol_of_cell[np.argmax(predicted)])
+        candidates, typical = results.symbol_of_cell[predicted], next(iter(telling_series(scores, model).values()))
+        symbol = typical if typical in candidates else int(candidates[0])
     found = curves.forecasts(results, model, symbol, fold)
     # The actual values already have the baselines' grey.
     ink = "accent" if model in scores.baselines else ink_of(scores, model)
@@ -59,7 +62,7 @@ def forecast_figures(
         Series("Actual", times, broken(found.actual), "baseline"),
         Series("Predicted", times, broken(found.predicted), ink),
     )
-    misses = Series("Residual", days(found.time), found.residual, ink, "points")
+    misses = Series("", days(found.time), found.residual, ink, "points")
     return (
         XYFigure(title=titles[0], series=lines, dates=True, time_unit=results.plan.time_unit),
         XYFigure(
@@ -78,7 +81,8 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
     if message := why_empty(results, model, symbol, fold):
         return XYFigure(message=message)
     gain = curves.running_gain(scores, model, curves.chosen_cells(results, symbol, fold))
-    timed, whose = results.plan.timed, " · all series" * (scores.is_panel and symbol is None)
+    several = QUESTION_WORDS[question_of(results.study)].series_plural
+    timed, whose = results.plan.timed, f" · all {several}" * (scores.is_panel and symbol is None)
     return XYFigure(
         title=titled(
             results, f"{model_title(model)}: running gain over {model_words(gain.baseline)}{whose}", symbol, fold
@@ -86,14 +90,14 @@ def gain_figure(scores: Scores, model: str, symbol: int | None = None, fold: int
         message="" if len(gain.gain) else "The gain is undefined here: no ranked rows, or a faultless baseline.",
         series=(
             Series(
-                "Running gain",
+                "",
                 days(gain.time) if timed else gain.time.astype(np.float64),
                 gain.gain,
                 ink_of(scores, model),
             ),
         ),
         x_title="" if timed else "Row",
-        y_title="Skill earned so far",
+        y_title="Skill so far",
         dates=timed,
         time_unit=results.plan.time_unit,
         percent="y",
@@ -155,8 +159,8 @@ def probability_figures(
         XYFigure(
             title=titled(results, "Calibration", symbol, fold),
             series=(Series("Perfect", ends, ends, "baseline", "dashed"), *calibrations),
-            x_title="Probability given",
-            y_title="How often it came",
+            x_title="Predicted probability",
+            y_title="Observed",
             percent="xy",
         ),
     )

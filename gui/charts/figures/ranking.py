@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from engine.core.arrays import Floats, extremes
 from engine.core.number_text import share_text
 from engine.features.labelled import LabelledData
+from engine.features.questions import horizon_words
 from engine.scoring.curves import MOST_POINTS
-from engine.scoring.ranking import CrossSections, Mean
+from engine.scoring.ranking import CrossSections, Mean, feature_ics
 from engine.scoring.scores import Scores
 from engine.study.titles import model_title
 from gui.charts.axes import days
@@ -18,7 +18,6 @@ from gui.charts.figure import Ink
 from gui.charts.figures.wording import ink_of, titled
 from gui.charts.xy import Series, XYFigure
 
-_MOST_FEATURES = 50
 _WINDOWS = 20
 
 
@@ -43,21 +42,19 @@ def ranking_figures(scores: Scores, model: str) -> tuple[str, XYFigure, DotFigur
         )
 
     window = max(len(ranking.time) // _WINDOWS, 1)
-    rolling = pd.Series(ranking.ic).rolling(window, min_periods=-(-window // 2)).mean().to_numpy()
     count, outcome = ranking.by_quantile.shape[1], "Share of rises" if results.classes else "Return"
     names = ["Bottom", *map(str, range(2, count)), "Top"]
     quantiles = {name: ranking.mean(values) for name, values in zip(names, ranking.by_quantile.T, strict=True)}
     mean_line = Series("Mean", days(ranking.time[[0, -1]]), np.full(2, ic.value), "baseline", "dashed")
     sentence = (
-        f"{model_title(model)} has a mean rank IC of {ic.value:.3f} (90% interval {ic.low:.3f} to {ic.high:.3f}). "
-        "Its top symbols "
-        f"are {share_text(abs(spread.value))} {'behind' if spread.value < 0 else 'ahead of'} its bottom ones over one "
-        "horizon, before costs."
+        f"{model_title(model)} has a mean rank IC of {ic.value:z.3f} (90% interval {ic.low:z.3f} to {ic.high:z.3f}). "
+        f"Its top symbols are {share_text(abs(spread.value))} {'behind' if spread.value < 0 else 'ahead of'} its "
+        f"bottom ones after {horizon_words(results.study, results.info.spacing)}, before costs."
     )
     title = titled(results, f"{outcome} by quantile of prediction")
     return (
         sentence,
-        over_time(f"Rank IC, rolling mean of {window:,}", rolling, False, mean_line),
+        over_time(f"Rank IC, rolling mean of {window:,}", ranking.rolling_ic(window), False, mean_line),
         _dots(title, dict(reversed(quantiles.items())), ink, f"{outcome} above the mean of all symbols", percent=True),
         over_time("Top minus bottom, summed", ranking.cumulative_spread, True),
     )
@@ -68,14 +65,9 @@ def feature_ic_figure(scores: Scores, labelled: LabelledData | None) -> DotFigur
     title = titled(scores.results, "Each feature’s own rank IC")
     if labelled is None:
         return DotFigure(title=title, message="Run the study again to see its features here.")
-    sections, means = CrossSections(scores), {}
-    for position, name in enumerate(labelled.feature_names[:_MOST_FEATURES]):
-        ranking = sections.of_feature(labelled.features[:, position])
-        if position not in labelled.categories and np.isfinite((mean := ranking.mean(ranking.ic)).value):
-            means[name] = mean
-    if not means:
+    if not (means := feature_ics(scores, labelled)):
         return DotFigure(title=title, message="No feature differs between symbols.")
-    return _dots(title, dict(sorted(means.items(), key=lambda item: -abs(item[1].value))), "accent", "Rank IC")
+    return _dots(title, means, "accent", "Rank IC")
 
 
 def _dots(title: str, means: Mapping[str, Mean], ink: Ink, x_title: str, percent: bool = False) -> DotFigure:

@@ -40,22 +40,26 @@ class Backdrop:
 
     @property
     def extent(self) -> tuple[int, int]:
-        return int(self._starts.min()), int(self._ends.max())
+        return self._table.extent
 
     def keys(self, lanes: Lanes, colours: Colours) -> list[Key]:
         keys = []
         if self._late[lanes.symbols].any():
             keys.append(Key("Starts late", colours.text, "dot"))
-        if len(self._table.rows_after_gaps):
+        if len(self._rows_after_wide_gaps):
             keys.append(Key("Gap", colours.muted, "dashed"))
         return keys
 
     @cached_property
+    def _rows_after_wide_gaps(self) -> Ints:
+        """Of the gaps that can be seen without zooming in."""
+        times, rows = self._table.times, self._table.rows_after_gaps
+        return rows.compress(times[rows] - times[rows - 1] > np.ptp(self.extent) * _LEAST_GAP_SEEN)
+
+    @cached_property
     def appearances(self) -> Ints:
         """A number for each symbol: the same for those with the same extent and the same gaps of a visible size."""
-        table, count = self._table, len(self._starts)
-        rows = table.rows_after_gaps
-        rows = rows[table.times[rows] - table.times[rows - 1] > np.ptp(self.extent) * _LEAST_GAP_SEEN]
+        table, count, rows = self._table, len(self._starts), self._rows_after_wide_gaps
         owners = np.searchsorted(table.bounds, rows, side="right") - 1
         gaps = checksums(owners, count, table.times[rows - 1], table.times[rows])
         return checksums(np.arange(count), count, self._starts, self._ends, gaps)

@@ -15,7 +15,7 @@ from gui.charts.base import Chart
 from gui.charts.row_scroll import RowScrollBar
 from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.bars import Bars, region_at
-from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
+from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, THINNEST_STEP, Frame
 from gui.charts.timeline.gathering import GatheredPlan, real_regions
 from gui.charts.timeline.gestures import Gestures
 from gui.charts.timeline.lanes import Lanes, cells_of, describe_region
@@ -28,7 +28,7 @@ _AROUND_THE_LANES = 78
 _LEAST_LANES = 52
 _UNDER_THE_STRIP = 10
 _ROOMY_LANE, _ROOMIEST_STEP = 40, 56
-_SERIES_SHARE, _STAIRCASE_SHARE, _STAIRCASE_SHARE_BESIDE_SCORES = 0.2, 0.45, 0.2
+_SERIES_SHARE, _STAIRCASE_SHARE, _STAIRCASE_SHARE_BESIDE_SCORES = 0.2, 0.45, 0.27
 
 
 class Timeline(Chart):
@@ -54,6 +54,7 @@ class Timeline(Chart):
         self._selected: tuple[int | None, int | None] = (None, None)
         self._outlined: int | None = None
         self._veil = ""
+        self._lane_names: list[str] = []
         self.scroll_bar = RowScrollBar(self, LEAST_LANE_HEIGHT)
         self.plot.vb.sigResized.connect(self._scroll_to_selection)
         self.plot.vb.sigRangeChanged.connect(self._repaint)
@@ -125,7 +126,9 @@ class Timeline(Chart):
         if self.lanes and self.staircase:
             share = _STAIRCASE_SHARE_BESIDE_SCORES if self._scores else _STAIRCASE_SHARE
             spare = room - max(len(self.lanes) * _ROOMY_LANE, _LEAST_LANES)
-            return round(min(max(spare, room * share), max(len(self.staircase) * _ROOMIEST_STEP, room * share)))
+            steps = len(self.staircase)
+            height = round(max(min(spare, steps * _ROOMIEST_STEP), room * share))
+            return height // steps * steps if height >= steps * THINNEST_STEP else height
         return round(room * _SERIES_SHARE) if self.lanes and self.lanes.of_one_symbol and self._backdrop else 0
 
     @property
@@ -144,6 +147,8 @@ class Timeline(Chart):
         if self._gestures:
             strip = self._strip_height
             self.headroom = HEADROOM * bool(self.markers) + strip + _UNDER_THE_STRIP * bool(strip)
+            # Names past the last lane are not shown, but leave the strip room for its own.
+            self.y_axis.show_names([*self._lane_names, *self._strip_names])
         super().arrange(width)
 
     def show_times(self, first: float, last: float) -> None:
@@ -193,10 +198,11 @@ class Timeline(Chart):
         gathered = lanes and isinstance(lanes.plan, GatheredPlan)
         self.label_axes("" if timed else "Rows, gathered by their role in each fold" if gathered else "Row")
         self.staircase = lanes.staircase(self._selected[0]) if lanes else None
-        # Names past the last lane are not shown, but leave the strip room for its own.
-        self.y_axis.show_names([] if lanes is None else [*lanes.names, *self._strip_names])
+        self._lane_names = [] if lanes is None else lanes.names
         if lanes:
-            self.keys = RegionPainter(self.colours, self._scores, pale=self._scores is not None).keys(lanes.plan)
+            self.keys = RegionPainter(self.colours, self._scores, pale=self._scores is not None).keys(
+                lanes.plan, bool(self.staircase)
+            )
             self.keys += backdrop.keys(lanes, self.colours) if backdrop else []
         else:
             self.message = "There is no plan to show." if lanes is None else "No name matches the search."
@@ -205,7 +211,9 @@ class Timeline(Chart):
     @property
     def _strip_names(self) -> list[str]:
         if self.staircase:
-            return self.staircase.names
+            steps = len(self.staircase)
+            is_roomy = self._strip_height >= steps * QFontMetrics(self.text_font).ascent()
+            return self.staircase.names if is_roomy else [f"{steps:,} folds"]
         return [self._backdrop.strip_name] if self._backdrop and self.lanes and self.lanes.of_one_symbol else []
 
     def _repaint(self) -> None:
@@ -230,8 +238,6 @@ class Timeline(Chart):
 
     def _paint_strip(self, painter: QPainter, lanes: Lanes, frame: Frame) -> None:
         metrics, names, width = QFontMetrics(painter.font()), self._strip_names, frame.area.left() - 9
-        if len(names) > 1 and frame.lane_height < metrics.ascent():
-            names = [f"{len(names):,} folds"]
         height = frame.area.height() / len(names)
         painter.setPen(QColor(self.colours.muted))
         flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip

@@ -11,6 +11,8 @@ from engine.core.arrays import Floats, Ints
 
 LEAST_LANE_HEIGHT = 16
 """Lanes by symbol scroll rather than grow thinner. Lanes by fold always fit, so that the whole plan is seen."""
+THINNEST_STEP = 4
+"""Lanes as thin as this can still be parted by a hairline, if they are a whole number of pixels high."""
 _TALLEST_BAR = 34
 _THINNEST_PARTED_LANE = 9
 _MOST_LANES_DRAWN = 128
@@ -37,6 +39,8 @@ class Frame:
 
     @property
     def bar_height(self) -> int:
+        if self.is_dense and self.lane_height >= THINNEST_STEP and self.lane_height % 1 == 0:
+            return int(self.lane_height) - 1
         if self.is_dense:
             return int(np.ceil(self.lane_height * self._stride))
         return min(round(self.lane_height * 0.8), _TALLEST_BAR)

@@ -1,7 +1,6 @@
 """A shuffled table's plan with each fold's rows gathered by role, since their places in the file are only noise."""
 
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
 
 import numpy as np
 
@@ -19,12 +18,16 @@ class GatheredPlan(Plan):
     """By region: one of the real plan's regions that has the same fold and role."""
 
 
-@lru_cache(maxsize=1)
+def is_shuffled_table(plan: Plan) -> bool:
+    """Whether the plan is of a plain table whose rows were drawn at random."""
+    return not plan.timed and len(plan.symbols) == 1 and len(plan.regions) > _MOST_REGIONS_IN_ORDER * plan.folds + 1
+
+
 def as_drawn(plan: Plan) -> Plan:
-    """Returns the plan itself, or for a plain table whose rows were drawn at random, the plan gathered."""
-    regions = plan.regions
-    if plan.timed or len(plan.symbols) > 1 or len(regions) <= _MOST_REGIONS_IN_ORDER * plan.folds + 1:
+    """Returns the plan itself, or that of a shuffled table gathered. That takes time in proportion to the rows."""
+    if not is_shuffled_table(plan):
         return plan
+    regions = plan.regions
     slot, slots = (regions.fold + 1) * len(Role) + regions.role, (plan.folds + 1) * len(Role)
     sizes = np.bincount(slot, regions.stop - regions.start, slots).astype(np.int64).reshape(-1, len(Role))
     sources = np.zeros(slots, np.int64)

@@ -57,6 +57,8 @@ class Lanes:
     of_one_symbol: bool
     lane_of: Ints | None = None
     """Where identical lanes are grouped: each of the plan's symbols' lane."""
+    titles: tuple[str, ...] = ()
+    """Readable names for the plan's symbols, if they have any."""
 
     @staticmethod
     def of_symbol(plan: Plan, symbol: int) -> "Lanes":
@@ -90,13 +92,13 @@ class Lanes:
 
     def __getitem__(self, lanes: slice) -> "Lanes":
         lane_of = None if self.lane_of is None else self.lane_of - (lanes.start or 0)
-        return Lanes(self.plan, self.symbols[lanes], self.folds[lanes], self.of_one_symbol, lane_of)
+        return replace(self, symbols=self.symbols[lanes], folds=self.folds[lanes], lane_of=lane_of)
 
     @property
     def names(self) -> list[str]:
         if self.of_one_symbol:
             return [fold_name(self.plan, fold) for fold in self.folds]
-        names = [self.plan.symbols[symbol] for symbol in self.symbols]
+        names = [(self.titles or self.plan.symbols)[symbol] or "Scores" for symbol in self.symbols]
         if self.lane_of is None:
             return names
         counts = np.bincount(self.lane_of[self.lane_of >= 0]).tolist()

@@ -59,9 +59,10 @@ class RegionPainter:
         """With `pale`, the training rows and the holdout stand back, so that scores are seen first."""
         self._colours, self._scores, self._pale = colours, scores, pale
 
-    def keys(self, plan: Plan) -> list[Key]:
+    def keys(self, plan: Plan, has_staircase: bool = False) -> list[Key]:
+        """Gives the legend. Where scores colour the tests, only a staircase still has them in their own colour."""
         roles = [role for role in Role if (plan.regions.role == role).any()]
-        keys = [self._role_key(role) for role in roles if not (self._scores and role == Role.TEST)]
+        keys = [self._role_key(role) for role in roles if role != Role.TEST or has_staircase or not self._scores]
         if scores := self._scores:
             worst, best = gain_text(-scores.strongest), gain_text(scores.strongest)
             keys.append(Key(scores.name, self._colours.surface))
@@ -113,9 +114,12 @@ class RegionPainter:
         for role, guard in guards.items():
             _fill(painter, frame, guard, self._role_key(role))
         tests = bars[test & ~bars.skipped]
+        ground = tests.merged()
         # A hairline parts tests that touch.
         tests.right[tests.right - tests.left > 5] -= 1
         if self._scores:
+            # Other folds' rows lie under the tests, and would show as stripes around the lower boxes.
+            _fill(painter, frame, ground, Key("", self._colours.surface))
             steps = self._scores.steps[cells_of(lanes.plan, tests.region)]
             for step in np.unique(steps):
                 alike = np.isnan(steps) if np.isnan(step) else steps == step

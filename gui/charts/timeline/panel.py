@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,11 +14,12 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QVBoxLayout, QWidget
 from engine.splits.plan import NO_FOLD, Plan
 from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.chart import Timeline
-from gui.charts.timeline.gathering import real_regions
+from gui.charts.timeline.gathering import as_drawn, real_regions
 from gui.charts.timeline.lanes import Lanes, fold_name, is_scattered
 from gui.charts.timeline.painting import CellScores
 from gui.core import theme
 from gui.core.selection import Selection
+from gui.core.tasks import Task
 from gui.widgets.buttons import icon_button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import plain_tip
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
 _PLAY_MILLISECONDS = 600
 _ZOOM_STEP = 2
 _MOST_SCORED_LANES = 12
+_REGIONS_GATHERED_AT_ONCE = 200_000
 
 
 class TimelinePanel(QWidget):
@@ -38,6 +42,8 @@ class TimelinePanel(QWidget):
     def __init__(self, selection: Selection) -> None:
         super().__init__()
         self.plan: Plan | None = None
+        self._drawn: Plan | None = None
+        self._gathering, self._titles = Task(self), tuple[str, ...]()
         self._selection = selection
         self._backdrop: Backdrop | None = None
         self._scores: CellScores | None = None
@@ -85,9 +91,30 @@ class TimelinePanel(QWidget):
         self.mode.set_value(shows_one)
 
     def set_plan(
-        self, plan: Plan | None, labelled: LabelledData | None = None, scores: CellScores | None = None
+        self,
+        plan: Plan | None,
+        labelled: LabelledData | None = None,
+        scores: CellScores | None = None,
+        titles: tuple[str, ...] = (),
     ) -> None:
-        """With the data that the plan was made for, it shows gaps, late starts and the series too."""
+        """With the plan's data, it shows gaps, late starts and the series too. `titles` name the symbols."""
+        self._gathering.cancel()
+        show = partial(self._show_plan, plan, labelled, scores, titles)
+        if plan is None or plan is self.plan:
+            show(plan and self._drawn)
+        elif len(plan.regions) <= _REGIONS_GATHERED_AT_ONCE:
+            show(as_drawn(plan))
+        else:
+            self._gathering.start(lambda _: as_drawn(plan), show)
+
+    def _show_plan(
+        self,
+        plan: Plan | None,
+        labelled: LabelledData | None,
+        scores: CellScores | None,
+        titles: tuple[str, ...],
+        drawn: Plan | None,
+    ) -> None:
         if plan and self.plan and plan.symbols != self.plan.symbols:
             self._symbol, self._fold = 0, NO_FOLD
             self.plan = None
@@ -95,7 +122,7 @@ class TimelinePanel(QWidget):
         if plan and (plan.paths > 1) != (self.plan is not None and self.plan.paths > 1):
             # A combinatorial split tests every row several times, so its folds hide each other when overlaid.
             self._fold = 0 if plan.paths > 1 else NO_FOLD
-        self.plan, self._scores = plan, scores
+        self.plan, self._drawn, self._scores, self._titles = plan, drawn, scores, titles
         if labelled is None or labelled.table.time is None:
             self._backdrop = None
         elif self._backdrop is None or self._backdrop.labelled is not labelled:
@@ -108,13 +135,14 @@ class TimelinePanel(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        if (plan := self.plan) is None:
+        if (plan := self._drawn) is None:
             self._set_playing(False)
             self.chooser.set_choices(())
             self.timeline.show_lanes(None)
             return
         wanted = self.search.text().strip().casefold()
-        found = [at for at, name in enumerate(plan.symbols) if wanted in name.casefold()]
+        titles = self._titles or plan.symbols
+        found = [at for at, name in enumerate(plan.symbols) if wanted in f"{name}\n{titles[at]}".casefold()]
         selected_symbol, selected_fold = self._selection.within(plan)
         if len(plan.symbols) == 1:
             self._offer_folds(plan, NO_FOLD if selected_fold is None else selected_fold, with_all=True)
@@ -123,14 +151,14 @@ class TimelinePanel(QWidget):
             lanes = Lanes.of_fold(plan) if in_a_row and not is_scattered(plan) else Lanes.of_symbol(plan, 0)
         elif self.mode.value() and found:
             self._symbol = self._symbol if self._symbol in found else found[0]
-            self.chooser.set_choices((at, plan.symbols[at]) for at in found)
+            self.chooser.set_choices((at, titles[at]) for at in found)
             self.chooser.set_value(self._symbol)
             lanes = Lanes.of_symbol(plan, self._symbol)
         else:
             lanes = Lanes.of_fold(plan, self._offer_folds(plan, self._fold, with_all=not is_scattered(plan)), found)
             if not (wanted or self._scores):
                 lanes = lanes.grouped(self._backdrop.appearances if self._backdrop else 0)
-        self.timeline.show_lanes(lanes, self._backdrop, self._scores)
+        self.timeline.show_lanes(replace(lanes, titles=self._titles), self._backdrop, self._scores)
         self.timeline.select(selected_symbol, selected_fold)
 
     def _offer_folds(self, plan: Plan, wanted: int, with_all: bool) -> int:

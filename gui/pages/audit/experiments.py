@@ -18,6 +18,8 @@ from gui.widgets.frame import Card
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 
+_REAL_SET_UPS = "Honest", "Your data"
+
 
 class ExperimentCard(Card):
     finished = Signal(object)
@@ -53,10 +55,14 @@ class ExperimentCard(Card):
             )
 
 
-def experiment_figure(experiment: Experiment) -> DotFigure:
-    """Each model's set-ups, one under the other."""
+def experiment_figure(experiment: Experiment, names: list[str]) -> DotFigure:
+    """Each model's set-ups, one under the other. The real one has the colour of its place among the models' `names`."""
     models = dict.fromkeys(model for skills in experiment.skills.values() for model in skills)
-    rows = [(model, name, ink) for model in models for ink, name in enumerate(experiment.skills)]
+    rows = [
+        (model, name, names.index(model) if name in _REAL_SET_UPS else "baseline")
+        for model in models
+        for name in experiment.skills
+    ]
     values = np.array([experiment.skills[name].get(model, np.nan) for model, name, _ in rows])
     return DotFigure(
         rows=tuple(f"{model_title(model)}: {name.lower()}" for model, name, _ in rows),

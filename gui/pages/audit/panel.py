@@ -126,7 +126,9 @@ class AuditPanel(Page):
             card.suit(busy)
 
     def _show_experiment(self, experiment: Experiment) -> None:
-        card, chart = Card(experiment.title), DotChart(experiment_figure(experiment))
+        assert self._document.prepared
+        names = [model.name for model in self._document.prepared.study.models]
+        card, chart = Card(experiment.title), DotChart(experiment_figure(experiment, names))
         card.setObjectName(experiment.title)
         chart.setFixedHeight(min(22 * sum(map(len, experiment.skills.values())) + 90, 420))
         card.body.addWidget(Label(experiment.conclusion))

@@ -46,11 +46,11 @@ class SymbolsView(View[_Symbols]):
         super().__init__(document)
         self.heat_map, self.note = HeatMap(), Label(kind="muted")
         self.heat_map.clicked.connect(self._select)
-        self.verdicts = ScoreTable("Verdict on each", document.selection)
+        self.verdicts = ScoreTable("Verdict on each", document.selection, fits_width=True)
         halves = QSplitter(childrenCollapsible=False, handleWidth=10)
         halves.addWidget(self.heat_map)
         halves.addWidget(self.verdicts)
-        halves.setSizes([5500, 5000])
+        halves.setSizes([5000, 5500])
         self.column.addWidget(halves, 1)
         self.column.addWidget(self.note)
 
@@ -82,7 +82,7 @@ class SymbolsView(View[_Symbols]):
         figure, selection = self.heat_map.figure, self.document.selection
         assert figure is not None
         model = figure.models[round(x)] if 0 <= round(x) < len(figure.columns) else selection.model
-        selection.set(symbol=figure.rows[row], model=model)
+        selection.set(symbol=figure.symbols[row], model=model)
 
 
 def _verdict_sheet(scores: Scores) -> Sheet:

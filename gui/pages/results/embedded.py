@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from engine.features.questions import question_of
 from engine.results.results import Results
+from engine.trading.tradable import not_a_price
 from gui.pages.audit.panel import AuditPanel
 from gui.pages.results.view import Focus, View
 from gui.pages.trading.panel import TradingPanel
@@ -43,4 +43,5 @@ class TradingTab(_Embedded):
 
     @staticmethod
     def applies(results: Results) -> bool:
-        return question_of(results.study) == "price"
+        """A study that asks for trading is told why it cannot have it."""
+        return results.study.trading is not None or not not_a_price(results)

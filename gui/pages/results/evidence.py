@@ -23,16 +23,17 @@ from gui.widgets.frame import Card, scrolling
 from gui.widgets.text import Label, clear_layout
 
 _MOST_NAMED = 8
+_LEAKY = "A model that has seen its answers passes any test, so none is shown."
 
 
 @dataclass(frozen=True)
-class _Content:
+class _Evidence:
     figure: DotFigure
     paragraphs: dict[str, str]
     pairs: Sheet | None
 
 
-class EvidenceView(View[_Content]):
+class EvidenceView(View[_Evidence]):
     title = "Evidence"
     summary = "How sure the verdict is, and which models differ"
 
@@ -41,30 +42,35 @@ class EvidenceView(View[_Content]):
         self.chart, self.card = model_chart(document.selection), Card()
         self.card.body.setSpacing(2)
         self.pairs = ScoreTable("Pairs", document.selection)
-        self.pairs.setMinimumHeight(150)
+        self.chart.setMinimumHeight(165)
+        self.pairs.setMinimumHeight(130)
         self._note = Label(EXPLANATIONS["pairwise"], "muted")
         self._paragraphs: dict[str, str] = {}
         left = QVBoxLayout()
-        left.addWidget(self.chart, 4)
-        left.addWidget(self.pairs, 5)
+        left.addWidget(self.chart, 1)
+        left.addWidget(self.pairs, 2)
         left.addWidget(self._note)
         row = QHBoxLayout()
         row.addLayout(left, 3)
         row.addWidget(scrolling(self.card), 2)
         self.column.addLayout(row)
 
-    def prepare(self, focus: Focus) -> _Content:
+    def prepare(self, focus: Focus) -> _Evidence:
         figure = skill_figure(focus.evaluation, focus.model)
         if focus.evaluation.verdict is None:
-            return _Content(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
-        return _Content(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.evaluation))
+            return _Evidence(figure, {"No verdict yet": "The evidence is weighed when a run has finished."}, None)
+        if focus.results.leaky:
+            return _Evidence(figure, {"No evidence until the leak is fixed": _LEAKY}, None)
+        return _Evidence(figure, _paragraphs(focus), focus.later(_pair_sheet, focus.evaluation))
 
-    def display(self, focus: Focus, content: _Content) -> None:
+    def display(self, focus: Focus, content: _Evidence) -> None:
         self.chart.show_figure(content.figure)
+        is_coming = focus.evaluation.verdict is not None and not focus.results.leaky
         for widget in (self.pairs, self._note):
-            widget.setVisible(len(content.pairs.frame) > 0 if content.pairs else focus.evaluation.verdict is not None)
+            widget.setVisible(len(content.pairs.frame) > 0 if content.pairs else is_coming)
         if content.pairs:
             self.pairs.show_sheet(content.pairs, focus)
+            self.pairs.setMaximumHeight(self.pairs.whole_size.height())
         else:
             self.pairs.clear()
         if content.paragraphs != self._paragraphs:
@@ -81,9 +87,10 @@ def _paragraphs(focus: Focus) -> dict[str, str]:
     verdict = focus.evaluation.verdict
     assert verdict is not None
     tied = focus.later(verdict_details.tied_by_verdict, focus.evaluation)
+    wins = any(model.wins for model in verdict.models.values())
     of_prices = question_of(focus.results.study) == "price"
     paragraphs = {
-        "Is there a signal?": "" if verdict.signal in verdict.headline else verdict.signal,
+        "Is there a signal?": "" if wins or verdict.signal in verdict.headline else verdict.signal,
         "Tied for best": "Working it out…" if tied is None else _tied_in_words(list(map(model_title, tied))),
         "Variants tried": verdict.variants_note,
         "Direction": focus.later(_direction_in_words, focus.evaluation) if of_prices else "",

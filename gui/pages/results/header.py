@@ -15,6 +15,8 @@ from gui.widgets.notices import Action, Notice
 from gui.widgets.text import Label, clear_layout, plain_tip
 
 _Strip = tuple[str, str, tuple[Action, ...]]
+_AUDIT = "results/Audit"
+_BELOW = {"leak": "Leaky run. The cause is below.", "warning": "Read the warning below before you trust the scores."}
 
 
 class Header(QWidget):
@@ -33,22 +35,22 @@ class Header(QWidget):
         self._strip_column = QVBoxLayout()
         self._strip_column.setSpacing(4)
         self._strip_column.setContentsMargins(0, 2, 0, 0)
-        words, beside, row = QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
-        for label in (self.question, self.sentence, self.detail):
+        words, row = QVBoxLayout(), QHBoxLayout()
+        for label in (self.question, self.sentence):
             words.addWidget(label)
-        for widget in (self.next, self._warnings):
-            beside.addWidget(widget, 0, Qt.AlignmentFlag.AlignRight)
-        beside.addStretch()
         row.addLayout(words, 1)
-        row.addSpacing(12)
-        row.addLayout(beside)
+        for widget in (self._warnings, self.next):
+            row.addSpacing(8)
+            row.addWidget(widget)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(2)
         column.addLayout(row)
+        column.addWidget(self.detail)
         column.addLayout(self._strip_column)
 
-    def show_evaluation(self, evaluation: Evaluation) -> None:
+    def show_evaluation(self, evaluation: Evaluation, beside_audit: bool) -> None:
+        """With `beside_audit`, the findings are on show below, so it neither repeats them nor leads to them."""
         sentence, detail = self._words(evaluation)
         self.question.setText(f"{asked(evaluation.results)} {rows_left_out(evaluation.results)}".strip())
         self.sentence.setText(sentence)
@@ -57,14 +59,15 @@ class Header(QWidget):
         document = self._document
         current = not (document.stale or document.run_state.active)
         self._advice = next_step(evaluation, document.holdout is not None) if current else None
-        self.next.setVisible(self._advice is not None)
+        self.next.setVisible(self._advice is not None and not (beside_audit and self._advice.place == _AUDIT))
         if self._advice:
             self.next.setText(f"Next: {self._advice.button}")
             self.next.setToolTip(plain_tip(self._advice.sentence))
-        warnings = sum(finding.severity == "warning" for finding in evaluation.results.findings)
-        self._warnings.setText(counted(warnings, "warning"))
-        self._warnings.setVisible(warnings > 0)
-        if (strips := self._strips_for(evaluation)) != self._strips:
+        strips = self._strips_for(evaluation, beside_audit)
+        warnings = [each.message for each in evaluation.results.findings if each.severity == "warning"]
+        self._warnings.setText(counted(len(warnings), "warning"))
+        self._warnings.setVisible(not beside_audit and not set(warnings) <= {text for _, text, _ in strips})
+        if strips != self._strips:
             self._strips = strips
             clear_layout(self._strip_column)
             for strip in strips:
@@ -79,8 +82,8 @@ class Header(QWidget):
             return "Running…", f"{partial} The verdict comes at the end."
         return "The run was stopped, so there is no verdict.", partial
 
-    def _strips_for(self, evaluation: Evaluation) -> list[_Strip]:
-        document, findings = self._document, evaluation.results.findings
+    def _strips_for(self, evaluation: Evaluation, beside_audit: bool) -> list[_Strip]:
+        document = self._document
         running, strips = document.run_state.active, list[_Strip]()
         if running and evaluation.verdict:
             strips.append(("info", "These are the earlier results. A new run is under way.", ()))
@@ -90,19 +93,25 @@ class Header(QWidget):
             strips.append(("warning", f"Stale: {what} changed since this run.", again))
         elif not running and not evaluation.verdict:
             strips.append(("info", "The fits that finished are kept.", (("Finish the run", document.run),)))
+        found = self._finding_strip(evaluation)
+        # The strip keeps its place, or the tabs would move from under the pointer.
+        return strips + [(severity, _BELOW[severity], ()) for severity, *_ in found] if beside_audit else strips + found
+
+    def _finding_strip(self, evaluation: Evaluation) -> list[_Strip]:
+        """The one finding that matters most to the scores, if any does."""
+        document, findings = self._document, evaluation.results.findings
         waits = evaluation.verdict and evaluation.verdict.verdict == "unconfirmed"
         questions = evaluation.results.unconfirmed if waits else []
         if leaks := [finding for finding in findings if finding.severity == "leak"]:
             more = f" There {'is' if len(leaks) == 2 else 'are'} {counted(len(leaks) - 1, 'more leak')}." * (
                 len(leaks) > 1
             )
-            strips.append(("leak", f"Leaky run. {leaks[0].message}{more}", ()))
-        elif questions and not (running or document.stale):
+            return [("leak", f"Leaky run. {leaks[0].message}{more}", ())]
+        if questions and not (document.run_state.active or document.stale):
             answers = tuple((fix.label, partial(self._answer, fix)) for fix in questions[0].fixes)
-            strips.append(("warning", questions[0].message, answers))
-        elif later := next((finding for finding in findings if finding.code == "trains_on_later_rows"), None):
-            strips.append(("warning", later.message, ()))
-        return strips
+            return [("warning", questions[0].message, answers)]
+        later = next((finding for finding in findings if finding.code == "trains_on_later_rows"), None)
+        return [("warning", later.message, ())] if later else []
 
     def _follow_advice(self) -> None:
         if self._advice:
@@ -113,7 +122,7 @@ class Header(QWidget):
         self._document.run()
 
     def _show_audit(self) -> None:
-        self._document.go_to("results/Audit")
+        self._document.go_to(_AUDIT)
 
 
 def _one_line_notice(severity: str, message: str, actions: tuple[Action, ...]) -> Notice:

@@ -14,7 +14,7 @@ from gui.pages.results.explain import ExplainView
 from gui.pages.results.overview import Overview
 from gui.pages.results.periods import PeriodsView
 from gui.pages.results.planner import HorizonsView, PlannerView
-from gui.pages.results.predictions import ClassesView, ForecastsView
+from gui.pages.results.predictions import ClassesView, NumbersView
 from gui.pages.results.ranking import RankingView
 from gui.pages.results.segments import DriftView, SegmentsView
 from gui.pages.results.tuning import TuningView
@@ -23,7 +23,7 @@ from gui.pages.results.view import View
 ViewClass = type[View[Any]]
 TABS: tuple[tuple[ViewClass, ...], ...] = (
     (Overview,),
-    (PlannerView, DecisionsView, LiftView, RankingView, HorizonsView, ForecastsView, ClassesView),
+    (PlannerView, DecisionsView, LiftView, RankingView, HorizonsView, NumbersView, ClassesView),
     (TradingTab,),
     (EvidenceView, SegmentsView, SymbolsView, PeriodsView, SpreadView, FitsView),
     (ExplainView, DriftView, TuningView),

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QSplitter, QVBoxLayout, QWidget
 from engine.features.questions import QUESTION_WORDS, question_of
 from engine.scoring.leaderboard import leaderboard_notes
 from gui.charts.figures.scores import timeline_scores
+from gui.charts.figures.wording import lesser_baselines, series_titles
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
 from gui.core.stepper import Stepper
@@ -26,7 +27,7 @@ _PIVOTS = {"fold": "By fold", "symbol": "By {}", "both": "By {} and fold"}
 
 
 @dataclass(frozen=True)
-class _Content:
+class _Sheets:
     leaderboard: Sheet
     folds: Sheet
     colours: CellScores
@@ -35,7 +36,7 @@ class _Content:
     """The built-in baselines but the best."""
 
 
-class Overview(View[_Content]):
+class Overview(View[_Sheets]):
     title = "Overview"
     summary = "The leaderboard, each fold’s scores and the timeline"
     pickers = ("metric", "symbol")
@@ -46,10 +47,10 @@ class Overview(View[_Content]):
         self._pivot = "fold"
         self.pivot = ChoiceEditor()
         self.pivot.set_name("Arrange the scores")
-        self.pivot.setFixedWidth(160)
+        self.pivot.setFixedWidth(200)
         self.pivot.edited.connect(self._set_pivot)
         self.leaderboard = ScoreTable("Leaderboard", document.selection)
-        self.all_baselines = QCheckBox()
+        self.all_baselines = QCheckBox("All baselines")
         self.all_baselines.toggled.connect(self.outdated)
         self.leaderboard.tools.insertWidget(2, self.all_baselines)
         yield
@@ -65,7 +66,7 @@ class Overview(View[_Content]):
         yield
         self._tables = QSplitter(childrenCollapsible=False, handleWidth=10)
         for table in (self.leaderboard, self.folds):
-            table.setMinimumHeight(150)
+            table.setMinimumHeight(130)
             table.view.horizontalHeader().setMaximumSectionSize(_WIDEST_COLUMN)
             self._tables.addWidget(table)
         upper = QWidget()
@@ -94,7 +95,7 @@ class Overview(View[_Content]):
             needed = self.leaderboard.whole_size
             width = min(needed.width(), round(self.width() * _MOST_FOR_THE_LEADERBOARD))
             height = max(needed.height(), self.folds.whole_size.height()) + self.notes.heightForWidth(self.width())
-            height = min(max(height, self.height() * 2 // 5), self.height() * 3 // 5)
+            height = min(max(height, self.height() // 4), self.height() * 3 // 5)
             self._tables.setSizes([width, self.width() - width - self._tables.handleWidth()])
             self._halves.setSizes([height, self.height() - height - self._halves.handleWidth()])
 
@@ -102,23 +103,23 @@ class Overview(View[_Content]):
         self._pivot = pivot
         self.outdated.emit()
 
-    def prepare(self, focus: Focus) -> _Content:
+    def prepare(self, focus: Focus) -> _Sheets:
         scores, metric = focus.scores.shown, focus.metric
         pivot = self._pivot if scores.is_panel else "fold"
         symbol = focus.symbol if pivot == "fold" else None
-        return _Content(
+        return _Sheets(
             focus.once(leaderboard_sheet, focus.evaluation, metric),
             focus.once(symbol_sheet, scores, metric)
             if pivot == "symbol"
             else focus.once(fold_sheet, scores, metric, symbol, pivot == "both"),
             focus.once(timeline_scores, scores, focus.model, metric),
             focus.once(leaderboard_notes, focus.evaluation, metric),
-            [name for name in scores.names if name in scores.simple_rules and name != scores.best_baseline],
+            lesser_baselines(scores),
         )
 
-    def display(self, focus: Focus, content: _Content) -> None:
-        plan, prepared = focus.results.plan, self.document.prepared
-        whose = "" if focus.symbol is None else f": {plan.symbols[focus.symbol]}"
+    def display(self, focus: Focus, content: _Sheets) -> None:
+        plan, titles = focus.results.plan, series_titles(focus.results)
+        whose = "" if focus.symbol is None else f": {titles[focus.symbol]}"
         words = QUESTION_WORDS[question_of(focus.results.study)]
         self.timeline.call_series(words.series, words.series_plural)
         self.pivot.set_choices(
@@ -127,14 +128,14 @@ class Overview(View[_Content]):
         self.pivot.set_value(self._pivot)
         self.pivot.setVisible(focus.scores.is_panel)
         self._heading.setVisible(not focus.scores.is_panel)
-        others = content.folded
-        self.all_baselines.setVisible(bool(others))
-        self.all_baselines.setText("All baselines")
-        for table, sheet in ((self.leaderboard, content.leaderboard), (self.folds, content.folds)):
-            table.show_sheet(sheet, focus, folded=[] if self.all_baselines.isChecked() else others)
+        self.all_baselines.setVisible(bool(content.folded))
+        folds_away = not (content.folded and self.all_baselines.isChecked())
+        folded = content.folded * folds_away
+        self.leaderboard.show_sheet(content.leaderboard, focus, folded)
+        # The best baseline's skill is 0 in every fold.
+        all_zero = [focus.scores.best_baseline] * (folds_away and focus.metric == "skill")
+        self.folds.show_sheet(content.folds, focus, folded + all_zero)
         self.notes.setText(content.notes)
-        is_own = prepared and (prepared.plan is plan or (focus.results.horizons and not self.document.stale))
-        labelled = prepared.labelled if prepared and is_own else None
         self._share_room()
         # The tables are painted first: with the timeline, that is too much to do at one go beside a run.
-        self._later.soon(partial(self.timeline.set_plan, plan, labelled, content.colours))
+        self._later.soon(partial(self.timeline.set_plan, plan, focus.labelled, content.colours, titles))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from gui.core import theme
 from gui.core.stepper import finish
+from gui.pages.results.embedded import AuditView
 from gui.pages.results.header import Header
 from gui.pages.results.navigation import Navigation, ViewClass
 from gui.pages.results.pickers import Pickers
@@ -36,7 +37,7 @@ class ResultsPage(Page):
         yield
         yield from self._build_tab(self.navigation.current)
         yield
-        self.navigation.changed.connect(self._show_tab)
+        self.navigation.changed.connect(self._follow_run)
         document.opened.connect(self._forget)
         document.evaluation_changed.connect(self._follow_evaluation)
         document.run_changed.connect(self._follow_run)
@@ -111,7 +112,7 @@ class ResultsPage(Page):
         self.empty.setVisible(document.evaluation is None)
         self._content.setVisible(document.evaluation is not None)
         if document.evaluation:
-            self.header.show_evaluation(document.evaluation)
+            self.header.show_evaluation(document.evaluation, self.navigation.current is AuditView)
         elif document.run_state.active:
             self.empty.say("Running…", "Scores appear here as the first fits finish.")
         else:

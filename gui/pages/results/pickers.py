@@ -10,14 +10,15 @@ from engine.scoring.metrics import METRICS
 from engine.scoring.tables import shown_folds
 from engine.splits.plan import Plan
 from engine.study.titles import model_title
+from gui.charts.figures.wording import series_titles
 from gui.charts.timeline.lanes import fold_name
 from gui.pages.results.view import Focus, Picker
 from gui.state.document import Document
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.text import plain_tip
 
-_LEAST_WIDTH, _WIDTH = 84, 180
-_LIST_WIDTH = 220
+_LEAST_WIDTH, _WIDTH = 84, 230
+_LIST_WIDTH, _WIDEST_LIST = 220, 560
 _GAP = 6
 
 
@@ -35,7 +36,6 @@ class Pickers(QWidget):
             editor.set_name(name.capitalize())
             editor.setObjectName(f"results.{name}")
             editor.setToolTip(name.capitalize())
-            editor.combo.view().setMinimumWidth(_LIST_WIDTH)
             row.addWidget(editor)
             editor.hide()
         self.editors["metric"].edited.connect(lambda metric: document.change({"metric": metric}))
@@ -49,6 +49,10 @@ class Pickers(QWidget):
         shown = [editor for editor in self.editors.values() if not editor.isHidden()]
         for editor in shown:
             editor.setFixedWidth(min(max(width // len(shown) - _GAP, _LEAST_WIDTH), _WIDTH))
+        # Laid out only in the next turn of the event loop, they would be painted over each other first.
+        for layout in (self.layout(), (parent := self.parentWidget()) and parent.layout()):
+            if layout:
+                layout.activate()
 
     def show_focus(self, focus: Focus, wanted: Sequence[Picker], models: Sequence[str]) -> None:
         plan, metrics = focus.results.plan, focus.scores.shown.metrics
@@ -62,7 +66,7 @@ class Pickers(QWidget):
             "symbol": (
                 [
                     (None, f"All {QUESTION_WORDS[question_of(focus.results.study)].series_plural}"),
-                    *zip(plan.symbols, focus.results.series_names or plan.symbols, strict=True),
+                    *zip(plan.symbols, series_titles(focus.results), strict=True),
                 ],
                 symbol,
             ),
@@ -77,6 +81,10 @@ class Pickers(QWidget):
             editor.setVisible(applies and (name != "symbol" or focus.scores.is_panel))
             editor.set_choices(choices[name][0])
             editor.set_value(choices[name][1])
+            longest = editor.fontMetrics().horizontalAdvance(
+                max((text for _, text in choices[name][0]), key=len, default="")
+            )
+            editor.combo.view().setMinimumWidth(min(max(longest + 40, _LIST_WIDTH), _WIDEST_LIST))
         editor = self.editors["metric"]
         editor.setToolTip(plain_tip(f"The metric. {METRICS[focus.metric].explanation}"))
         for at, metric in enumerate(metrics):

@@ -1,7 +1,7 @@
 """A planner's views: each series with its forecasts from a chosen origin, and the scores by horizon."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -11,8 +11,8 @@ from engine.core.number_text import share_text
 from engine.results.results import Results
 from engine.scoring import accuracy
 from engine.scoring.picks import suggested_pick
-from gui.charts.figures.forecasts import charted_models, fan_figure, horizon_figures
-from gui.charts.xy import XYChart, XYFigure
+from gui.charts.figures.forecasts import MEASURES_NOTE, charted_models, fan_figure, horizon_figures
+from gui.charts.xy import XYChart, XYFigure, show_figures
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.tables.model import ColumnStyle
@@ -21,18 +21,17 @@ from gui.widgets.text import Label
 
 _LEAST_HEIGHT = 220
 _MOST_FIGURES = 3
-_LONGEST_NAME = 52
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _Forecasts:
     sentence: str
     fan: accuracy.Fan | None
     figure: XYFigure
     series: pd.DataFrame
 
 
-class PlannerView(View[_Plan]):
+class PlannerView(View[_Forecasts]):
     title = "Forecasts"
     summary = "Each series with its forecasts and their intervals, and the series that are forecast worst"
     pickers = ("model", "symbol")
@@ -41,7 +40,11 @@ class PlannerView(View[_Plan]):
         super().__init__(document)
         self._origin: int | None = None
         self._series: pd.DataFrame | None = None
-        self.sentence, self.chart, self.table = Label(), XYChart(), DataTable("Series, worst first", tools=False)
+        self.sentence, self.chart, self.table = (
+            Label(),
+            XYChart(),
+            DataTable("Series, worst first", tools=False, fits_width=True),
+        )
         self.origin = QSlider(Qt.Orientation.Horizontal)
         self.origin.setAccessibleName("Forecast origin")
         self.origin.setObjectName("results.origin")
@@ -57,6 +60,7 @@ class PlannerView(View[_Plan]):
         row.addWidget(self.table, 11)
         self.column.addWidget(self.sentence)
         self.column.addLayout(row, 1)
+        self.column.addWidget(Label(MEASURES_NOTE, "muted"))
 
     @staticmethod
     def applies(results: Results) -> bool:
@@ -74,16 +78,19 @@ class PlannerView(View[_Plan]):
         assert self._series is not None
         self.document.selection.set(symbol=self._series["symbol"].iloc[row])
 
-    def prepare(self, focus: Focus) -> _Plan:
+    def prepare(self, focus: Focus) -> _Forecasts:
         scores, model = focus.scores, focus.model
         symbol = focus.once(accuracy.largest_series, scores.results) if focus.symbol is None else focus.symbol
         fan = accuracy.fan_of(focus.results, model, symbol, self._origin)
         sentence, series = (
             focus.once(make, scores, model) for make in (accuracy.accuracy_sentence, accuracy.series_table)
         )
-        return _Plan(sentence, fan, fan_figure(scores, model, symbol, fan), series)
+        figure = fan_figure(scores, model, symbol, fan)
+        if scores.is_panel and focus.symbol is None:
+            figure = replace(figure, title=f"{figure.title} (the largest)")
+        return _Forecasts(sentence, fan, figure, series)
 
-    def display(self, focus: Focus, content: _Plan) -> None:
+    def display(self, focus: Focus, content: _Forecasts) -> None:
         self.sentence.setText(content.sentence)
         self.chart.show_figure(content.figure)
         self.origin.setEnabled(content.fan is not None)
@@ -96,6 +103,7 @@ class PlannerView(View[_Plan]):
             self._series = series = content.series
             columns = ["name", "wape", "bias", "seasonal_mase"]
             self.table.set_frame(series[columns].reset_index(drop=True), _styles(series))
+        self.table.select_row(None if focus.symbol is None else content.series.index.tolist().index(focus.symbol))
 
 
 def _styles(series: pd.DataFrame) -> dict[str, ColumnStyle]:
@@ -103,21 +111,13 @@ def _styles(series: pd.DataFrame) -> dict[str, ColumnStyle]:
     return {
         "name": ColumnStyle(
             "Series, worst first",
-            cell_text=lambda row: _cut(f"{names[row]} · not scored" if notes[row] else names[row]),
+            cell_text=lambda row: f"{names[row]} · not scored" * bool(notes[row]),
             cell_tip=lambda row: f"{names[row]}: {notes[row]}" if notes[row] else names[row],
         ),
         "wape": ColumnStyle("WAPE", tips["wape"], "low", format=share_text),
         "bias": ColumnStyle("Bias", tips["bias"], format=share_text),
         "seasonal_mase": ColumnStyle("MASE", tips["seasonal_mase"], "low", format="{:.2f}".format),
     }
-
-
-def _cut(name: str) -> str:
-    """Each part of a long name keeps its start, since any of them may be what tells it from the next."""
-    parts = name.split(" · ")
-    while len(" · ".join(parts)) > _LONGEST_NAME and len(longest := max(parts, key=len)) > 2:
-        parts[parts.index(longest)] = f"{longest[: min(len(longest) - 2, _LONGEST_NAME)].rstrip()}…"
-    return " · ".join(parts)
 
 
 class HorizonsView(View[Sequence[XYFigure]]):
@@ -143,6 +143,4 @@ class HorizonsView(View[Sequence[XYFigure]]):
         return horizon_figures(focus.scores, focus.once(accuracy.horizon_table, focus.scores, models))
 
     def display(self, focus: Focus, content: Sequence[XYFigure]) -> None:
-        for at, chart in enumerate(self.charts):
-            chart.setVisible(at < len(content))
-            chart.show_figure(content[at] if at < len(content) else None)
+        show_figures(self.charts, content)

@@ -8,13 +8,19 @@ from engine.results.results import Results
 from engine.scoring.curves import chosen_cells, confusion_in_words
 from gui.charts.figures.predictions import confusion_figure, forecast_figures, gain_figure, probability_figures
 from gui.charts.heat_map import HeatFigure, HeatMap
-from gui.charts.xy import XYChart, XYFigure
+from gui.charts.xy import XYChart, XYFigure, show_figures
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.widgets.frame import Card, scrolling
 from gui.widgets.text import Label
 
-_GAIN = "The running gain climbs while the model beats the baseline and ends at its skill: trust a steady climb."
+_RESIDUALS = "Residuals are the misses, and should show no pattern."
+_CURVES = (
+    "The ROC curve bows above the diagonal if the model ranks rows well. Calibration follows the diagonal if its "
+    "probabilities can be taken at their word."
+)
+_REPEATS = "A row counts once for each fold that tests it."
+_GAIN = " The running gain climbs while the model beats the baseline and ends at its skill: trust a steady climb."
 _LEAST_HEIGHT = 190
 
 
@@ -25,7 +31,12 @@ def _charts(count: int) -> list[XYChart]:
     return charts
 
 
-class ForecastsView(View[tuple[XYFigure, ...]]):
+def _gain(focus: Focus) -> list[XYFigure]:
+    """The running gain needs an order in time."""
+    return [gain_figure(focus.scores, focus.model, focus.symbol, focus.fold)] if focus.results.plan.timed else []
+
+
+class NumbersView(View[tuple[XYFigure, ...]]):
     title = "Predictions"
     summary = "One model’s predictions against what happened"
     pickers = ("model", "symbol", "fold")
@@ -33,13 +44,13 @@ class ForecastsView(View[tuple[XYFigure, ...]]):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        self.charts = _charts(3)
+        self.charts, self._note = _charts(3), Label(kind="muted")
         row = QHBoxLayout()
         for chart in self.charts[1:]:
             row.addWidget(chart, 1)
         self.column.addWidget(self.charts[0], 1)
         self.column.addLayout(row, 1)
-        self.column.addWidget(Label(f"Residuals are the misses, and should show no pattern. {_GAIN}", "muted"))
+        self.column.addWidget(self._note)
 
     @staticmethod
     def applies(results: Results) -> bool:
@@ -47,11 +58,11 @@ class ForecastsView(View[tuple[XYFigure, ...]]):
 
     def prepare(self, focus: Focus) -> tuple[XYFigure, ...]:
         shown = focus.scores, focus.model, focus.symbol, focus.fold
-        return *forecast_figures(*shown), gain_figure(*shown)
+        return *forecast_figures(*shown), *_gain(focus)
 
     def display(self, focus: Focus, content: tuple[XYFigure, ...]) -> None:
-        for chart, figure in zip(self.charts, content, strict=True):
-            chart.show_figure(figure)
+        show_figures(self.charts, content)
+        self._note.setText(_RESIDUALS + _GAIN * focus.results.plan.timed)
 
 
 @dataclass(frozen=True)
@@ -81,11 +92,8 @@ class ClassesView(View[_Classes]):
             lower.addWidget(chart, 1)
         self.column.addLayout(upper, 4)
         self.column.addLayout(lower, 5)
-        note = (
-            "The ROC curve bows above the diagonal if the model ranks rows well. Calibration follows the diagonal if "
-            f"its probabilities can be taken at their word. {_GAIN}"
-        )
-        self.column.addWidget(Label(note, "muted"))
+        self._note = Label(kind="muted")
+        self.column.addWidget(self._note)
 
     @staticmethod
     def applies(results: Results) -> bool:
@@ -95,10 +103,11 @@ class ClassesView(View[_Classes]):
         shown = focus.scores, focus.model, focus.symbol, focus.fold
         counts = focus.scores.confusion(focus.model, chosen_cells(focus.results, focus.symbol, focus.fold))
         words = confusion_in_words(counts, focus.results.classes)
-        return _Classes(confusion_figure(*shown), words, (*probability_figures(*shown), gain_figure(*shown)))
+        words += [_REPEATS] * bool(counts.sum() > focus.results.info.usable_rows)
+        return _Classes(confusion_figure(*shown), words, (*probability_figures(*shown), *_gain(focus)))
 
     def display(self, focus: Focus, content: _Classes) -> None:
         self.confusion.show_figure(content.confusion)
-        self.words.setText("\n\n".join(content.words))
-        for chart, figure in zip(self.charts, content.curves, strict=True):
-            chart.show_figure(figure)
+        self.words.setText("\n".join(content.words))
+        show_figures(self.charts, content.curves)
+        self._note.setText(_CURVES + _GAIN * focus.results.plan.timed)

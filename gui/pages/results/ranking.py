@@ -2,9 +2,8 @@
 
 from PySide6.QtWidgets import QGridLayout
 
-from engine.features.questions import question_of
 from engine.results.results import Results
-from engine.scoring.ranking import can_rank
+from engine.scoring.ranking import shows_ranking
 from gui.charts.base import Chart
 from gui.charts.dots import DotChart, DotFigure
 from gui.charts.figures.ranking import feature_ic_figure, ranking_figures
@@ -13,11 +12,11 @@ from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.widgets.text import Label
 
-_Content = tuple[str, XYFigure, DotFigure, XYFigure, DotFigure]
+_Figures = tuple[str, XYFigure, DotFigure, XYFigure, DotFigure]
 _IC = "The rank information coefficient (IC) is the correlation of predicted with actual ranks across symbols."
 
 
-class RankingView(View[_Content]):
+class RankingView(View[_Figures]):
     title = "Ranking"
     summary = "Whether a model ranks the symbols well against each other"
     pickers = ("model",)
@@ -37,15 +36,13 @@ class RankingView(View[_Content]):
 
     @staticmethod
     def applies(results: Results) -> bool:
-        return can_rank(results) and question_of(results.study) == "price"
+        return shows_ranking(results)
 
-    def prepare(self, focus: Focus) -> _Content:
-        prepared = self.document.prepared
-        labelled = prepared.labelled if prepared and not self.document.stale else None
-        features = focus.later(feature_ic_figure, focus.scores, labelled) or DotFigure(message="Working it out…")
+    def prepare(self, focus: Focus) -> _Figures:
+        features = focus.later(feature_ic_figure, focus.scores, focus.labelled) or DotFigure(message="Working it out…")
         return *focus.once(ranking_figures, focus.scores, focus.model), features
 
-    def display(self, focus: Focus, content: _Content) -> None:
+    def display(self, focus: Focus, content: _Figures) -> None:
         self.sentence.setText(content[0])
         self.ic.show_figure(content[1])
         self.quantiles.show_figure(content[2])

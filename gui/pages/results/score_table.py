@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from PySide6.QtCore import QItemSelectionModel, QModelIndex, QSize
+from PySide6.QtCore import QItemSelectionModel, QModelIndex
 from PySide6.QtWidgets import QTableView, QWidget
 
 from gui.core.selection import Selection
@@ -13,8 +13,6 @@ from gui.pages.results.view import Focus
 from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.text import Label
-
-_FRAME = QSize(2, 12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +45,10 @@ class Sheet:
 class ScoreTable(DataTable):
     """It highlights one cell, since a whole row's highlight would hide its shading."""
 
-    def __init__(self, name: str, selection: Selection, heading: QWidget | None = None) -> None:
-        super().__init__(name)
+    def __init__(
+        self, name: str, selection: Selection, heading: QWidget | None = None, fits_width: bool = False
+    ) -> None:
+        super().__init__(name, fits_width=fits_width)
         self._selection = selection
         self._sheet: Sheet | None = None
         self._cell: tuple[int | None, str] = None, ""
@@ -77,13 +77,6 @@ class ScoreTable(DataTable):
     def clear(self) -> None:
         self._sheet = None
         self.set_frame(pd.DataFrame())
-
-    @property
-    def whole_size(self) -> QSize:
-        """The size at which nothing has to scroll."""
-        view, bar = self.view, self.view.verticalScrollBar().sizeHint().width()
-        around = self.tools.sizeHint().height() + view.horizontalHeader().sizeHint().height() + bar
-        return QSize(view.horizontalHeader().length() + bar, view.verticalHeader().length() + around) + _FRAME
 
     def select_row(self, position: int | None) -> None:
         """Highlights the focus, wherever sorting has moved it."""

@@ -14,7 +14,7 @@ from engine.results.results import Results
 from engine.scoring.scores import Scores
 from engine.scoring.segments import Breakdown, breakdown_sentence, weakest
 from gui.charts.dots import DotChart, DotFigure
-from gui.charts.figures.diagnostics import drift_figure, segments_figure
+from gui.charts.figures.diagnostics import PSI_NOTE, drift_figure, named_segments, segments_figure
 from gui.pages.results.view import Focus, View
 from gui.state.document import Document
 from gui.tables.model import ColumnStyle
@@ -28,15 +28,6 @@ _WORSE = (
     "▼ marks a segment with clearly less skill than the other rows, unless that is only because the baseline happens "
     "to be right there."
 )
-_PSI = (
-    "A PSI above 0.1 is customarily a moderate shift, and above 0.25 a large one. ▲ marks those that chance does not "
-    "explain. A model that overfits shifts its own score."
-)
-
-
-def _labelled(document: Document) -> LabelledData | None:
-    prepared = document.prepared
-    return prepared.labelled if prepared and not (document.stale or document.data_differs) else None
 
 
 @dataclass(frozen=True)
@@ -44,7 +35,6 @@ class _Segments:
     sentence: str
     figure: DotFigure
     columns: list[str] = field(default_factory=list)
-    column: str | None = None
     lines: pd.DataFrame | None = None
 
 
@@ -57,7 +47,8 @@ class SegmentsView(View[_Segments]):
         super().__init__(document)
         self._column: str | None = None
         self.by, self.sentence = ChoiceEditor(), Label()
-        self.chart, self.table = DotChart(), DataTable("Segments", tools=False)
+        self._note = Label(_WORSE, "muted")
+        self.chart, self.table = DotChart(), DataTable("Segments", tools=False, fits_width=True)
         self.by.set_name("Break down by")
         self.by.setObjectName("results.breakdown")
         self.by.setFixedWidth(190)
@@ -71,30 +62,35 @@ class SegmentsView(View[_Segments]):
         row.addWidget(self.table, 6)
         self.column.addLayout(top)
         self.column.addLayout(row, 1)
-        self.column.addWidget(Label(_WORSE, "muted"))
+        self.column.addWidget(self._note)
 
     def _choose(self, column: str | None) -> None:
         self._column = column
         self.outdated.emit()
 
     def prepare(self, focus: Focus) -> _Segments:
-        if (labelled := _labelled(self.document)) is None:
+        if (labelled := focus.labelled) is None:
             return _Segments("", DotFigure(message=_NO_DATA))
         breakdown = focus.once(Breakdown, focus.scores, focus.model, labelled.table)
         column = self._column if self._column in breakdown.columns else None
         lines = focus.later(Breakdown.everywhere, breakdown) if column is None else breakdown.by(column)
         if lines is None:
             return _Segments("", DotFigure(message="Working it out…"), breakdown.columns)
+        lines = named_segments(focus.results, lines)
         shown = weakest(lines, _WEAKEST) if column is None else lines
         figure = segments_figure(focus.scores, focus.model, shown, column)
-        return _Segments(breakdown_sentence(focus.model, lines), figure, breakdown.columns, column, shown)
+        sentence = breakdown_sentence(focus.model, lines)
+        if shown.empty:
+            return _Segments("", DotFigure(message=sentence), breakdown.columns)
+        return _Segments(sentence, figure, breakdown.columns, shown)
 
     def display(self, focus: Focus, content: _Segments) -> None:
         self.by.set_choices([(None, "All columns"), *((name, name) for name in content.columns)])
         self.by.set_value(self._column if self._column in content.columns else None)
         self.sentence.setText(content.sentence)
         self.chart.show_figure(content.figure)
-        self.table.setVisible(content.lines is not None)
+        for widget in (self.table, self._note):
+            widget.setVisible(content.lines is not None)
         if content.lines is not None:
             lines = content.lines.assign(segment=content.figure.rows).drop(columns=["column", "low", "high"])
             self.table.set_frame(lines.dropna(axis=1, how="all"), _styles(focus.results))
@@ -125,14 +121,14 @@ class DriftView(View[tuple[str, DotFigure]]):
         self.chart.setMinimumHeight(190)
         self.column.addWidget(self.sentence)
         self.column.addWidget(self.chart, 1)
-        self.column.addWidget(Label(_PSI, "muted"))
+        self.column.addWidget(Label(PSI_NOTE, "muted"))
 
     @staticmethod
     def applies(results: Results) -> bool:
         return question_of(results.study) == "cases"
 
     def prepare(self, focus: Focus) -> tuple[str, DotFigure]:
-        if (labelled := _labelled(self.document)) is None:
+        if (labelled := focus.labelled) is None:
             return "", DotFigure(message=_NO_DATA)
         shifts = drift.score_shifts(focus.results, focus.model) | focus.once(_feature_shifts, focus.scores, labelled)
         sentence = drift.drift_sentence(drift.overall_shifts(focus.results, shifts))

@@ -20,6 +20,7 @@ from engine.scoring.significance import LEVEL
 from engine.splits.plan import Plan
 from engine.study.catalogue import BASELINES
 from engine.study.titles import model_title
+from gui.charts.figures.wording import series_titles
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import ColumnStyle
 
@@ -32,8 +33,8 @@ P_VALUE = ColumnStyle(
 )
 _COUNTS = {
     "undefined": "Fits whose score is undefined. They are left out of the mean, never counted as 0.",
-    "failed": "Fits that failed. The Fits tab gives the reasons.",
-    "skipped": "Fits that were skipped, such as for too few rows. The Fits tab gives the reasons.",
+    "failed": "Fits that failed. The Fits view, under Evidence, gives the reasons.",
+    "skipped": "Fits that were skipped, such as for too few rows. The Fits view, under Evidence, gives the reasons.",
 }
 _POOLED = "It is taken over all test rows at once, so it can differ from the mean over folds."
 _LETTERS_IN_A_LINE = 14
@@ -58,7 +59,7 @@ def verdict_column(frame: pd.DataFrame) -> ColumnStyle:
         "Verdict",
         "Whether the model beats every baseline by more than luck would explain.",
         shade=frame["verdict"].map(_VERDICT_SHADES).to_numpy(dtype=np.float64),
-        cell_text=lambda row: verdict_words.TITLES.get(calls[row], ""),
+        format=lambda call: verdict_words.TITLES.get(call, ""),
         cell_tip=lambda row: verdict_words.EXPLANATIONS.get(calls[row], ""),
     )
 
@@ -134,7 +135,10 @@ def fold_sheet(scores: Scores, metric: str, symbol: int | None, every_symbol: bo
             cell_text=partial(text, at, fold),
             cell_tip=partial(lambda fold, row: trouble(fold, row)[1], fold),
         )
-    order = [*["symbol"] * every_symbol, "model", "mean", "sd", "worst", *folds, *_COUNTS]
+    # A few folds all fit if they come first. Of many, the summary is what one can take in.
+    summary = ["mean", "sd", "worst"]
+    figures = [*folds, *summary] if len(folds) <= _FOLDS_SEEN_AT_ONCE else [*summary, *folds]
+    order = [*["symbol"] * every_symbol, "model", *figures, *_COUNTS]
     return Sheet(frame[order], columns, folds=folds)
 
 
@@ -143,7 +147,7 @@ def _fold_heading(plan: Plan, fold: int, named: bool, mark: str) -> str:
     if named:
         return fill(plan.fold_labels[fold], _LETTERS_IN_A_LINE, max_lines=2, placeholder="…") + mark
     first = plan.fold_labels[fold].partition(" to ")[0]
-    return f"Fold {fold + 1}{mark}" + f"\nfrom {first}" * (first[0].isdigit() and len(first) < _LETTERS_IN_A_LINE)
+    return f"Fold {fold + 1}{mark}" + f"\n{first}" * (first[0].isdigit() and len(first) < _LETTERS_IN_A_LINE)
 
 
 def symbol_sheet(scores: Scores, metric: str) -> Sheet:
@@ -173,14 +177,19 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
         "model": model_column(frame["model"]),
         "symbol": series_column(scores),
         "reason": ColumnStyle("Reason", hidden=not troubled.any()),
-        **{name: score_column(name) for name in metrics},
+        **{
+            name: replace(score_column(name), hidden=name != metric and bool(frame[name].isna().all()))
+            for name in metrics
+        },
     }
     order = ["model", *["symbol"] * scores.is_panel, "fold", "status", "reason", *metrics, "train_rows", "test_rows"]
     return Sheet(frame[order], columns)
 
 
 def series_column(scores: Scores) -> ColumnStyle:
-    return ColumnStyle(QUESTION_WORDS[question_of(scores.results.study)].series.capitalize())
+    results = scores.results
+    titles = dict(zip(results.plan.symbols, series_titles(results), strict=True))
+    return ColumnStyle(QUESTION_WORDS[question_of(results.study)].series.capitalize(), format=titles.__getitem__)
 
 
 def model_column(models: pd.Series, title: str = "Model") -> ColumnStyle:
@@ -188,7 +197,7 @@ def model_column(models: pd.Series, title: str = "Model") -> ColumnStyle:
     return ColumnStyle(
         title,
         "Your models, and the baselines: simple rules that a useful model must beat.",
-        cell_text=lambda row: model_title(names[row]),
+        format=model_title,
         cell_tip=lambda row: f"Baseline. {BASELINES[names[row]]}" if names[row] in BASELINES else "",
     )
 

@@ -88,13 +88,17 @@ class Tab(QWidget):
         selection, plan, memory = self._document.selection, evaluation.results.plan, self._memory
         models, model = self.view.models(evaluation.results), selection.model
         (symbol, fold), horizon = selection.within(plan), selection.horizon
+        prepared = self._document.prepared
+        labelled = prepared.labelled if prepared and not (self._document.stale or self._document.data_differs) else None
 
         def prepare(_: Progress) -> tuple[Focus, object]:
             scores = evaluation.scores
             metric = scores.metric_or_skill(evaluation.results.study.metric)
             own = (name for name in scores.order("skill") if name in models and name not in scores.baselines)
             best = next(own, models[0])
-            focus = Focus(evaluation, metric, model if model and model in models else best, symbol, fold, memory)
+            focus = Focus(
+                evaluation, metric, model if model and model in models else best, symbol, fold, memory, labelled
+            )
             if model not in models:
                 focus = replace(focus, model=self.view.first_model(focus))
             if self.view.one_horizon and evaluation.results.horizons:

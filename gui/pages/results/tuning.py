@@ -24,13 +24,13 @@ _NOTE = (
 
 
 @dataclass(frozen=True)
-class _Content:
+class _Choices:
     words: str
     sheet: Sheet
     figures: dict[str, XYFigure]
 
 
-class TuningView(View[_Content]):
+class TuningView(View[_Choices]):
     title = "Tuning"
     summary = "What each fold chose, and how much it matters"
     pickers = ("model", "symbol")
@@ -61,10 +61,10 @@ class TuningView(View[_Content]):
     def models(results: Results) -> list[str]:
         return [model.name for model in results.models if model.candidates]
 
-    def prepare(self, focus: Focus) -> _Content:
+    def prepare(self, focus: Focus) -> _Choices:
         return focus.once(_prepare, focus.scores, focus.model, focus.symbol)
 
-    def display(self, focus: Focus, content: _Content) -> None:
+    def display(self, focus: Focus, content: _Choices) -> None:
         self.words.setText(content.words)
         self.table.show_sheet(content.sheet, focus)
         self._figures = content.figures
@@ -76,7 +76,7 @@ class TuningView(View[_Content]):
         self.chart.show_figure(self._figures[parameter])
 
 
-def _prepare(scores: Scores, model: str, symbol: int | None) -> _Content:
+def _prepare(scores: Scores, model: str, symbol: int | None) -> _Choices:
     choices = TuningChoices.of(scores.results, model, symbol)
     columns = {
         "symbol": series_column(scores),
@@ -85,4 +85,4 @@ def _prepare(scores: Scores, model: str, symbol: int | None) -> _Content:
         "inner_loss": ColumnStyle("Inner loss", "The chosen values’ mean loss in the inner split.", "low"),
     }
     figures = {choices.title(name): validation_figure(scores, choices, name, symbol) for name in choices.parameters}
-    return _Content(choices.in_words(), Sheet(choices.table(), columns), figures)
+    return _Choices(choices.in_words(), Sheet(choices.table(), columns), figures)

@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from engine.features.labelled import LabelledData
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.scores import Scores
@@ -29,6 +30,8 @@ class Focus:
     symbol: int | None
     fold: int | None
     memory: Memory
+    labelled: LabelledData | None
+    """The data behind the results, while they are not stale."""
     put_off: list[Callable[[], object]] = field(default_factory=list)
     horizons: tuple[str, ...] = ()
     horizon: int = 0

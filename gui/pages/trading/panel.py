@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import cast
 
 import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QSplitter, QStackedWidget, QTabBar, QVBoxLayout, QWidget
 
-from engine.core.findings import Finding
 from engine.core.progress import Progress
 from engine.results.results import Results
 from engine.study.titles import model_title
@@ -30,8 +30,7 @@ from gui.tables.view import DataTable
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.empty import EmptyState
-from gui.widgets.frame import Fold, Page
-from gui.widgets.notices import Notices
+from gui.widgets.frame import Card, Page, scrolling
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label
 
@@ -40,9 +39,9 @@ _WHAT = (
     "Trades on the stored predictions, with costs, beside buy-and-hold, and says how much could be luck. It then goes "
     "into the report and the exported files too."
 )
-_MODELS, _YEARS, _SYMBOLS = _TABS = "Models", "Years", "Symbols"
-_PICKER_WIDTH = 140
-_CHARTS_AND_TABLE = 370
+_MODELS, _YEARS, _SYMBOLS, _LUCK = _TABS = "Models", "Years", "Symbols", "Luck and assumptions"
+_PICKER_WIDTH = 200
+_CHARTS_AND_TABLE = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +67,7 @@ class TradingPanel(Page):
         document = self._document
         self.settings = TradingSettingsBar(document)
         yield
-        self.headline, self.detail, self.notices = Label(kind="heading"), Label(), Notices()
+        self.headline, self.detail = Label(kind="heading"), Label()
         self.luck, self._assumptions = Label(), Label(kind="muted")
         self.model, self.symbol, self.tabs = ChoiceEditor(), ChoiceEditor(), QTabBar(expanding=False, drawBase=False)
         yield
@@ -96,21 +95,18 @@ class TradingPanel(Page):
         charts = QSplitter(childrenCollapsible=False)
         for chart in (self.equity, self.drawdown):
             charts.addWidget(chart)
-        charts.setSizes([2000, 1100])
+        charts.setSizes([2000, 1000])
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(charts)
         splitter.addWidget(self._tables())
-        splitter.setSizes([1000, 1000])
+        splitter.setSizes([1000, 1250])
         # The charts' own wishes would push the table out of sight.
         splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         splitter.setMinimumHeight(_CHARTS_AND_TABLE)
         content = QWidget()
-        column = _column(content, self.detail, self.notices, self.settings)
+        column = _column(content, self.detail, self.settings)
         column.insertLayout(0, top)
         column.addWidget(splitter, 1)
-        notes = QWidget()
-        _column(notes, self.luck, self._assumptions)
-        column.addWidget(Fold("Luck and assumptions", notes))
         return content
 
     def _tables(self) -> QWidget:
@@ -124,6 +120,12 @@ class TradingPanel(Page):
             picker.setObjectName(f"trading.{name.lower()}")
             picker.setFixedWidth(_PICKER_WIDTH)
             self.table.tools.insertWidget(at, picker)
+        notes = Card()
+        for label in (self.luck, self._assumptions):
+            notes.body.addWidget(label)
+        notes.body.addStretch()
+        self._notes = scrolling(notes)
+        cast(QVBoxLayout, self.table.layout()).addWidget(self._notes, 1)
         return self.table
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -159,13 +161,14 @@ class TradingPanel(Page):
 
     def _show(self, shown: _Shown) -> None:
         earlier, self._shown = self._shown, shown
-        view, results, table = shown.view, shown.view.results, shown.table
+        view, table = shown.view, shown.table
         self.headline.setText(shown.headline)
         self.detail.setText(shown.detail)
         self.luck.setText(" ".join(shown.luck))
         self._assumptions.setText(view.assumptions)
-        leak = next((finding for finding in results.findings if finding.severity == "leak"), None)
-        self.notices.show_all([Finding(leak.code, "leak", leak.message)] if leak else [])
+        shows_notes = _TABS[self.tabs.currentIndex()] == _LUCK
+        self._notes.setVisible(shows_notes)
+        self.table.view.setVisible(not shows_notes)
         self._show_controls(shown)
         for chart in (self.drawdown, self.equity):
             chart.show_curves(shown.curves, keep_view=earlier is not None and earlier.symbol == shown.symbol)
@@ -215,4 +218,4 @@ def _prepared(
     else:
         table = view.symbol_table(model) if tab == _SYMBOLS and symbols else view.table(at)
     curves = view.curves(model, at)
-    return _Shown(view, view.headline, view.detail, view.luck, curves, None if at is None else symbol, table)
+    return _Shown(view, view.headline, view.detail_of(model), view.luck, curves, None if at is None else symbol, table)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from engine.core.findings import counted
 from engine.core.lengths import time_text
+from engine.export.subject import Subject
 from engine.features.questions import QUESTION_WORDS, question_of
-from gui.report.blocks import Block, Facts, Heading, Paragraph, TableBlock
+from gui.report.layout.blocks import Block, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.findings import about_data, findings_table
-from gui.report.subject import Subject
 
 _MOST_NAMED = 12
 
@@ -22,7 +22,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield Facts(
         [
             ("File", _some([Path(path).name for path in study.data.paths])),
-            ("Rows", f"{info.rows:,} after reading, of which {info.usable_rows:,} are usable."),
+            ("Rows", f"{info.rows:,}"),
             ("Left out", f"{counted(left_out, 'row')} with no known outcome or a missing feature." * bool(left_out)),
             (
                 "Times",
@@ -41,6 +41,8 @@ def blocks(subject: Subject) -> Iterator[Block]:
         yield Heading(counted(len(study.features), "feature"))
         if all(name == formula for name, formula in study.features.items()):
             yield Paragraph(f"These columns, as they stand: {', '.join(study.features)}.")
+        elif len(study.features) > _MOST_NAMED and "reproduce" not in study.report.omit:
+            yield Paragraph(f"{_some(list(study.features))}. The appendix has their formulas.")
         else:
             yield TableBlock(["Name", "Formula"], [list(pair) for pair in study.features.items()], words=(0, 1))
 

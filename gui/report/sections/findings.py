@@ -4,33 +4,34 @@ from collections import Counter
 from collections.abc import Iterator
 
 from engine.core.findings import Finding
+from engine.export.subject import Subject
 from engine.results.notes import in_brief
 from engine.study.titles import without_keys
 from gui.charts.evidence import evidence_figure
-from gui.report.blocks import Block, Cell, Paragraph, TableBlock
+from gui.report.layout.blocks import Block, Cell, Paragraph, TableBlock
 from gui.report.sections.parts import SEVERITIES, figures
-from gui.report.subject import Subject
 
 _MOST_OF_A_KIND = 4
 _MOST_CHARTS = 3
+_MEANINGS = {
+    "leak": "A leak is proof that a test saw what would not have been known, and voids every verdict.",
+    "warning": "A warning is a reason for care.",
+}
 _ABOUT_ROWS = {"rows_lost", "undefined_values", "missing_outcomes", "flat_moves", "symbol_too_short", "fold_skipped"}
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
-    told = (
-        [] if "data" in subject.study.report.omit else [each for each in about_data(subject) if each.severity == "info"]
-    )
+    of_data = [] if "data" in subject.study.report.omit else about_data(subject)
+    told = [each for each in (*of_data, *subject.holdout_status.findings) if each.severity == "info"]
     found = [each for each in in_brief(subject.findings, subject.study, subject.plan) if each not in told]
     if not found:
         return
-    yield Paragraph(
-        "A leak is proof that a test saw what would not have been known, and voids every verdict. A warning is a "
-        "reason for care.",
-        introduces=True,
-    )
+    meanings = [text for severity, text in _MEANINGS.items() if any(each.severity == severity for each in found)]
+    yield Paragraph(" ".join(meanings), introduces=True)
     yield findings_table(found)
     evidenced = [(each, each.evidence) for each in subject.findings if each.evidence and each.severity == "leak"]
-    for finding, evidence in evidenced[:_MOST_CHARTS]:
+    # Page one has the first.
+    for finding, evidence in evidenced[1:_MOST_CHARTS]:
         yield from figures(evidence_figure(evidence, "Evidence of a leak"), caption=finding.message)
 
 

@@ -1,11 +1,12 @@
 """The scores by fold, by stress period and by symbol, and what tuning chose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import counted
+from engine.export.subject import SAMPLED_SYMBOLS, Subject
 from engine.features.questions import QUESTION_WORDS, question_of, series_words
 from engine.scoring.gains import gains, goodness, reach
 from engine.scoring.metrics import METRICS, score_format
@@ -14,11 +15,10 @@ from engine.scoring.tables import symbol_table
 from engine.scoring.tuning import TuningChoices
 from engine.splits.plan import Skip
 from engine.study.titles import model_title
-from gui.charts.figures.wording import compared
-from gui.report import styles
-from gui.report.blocks import Block, Cell, Facts, Heading, Paragraph, TableBlock
+from gui.charts.figures.wording import compared, series_titles
+from gui.report.layout import styles
+from gui.report.layout.blocks import Block, Cell, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell, shaded
-from gui.report.subject import SAMPLED_SYMBOLS, Subject
 
 _MOST_FOLDS = 300
 _SHADING = (
@@ -40,22 +40,21 @@ def blocks(subject: Subject) -> Iterator[Block]:
 
 def _by_fold(subject: Subject) -> Iterator[Block]:
     scores, plan, metric = subject.scores.shown, subject.plan, subject.metric
-    names, folds = compared(scores, metric), plan.scored_folds[-_MOST_FOLDS:]
-    values = np.column_stack([scores.by_fold(name, metric)[folds] for name in names])
+    folds = plan.scored_folds[-_MOST_FOLDS:]
+    titles, lines = _score_columns(subject, lambda name: scores.by_fold(name, metric)[folds])
     train, test = (
         np.where(plan.skip == Skip.NONE, rows, 0).reshape(-1, plan.folds).sum(axis=0)
         for rows in (plan.train_rows, plan.test_rows)
     )
     rows = [
         [str(fold + 1), plan.fold_labels[fold], f"{train[fold]:,}", f"{test[fold]:,}", *cells]
-        for fold, cells in zip(folds, _score_cells(subject, names, values), strict=True)
+        for fold, cells in zip(folds, lines, strict=True)
     ]
     latest = f"These are the last {len(folds)} folds; scores.csv has all {len(plan.scored_folds):,}. "
     yield Heading(f"{scores.title(metric)} by fold")
     yield Paragraph(latest * (len(folds) < len(plan.scored_folds)) + _SHADING, styles.SMALL, introduces=True)
-    yield TableBlock(
-        ["Fold", "Test" * plan.timed, "Training rows", "Test rows", *map(model_title, names)], rows, words=(0, 1)
-    )
+    tests = "Forecasts" if subject.results.horizons else "Test rows"
+    yield TableBlock(["Fold", "Test" * plan.timed, "Training rows", tests, *titles], rows, words=(0, 1))
 
 
 def _by_metric(subject: Subject) -> Iterator[Block]:
@@ -93,16 +92,15 @@ def _stress_periods(subject: Subject) -> Iterator[Block]:
 
 
 def _by_symbol(subject: Subject) -> Iterator[Block]:
-    scores, metric, symbols = subject.scores.shown, subject.metric, subject.results.series_names or subject.plan.symbols
-    names = compared(scores, metric)
-    values = symbol_table(scores, metric, relative=True)[list(names)].to_numpy()
+    scores, metric, symbols = subject.scores.shown, subject.metric, series_titles(subject.results)
+    by_symbol = symbol_table(scores, metric, relative=True)
+    titles, cells = _score_columns(subject, lambda name: by_symbol[name].to_numpy())
     series = QUESTION_WORDS[question_of(subject.study)].series
-    cells, title = _score_cells(subject, names, values), f"{scores.title(metric)} by {series}"
 
     def table(chosen: Ints) -> TableBlock:
-        return TableBlock([series.capitalize(), *map(model_title, names)], [[symbols[at], *cells[at]] for at in chosen])
+        return TableBlock([series.capitalize(), *titles], [[symbols[at], *cells[at]] for at in chosen])
 
-    yield Heading(title)
+    yield Heading(f"{scores.title(metric)} by {series}")
     if (model := subject.featured) is None:
         yield table(subject.listed_symbols)
         return
@@ -123,12 +121,14 @@ def _by_symbol(subject: Subject) -> Iterator[Block]:
         yield table(chosen)
 
 
-def _score_cells(subject: Subject, names: Sequence[str], values: Floats) -> list[list[Cell]]:
-    """`values` has a column for each of the names, one of which is the best baseline."""
-    write, baseline = score_format(subject.metric), values[:, [names.index(subject.scores.shown.best_baseline)]]
-    gained = gains(subject.metric, values, baseline)
-    shades = goodness(gained, reach(gained))
-    return [
+def _score_columns(subject: Subject, of_model: Callable[[str], Floats]) -> tuple[list[str], list[list[Cell]]]:
+    """Gives the titles of the models and the best baseline, and lines of their shaded scores."""
+    scores, metric, write = subject.scores.shown, subject.metric, score_format(subject.metric)
+    # Its skill over itself is always 0.
+    names = [name for name in compared(scores, metric) if (metric, name) != ("skill", scores.best_baseline)]
+    values = np.column_stack([of_model(name) for name in names])
+    gained = gains(metric, values, of_model(scores.best_baseline)[:, None])
+    return list(map(model_title, names)), [
         [shaded(write(value), shade) for value, shade in zip(*line, strict=True)]
-        for line in zip(values.tolist(), shades.tolist(), strict=True)
+        for line in zip(values.tolist(), goodness(gained, reach(gained)).tolist(), strict=True)
     ]

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from engine.core.number_text import format_number
+from engine.export.subject import Subject
 from engine.scoring.holdout import HINDSIGHT, HoldoutSummary
 from engine.scoring.metrics import score_format
 from engine.scoring.track_record import track_record
 from gui.charts.base import Chart
 from gui.charts.holdout import AgeingChart, ExpectationChart
-from gui.report import styles
-from gui.report.blocks import Block, Figures, Heading, Paragraph, TableBlock
+from gui.report.layout import styles
+from gui.report.layout.blocks import Block, Figures, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell
 from gui.report.sections.trading import holdout_blocks
-from gui.report.subject import Subject
 
 
 def blocks(subject: Subject) -> Iterator[Block]:

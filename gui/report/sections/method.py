@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 from engine.core.number_text import share_text
+from engine.export.subject import Subject
 from engine.models.tuning import INNER_FOLDS
 from engine.scoring.tuning import value_text
 from engine.splits.describe import describe_plan
 from engine.splits.plan import Role
 from engine.study.catalogue import BASELINES, KINDS
 from engine.study.models import ModelSettings
-from gui.report.blocks import Block, Facts, Heading, TableBlock
+from gui.report.layout.blocks import Block, Facts, Heading, TableBlock
 from gui.report.sections.parts import name_cell
-from gui.report.subject import Subject
 
 _SKILL = "Skill is 1 − a model’s loss ÷ the best baseline’s, on the same test rows."
 _OWN = "Your own, ticked as one that must be beaten."
@@ -26,7 +26,6 @@ def blocks(subject: Subject) -> Iterator[Block]:
             ("Split", describe_plan(study, subject.plan)),
             ("Overlap", _overlap(subject)),
             ("Fitting", _fitting(subject)),
-            ("Known ahead", ", ".join(study.preparation.known_ahead)),
             ("Scoring", f"The loss is {loss}. {_SKILL}{scaled * is_panel}"),
             ("Verdict", verdict.method if verdict else ""),
             ("Variants tried", verdict.variants_note if verdict else ""),
@@ -72,7 +71,8 @@ def _fitting(subject: Subject) -> str:
 
 def _settings(model: ModelSettings, is_panel: bool) -> str:
     params: Mapping[str, object] = {param.name: param.default for param in KINDS[model.kind].params} | model.params
-    titles = {name: name for name in (*params, *model.tune)} | {each.name: each.title for each in model.traits.params}
+    titles = {name: name.replace("_", " ").capitalize() for name in (*params, *model.tune)}
+    titles |= {each.name: each.title for each in model.traits.params}
     parts = [
         model.traits.title * (model.name != model.kind),
         model.estimator or model.column or "",

@@ -11,8 +11,8 @@ from gui.charts.heat_map import HeatFigure, HeatMap
 from gui.charts.named_rows import ROW_HEIGHT, RowsFigure
 from gui.charts.xy import XYChart, XYFigure
 from gui.core.theme import LIGHT
-from gui.report.blocks import Cell, Figures
-from gui.report.marks import CHART_SCALE
+from gui.report.layout.blocks import Cell, Figures
+from gui.report.layout.marks import CHART_SCALE
 
 MOST_CHART_ROWS = 40
 VERDICT_COLOURS = {

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from engine.export.subject import Subject
 from engine.study.report import ReportSettings
 from engine.study.toml import study_text
-from gui.report.blocks import Block, Facts, Heading, Listing, Paragraph
-from gui.report.subject import Subject
+from gui.report.layout.blocks import Block, Facts, Heading, Listing, Paragraph
 
 _TO_REPEAT = (
     "To repeat the run, save this as study.toml beside the data, and type: foldwise run study.toml --out results"
 )
-_EMPTY = re.compile(r"^\[\w+\.\w+\]\n\n|^\[audit\]\n\w+ = \[\]\n\n|^\w+ = \[\]\n", re.MULTILINE)
+_EMPTY = re.compile(r"^\[(\w+\.\w+|columns)\]\n\n|^\[audit\]\n\w+ = \[\]\n\n|^\w+ = \[\]\n", re.MULTILINE)
 
 
 def blocks(subject: Subject) -> Iterator[Block]:

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
+from engine.export.subject import Subject
 from engine.features.questions import QUESTION_WORDS, question_of
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT
-from gui.charts.timeline.gathering import as_drawn
+from gui.charts.timeline.gathering import is_shuffled_table
 from gui.charts.timeline.lanes import Lanes, is_scattered
-from gui.report.blocks import Block, Figures, Paragraph
-from gui.report.marks import CHART_SCALE
-from gui.report.subject import Subject
+from gui.report.layout.blocks import Block, Figures, Paragraph
+from gui.report.layout.marks import CHART_SCALE
 
 _LANES_PER_CHART = 12
 _MOST_FOLDS_APART = 15
@@ -19,7 +19,7 @@ _AROUND_LANES = 112
 
 def blocks(subject: Subject) -> Iterator[Block]:
     plan = subject.plan
-    if as_drawn(plan) is not plan:
+    if is_shuffled_table(plan):
         # Rows that were drawn at random have no places worth a chart.
         return
     yield Paragraph(

@@ -6,50 +6,43 @@ from functools import partial
 import pandas as pd
 
 from engine.core.number_text import format_percent
+from engine.export.subject import Subject
 from engine.study.titles import model_words
 from engine.trading.curves import EquityCurves
 from engine.trading.trades import unavailable
-from engine.trading.view import COLUMNS, HOLD, TradingView
-from engine.workflow.trading import holdout_backtest, record_backtest
+from engine.trading.view import COLUMNS, HOLD
+from engine.workflow.trading import holdout_backtest
 from gui.charts.base import Chart
 from gui.charts.trading import DrawdownChart, EquityChart
 from gui.core.theme import LIGHT
-from gui.report import styles
-from gui.report.blocks import Block, Callout, Cell, Facts, Figures, Heading, Paragraph, TableBlock
+from gui.report.layout import styles
+from gui.report.layout.blocks import Block, Callout, Cell, Facts, Figures, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell
-from gui.report.subject import Subject
 from gui.tables.trading import YEAR_COLUMNS, figure_text
 
 _GAIN = ("verdict", "net_return", "annual_return", "alpha", "beta", "p_value", "sharpe")
 _RISK = [name for name in COLUMNS if name not in _GAIN and not name.startswith("sharpe_")]
 
 
-def _traded(subject: Subject) -> TradingView | None:
-    is_on = subject.study.trading is not None and "trading" not in subject.study.report.omit
-    return record_backtest(subject.results) if is_on and not unavailable(subject.results) else None
-
-
 def against_holding(subject: Subject) -> Iterator[Block]:
     """Yields, for page one, what trading would have earned against holding."""
-    if not subject.results.leaky and (view := _traded(subject)):
+    if not subject.results.leaky and (view := subject.backtest):
         colour = LIGHT.good if view.verdicts[view.best].verdict == "beats_holding" else LIGHT.muted
         yield Callout("Against holding", f"{view.headline} {view.detail}", colour)
 
 
 def equity_chart(subject: Subject, height: float) -> list[Figures]:
     """Returns the best model's equity curve against holding, if it is traded."""
-    view = _traded(subject)
+    view = subject.backtest
     return [Figures([partial(_chart, EquityChart, view.curves(view.best))], height)] if view else []
 
 
 def blocks(subject: Subject) -> Iterator[Block]:
     """Yields the section on trading in validation, or nothing if trading is off."""
-    if subject.study.trading is None:
+    if (view := subject.backtest) is None:
+        if subject.study.trading:
+            yield Paragraph(unavailable(subject.results))
         return
-    if reason := unavailable(subject.results):
-        yield Paragraph(reason)
-        return
-    view = record_backtest(subject.results)
     table, curves = view.table(), view.curves(view.best)
     yield Paragraph(view.headline, styles.HEADING, introduces=True)
     yield Paragraph(view.detail)
@@ -58,7 +51,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     yield _table(table, _RISK)
     yield Paragraph("± is a 95% interval. Alpha is a year’s, and the break-even cost is in basis points.", styles.SMALL)
     yield Figures([partial(_chart, EquityChart, curves)], 230, keep_with_next=True)
-    yield Figures([partial(_chart, DrawdownChart, curves)], 130)
+    yield Figures([partial(_chart, DrawdownChart, curves)], 150)
     if len(years := view.year_table(view.best)) > 1:
         yield Heading(f"Each year of {model_words(view.best)}")
         rows: list[list[str | Cell]] = [

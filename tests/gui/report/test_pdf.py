@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 
 import main
 from engine.core.progress import Progress
+from engine.export.subject import Subject
 from engine.scoring.evaluation import evaluation_of
 from engine.study.toml import save_study, study_from_text
 from engine.workflow.holdout import open_holdout
-from gui.report import blocks, styles
 from gui.report.headless import write_pdf
-from gui.report.marks import Words
-from gui.report.pages import lay_out
+from gui.report.layout import blocks, styles
+from gui.report.layout.marks import Words
+from gui.report.layout.pages import lay_out
 from gui.report.sections import reproduce
-from gui.report.subject import Subject
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, run, timed_study
 
 pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler reads the PDFs")

@@ -25,7 +25,7 @@ def open_tab(window, title):
 
 
 def fold_scores(table):
-    return table.shown_frame().rename(columns=lambda title: title.partition("\nfrom")[0])
+    return table.shown_frame().rename(columns=lambda title: title.partition("\n")[0])
 
 
 def cell(table, start, title):
@@ -36,7 +36,7 @@ def cell(table, start, title):
         row for row in range(model.rowCount()) if [model.index(row, at).data() for at in range(len(start))] == start
     )
     return model.index(
-        next(rows), [model.title(at).partition("\nfrom")[0] for at in range(model.columnCount())].index(title)
+        next(rows), [model.title(at).partition("\n")[0] for at in range(model.columnCount())].index(title)
     )
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 
 from engine.core.progress import Progress
+from engine.export.subject import Subject
 from gui.report.contents import compose
 from gui.report.sections.diagnostics import decision_blocks, stability_blocks
-from gui.report.subject import Subject
 from tests.gui.driving import click_run, open_file, settle, visible_text
 from tests.gui.mouse import Mouse
 from tests.gui.pages.results.reading_results import cell, open_tab

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from gui.charts.base import Chart
 from gui.core.theme import LIGHT
-from gui.report.styles import BODY, Style
+from gui.report.layout.styles import BODY, Style
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 from shiboken6 import delete
 
 from gui.charts.base import Chart
-from gui.report.styles import Style, TextRuler
+from gui.report.layout.styles import Style, TextRuler
 
 CHART_SCALE = 0.88
 """Charts are set a little smaller than on screen, to match the type around them."""

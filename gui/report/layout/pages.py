@@ -7,11 +7,11 @@ from PySide6.QtGui import QPageSize
 
 from engine.core.progress import Progress
 from gui.core.theme import LIGHT
-from gui.report import styles
-from gui.report.blocks import Block, Callout
-from gui.report.marks import FilledBox, ReportPage, Strip, Words
-from gui.report.strips import strips_of
-from gui.report.styles import TextRuler
+from gui.report.layout import styles
+from gui.report.layout.blocks import Block, Callout
+from gui.report.layout.marks import FilledBox, ReportPage, Strip, Words
+from gui.report.layout.strips import strips_of
+from gui.report.layout.styles import TextRuler
 
 RESOLUTION = 96
 PAPERS = {"a4": QPageSize.PageSizeId.A4, "letter": QPageSize.PageSizeId.Letter}
@@ -27,6 +27,8 @@ class Report:
     title: str
     paper: QPageSize.PageSizeId
     pages: list[ReportPage]
+    sections: tuple[str, ...] = ()
+    """The names of those that it has."""
 
     @property
     def size(self) -> tuple[int, int]:

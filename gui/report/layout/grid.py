@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from gui.core.theme import LIGHT
-from gui.report import styles
-from gui.report.blocks import Cell, TableBlock
-from gui.report.marks import FilledBox, Mark, Strip, Words
-from gui.report.styles import Style, TextRuler
+from gui.report.layout import styles
+from gui.report.layout.blocks import Cell, TableBlock
+from gui.report.layout.marks import FilledBox, Mark, Strip, Words
+from gui.report.layout.styles import Style, TextRuler
 
 _SIDE = 7
 _ABOVE = 2.5
 _NARROWEST_WORDS = 136
 _MOST_SLACK = 44
 _MOST_LINES = 30
+_ROWS_KEPT_TOGETHER = 12
 
 
 def table_strips(table: TableBlock, ruler: TextRuler, width: float) -> list[Strip]:
@@ -32,7 +33,9 @@ def table_strips(table: TableBlock, ruler: TextRuler, width: float) -> list[Stri
         top.space_above, top.keep_with_next = 8, True
         for at, strip in enumerate(body):
             strip.header = top
-            strip.keep_with_next = at < len(body) - 1 and (at < 2 or at > len(body) - 4)
+            strip.keep_with_next = at < len(body) - 1 and (
+                len(body) <= _ROWS_KEPT_TOGETHER or at < 2 or at > len(body) - 4
+            )
         strips += [top, *body]
     return strips
 

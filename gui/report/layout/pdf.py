@@ -5,8 +5,8 @@ from collections.abc import Generator
 from PySide6.QtCore import QBuffer, QMarginsF
 from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 
-from gui.report.marks import paint_page
-from gui.report.pages import RESOLUTION, Report
+from gui.report.layout.marks import paint_page
+from gui.report.layout.pages import RESOLUTION, Report
 
 
 def paint_pdf(report: Report, into: bytearray) -> Generator[float, None, None]:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from gui.core.theme import LIGHT
-from gui.report import styles
-from gui.report.blocks import Block, Callout, Facts, Figures, Heading, Listing, PageBreak, Paragraph, TableBlock
-from gui.report.grid import table_strips
-from gui.report.marks import Drawing, FilledBox, Strip, Words, lines_of
-from gui.report.styles import TextRuler
+from gui.report.layout import styles
+from gui.report.layout.blocks import Block, Callout, Facts, Figures, Heading, Listing, PageBreak, Paragraph, TableBlock
+from gui.report.layout.grid import table_strips
+from gui.report.layout.marks import Drawing, FilledBox, Strip, Words, lines_of
+from gui.report.layout.styles import TextRuler
 
 _GAP = 10
 _PADDING = 12
