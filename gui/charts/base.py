@@ -18,6 +18,7 @@ from PySide6.QtGui import (
     QPainter,
     QPen,
     QResizeEvent,
+    QShowEvent,
 )
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QMessageBox, QSizePolicy, QToolTip, QWidget
@@ -234,11 +235,17 @@ class Chart(QWidget):
         self.plot.setGeometry(box)
         self.arrange(box.width())
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow_theme()
+
     def _follow_theme(self) -> None:
-        self._apply_colours()
-        self.redraw(keep_view=True)
+        """A hidden chart waits until it is shown, which keeps a change of theme quick."""
+        if self.isVisible() and self._drawn_in is not self.colours:
+            self._apply_colours()
+            self.redraw(keep_view=True)
 
     def _apply_colours(self) -> None:
+        self._drawn_in = self.colours
         self.view.setBackground(self.colours.surface)
         for axis in (self.x_axis, self.y_axis):
             axis.setFont(self.text_font)

@@ -17,7 +17,7 @@ from engine.ledger.history import PastRun, past_runs, rename_run, variant_count
 from engine.scoring.metrics import METRICS, score_format
 from engine.scoring.verdict_words import TITLES
 from engine.study.differences import differences, restoring
-from engine.study.titles import model_title
+from engine.study.titles import model_title, setting_title
 from gui.charts.axes import days
 from gui.charts.xy import Series, XYChart, XYFigure
 from gui.core.tasks import Task
@@ -160,7 +160,7 @@ class HistoryDialog(Dialog):
         first, *rest = runs.values()
         changed = differences(first.study, rest[0].study) if rest else {}
         self.settings.set_frame(
-            pd.DataFrame([(key, *pair) for key, pair in changed.items()], columns=["Setting", *runs])
+            pd.DataFrame([(_setting(key), *pair) for key, pair in changed.items()], columns=["Setting", *runs])
         )
         scores = {
             name: {
@@ -190,6 +190,15 @@ def _overlay(runs: dict[str, PastRun]) -> XYFigure:
         if own.kind == first.kind
     )
     return replace(_CURVES[first.kind], series=series, time_unit=first.time_unit, zero_line=first.kind == "lead")
+
+
+def _setting(key: str) -> str:
+    """Gives `Split: Folds` for `split.folds`. Features and calculated columns keep the user's own names."""
+    section, _, name = key.partition(".")
+    if not name:
+        return setting_title(key)
+    own = model_title(name) if section == "models" else name if section in ("features", "columns") else ""
+    return f"{section.capitalize()}: {own or setting_title(key)}"
 
 
 def _when(run: PastRun) -> str:

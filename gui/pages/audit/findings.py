@@ -1,6 +1,6 @@
 """A run's findings, gravest first and questions before other warnings, each beside its evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -10,8 +10,9 @@ from engine.audit.leakage import UNCONFIRMED
 from engine.core.findings import Evidence, Finding, Fix
 from gui.charts.evidence import EvidenceChart, evidence_figure
 from gui.core import theme
+from gui.state.document import Document
 from gui.widgets.buttons import button
-from gui.widgets.notices import Notice, gravest_first
+from gui.widgets.notices import Action, Notice, gravest_first
 from gui.widgets.text import clear_layout
 
 _AT_ONCE = 12
@@ -19,9 +20,9 @@ _CHART_WIDTH, _CHART_HEIGHT = 330, 170
 
 
 class FindingList(QWidget):
-    def __init__(self, on_fix: Callable[[Fix], object]) -> None:
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._on_fix = on_fix
+        self._document = document
         self.findings: list[Finding] = []
         self._undrawn: list[tuple[EvidenceChart, Evidence]] = []
         self._rows = QVBoxLayout()
@@ -46,7 +47,7 @@ class FindingList(QWidget):
     def _show_more(self) -> None:
         shown = self._rows.count()
         for finding in self.findings[shown : 2 * shown + _AT_ONCE]:
-            actions = [(fix.label, partial(self._on_fix, fix)) for fix in finding.fixes]
+            actions = fix_actions(self._document, finding)
             self._rows.addWidget(notice := Notice(finding.severity, finding.message, actions))
             if finding.evidence:
                 self._undrawn.append((_add_chart(notice), finding.evidence))
@@ -60,6 +61,17 @@ class FindingList(QWidget):
             chart, evidence = self._undrawn.pop(0)
             chart.show_figure(evidence_figure(evidence))
             self._timer.start()
+
+
+def fix_actions(document: Document, finding: Finding) -> tuple[Action, ...]:
+    """Gives a finding's buttons. The answer to a question also runs the study again, since the verdict waits for it."""
+
+    def take(fix: Fix) -> None:
+        document.apply_from_run(fix)
+        if finding.code == UNCONFIRMED:
+            document.run()
+
+    return tuple((fix.label, partial(take, fix)) for fix in finding.fixes)
 
 
 def _add_chart(notice: Notice) -> EvidenceChart:

@@ -52,7 +52,7 @@ class AuditPanel(Page):
             ),
         )
         self.headline, self._errors = Label(kind="heading"), Notices()
-        self.findings = FindingList(document.apply_from_run)
+        self.findings = FindingList(document)
         self._empty = EmptyState(icon="search")
         self._results = QVBoxLayout()
         yield

@@ -1,14 +1,14 @@
 """The top of the page: the verdict in a sentence, and whatever makes the scores below it doubtful."""
 
-from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.core.findings import Fix, counted
+from engine.core.findings import counted
 from engine.results.question import asked, rows_left_out
 from engine.scoring.evaluation import Evaluation
 from engine.workflow.advice import Advice, next_step
+from gui.pages.audit.findings import fix_actions
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.notices import Action, Notice
@@ -103,23 +103,16 @@ class Header(QWidget):
         waits = evaluation.verdict and evaluation.verdict.verdict == "unconfirmed"
         questions = evaluation.results.unconfirmed if waits else []
         if leaks := [finding for finding in findings if finding.severity == "leak"]:
-            more = f" There {'is' if len(leaks) == 2 else 'are'} {counted(len(leaks) - 1, 'more leak')}." * (
-                len(leaks) > 1
-            )
+            more = f" The audit lists {counted(len(leaks) - 1, 'more leak')}." * (len(leaks) > 1)
             return [("leak", f"Leaky run. {leaks[0].message}{more}", ())]
         if questions and not (document.run_state.active or document.stale):
-            answers = tuple((fix.label, partial(self._answer, fix)) for fix in questions[0].fixes)
-            return [("warning", questions[0].message, answers)]
+            return [("warning", questions[0].message, fix_actions(document, questions[0]))]
         later = next((finding for finding in findings if finding.code == "trains_on_later_rows"), None)
         return [("warning", later.message, ())] if later else []
 
     def _follow_advice(self) -> None:
         if self._advice:
             self._document.go_to(self._advice.place)
-
-    def _answer(self, fix: Fix) -> None:
-        self._document.apply_from_run(fix)
-        self._document.run()
 
     def _show_audit(self) -> None:
         self._document.go_to(_AUDIT)

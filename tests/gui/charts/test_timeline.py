@@ -1,4 +1,5 @@
 from dataclasses import replace
+from threading import current_thread, main_thread
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from gui.charts.timeline.backdrop import Backdrop
 from gui.charts.timeline.bars import Bars
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.frame import LEAST_LANE_HEIGHT, Frame
+from gui.charts.timeline.gathering import GatheredPlan, as_drawn
 from gui.charts.timeline.lanes import Lanes
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
@@ -191,7 +193,7 @@ def test_scores_colour_the_tests_and_show_on_hover(show):
     assert colour_at(panel.timeline, 0, good) == theme.LIGHT.good
     assert QColor(colour_at(panel.timeline, 0, bad)).red() > 190
     assert panel.timeline.tip_at(bad / DAY, 0).splitlines()[::3] == ["S00 · Test · fold 2", "Skill -25.0%"]
-    assert [key.label for key in panel.timeline.keys][2:6] == [
+    assert [key.label for key in panel.timeline.keys][3:7] == [
         "Skill",
         "-25.0% or worse",
         "+25.0% or better",
@@ -261,3 +263,14 @@ def test_a_range_of_lanes_paints_whole_onto_a_page(qtbot, count):
     )
     assert np.count_nonzero(np.diff(in_a_train.astype(int)) == 1) == count
     assert timeline.lanes.names[0] == "S10"
+
+
+def test_a_large_shuffled_table_is_gathered_in_the_background(show, monkeypatch):
+    monkeypatch.setattr("gui.charts.timeline.panel._REGIONS_GATHERED_AT_ONCE", 0)
+    threads = []
+    monkeypatch.setattr(
+        "gui.charts.timeline.panel.as_drawn", lambda plan: threads.append(current_thread()) or as_drawn(plan)
+    )
+    panel = show(prepared_of(plain(), split={"strategy": "kfold", "shuffle": True}))
+    wait_until(lambda: panel.timeline.lanes is not None)
+    assert isinstance(panel.timeline.lanes.plan, GatheredPlan) and main_thread() not in threads

@@ -1,5 +1,6 @@
 import pytest
 
+from engine.core.number_text import share_text
 from gui.dialogs.history import HistoryDialog
 from gui.state.guard import KEEP
 from tests.gui.driving import click, click_run, open_file, settle
@@ -21,13 +22,13 @@ def test_two_runs_are_compared_side_by_side(history, window):
     assert history.settings.shown_frame().to_dict("split", index=False) == {
         "columns": ["Setting", "Run 2", "Run 1"],
         "data": [
-            ["split.folds", "3", "5"],
-            ["models.linear", "kind = linear", ""],
-            ["models.ridge", "", "kind = ridge"],
+            ["Split: Folds", "3", "5"],
+            ["Models: Linear", "kind = linear", ""],
+            ["Models: Ridge", "", "kind = ridge"],
         ],
     }
     skill = window.document.evaluation.scores.skill("linear")
-    assert history.scores.shown_frame().set_index("Model").loc["Linear", "Run 2"].startswith(f"{skill:+.1%}")
+    assert history.scores.shown_frame().set_index("Model").loc["Linear", "Run 2"].startswith(share_text(skill))
 
 
 def test_restoring_keeps_the_holdout_if_asked_and_is_one_step_of_undo(history, window, answers):
@@ -47,7 +48,8 @@ def test_restoring_keeps_the_holdout_if_asked_and_is_one_step_of_undo(history, w
 
 def test_runs_have_names_changes_and_curves(history, window):
     shown = history.runs.shown_frame()
-    assert list(shown["What changed"]) == ["split.folds 5 → 3; removed ridge; added linear", "first run"]
+    assert shown["What changed"][0].lower().endswith("folds 5 → 3; removed ridge; added linear")
+    assert shown["What changed"][1] == "first run"
     assert shown["Name"][0].endswith(": linear")
     newest, older = history.chart.figure.series
     assert (newest.label, older.label) == ("Run 2: Linear", "Run 1: Ridge")

@@ -20,7 +20,10 @@ from gui.report.layout import blocks, styles
 from gui.report.layout.marks import Words
 from gui.report.layout.pages import lay_out
 from gui.report.sections import reproduce
+from tests import building
+from tests.building import prepared_of
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, run, timed_study
+from tests.quantities import sales
 
 pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler reads the PDFs")
 
@@ -82,6 +85,21 @@ def test_a_second_look_is_on_page_one_and_trading_and_stress_periods_follow(tmp_
         assert expected in " ".join(pages)
 
 
+def test_page_one_of_a_forecast_has_a_typical_fan_and_what_was_known_ahead(tmp_path):
+    prepared = prepared_of(
+        sales(3, 60),
+        question="forecast",
+        features={"price": "price"},
+        kind="future_value",
+        horizon="1..3 bars",
+        preparation={"known_ahead": ["promo"]},
+    )
+    write_pdf(prepared, evaluation_of(building.run(prepared)), None, Progress(), tmp_path / "report.pdf")
+    first_page, *rest = pages_of(tmp_path / "report.pdf")
+    assert all(text in first_page for text in ("(typical)", "90% interval", "Known ahead promo"))
+    assert "These are the predictions 1 month ahead" in " ".join(rest)
+
+
 def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
     prepared, evaluation = run(timed_study(panel(tmp_path), models=[{"kind": "knn", "params": {"n_neighbors": 999}}]))
     write_pdf(prepared, evaluation, None, Progress(), tmp_path / "failed.pdf")
@@ -135,7 +153,8 @@ def test_the_command_needs_no_screen_and_its_report_goes_with_its_run(tmp_path, 
     save_study(plain_study(plain(tmp_path), "worth"), tmp_path / "study.toml")
     arguments = ["run", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out"), "--jobs", "2"]
     subprocess.run([sys.executable, request.config.rootpath / "main.py", *arguments, "--pdf"], check=True)
-    assert "Ridge beats" in pages_of(tmp_path / "out" / "report.pdf")[0]
+    first_page = pages_of(tmp_path / "out" / "report.pdf")[0]
+    assert "Ridge beats" in first_page and "Ridge: predicted and actual" in first_page
     assert main.main(arguments) == 0
     assert not (tmp_path / "out" / "report.pdf").exists()
 

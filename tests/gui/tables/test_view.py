@@ -6,12 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtGui import QFontMetrics, QGuiApplication
 from PySide6.QtTest import QTest
 
 from gui.core import tasks
 from gui.tables.model import ColumnStyle, arranged
 from gui.tables.view import DataTable
+from gui.widgets.eliding import elided
 from tests.gui.driving import wait_until
 
 FRAME = pd.DataFrame({"name": ["=1+1", "<b>b", "c", "d"], "skill": [9.0, np.nan, 10.0, -1 / 3], "rows": [1, 2, 3, 4]})
@@ -88,4 +89,27 @@ def test_a_large_table_is_sorted_in_the_background(table):
 @given(st.lists(st.tuples(st.text("abAB", max_size=3), st.integers(-5, 5)), min_size=1), st.text("ab", max_size=2))
 def test_filtering_and_sorting_match_plain_python(rows, word):
     wanted = sorted((at for at, (name, _) in enumerate(rows) if word in name.lower()), key=lambda at: -rows[at][1])
-    assert arranged(pd.DataFrame(rows, columns=["name", "n"]), word, ("n", True)).tolist() == wanted
+    assert arranged(pd.DataFrame(rows, columns=["name", "n"]), word, ("n", True), {}).tolist() == wanted
+
+
+def test_the_filter_finds_the_words_on_show_and_a_new_frame_gets_its_own_widths(table):
+    table.set_frame(pd.DataFrame({"name": ["boosting", "x" * 40]}), {"name": ColumnStyle(format="Gradient {}".format)})
+    wide = table.view.columnWidth(0)
+    table.filter.setText("gradient boo")
+    assert table.model.order.tolist() == [0]
+    table.filter.clear()
+    table.set_frame(
+        pd.DataFrame({"name": pd.to_datetime(["2020-01-01 13:00:00", "2020-01-02 00:00:00", "2020-01-02 00:00:05"])})
+    )
+    assert table.view.columnWidth(0) < wide
+    assert [table.model.text(row, 0) for row in range(3)] == ["2020-01-01 13:00", "2020-01-02", "2020-01-02 00:00:05"]
+
+
+@given(
+    st.lists(st.text("abW ", min_size=1, max_size=40).map("X{}y".format), min_size=2, max_size=3), st.integers(130, 400)
+)
+def test_a_shortened_name_fits_and_keeps_the_start_of_each_part(qapp, parts, width):
+    metrics = QFontMetrics(qapp.font())
+    short = elided(" · ".join(parts), metrics, width)
+    assert metrics.horizontalAdvance(short) <= width + len(parts)
+    assert [part[0] for part in short.split(" · ")] == ["X"] * len(parts)

@@ -62,7 +62,11 @@ def test_a_question_is_answered_with_a_button(window, tmp_path, answer, wins):
     assert results.header.sentence.text().startswith("Unconfirmed")
     assert page.headline.text().startswith("1 question to answer")
     wait_until(lambda: "Was 'refund' known at the time of the prediction?" in visible_text(page))
-    click(find_button(results.header, answer))
+    assert "refund" not in visible_text(results.header).partition("\n")[2].partition("\n")[2]
+    window.show_step("results/Audit" if wins else "results/Overview")
+    settle(window.document)
+    click(find_button(results, answer))
+    window.show_step("results/Audit")
     settle(window.document)
     assert page.headline.text().startswith("No leak found")
     assert (window.document.evaluation.verdict.verdict == "beats_baseline") == wins

@@ -13,7 +13,8 @@ from tests.gui.pointing import choose, type_into
 def assert_shows(window, evaluation):
     shown, metric = open_tab(window, "Overview").folds.shown_frame(), evaluation.results.study.metric
     expected = fold_table(evaluation.scores.shown, metric)
-    expected = expected[~expected["is_baseline"] | (expected["model"] == evaluation.verdict.baseline)]
+    shown_baseline = None if metric == "skill" else evaluation.verdict.baseline
+    expected = expected[~expected["is_baseline"] | (expected["model"] == shown_baseline)]
     assert list(shown["Model"]) == list(expected["model"])
     np.testing.assert_allclose(shown.filter(like="Fold"), expected.filter(like="fold_"), atol=1e-9)
 

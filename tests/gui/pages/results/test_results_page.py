@@ -13,6 +13,7 @@ from engine.splits.plan import Role
 from engine.study.catalogue import BASELINE_TITLES
 from gui.charts.base import Chart
 from gui.charts.figure import FigureChart
+from gui.core import theme
 from tests.building import plain, walks
 from tests.estimators import moody
 from tests.gui.driving import click, click_run, find_button, open_file, settle, visible_text
@@ -71,7 +72,7 @@ def test_before_a_run_it_offers_one_and_then_leads_with_the_verdict(window, pric
         cell(page.view.leaderboard, BASELINE_TITLES[evaluation.verdict.baseline], "Verdict").data() == "Best baseline"
     )
     folds = page.view.folds.shown_frame().set_index("Model").filter(like="Fold")
-    assert (folds.loc[evaluation.verdict.baseline] == 0).all() and folds.columns[0] == "Fold 1\nfrom 2024-01-03"
+    assert (folds.loc[evaluation.verdict.baseline] == 0).all() and folds.columns[0] == "Fold 1\n2024-01-03"
 
 
 def test_the_tables_and_the_timeline_follow_each_other(window, ran):
@@ -139,7 +140,9 @@ def test_a_leaky_run_is_marked_on_every_tab_and_leads_to_the_audit(window, ran):
     for title in tab_titles(page):
         shown = figures(open_tab(window, title))
         assert title == "Audit" or all(figure.title.startswith("Leaky run") for figure in shown)
-        assert "Leaky run. The purge is off" in visible_text(page)
+        assert "Leaky run. " in visible_text(page) and visible_text(page).count("The purge is off") == 1
+    assert not page.header.next.isVisible(), "it would lead to the audit, which is on show"
+    open_tab(window, "Overview")
     click(find_button(page, "Next: Fix the leak"))
     assert page.view.title == "Audit"
 
@@ -257,3 +260,32 @@ def test_another_file_starts_afresh(window, ran):
     ran(plain().drop(columns="kind"), split={"strategy": "single"})
     assert page.view.title == "Overview" and "By series" not in tab_titles(page)
     assert list(page.view.folds.shown_frame().filter(like="Fold")) == ["Fold 1"]
+
+
+def test_five_folds_fit_a_small_window_and_series_go_by_their_readable_names(window, ran):
+    window.showNormal()
+    window.resize(1280, 720)
+    frame = walks(3, 300).drop(columns="x")
+    shops = dict(zip(frame["symbol"].unique(), ("North", "South", "West"), strict=True))
+    page = ran(frame.assign(shop=frame["symbol"].map(shops)), question="forecast", target__kind="future_value")
+    folds, timeline = page.view.folds, page.view.timeline
+    assert folds.view.viewport().rect().contains(folds.view.visualRect(cell(folds, "Ridge", "Fold 5")))
+    assert timeline.timeline.lanes.names == list(shops.values())
+    timeline.search.setText("west")
+    assert timeline.timeline.lanes.names == ["West"]
+    view = open_tab(window, "By series")
+    view.heat_map.clicked.emit(view.heat_map.figure.rows.index("South"), 0.0)
+    assert shops[window.document.selection.symbol] == "South"
+    assert cell(view.verdicts, "South", "Model").isValid()
+
+
+def test_a_hidden_chart_takes_a_new_theme_when_it_is_shown(window, ran):
+    ran()
+    chart = open_tab(window, "Spread").spread
+    open_tab(window, "Overview")
+    theme.apply("dark")
+    try:
+        open_tab(window, "Spread")
+        assert chart.view.backgroundBrush().color().name() == theme.DARK.surface
+    finally:
+        theme.apply("light")

@@ -94,8 +94,22 @@ def test_an_opened_holdout_shows_its_trading_while_trading_is_on(window, prices_
     assert "After costs" not in visible_text(page)
 
 
-def test_it_says_why_it_is_unavailable(window, prices_csv):
-    assert "ready-made outcome" in visible_text(ran(window, prices_csv, **{"target.kind": "as_is"}))
+def test_it_says_why_it_is_unavailable_and_is_otherwise_absent(window, prices_csv):
+    assert "ready-made outcome" in visible_text(ran(window, prices_csv, trading={}, **{"target.kind": "as_is"}))
+    window.document.change({"trading": None})
+    settle(window.document)
+    assert window.show_step("results/Trading").view.title == "Overview"
+
+
+def test_the_sentence_and_the_chart_are_of_the_selected_model(window, prices_csv):
+    page = ran(window, prices_csv, trading={})
+    for name in ("linear", "ridge"):
+        window.document.selection.set(model=name)
+        settle(window.document)
+        assert page.detail.text().startswith(f"After costs, {name} ") and name.capitalize() in page.equity.title
+    page.tabs.setCurrentIndex(3)
+    settle(window.document)
+    assert "allows for 2 trials" in visible_text(page) and not page.table.view.isVisible()
 
 
 def test_the_stress_study_shows_its_two_crises(window, shared):
