@@ -1,6 +1,5 @@
 """The top of the page: the verdict in a sentence, and whatever makes the scores below it doubtful."""
 
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 

@@ -15,12 +15,12 @@ from engine.export.subject import Subject
 from engine.scoring.evaluation import evaluation_of
 from engine.study.toml import save_study, study_from_text
 from engine.workflow.holdout import open_holdout
+from engine.workflow.pipeline import evaluate
 from gui.report.headless import write_pdf
 from gui.report.layout import blocks, styles
 from gui.report.layout.marks import Words
 from gui.report.layout.pages import lay_out
 from gui.report.sections import reproduce
-from tests import building
 from tests.building import prepared_of
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, run, timed_study
 from tests.quantities import sales
@@ -94,7 +94,7 @@ def test_page_one_of_a_forecast_has_a_typical_fan_and_what_was_known_ahead(tmp_p
         horizon="1..3 bars",
         preparation={"known_ahead": ["promo"]},
     )
-    write_pdf(prepared, evaluation_of(building.run(prepared)), None, Progress(), tmp_path / "report.pdf")
+    write_pdf(prepared, evaluate(prepared, OPTIONS, Progress()), None, Progress(), tmp_path / "report.pdf")
     first_page, *rest = pages_of(tmp_path / "report.pdf")
     assert all(text in first_page for text in ("(typical)", "90% interval", "Known ahead promo"))
     assert "These are the predictions 1 month ahead" in " ".join(rest)
