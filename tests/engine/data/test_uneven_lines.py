@@ -20,7 +20,7 @@ def written(flaws, separator, quote, end, aligned):
     rows = [names]
     for day, flaw in enumerate(["none"] * 60 + flaws + ["none"]):
         name = f'"A{separator}B"' if quote else "AB"
-        row = [str(np.datetime64("2020-01-01") + day), name, f"{day}.5", f"{day + 1}.25"]
+        row = [str(np.datetime64("2020-01-01") + np.timedelta64(day, "D")), name, f"{day}.5", f"{day + 1}.25"]
         rows.append(
             {
                 "none": row, "short": row[:3], "blank": [], "note": ["closed"], "trailing": [*row, "", ""],
