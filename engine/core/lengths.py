@@ -18,6 +18,8 @@ DAY = 24 * HOUR
 WEEK = 7 * DAY
 YEAR = round(365.25 * DAY)
 MONTH = YEAR // 12
+LONGEST_CLOSURE = 4 * DAY
+"""So long may a market be shut: Easter, from Friday to Monday."""
 
 STEP_UNITS = {"steps": DAY, "fine_steps": SECOND}
 """The units of a time that counts steps, with the microseconds that one step is stored as."""

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Ints, lower_median
-from engine.core.lengths import DAY, MONTH, WEEK, YEAR, Span, shift
+from engine.core.lengths import DAY, LONGEST_CLOSURE, MONTH, WEEK, YEAR, Span, shift
 from engine.data.table import Table
 
 _STEPS_JUDGED = 1000
 _STALE_PERIODS = 3
-_LONG_WEEKEND = 4 * DAY
 _SLOWER = 1.5
 _LONGEST_DELAY = 1000 * YEAR
 _MANY_ROWS = 20_000
@@ -70,7 +69,7 @@ class Releases:
         """Counts the rows, none later than `latest`, that repeat a symbol's last value several periods after it."""
         filled = np.flatnonzero(np.diff(self.bounds))
         lasts = self.bounds[filled + 1] - 1
-        limits = self.known_from[lasts] + _STALE_PERIODS * self.periods[filled] + _LONG_WEEKEND
+        limits = self.known_from[lasts] + _STALE_PERIODS * self.periods[filled] + LONGEST_CLOSURE
         if not (limits < latest).any():
             return 0
         expiry = np.full(len(self.rows) + 1, latest)

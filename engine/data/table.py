@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, lower_median, owners
+from engine.core.arrays import Floats, Ints, lower_median, offsets, owners
 from engine.core.findings import Finding
 from engine.core.lengths import DAY, Span, shift, time_unit
 from engine.data.calendar import Calendar
@@ -108,6 +108,19 @@ class Table:
 
     def __len__(self) -> int:
         return int(self.bounds[-1])
+
+    def take(self, rows: Ints) -> Table:
+        """Gives a table of only these rows, which are ascending, without the symbols that have none."""
+        sizes = np.diff(np.searchsorted(rows, self.bounds))
+        return replace(
+            self,
+            frame=self.frame.take(rows).reset_index(drop=True),
+            time=None if self.time is None else self.time[rows],
+            symbols=tuple(symbol for symbol, size in zip(self.symbols, sizes, strict=True) if size),
+            bounds=offsets(sizes[sizes > 0]),
+            row_numbers=self.row_numbers[rows],
+            merged_rows=rows[:0],
+        )
 
     def column_name(self, name: str, key: str = "") -> str:
         """The frame's spelling of a name, whatever its case and spacing, or a UserError at `key` with close matches."""

@@ -7,7 +7,7 @@ import numpy as np
 from engine.core.arrays import Bools
 from engine.core.findings import Fix, UserError
 from engine.data.notes import listed
-from engine.features.labelled import LabelledData, settled
+from engine.features.labelled import LabelledData, seal_classes, settled
 from engine.features.questions import question_of
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
@@ -16,11 +16,12 @@ _KEY = "target.positive"
 _SYNONYMS = {"true": "1", "false": "0"}
 
 
-def with_positive_second(labelled: LabelledData, study: Study, visible: Bools) -> LabelledData:
-    """Takes data with sorted classes, and gives it with the class of interest second. Raises UserError.
+def with_shown_classes(labelled: LabelledData, study: Study, visible: Bools) -> LabelledData:
+    """Gives the data with the classes that occur in the visible rows, the class of interest second. Raises UserError.
 
-    Where it is named among three or more classes, the others become one.
+    Where that one is named among three or more, the others become one. The classes that it takes are sorted.
     """
+    labelled = seal_classes(labelled, visible)
     if study.target.positive is not None and len(labelled.classes) > 2:
         return _against_the_rest(labelled, labelled.classes[_positive_code(labelled, study, visible)])
     if _positive_code(labelled, study, visible) == 1:

@@ -41,6 +41,11 @@ class TargetKind:
     starts_with: Mapping[str, object] = field(default_factory=dict)
     """The target's settings when the user chooses this kind."""
 
+    @property
+    def is_own_return(self) -> bool:
+        """Whether the label is a return that follows from the symbol's own two levels."""
+        return self.is_return and not self.crosses_symbols
+
     def labels(self, panel: Panel, values: Floats, target: TargetSettings) -> Floats:
         """Takes the target column's values in a panel, and gives each row's label, or NaN where it has none."""
         return values if self.is_ready_made else self.from_level(values, panel.shifted(values, target.wait.span, 1))

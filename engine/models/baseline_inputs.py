@@ -15,7 +15,7 @@ from engine.features.functions import mean_across
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import Panel
 from engine.features.questions import question_of
-from engine.features.target_kinds import TargetKind, kind_of
+from engine.features.target_kinds import kind_of
 from engine.models.columns import column_predictions
 from engine.models.dataset import Dataset
 from engine.models.error_scale import ErrorScale, trust_by_age
@@ -117,8 +117,7 @@ class _Baselines:
         self._study, self._labelled, self._visible = study, labelled, visible
         self._table, self._kind = labelled.table, kind_of(study.target)
         self.delay = Length.parse(publication_delays(self._table, study).get(labelled.target_column, "0 bars")).span
-        follows_from_levels = type(self._kind).labels is TargetKind.labels
-        self.is_move = (follows_from_levels and self._kind.is_return) or bool(self._kind.classes)
+        self.is_move = self._kind.is_own_return or bool(self._kind.classes)
         """Whether the label is a return, a direction or a barrier, so that a forecast of the level implies one."""
 
     def specs(self) -> list[ModelSpec]:

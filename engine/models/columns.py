@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats
 from engine.core.findings import UserError
-from engine.features.labelled import LabelledData, seal_classes
-from engine.features.positive import with_positive_second
+from engine.features.labelled import LabelledData
+from engine.features.positive import with_shown_classes
 from engine.features.prediction_columns import aligned_predictions
 from engine.features.rules import is_rule, rule_forecasts
 from engine.study.study import Study
@@ -36,9 +36,7 @@ def column_predictions(study: Study, position: int, labelled: LabelledData, visi
     if None not in found:
         named = np.array([*found, np.nan], dtype=np.float64)[positions]
         return aligned_predictions(labelled, study.target, named, model.predicts)
-    shown = labelled.classes
-    if len(shown) > 2 and len((sealed := seal_classes(labelled, visible)).classes) == 2:
-        shown = with_positive_second(sealed, study, visible).classes
+    shown = (with_shown_classes(labelled, study, visible) if len(labelled.classes) > 2 else labelled).classes
     if not is_text and len(shown) == 2 and column.dropna().between(0, 1).all():
         second = aligned_predictions(labelled, study.target, np.asarray(column, dtype=np.float64), model.predicts)
         if shown == labelled.classes:

@@ -1,7 +1,7 @@
 """What a model of a series, such as ETS, needs of a study, and why not where the study lacks it."""
 
 from engine.core.findings import Fix, UserError
-from engine.features.target_kinds import TargetKind, kind_of
+from engine.features.target_kinds import kind_of
 from engine.splits.prepared import PreparedStudy
 from engine.study.models import ModelSettings
 
@@ -9,7 +9,7 @@ from engine.study.models import ModelSettings
 def check_history_models(prepared: PreparedStudy) -> None:
     """Raises UserError for a model of a series that cannot run on this target, split or settings."""
     kind, plan = kind_of(prepared.study.target), prepared.plan
-    from_levels = kind.is_level or (kind.is_return and type(kind).labels is TargetKind.labels)
+    from_levels = kind.is_level or kind.is_own_return
     for position, model in enumerate(prepared.study.models):
         if not model.traits.reads_history:
             continue

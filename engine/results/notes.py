@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from engine.core.findings import Finding
+from engine.data.notes import listed
 from engine.splits.describe import describe_skips
 from engine.splits.plan import Plan
 from engine.study.study import Study
@@ -15,7 +16,6 @@ def in_brief(findings: Iterable[Finding], study: Study, plan: Plan) -> list[Find
     skips = {(each.code, each.symbol): each for each in plan.findings if each.symbol and each.severity == "info"}
     if len(skips) < 2:
         return list(findings)
-    names = [symbol for _, symbol in skips]
-    listed = ", ".join(names[:_MOST_NAMED]) + " and others" * (len(names) > _MOST_NAMED)
-    note = Finding("thin_symbol", "info", f"{describe_skips(study, plan)} {listed} have too few rows there.")
+    names = listed([symbol for _, symbol in skips], most=_MOST_NAMED)
+    note = Finding("thin_symbol", "info", f"{describe_skips(study, plan)} {names} have too few rows there.")
     return [*(each for each in findings if (each.code, each.symbol) not in skips), note]

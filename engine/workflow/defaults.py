@@ -2,12 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import cast
 
 import numpy as np
 
-from engine.core.arrays import offsets
 from engine.core.findings import UserError
 from engine.data.names import match_name
 from engine.data.roles import varies
@@ -127,17 +125,7 @@ def outside_holdout(study: Study, table: Table) -> Table:
         rows = rows[rows - table.bounds[table.symbol_of_row[rows]] < most] if len(rows) > _ROWS_JUDGED else rows
     else:
         rows = rows[:: len(rows) // _ROWS_JUDGED + 1]
-    if len(rows) == len(table):
-        return table
-    sizes = np.diff(np.searchsorted(rows, table.bounds))
-    return replace(
-        table,
-        frame=table.frame.take(rows).reset_index(drop=True),
-        time=None if table.time is None else table.time[rows],
-        symbols=tuple(symbol for symbol, size in zip(table.symbols, sizes, strict=True) if size),
-        bounds=offsets(sizes[sizes > 0]),
-        row_numbers=table.row_numbers[rows],
-    )
+    return table if len(rows) == len(table) else table.take(rows)
 
 
 def _refitted(study: Study, before: Study, table: Table) -> Study:

@@ -13,8 +13,7 @@ from engine.data.table import Table
 from engine.explain import drift
 from engine.explain.coefficients import Coefficients, coefficients, linear_models
 from engine.features.build import build_labelled
-from engine.features.labelled import seal_classes
-from engine.features.positive import with_positive_second
+from engine.features.positive import with_shown_classes
 from engine.features.questions import question_of
 from engine.run.runner import RunOptions
 from engine.scoring import decision_words
@@ -92,6 +91,5 @@ class Diagnostics:
         study, plan = self.evaluation.results.study, self.evaluation.results.plan
         if self.table is None or self.model is None or question_of(study) != "cases":
             return None
-        visible = plan.visible(len(self.table))
-        labelled = seal_classes(build_labelled(self.table, study), visible)
-        return PreparedStudy(study, with_positive_second(labelled, study, visible), plan)
+        labelled = with_shown_classes(build_labelled(self.table, study), study, plan.visible(len(self.table)))
+        return PreparedStudy(study, labelled, plan)

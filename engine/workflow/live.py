@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from engine.core.arrays import Ints, offsets
-from engine.data.table import Table
 from engine.features.build import build_labelled
 from engine.features.target_kinds import kind_of
 from engine.ledger.arrivals import Arrivals, arrivals_since
@@ -40,12 +37,15 @@ def growth_of(prepared: PreparedStudy) -> Growth:
 def as_opened(prepared: PreparedStudy, arrivals: Arrivals) -> PreparedStudy:
     """Prepares the study on the rows and outcomes that its data had when the holdout was opened."""
     study, table, rows = prepared.study, prepared.table, np.flatnonzero(arrivals.earlier)
-    frame = table.frame.take(rows).reset_index(drop=True)
+    then = table.take(rows)
+    frame = then.frame
     if arrivals.known_until is not None:
         known_at = prepared.labelled.label_end if kind_of(study.target).is_ready_made else table.times
         column = prepared.labelled.target_column
         frame[column] = frame[column].mask(known_at[rows] > arrivals.known_until)
-    return PreparedStudy(study, *planned(build_labelled(_shortened(table, rows, frame), study), study))
+    for name in frame.select_dtypes("category"):
+        frame[name] = frame[name].cat.remove_unused_categories()
+    return PreparedStudy(study, *planned(build_labelled(then, study), study))
 
 
 def live_test(prepared: PreparedStudy, then: PreparedStudy, arrivals: Arrivals) -> PreparedStudy | None:
@@ -60,18 +60,3 @@ def live_test(prepared: PreparedStudy, then: PreparedStudy, arrivals: Arrivals) 
     labelled = replace(labelled, usable=usable)
     plan = live_plan(labelled, arrivals.live, then.plan)
     return PreparedStudy(prepared.study, labelled, plan) if len(plan.scored_folds) else None
-
-
-def _shortened(table: Table, rows: Ints, frame: pd.DataFrame) -> Table:
-    for name in frame.select_dtypes("category"):
-        frame[name] = frame[name].cat.remove_unused_categories()
-    sizes = np.bincount(table.symbol_of_row[rows], minlength=len(table.symbols))
-    return replace(
-        table,
-        frame=frame,
-        time=None if table.time is None else table.time[rows],
-        symbols=tuple(name for name, size in zip(table.symbols, sizes, strict=True) if size),
-        bounds=offsets(sizes[sizes > 0]),
-        row_numbers=table.row_numbers[rows],
-        merged_rows=rows[:0],
-    )

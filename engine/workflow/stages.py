@@ -209,12 +209,12 @@ def _answers(changes: Changes, study: Study) -> bool:
 def planned(labelled: LabelledData, study: Study) -> tuple[LabelledData, Plan]:
     """Gives the plan, and the labelled data with the classes that occur outside its holdout, in their order."""
     from engine.features.labelled import seal_classes
-    from engine.features.positive import with_positive_second
+    from engine.features.positive import with_shown_classes
     from engine.splits.planner import make_plan
 
     plan = make_plan(labelled, study)
     sealed = seal_classes(labelled, visible := plan.visible(len(labelled.table)))
-    return with_positive_second(sealed, study, visible), plan if sealed is labelled else make_plan(sealed, study)
+    return with_shown_classes(labelled, study, visible), plan if sealed is labelled else make_plan(sealed, study)
 
 
 def _check_metric(metric: str, classify: bool) -> None:
