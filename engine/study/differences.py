@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.study.data import AFTER_READING
 from engine.study.study import Study
-from engine.study.titles import model_words
+from engine.study.titles import model_words, setting_title
 
 _NAMED_PARTS = {"models": "", "features": "feature", "columns": "column"}
 _LONGEST_VALUES = 50
@@ -19,7 +19,7 @@ def differences(first: Study, second: Study) -> dict[str, tuple[str, str]]:
 
 
 def changes_text(before: Study, after: Study) -> str:
-    """Says briefly what changed, such as `added forest; split.folds 5 → 3`. It is empty if nothing did."""
+    """Says briefly what changed, such as `added forest; Folds 5 → 3`. It is empty if nothing did."""
     changed, groups = differences(before, after), dict[str, list[str]]()
     for key, (old, new) in changed.items():
         section, _, name = key.partition(".")
@@ -33,7 +33,8 @@ def changes_text(before: Study, after: Study) -> str:
         elif key in ("data.path", "data.more_paths"):
             groups["another file"] = []
         elif section != "report":
-            groups[f"{key} {old or 'unset'} → {new or 'unset'}" if len(old + new) < _LONGEST_VALUES else key] = []
+            values = f" {old or 'unset'} → {new or 'unset'}" * (len(old + new) < _LONGEST_VALUES)
+            groups[setting_title(key) + values] = []
     parts = (
         f"{what} {', '.join(names[:3])}{f' and {len(names) - 3} more' * (len(names) > 3)}".strip()
         for what, names in groups.items()
