@@ -60,7 +60,7 @@ def test_skipped_series_get_one_note_and_those_never_scored_are_not_counted():
     count = describe_skips(results.study, results.plan)
     assert count == "Of 6 symbols, 2 are skipped in some folds and 1 is never scored."
     (note,) = in_brief(results.plan.findings, results.study, results.plan)
-    assert note.message.startswith(count) and "S03, S04, S05" in note.message
+    assert note.message.startswith(count) and "S03, S04 and S05" in note.message
     assert "for 5 symbols" in asked(results)
 
 
