@@ -13,8 +13,10 @@ Result = TypeVar("Result")
 _THREADS = min(os.cpu_count() or 1, 8)
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[tuple[Item, Result]]:
-    """In order. Unlike `Executor.map`, it takes only a few items ahead, so a large file is never all in memory."""
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], ahead: int = _THREADS
+) -> Iterator[tuple[Item, Result]]:
+    """In order. Unlike `Executor.map`, it takes only so many items ahead, so a large file is never all in memory."""
     items = iter(items)
     first_two = list(islice(items, 2))
     if len(first_two) < 2:
@@ -22,10 +24,10 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
         return
     waiting: deque[tuple[Item, Future[Result]]] = deque()
     try:
-        with ThreadPoolExecutor(_THREADS, thread_name_prefix="blocks") as threads:
+        with ThreadPoolExecutor(ahead, thread_name_prefix="blocks") as threads:
             for item in chain(first_two, items):
                 waiting.append((item, threads.submit(work, item)))
-                if len(waiting) > _THREADS:
+                if len(waiting) > ahead:
                     yield waiting[0][0], waiting.popleft()[1].result()
             while waiting:
                 yield waiting[0][0], waiting.popleft()[1].result()

@@ -98,14 +98,17 @@ def dataset_with_columns(study: Study, labelled: LabelledData, visible: Bools) -
     return replace(bare_dataset(study, labelled), ready_made=columns)
 
 
-def dataset_for(study: Study, labelled: LabelledData, visible: Bools) -> tuple[Dataset, list[ModelSpec]]:
-    """Returns the dataset that a run needs, and the baselines that apply. `visible` excludes the holdout."""
+def dataset_for(
+    study: Study, labelled: LabelledData, visible: Bools, only: str = ""
+) -> tuple[Dataset, list[ModelSpec]]:
+    """Returns the dataset that a run needs, or `only` one model, and the baselines. `visible` excludes the holdout."""
     data, baselines = dataset_with_columns(study, labelled, visible), _Baselines(study, labelled, visible)
     specs, reads_history = baselines.specs(), any(model.traits.reads_history for model in study.models)
-    made = {spec.name: forecasts for spec in specs if (forecasts := baselines.forecasts(spec.kind)) is not None}
+    wanted = (spec for spec in specs if only in ("", spec.name))
+    made = {spec.name: forecasts for spec in wanted if (forecasts := baselines.forecasts(spec.kind)) is not None}
     return replace(
         data,
-        reference_value=made["no_change"] if any(spec.kind == "drift" for spec in specs) else data.reference_value,
+        reference_value=baselines.no_change if any(spec.kind == "drift" for spec in specs) else data.reference_value,
         present=labelled.present if baselines.is_move and not baselines.delay else None,
         ready_made={**data.ready_made, **made},
         history=history_of(study, labelled, baselines.delay) if reads_history else None,

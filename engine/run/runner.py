@@ -60,13 +60,15 @@ def run_study(
 
     `on_partial` gets the results so far, now and then. `findings` join those of the table and the plan.
     """
-    return _Run(prepared, options or RunOptions(), progress or Progress()).run(on_partial, findings)
+    return Run(prepared, options or RunOptions(), progress or Progress()).run(on_partial, findings)
 
 
-class _Run:
+class Run:
+    """Making one does all that comes before the fits, so the next can be made while this one runs."""
+
     def __init__(self, prepared: PreparedStudy, options: RunOptions, progress: Progress) -> None:
         self._options, self._progress = options, progress
-        self._began = self._last_snapshot = perf_counter()
+        began = perf_counter()
         self._snapshot_wait = _SNAPSHOT_SECONDS
         self._started = datetime.now().astimezone().isoformat(timespec="seconds")
         study, labelled, plan = prepared.study, prepared.labelled, prepared.plan
@@ -75,7 +77,7 @@ class _Run:
         require_consent(study, options.trusted)
         self._data, baselines = dataset_for(study, labelled, prepared.visible)
         specs += baselines
-        ranks = int(plan.train_rows.sum()) <= MAX_RANKED_TRAINING_ROWS
+        ranks = int(plan.train_rows.sum()) * (len(labelled.horizons) or 1) <= MAX_RANKED_TRAINING_ROWS
         self._scores = (
             *computed_names(self._data.classes, ranks),
             STEP_SCORE,
@@ -99,9 +101,12 @@ class _Run:
         self._store = Store()
         self._reused = 0
         self._quick: set[Job] = set()
-        self._completion = Completion([], self._began)
+        self._completion = Completion([], began)
+        self._seconds_before = perf_counter() - began
 
     def run(self, on_partial: Callable[[Results], None] | None, findings: tuple[Finding, ...]) -> Results:
+        """Does what `run_study` says."""
+        self._began = self._last_snapshot = perf_counter() - self._seconds_before
         self._on_partial = on_partial
         self._findings = (*self._prepared.table.findings, *findings, *self._prepared.plan.findings)
         try:

@@ -1,11 +1,13 @@
 """The final model: the pick, fitted on every labelled row, ready to predict the latest rows or those of a new file."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress
+from engine.core.threads import Item, Result, in_parallel
 from engine.data.names import find_name
 from engine.features.questions import question_of
 from engine.models.baseline_inputs import baselines_for
@@ -19,7 +21,7 @@ from engine.splits.prepared import PreparedStudy
 from engine.study.catalogue import BASELINE
 from engine.workflow.forecast import Forecasts, latest_rows, origin_rows
 from engine.workflow.horizon_model import HorizonModel
-from engine.workflow.horizons import each_horizon
+from engine.workflow.horizons import at_horizon, each_horizon
 from engine.workflow.seal import status_of
 
 
@@ -70,17 +72,21 @@ class FinalModel:
         """`evaluation` may be None unless the pick `needs_validation`."""
         self.prepared = replace(prepared, labelled=prepared.labelled.unsealed)
         self.evaluation, self.spec, self.options = evaluation, spec, options
-        count, results = len(prepared.study.target.horizons) or 1, evaluation.results if evaluation else None
+        names = prepared.study.target.horizons or ("",)
+        count, results = len(names), evaluation.results if evaluation else None
         if not needs_validation(prepared, spec):
             # Smoothing reads no feature, so none is built for each horizon.
             bare = {"features": {}, "preparation.on_smoothing": False}
             results, prepared = None, replace(prepared, study=prepared.study.changed(bare)) if count > 1 else prepared
-        self.horizons = [
-            HorizonModel(
-                one, results and results.at_horizon(at), spec, options, progress.part(at, count, "Final model")
-            )
-            for at, one in enumerate(each_horizon(prepared))
-        ]
+
+        def fitted(at: int) -> HorizonModel:
+            # The plan puts classes in their order, and does nothing else for a final model.
+            one = at_horizon(prepared, names[at], own_plan=bool(prepared.labelled.classes))
+            part = progress.part(at, count, "Final model")
+            return HorizonModel(one, results and results.at_horizon(at), spec, options, part)
+
+        # The first comes alone, since it makes smoothing's forecasts for them all.
+        self.horizons = [fitted(0), *self._each(fitted, range(1, count))]
         """Shortest first."""
 
     def latest(self, progress: Progress) -> Forecasts:
@@ -93,4 +99,10 @@ class FinalModel:
             # Later rows only hold what is known ahead.
             origins = origin_rows(labelled)
             rows = np.union1d(rows[rows <= origins[labelled.table.symbol_of_row[rows]]], origins)
-        return Forecasts.joined([each.predict_own(rows, progress) for each in self.horizons])
+        return Forecasts.joined(self._each(lambda model: model.predict_own(rows, progress), self.horizons))
+
+    def _each(self, work: Callable[[Item], Result], horizons: Iterable[Item]) -> list[Result]:
+        """A baseline needs no workers, so its horizons share the cores."""
+        if self.spec.traits is BASELINE:
+            return [made for _, made in in_parallel(work, horizons)]
+        return list(map(work, horizons))

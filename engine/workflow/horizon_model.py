@@ -124,7 +124,11 @@ class HorizonModel:
             for batch in slices(len(work), len(work) if is_batched(spec, data) else -(-len(work) // _CALLS_FOR_SERIES)):
                 trains, wanted = [part.train for part, _, _ in work[batch]], [rows[each] for each in pieces[batch]]
                 calls.append(partial(fit_and_forecast, spec, self.data, trains, data, wanted))
-        done = parallel_map(calls, self.options.jobs, progress, "Predicting", spec.name) if calls else []
+        if spec.traits is BASELINE or not calls:
+            # A baseline can neither hang nor crash, and is quicker than sending its data to a worker.
+            done = [call() for call in calls]
+        else:
+            done = parallel_map(calls, self.options.jobs, progress, "Predicting", spec.name)
         return [*failed, *zip(pieces, (lines for batch in done for lines in batch), strict=True)]
 
     def _dataset(self, labelled: LabelledData) -> Dataset:
@@ -141,7 +145,7 @@ class HorizonModel:
             ends = np.zeros(len(table.symbols), np.int64) + own.times[visible].max()
             ends[: len(own.symbols)] = np.maximum.reduceat(np.where(visible, own.times, own.clock[0]), own.bounds[:-1])
             visible = table.times <= ends[table.symbol_of_row]
-        return dataset_for(study, labelled, visible)[0]
+        return dataset_for(study, labelled, visible, self.spec.name)[0]
 
 
 def _parts(prepared: PreparedStudy, data: Dataset, spec: ModelSpec) -> list[FinalPart]:

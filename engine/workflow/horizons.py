@@ -6,25 +6,26 @@ from time import perf_counter
 
 from engine.core.findings import Finding, Fix, UserError
 from engine.core.progress import Progress, Stopped
+from engine.core.threads import in_parallel
 from engine.features.build import build_labelled
 from engine.features.rules import is_rule
 from engine.results.results import Results
 from engine.results.stacking import stacked
-from engine.run.runner import RunOptions, run_study
+from engine.run.runner import Run, RunOptions, run_study
 from engine.splits.prepared import PreparedStudy
 from engine.workflow.stages import planned
 
 _SNAPSHOT_SECONDS = 0.4
 
 
-def at_horizon(prepared: PreparedStudy, horizon: str) -> PreparedStudy:
-    """Prepares the study for one of its horizons, with that horizon's own labels, features and purge."""
+def at_horizon(prepared: PreparedStudy, horizon: str, own_plan: bool = True) -> PreparedStudy:
+    """Prepares the study for one of its horizons, with that horizon's own labels, features and, if wanted, purge."""
     horizons = prepared.study.target.horizons
     if len(horizons) < 2:
         return prepared
     study = prepared.study.at_horizon(horizon)
     labelled = replace(build_labelled(prepared.table, study), horizons=horizons, longest=prepared.labelled)
-    return PreparedStudy(study, *planned(labelled, study))
+    return PreparedStudy(study, *(planned(labelled, study) if own_plan else (labelled, prepared.plan)))
 
 
 def each_horizon(prepared: PreparedStudy) -> Iterator[PreparedStudy]:
@@ -57,11 +58,15 @@ def run_horizons(
             # Showing results must take only a small share of the run, however large they are.
             due = perf_counter() + max(_SNAPSHOT_SECONDS, 10 * (perf_counter() - began))
 
+    def made_ready(position: int) -> Run | None:
+        wanted = each(at_horizon(prepared, study.target.horizons[position]))
+        part = progress.part(position, count, f"Horizon {position + 1} of {count}")
+        return wanted and Run(wanted, options or RunOptions(), part)
+
     try:
-        for position, one in enumerate(each_horizon(prepared)):
-            if wanted := each(one):
-                part = progress.part(position, count, f"Horizon {position + 1} of {count}")
-                runs.append(run_study(wanted, options, part, show if on_partial else None, findings))
+        for _, ready in in_parallel(made_ready, range(count), ahead=1):
+            if ready:
+                runs.append(ready.run(show if on_partial else None, findings))
             if left := left - 1:
                 progress.check()
                 if runs:
