@@ -2,6 +2,9 @@
 
 import threading
 from collections.abc import Callable
+from time import perf_counter
+
+_LEAST_PAUSE_SECONDS = 0.4
 
 
 class Stopped(Exception):
@@ -32,3 +35,16 @@ class Progress:
         part = Progress(lambda done, doing: self.report((position + done) / parts, f"{name}: {doing}"))
         part.stopping = self.stopping
         return part
+
+
+class Throttle:
+    """Keeps the showing of partial results to a small share of the work, however large they are."""
+
+    def __init__(self) -> None:
+        self._due = perf_counter() + _LEAST_PAUSE_SECONDS
+
+    def maybe(self, show: Callable[[], None], now: bool = False) -> None:
+        """Calls `show` if enough time has passed since the last call, or if it is wanted `now`."""
+        if (began := perf_counter()) > self._due or now:
+            show()
+            self._due = perf_counter() + max(_LEAST_PAUSE_SECONDS, 10 * (perf_counter() - began))

@@ -91,7 +91,7 @@ def _losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints, errors: li
     def record(position: int, fitted: Fitted, output: Floats) -> None:
         losses[position] = validation_loss(data, fitted, output, check)
 
-    for family in _families(spec):
+    for family in sweep_families(spec):
         sweep = _SWEEPS.get(spec.traits.sweep)
         while family:
             # The largest comes first: where it can, its fit also gives the smaller ones.
@@ -127,7 +127,7 @@ def _ridge_losses(data: Dataset, spec: ModelSpec, train: Ints, check: Ints) -> F
     return np.asarray(np.square(errors).mean(axis=0))
 
 
-def _families(spec: ModelSpec) -> list[list[int]]:
+def sweep_families(spec: ModelSpec) -> list[list[int]]:
     """Candidates that differ only in the parameter that one fit can sweep, smallest first."""
     name = spec.traits.sweep
     sizes = [candidate.get(name) for candidate in spec.candidates]

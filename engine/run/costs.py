@@ -3,7 +3,7 @@
 Each formula follows its algorithm's growth. `python -m tests.benchmarks estimates` compares them with real times.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 from math import isfinite, sqrt
@@ -15,7 +15,7 @@ from engine.models.contract import model_class
 from engine.models.dataset import Dataset
 from engine.models.least_squares import is_solvable
 from engine.models.spec import ModelSpec, Params
-from engine.models.tuning import INNER_FOLDS
+from engine.models.tuning import INNER_FOLDS, sweep_families
 
 _COLUMNS_PER_CATEGORICAL = 5
 _CANDIDATES_COSTED = 12
@@ -40,21 +40,14 @@ def fit_seconds(spec: ModelSpec, data: Dataset, train_rows: Ints, test_rows: Int
 
     preprocessing = 3e-4 + 4e-3 * data.needs_encoding + (1e-8 + 4e-8 * data.needs_encoding) * width * rows
     total = preprocessing + 1e-7 * rows
-    tried = list(_fitted_in_tuning(spec)) or [{}]
+    # Of each family, the largest alone is fitted.
+    tried = [spec.candidates[family[-1]] for family in sweep_families(spec) if family] or [{}]
     sample = tried[:: -(-len(tried) // _CANDIDATES_COSTED)]
     total += sum(seconds(chosen, rows, rows + test_rows) for chosen in sample) / len(sample)
     for train, check in _inner_shares(data) if spec.candidates else ():
         fits = sum(seconds(chosen, train * rows, check * rows) for chosen in sample)
         total += train * preprocessing + fits * len(tried) / len(sample)
     return np.asarray(total)
-
-
-def _fitted_in_tuning(spec: ModelSpec) -> Iterator[Params]:
-    """Of candidates that differ only in the parameter that one fit sweeps, the largest alone is fitted."""
-    name, largest = spec.traits.sweep, dict[str, Params]()
-    for chosen in sorted(spec.candidates, key=lambda chosen: _number(chosen, name, 0)):
-        largest[repr({**chosen, name: None})] = chosen
-    yield from largest.values()
 
 
 def _inner_shares(data: Dataset) -> list[tuple[float, float]]:

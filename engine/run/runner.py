@@ -10,7 +10,7 @@ from time import perf_counter
 import numpy as np
 
 from engine.core.findings import Finding, UserError, counted
-from engine.core.progress import Progress, Stopped
+from engine.core.progress import Progress, Stopped, Throttle
 from engine.core.stability import SCORE_PSI
 from engine.data.content_hash import content_hash
 from engine.features.labelled import count_left_out
@@ -36,7 +36,6 @@ from engine.scoring.metrics import computed_names
 from engine.splits.prepared import PreparedStudy
 
 MAX_RANKED_TRAINING_ROWS = 500_000
-_SNAPSHOT_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Run:
     def __init__(self, prepared: PreparedStudy, options: RunOptions, progress: Progress) -> None:
         self._options, self._progress = options, progress
         began = perf_counter()
-        self._snapshot_wait = _SNAPSHOT_SECONDS
+        self._snapshots = Throttle()
         self._started = datetime.now().astimezone().isoformat(timespec="seconds")
         study, labelled, plan = prepared.study, prepared.labelled, prepared.plan
         check_history_models(prepared)
@@ -106,7 +105,7 @@ class Run:
 
     def run(self, on_partial: Callable[[Results], None] | None, findings: tuple[Finding, ...]) -> Results:
         """Does what `run_study` says."""
-        self._began = self._last_snapshot = perf_counter() - self._seconds_before
+        self._began = perf_counter() - self._seconds_before
         self._on_partial = on_partial
         self._findings = (*self._prepared.table.findings, *findings, *self._prepared.plan.findings)
         try:
@@ -176,13 +175,9 @@ class Run:
         if values:
             self._store.put(values)
         self._report()
-        began = perf_counter()
-        first_leaderboard = awaited and not self._quick
-        if self._on_partial and (first_leaderboard or began - self._last_snapshot > self._snapshot_wait):
-            self._on_partial(self._results())
-            self._last_snapshot = perf_counter()
-            # Showing results must take only a small share of the run, however large they are.
-            self._snapshot_wait = max(_SNAPSHOT_SECONDS, 10 * (self._last_snapshot - began))
+        if show := self._on_partial:
+            is_first_leaderboard = awaited and not self._quick
+            self._snapshots.maybe(lambda: show(self._results()), now=is_first_leaderboard)
 
     def _report(self) -> None:
         done, total = self._completion.fits_done + self._reused, self._completion.fits + self._reused

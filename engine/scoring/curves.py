@@ -7,6 +7,7 @@ import pandas as pd
 
 from engine.core.arrays import Bools, Floats, Ints, expand, extremes, ratio
 from engine.results.results import Results, Status
+from engine.scoring.hurdles import scaled_loss
 from engine.scoring.scores import Scores
 
 MOST_POINTS = 4000
@@ -81,8 +82,8 @@ def running_gain(scores: Scores, model: str, cells: Bools) -> RunningGain:
     totals = {name: float(scores.cells(name, "loss")[cells] @ weights) for name in scores.baselines}
     baseline = min(totals, key=lambda name: (totals[name], name != scores.best_baseline))
     entries = predicted_entries(results, model, cells if totals[baseline] > 0 else np.zeros_like(cells))
-    gains = scores.scaled_loss(baseline)[entries]
-    gains -= scores.scaled_loss(model)[entries]
+    gains = scaled_loss(scores, baseline)[entries]
+    gains -= scaled_loss(scores, model)[entries]
     tick, times = pd.factorize(results.tested.time[entries], sort=True)
     gain = np.cumsum(np.bincount(tick, gains)) / (totals[baseline] or 1)
     kept = extremes(gain, MOST_POINTS)

@@ -36,8 +36,8 @@ class HoldoutSummary:
     fold_skills: tuple[float, ...]
     """The pick's in each fold of validation."""
     table: pd.DataFrame
-    """The pick first: `model`, `role` (pick, hindsight or baseline), the `validation` and `holdout` skills, and
-    `score`, the holdout's `metric`."""
+    """The pick first: `model`, `role` (pick, hindsight or baseline), the `validation` and `holdout` skills over
+    the holdout's best baseline, and `score`, the holdout's `metric`."""
     metric: str
     ageing: pd.DataFrame
     """Skill on the holdout, with the study's models as the index and a column for each fold, `final` last."""
@@ -62,12 +62,17 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
         metric = "accuracy" if holdout.classes else "rmse"
     names = [pick, *(name for name in evaluation.scores.order("skill") if name != pick and name in scores.names)]
     models = [name for name in names if name not in scores.baselines]
+    rival = max(
+        (name for name in scores.baselines if name in names),
+        key=lambda name: np.nan_to_num(scores.overall(name, "skill", cells=cells), nan=-np.inf).round(9),
+    )
+    before, after = evaluation.scores.against(rival), scores.against(rival)
     table = pd.DataFrame(
         {
             "model": names,
             "role": ["pick" if name == pick else "hindsight" if name in models else "baseline" for name in names],
-            "validation": [evaluation.scores.skill(name) for name in names],
-            "holdout": [scores.overall(name, "skill", cells=cells) for name in names],
+            "validation": [before.skill(name) for name in names],
+            "holdout": [after.overall(name, "skill", cells=cells) for name in names],
             "score": [scores.overall(name, metric, cells=cells) for name in names],
         }
     )
@@ -80,7 +85,11 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
     fold_skills = evaluation.scores.by_fold(pick, "skill")
     if baseline:
         headline = _headline(final, baseline, Observations(holdout, judged_cells(scores, cells)))
-        expectation = _expectation(validation, final)
+        other = ""
+        if rival != (then := evaluation.scores.best_baseline):
+            other = f" over {model_words(then)}, the best baseline then"
+            other += f", or {share_text(before.skill(pick))} over {model_words(rival)}"
+        expectation = _expectation(validation, final, other)
     else:
         found, expected = map(format_number, (table["score"][0], evaluation.scores.overall(pick, metric)))
         headline = f"On the holdout, {model_words(pick)} scores {found} ({scores.title(metric)})."
@@ -120,10 +129,10 @@ def _headline(final: ModelVerdict, baseline: str, sample: Observations) -> str:
     )
 
 
-def _expectation(validation: ModelVerdict, final: ModelVerdict) -> str:
+def _expectation(validation: ModelVerdict, final: ModelVerdict, against: str) -> str:
     if isnan(validation.skill):
         return "Validation gave no skill to compare it with."
-    expected = f"Validation led one to expect {skill_text(validation)}."
+    expected = f"Validation led one to expect {skill_text(validation)}{against}."
     if isnan(validation.low + final.low):
         return expected
     gap = final.skill - validation.skill

@@ -1,6 +1,6 @@
 """Every metric. A new one is one entry in `METRICS`; its column, tooltip and sort order follow from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, group_sums, ratio
 from engine.core.number_text import format_number, share_text
+from engine.core.threads import in_parallel
 from engine.scoring.predictions import Predictions
 
 
@@ -253,3 +254,11 @@ def compute_score(name: str, predictions: Predictions) -> Floats:
     compute = METRICS[name].compute
     assert compute is not None
     return compute(predictions)
+
+
+def compute_scores(names: Sequence[str], predictions: Predictions) -> dict[str, Floats]:
+    """Gives each score by cell. Many rows are taken a few cells at a time, in little memory and on all cores."""
+    if not names:
+        return {}
+    parts = in_parallel(lambda part: [compute_score(name, part) for name in names], predictions.in_parts())
+    return dict(zip(names, np.hstack([scores for _, scores in parts]), strict=True))

@@ -1,5 +1,6 @@
 """Outcomes and forecasts for many cells at once, with the sums that several metrics share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -9,6 +10,7 @@ import numpy as np
 from engine.core.arrays import Bools, Floats, Ints, group_sums, owners, ratio, spread_over
 
 _ROUNDING = 1e-12
+_MOST_IN_ONE_PART, _ROWS_IN_A_PART = 2**20, 2**17
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +99,21 @@ class Predictions:
     actuals: Actuals
     predicted: Floats
     probabilities: Floats | None
+
+    def in_parts(self) -> Iterator["Predictions"]:
+        """Yields runs of whole cells. Few rows stay in one, so that all models share what their `Actuals` keep."""
+        whole = self.actuals
+        if whole.bounds[-1] <= _MOST_IN_ONE_PART:
+            yield self
+            return
+        cuts = np.searchsorted(whole.bounds, np.arange(0, whole.bounds[-1], _ROWS_IN_A_PART))
+        for first, stop in pairwise(np.union1d(cuts, len(whole.rows))):
+            bounds = whole.bounds[first : stop + 1]
+            own = slice(bounds[0], bounds[-1])
+            actuals = Actuals(whole.actual[own], whole.reference_value[own], bounds - bounds[0], whole.classes)
+            yield Predictions(
+                actuals, self.predicted[own], None if self.probabilities is None else self.probabilities[own]
+            )
 
     @cached_property
     def absolute_error(self) -> Floats:

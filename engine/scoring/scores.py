@@ -14,7 +14,7 @@ from engine.core.arrays import Bools, Floats, Ints, ratio
 from engine.core.findings import counted
 from engine.features.suited import suits
 from engine.results.results import Results, Status
-from engine.scoring.metrics import METRICS, OF_ONE_CLASS, compute_score, metrics_for
+from engine.scoring.metrics import METRICS, OF_ONE_CLASS, compute_scores, metrics_for
 from engine.scoring.predictions import Actuals, Predictions
 from engine.study.catalogue import BASELINES
 from engine.study.titles import model_title
@@ -60,16 +60,21 @@ class Scores:
 
         Here, as the verdict needs, each fold or series has its own best. What means nothing for returns is left out.
         """
-        best, shown = self.best_baseline, copy(self)
-        shown._skill_against = [best]
-        shown._cells = {key: values for key, values in self._cells.copy().items() if key[1] != "skill"}
-        study = self.results.study
+        best, study = self.best_baseline, self.results.study
+        shown = self.against(best)
         shown.names = [
             name for name in self.names if name == best or name not in self.simple_rules or suits(study, name)
         ]
         shown.metrics = [name for name in self.metrics if name == study.metric or suits(study, name)]
         shown.shown = shown
         return shown
+
+    def against(self, baseline: str) -> Scores:
+        """These scores with every skill against one baseline."""
+        scores = copy(self)
+        scores._skill_against = [baseline]
+        scores._cells = {key: values for key, values in self._cells.copy().items() if key[1] != "skill"}
+        return scores
 
     def metric_or_skill(self, metric: str) -> str:
         return metric if metric in self.metrics else "skill"
@@ -133,12 +138,6 @@ class Scores:
         # A baseline that is perfect on the training rows, to rounding, gives no scale.
         return np.asarray(np.fmin.reduce(np.where(losses > 1e-20 * np.fmax.reduce(losses), losses, np.nan)))
 
-    def scaled_loss(self, model: str) -> Floats:
-        """For each entry of `Results.tested`: its loss over its cell's scale. NaN outside `counted_cells`."""
-        return self.predictions(model).row_loss / self.actuals.spread(
-            np.where(self.counted_cells(model), self.scale, np.nan)
-        )
-
     def cells(self, model: str, metric: str, part: Part = "test") -> Floats:
         """By cell, NaN where undefined or not fitted. Also takes `loss`, and class scores such as `precision:0`."""
         self.compute(model, [metric], part)
@@ -146,10 +145,10 @@ class Scores:
 
     def compute(self, model: str, metrics: list[str], part: Part = "test") -> None:
         """Several metrics cost less together than one by one."""
-        predictions, result = self.predictions(model), self._models[model]
-        for metric in metrics:
-            if (model, metric, part) in self._cells:
-                continue
+        result, metrics = self._models[model], [each for each in metrics if (model, each, part) not in self._cells]
+        of_rows = [metric for metric in metrics if metric not in ("skill", "mase")] if part == "test" else []
+        computed = compute_scores(of_rows, self.predictions(model))
+        for metric in [*of_rows, *(each for each in metrics if each not in computed)]:
             if metric == "skill":
                 best = np.minimum.reduce([self.cells(name, "loss", part) for name in self._skill_against])
                 values = _skill(self.cells(model, "loss", part), best, self._worst_baseline_loss(part))
@@ -158,7 +157,7 @@ class Scores:
             elif part == "train":
                 values = result.train_scores.get(metric, np.full(len(result.status), np.nan))
             else:
-                values = compute_score(metric, predictions)
+                values = computed[metric]
             self._cells[model, metric, part] = np.where(result.status == Status.OK, values, np.nan)
 
     def _worst_baseline_loss(self, part: Part) -> Floats:

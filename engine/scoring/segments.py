@@ -14,9 +14,10 @@ from engine.core.number_text import share_text
 from engine.data.table import Table
 from engine.features.questions import question_of
 from engine.scoring.curves import predicted_entries
+from engine.scoring.hurdles import scaled_loss
 from engine.scoring.scores import Scores
 from engine.scoring.segmenting import BUILT_IN, SERIES, segment_columns, segments_of
-from engine.scoring.significance import FEWEST_ROWS, LEVEL, holm
+from engine.scoring.significance import FEWEST_ROWS, LEVEL, holm, independent_stretches
 from engine.scoring.verdict import judged_cells
 from engine.study.titles import model_title
 
@@ -42,7 +43,7 @@ class Breakdown:
         self._weights = 1 / tests if tests.max(initial=1) > 1 else None
         self._block = _blocks(scores, entries)
         own = scores.predictions(model)
-        values = {"loss": scores.scaled_loss(model), "baseline": scores.scaled_loss(scores.best_baseline)}
+        values = {"loss": scaled_loss(scores, model), "baseline": scaled_loss(scores, scores.best_baseline)}
         if self._two_classes:
             chance = own.class_probabilities[:, 1]
             foreseen = chance * (1 - chance) / scores.actuals.spread(scores.scale)
@@ -130,8 +131,7 @@ def _blocks(scores: Scores, entries: Ints) -> Ints:
         units, _ = pd.factorize((tested.row if tested.group is None else tested.group)[entries])
         return np.asarray(units % _MOST_BLOCKS)
     tick, times = pd.factorize(tested.time[entries], sort=True)
-    # As many as the verdict's variance has terms.
-    blocks = min(int(0.4 * len(times) ** (2 / 3)), len(times) // (2 * max(results.info.horizon_ticks, 1)), _MOST_BLOCKS)
+    blocks = min(independent_stretches(len(times), results.info.horizon_ticks), _MOST_BLOCKS)
     return np.asarray(tick * blocks // max(len(times), 1))
 
 

@@ -55,10 +55,20 @@ def p_lower(loss: Estimate, than: Estimate) -> float:
     return than.minus(loss).p_above_zero(than.mean)
 
 
+def p_higher(loss: Estimate, than: Estimate) -> float:
+    """Losing was not the question, so its p-value is doubled."""
+    return min(1.0, 2 * p_lower(than, loss))
+
+
+def independent_stretches(ticks: int, horizon: int) -> int:
+    """How many nearly independent pieces of evidence a series of losses holds about its mean."""
+    return max(1, min(int(0.4 * ticks ** (2 / 3) + ROUNDING), ticks // (2 * max(horizon, 1))))
+
+
 def cosine_estimate(series: Floats, horizon: int) -> Estimate:
     """The slowest cosine waves of a series measure its mean's variance, however its neighbours are correlated."""
     ticks = len(series)
-    waves = max(1, min(int(0.4 * ticks ** (2 / 3) + ROUNDING), ticks // (2 * max(horizon, 1))))
+    waves = independent_stretches(ticks, horizon)
     return Estimate(float(series.mean()), slowest_cosines(series, waves) / np.sqrt(waves * ticks), waves)
 
 

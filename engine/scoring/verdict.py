@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +18,7 @@ from engine.scoring.model_verdict import ModelVerdict, VerdictCode
 from engine.scoring.power import detectable_skill
 from engine.scoring.scores import Scores
 from engine.scoring.signal import signal_p_values
-from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_lower, share_interval
+from engine.scoring.significance import LEVEL, Estimate, Observations, holm, p_higher, p_lower, share_interval
 from engine.scoring.size import error_sentence, in_use_sentence
 
 _LARGEST_LEAD = 5
@@ -107,11 +107,6 @@ def same_forecast(loss: Estimate, other: Estimate) -> bool:
     return p_lower(loss, other) == p_lower(other, loss) == 1
 
 
-def better_and_worse(loss: Estimate, baselines: Sequence[Estimate], best: Estimate) -> tuple[float, float]:
-    """The p-values of beating every baseline, and of losing to the best. Losing was not the question: it is doubled."""
-    return max(p_lower(loss, baseline) for baseline in baselines), min(1.0, 2 * p_lower(best, loss))
-
-
 def verdict_code(results: Results, skill: float, high: float, p_better: float, p_worse: float) -> VerdictCode:
     """The test weighs times alike and the skill weighs rows alike: a verdict needs both to point the same way."""
     if results.leaky:
@@ -142,7 +137,7 @@ class _Comparison:
         names, best = list(self._skills), self._losses[self.baseline]
         tests = [self._robust_test(name) for name in names]
         better = holm(np.array([test.p_alone for test in tests]))
-        worse = holm(np.array([min(1.0, 2 * p_lower(best, self._losses[name])) for name in names]))
+        worse = holm(np.array([p_higher(self._losses[name], best) for name in names]))
         # A lower error is itself information that the baselines lack.
         signals = np.minimum(holm(signal_p_values(self._scores, self._sample, names)), better)
         whole, verdicts = self._sample.by_rows(self._series[self.baseline]), {}

@@ -10,10 +10,10 @@ import pandas as pd
 
 from engine.core.arrays import Floats, ratio
 from engine.scoring.evaluation import Evaluation
-from engine.scoring.hurdles import hurdles, scaled_loss
+from engine.scoring.hurdles import hurdles, least_gain, scaled_loss
 from engine.scoring.scores import Scores
-from engine.scoring.significance import LEVEL, Observations, holm, p_lower
-from engine.scoring.verdict import better_and_worse, judged_cells, same_forecast, verdict_code
+from engine.scoring.significance import LEVEL, Observations, holm, p_higher, p_lower
+from engine.scoring.verdict import judged_cells, same_forecast, verdict_code
 
 EXPLANATIONS = {
     "tied": "The data cannot tell these apart from the best (a 95% model confidence set). Prefer the simplest.",
@@ -39,7 +39,7 @@ def tied_for_best(scores: Scores) -> list[str]:
     sample = Observations(results, judged_cells(scores))
     if not sample.enough:
         return []
-    series = {name: sample.series(scores.scaled_loss(name)) for name in _compared(scores)}
+    series = {name: sample.series(scaled_loss(scores, name)) for name in _compared(scores)}
     losses = {name: sample.estimate_of(values) for name, values in series.items()}
     twin_of = {name: next(each for each in losses if same_forecast(losses[each], losses[name])) for name in losses}
     distinct = sorted(set(twin_of.values()), key=lambda name: (losses[name].mean, name))
@@ -97,7 +97,7 @@ def pairwise(evaluation: Evaluation) -> pd.DataFrame:
     scores, judged = evaluation.scores, evaluation.verdict.models if evaluation.verdict else {}
     sample = Observations(scores.results, judged_cells(scores))
     names = [name for name in _compared(scores) if name in judged or name == scores.best_baseline]
-    series = {name: sample.series(scores.scaled_loss(name)) for name in names} if sample.enough else {}
+    series = {name: sample.series(scaled_loss(scores, name)) for name in names} if sample.enough else {}
     losses = {name: sample.estimate_of(values) for name, values in series.items()}
     kept = {name: 1 - scores.skill(name) for name in series}
     pairs = list(combinations(series, 2))
@@ -175,9 +175,9 @@ def symbol_verdicts(scores: Scores) -> pd.DataFrame:
     for at in samples:
         best = min((losses[name][at] for name in scores.baselines), key=lambda loss: loss.mean)
         for position, name in enumerate(names):
-            p_values[at, position] = better_and_worse(
-                losses[name][at], [losses[each][at] for each in rivals[name]], best
-            )
+            own, kept = losses[name][at], 1 - least_gain(results)
+            leads = (losses[each][at].minus(own, 1 / kept).p_above_zero(losses[each][at].mean) for each in rivals[name])
+            p_values[at, position] = max(leads), p_higher(own, best)
     better, worse = (holm(side) for side in p_values.reshape(-1, 2).T)
     skills = np.array([scores.by_symbol(name, "skill") for name in names]).T.ravel()
     codes = [verdict_code(results, *each) for each in zip(skills, skills, better, worse, strict=True)]

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from time import perf_counter
 
 from engine.core.findings import Finding, Fix, UserError
-from engine.core.progress import Progress, Stopped
+from engine.core.progress import Progress, Stopped, Throttle
 from engine.core.threads import in_parallel
 from engine.features.build import build_labelled
 from engine.features.rules import is_rule
@@ -14,8 +13,6 @@ from engine.results.stacking import stacked
 from engine.run.runner import Run, RunOptions, run_study
 from engine.splits.prepared import PreparedStudy
 from engine.workflow.stages import planned
-
-_SNAPSHOT_SECONDS = 0.4
 
 
 def at_horizon(prepared: PreparedStudy, horizon: str, own_plan: bool = True) -> PreparedStudy:
@@ -49,19 +46,16 @@ def run_horizons(
     if (count := len(study.target.horizons)) < 2:
         return run_study(each(prepared) or prepared, options, progress, on_partial, findings)
     _refuse_columns(prepared)
-    due, left = perf_counter() + _SNAPSHOT_SECONDS, count
+    snapshots, left = Throttle(), count
 
     def show(*running: Results) -> None:
-        nonlocal due
-        if on_partial and (began := perf_counter()) > due:
-            on_partial(stacked(study, [*runs, *running], left))
-            # Showing results must take only a small share of the run, however large they are.
-            due = perf_counter() + max(_SNAPSHOT_SECONDS, 10 * (perf_counter() - began))
+        if on_partial:
+            snapshots.maybe(lambda: on_partial(stacked(study, [*runs, *running], left)))
 
     def made_ready(position: int) -> Run | None:
         wanted = each(at_horizon(prepared, study.target.horizons[position]))
         part = progress.part(position, count, f"Horizon {position + 1} of {count}")
-        return wanted and Run(wanted, options or RunOptions(), part)
+        return Run(wanted, options or RunOptions(), part) if wanted else None
 
     try:
         for _, ready in in_parallel(made_ready, range(count), ahead=1):

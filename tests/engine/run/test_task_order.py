@@ -22,7 +22,7 @@ def test_a_tuned_linear_model_goes_before_slower_ones():
 
 
 def test_their_leaderboard_does_not_wait_for_the_clock(monkeypatch):
-    monkeypatch.setattr("engine.run.runner._SNAPSHOT_SECONDS", 3600)
+    monkeypatch.setattr("engine.core.progress._LEAST_PAUSE_SECONDS", 3600)
     shown = []
     run_study(prepared_of(walks(3), models=MODELS), RunOptions(jobs=1), on_partial=shown.append)
     [first] = shown

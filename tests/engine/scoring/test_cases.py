@@ -15,6 +15,7 @@ from engine.core.stability import shift_between
 from engine.explain.drift import SCORE, overall_shifts
 from engine.scoring.decisions import ranked_cases, rule_for
 from engine.scoring.evaluation import evaluation_of
+from engine.scoring.hurdles import scaled_loss
 from engine.scoring.scores import score
 from engine.scoring.segments import Breakdown, breakdown_sentence, is_worse
 from engine.splits.plan import Role
@@ -139,7 +140,7 @@ def test_a_panel_is_broken_down_by_symbol_and_date():
     scores = score(run(prepared, jobs=1))
     breakdown = Breakdown(scores, "ridge", prepared.table)
     assert breakdown.columns == ["(series)", "(year)", "(month)", "(weekday)", "price", "x"]
-    loss = {name: scores.scaled_loss(name) for name in ("ridge", scores.best_baseline)}
+    loss = {name: scaled_loss(scores, name) for name in ("ridge", scores.best_baseline)}
     dates = pd.to_datetime(scores.results.tested.time, unit="us")
     symbols = np.array(prepared.table.symbols)[prepared.table.symbol_of_row[scores.results.tested.row]]
     parts = {"(series)": symbols, "(year)": dates.year.astype(str), "(month)": dates.month_name()}
