@@ -5,10 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Bools, Ints, lower_median
-from engine.core.lengths import DAY, MONTH, WEEK, YEAR, Span
+from engine.core.lengths import DAY, LONGEST_CLOSURE, MONTH, WEEK, YEAR, Span
 
-_LONGEST_CLOSURE_DAYS = 4
-"""Easter, from Friday to Monday."""
 _SAMPLED_ROWS = 50_000
 
 
@@ -57,7 +55,7 @@ class Calendar:
     def next_open(self, symbols: Ints, wanted: Ints, following: Ints) -> Ints:
         """Moves `wanted` times off closed days. `following` is each symbol's first time from the start of that day."""
         closed_days = following // DAY - wanted // DAY
-        rolls = self.closes[symbols] & (closed_days > 0) & (closed_days <= _LONGEST_CLOSURE_DAYS)
+        rolls = self.closes[symbols] & (closed_days > 0) & (closed_days <= LONGEST_CLOSURE // DAY)
         return wanted + np.where(rolls, closed_days * DAY, 0)
 
 

@@ -28,12 +28,20 @@ from engine.splits.holdout import group_codes
 from engine.study.catalogue import BASELINE
 from engine.study.study import Study
 
+_MOST_SMOOTHED_AHEAD = 2_000_000
 _SCALES: WeakKeyDictionary[LabelledData, tuple[str | None, ErrorScale]] = WeakKeyDictionary()
 
 
 def baselines_for(study: Study, labelled: LabelledData, visible: Bools) -> list[ModelSpec]:
     """Returns the baselines that apply, without making their forecasts. `visible` excludes the holdout."""
     return _Baselines(study, labelled, visible).specs()
+
+
+def smooth_ahead(study: Study, labelled: LabelledData) -> None:
+    """Makes and keeps smoothing's forecasts of the target column, if a run will want them and that is brief."""
+    baselines = _Baselines(study, labelled, np.ones(len(labelled.table), dtype=bool))
+    if baselines.smooths_levels and len(labelled.table) * len(study.target.horizons) <= _MOST_SMOOTHED_AHEAD:
+        smoothed_levels(study, labelled)
 
 
 def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
@@ -122,6 +130,8 @@ class _Baselines:
         self.delay = Length.parse(publication_delays(self._table, study).get(labelled.target_column, "0 bars")).span
         self.is_move = self._kind.is_own_return or bool(self._kind.classes)
         """Whether the label is a return, a direction or a barrier, so that a forecast of the level implies one."""
+        of_column = labelled.is_level or self._kind.is_return or self.is_move
+        self.smooths_levels = self._table.is_series and labelled.present is not None and of_column and not self.delay
 
     def specs(self) -> list[ModelSpec]:
         labelled, series = self._labelled, self._table.is_series
@@ -173,11 +183,8 @@ class _Baselines:
 
     def smoothing(self) -> Floats:
         labelled, table = self._labelled, self._table
-        if (
-            labelled.present is not None
-            and (labelled.is_level or self._kind.is_return or self.is_move)
-            and not self.delay
-        ):
+        if self.smooths_levels:
+            assert labelled.present is not None
             levels = smoothed_levels(self._study, labelled)
             if not self._kind.crosses_symbols:
                 return levels

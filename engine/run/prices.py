@@ -72,7 +72,6 @@ def _opens(table: Table, target: str, price: Floats, starts: Ints, ends: Ints) -
     close_names = {target, shaped.get("close", target), *with_role(names, "close")}
     if not open_names or has_role(target, "open") or not len(moved := np.flatnonzero(price[starts] != price[ends])):
         return None
-    from scipy.ndimage import uniform_filter1d
 
     sample = moved[:: len(moved) // _ROWS_COMPARED + 1]
     before, now = starts[sample], ends[sample]
@@ -97,7 +96,8 @@ def _opens(table: Table, target: str, price: Floats, starts: Ints, ends: Ints) -
     opens, closes = column_values(table, name), column_values(table, close)
     # Opens that are copied from the last close, as in old index data, would be same-bar fills under another name.
     equal = (opens[ends[moved]] == closes[starts[moved]]).astype(np.float64)
-    copied = ends[moved][uniform_filter1d(equal, _COPIED_WINDOW) > _COPIED_SHARE]
+    padded = np.pad(equal, _COPIED_WINDOW // 2, mode="symmetric")
+    copied = ends[moved][np.convolve(padded, np.ones(_COPIED_WINDOW), "valid") > _COPIED_SHARE * _COPIED_WINDOW]
     if len(copied) > _COPIED_SHARE * len(moved):
         return None
     with np.errstate(all="ignore"):

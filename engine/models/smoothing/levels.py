@@ -1,5 +1,6 @@
 """Smoothing's forecasts of a study's target column, made for all its horizons at once, and the history behind them."""
 
+from threading import Lock
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,21 +16,24 @@ from engine.models.smoothing.steps import Steps
 from engine.study.study import Study
 
 _LATEST: WeakKeyDictionary[Table, tuple[object, dict[Span, Floats]]] = WeakKeyDictionary()
+_making = Lock()
+"""A run that starts while they are being made ahead of it waits for them."""
 
 
 def smoothed_levels(study: Study, labelled: LabelledData) -> Floats:
     """Returns each row's forecast of the target column, which must be published at once, one horizon later."""
     table, inputs = labelled.table, (labelled.target_column, study.season, study.target.kind)
-    kept = _LATEST.get(table)
-    if kept is None or kept[0] != inputs or labelled.horizon not in kept[1]:
-        assert labelled.present is not None
-        steps, panel, kind = Steps(study, table), Panel(table), kind_of(study.target)
-        targets = [study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons]
-        ends = {each.wait.span: kind.label_end(panel, labelled.present, each, Span()) for each in targets}
-        ends[labelled.horizon] = labelled.label_end
-        ahead = np.array([_ahead(steps, table, *each) for each in ends.items()])
-        kept = inputs, dict(zip(ends, steps.forecasts(labelled.present, steps.of_row, ahead), strict=True))
-        _LATEST[table] = kept
+    with _making:
+        kept = _LATEST.get(table)
+        if kept is None or kept[0] != inputs or labelled.horizon not in kept[1]:
+            assert labelled.present is not None
+            steps, panel, kind = Steps(study, table), Panel(table), kind_of(study.target)
+            targets = [study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons]
+            ends = {each.wait.span: kind.label_end(panel, labelled.present, each, Span()) for each in targets}
+            ends[labelled.horizon] = labelled.label_end
+            ahead = np.array([_ahead(steps, table, *each) for each in ends.items()])
+            kept = inputs, dict(zip(ends, steps.forecasts(labelled.present, steps.of_row, ahead), strict=True))
+            _LATEST[table] = kept
     return kept[1][labelled.horizon]
 
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from engine.models.baseline_inputs import dataset_for
+from engine.models.baseline_inputs import dataset_for, smooth_ahead
 from engine.models.smoothing.filters import exponential_mean
 from engine.models.smoothing.forecasts import smoothing_forecasts
-from tests.building import prepared_of
+from tests.building import prepared_of, walks
 
 WEEK = np.array([1, 1, 1, 1, 1.2, 1.6, 1.4])
 
@@ -191,6 +191,14 @@ def test_a_very_long_series_is_forecast_in_pieces_that_each_have_a_run_up(monkey
     np.testing.assert_allclose(pieces[:1000], whole[:1000])
     np.testing.assert_allclose(pieces[1000:2000], second)
     np.testing.assert_allclose(pieces[2000:], whole[2000:], rtol=0.15)
+
+
+def test_forecasts_that_were_made_ahead_are_not_made_again(monkeypatch):
+    prepared = prepared_of(walks(2))
+    smooth_ahead(prepared.study, prepared.labelled)
+    monkeypatch.delattr("engine.models.smoothing.steps.smoothing_forecasts")
+    data, _ = dataset_for(prepared.study, prepared.labelled, prepared.visible)
+    assert np.isfinite(data.ready_made["smoothing"]).all()
 
 
 def test_a_series_with_no_value_has_no_forecast():
