@@ -1,16 +1,19 @@
 """The one visual design: colours, type and spacing, shared by the window, its charts and the PDF."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Generator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 import resources
 from gui.core.icons import TintedIcon
+from gui.core.stepper import Stepper
 
 RESOURCES = Path(resources.__file__).parent
 FONT = "Source Sans Pro"
@@ -83,6 +86,7 @@ class _Signals(QObject):
         super().__init__()
         self.mode = ""
         self.colours = LIGHT
+        self.restyling = Stepper(self)
 
 
 signals = _Signals()
@@ -113,31 +117,59 @@ def load_font() -> None:
 def apply(mode: str = "system") -> None:
     """Styles the whole application. `mode` is a key of `MODES`."""
     if not signals.mode:
-        load_font()
-        QApplication.setStyle("Fusion")
-        QGuiApplication.styleHints().colorSchemeChanged.connect(_restyle)
+        _set_style()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(_recolour)
     signals.mode = mode
-    _restyle()
+    _recolour()
 
 
-def _restyle() -> None:
-    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    signals.colours = new = {"light": LIGHT, "dark": DARK}.get(signals.mode, DARK if system_is_dark else LIGHT)
-    tints = {f"{name}_tint": new.tint(getattr(new, name), 0.11).name() for name in ("good", "bad", "warning", "accent")}
+def _set_style() -> None:
+    """Sets all that the themes share, once: a new style sheet would restyle every widget in one long stall."""
+    load_font()
+    QApplication.setStyle("Fusion")
+    tints = {f"{name}_tint": _translucent(name) for name in ("good", "bad", "warning", "accent")}
+    names = {"baseline": LIGHT.baseline, "icons": (RESOURCES / "icons").as_posix(), "font": FONT}
     sheet = Template((RESOURCES / "theme.qss").read_text(encoding="utf-8"))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    # Replacing a style sheet takes several times as long as removing it and setting a new one.
-    application.setStyleSheet("")
-    application.setPalette(_palette(new))
+    application.setStyleSheet(sheet.substitute(names | tints, font_size=FONT_PIXELS))
     font = QFont(FONT)
     font.setPixelSize(FONT_PIXELS)
     font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    icons = (RESOURCES / "icons").as_posix()
-    application.setStyleSheet(sheet.substitute(asdict(new), **tints, icons=icons, font=FONT, font_size=FONT_PIXELS))
     # Last, since a new style sheet brings back the system's own fonts for menus and tables.
     application.setFont(font)
+
+
+def _translucent(name: str) -> str:
+    """Gives a wash of one of the `Colours` that suits both themes' backgrounds."""
+    wash = QColor(getattr(DARK, name))
+    wash.setAlphaF(0.15)
+    return wash.name(QColor.NameFormat.HexArgb)
+
+
+def _recolour() -> None:
+    system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    signals.colours = {"light": LIGHT, "dark": DARK}.get(signals.mode, DARK if system_is_dark else LIGHT)
+    QApplication.setPalette(_palette(signals.colours))
+    widgets = QApplication.allWidgets()
+    for widget in filter(QWidget.isVisible, widgets):
+        _restyle(widget)
+    signals.restyling.start(_restyle_each([each for each in widgets if not each.isVisible()]), lambda: None)
     signals.changed.emit()
+
+
+def _restyle_each(widgets: list[QWidget]) -> Generator[None, None, None]:
+    for widget in filter(isValid, widgets):
+        _restyle(widget)
+        yield
+
+
+def _restyle(widget: QWidget) -> None:
+    """Has a widget look its colours up again. The style sheet keeps those that it found when it first met it."""
+    if widget.testAttribute(Qt.WidgetAttribute.WA_WState_Polished):
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+        QWidget.update(widget)
 
 
 def _palette(new: Colours) -> QPalette:
@@ -150,8 +182,11 @@ def _palette(new: Colours) -> QPalette:
         (new.window, (role.Window, role.AlternateBase)),
         (new.selection, (role.Highlight,)),
         (new.accent, (role.Link, role.LinkVisited, role.Accent)),
+        (new.on_accent, (role.BrightText,)),
         (new.muted, (role.PlaceholderText,)),
         (new.border, (role.Mid, role.Dark)),
+        (new.hover, (role.Midlight,)),
+        (new.grid, (role.Light,)),
     ):
         for each in roles:
             palette.setColor(each, QColor(colour))
