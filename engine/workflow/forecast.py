@@ -165,7 +165,22 @@ def describe_forecasts(evaluation: Evaluation | None, model: str, forecasts: For
     sentences = [f"{model_title(model)} was fitted on all labelled rows, and forecasts {counted(made, noun)}."]
     if not len(forecasts.rows):
         sentences.append("Every row has its outcome: score a file of new rows instead.")
+    if evaluation and (needed := future_needed(evaluation.results.study, forecasts)):
+        sentences.append(needed)
     return " ".join([*sentences, *caveats(forecasts), *([trust_in(evaluation, model).message] if evaluation else [])])
+
+
+def future_needed(study: Study, forecasts: Forecasts) -> str:
+    """Says what to add to the data if nothing can be forecast without the columns that are known ahead, else ""."""
+    ahead = study.preparation.known_ahead
+    if not (ahead and len(forecasts.rows) and np.isnan(forecasts.predicted).all()):
+        return ""
+    columns = repr(ahead[0]) + f" and {counted(len(ahead) - 1, 'more column')}" * (len(ahead) > 1)
+    last = time_text(forecasts.target_time.max(), forecasts.labelled.table.time_unit)
+    return (
+        f"The model needs what is known ahead: {columns}. Add rows up to {last} to the data, with those values and "
+        f"no {forecasts.labelled.target_column!r}."
+    )
 
 
 def caveats(forecasts: Forecasts) -> list[str]:

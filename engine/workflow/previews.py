@@ -17,7 +17,7 @@ from engine.features.evaluate import evaluate
 from engine.features.labelled import LabelledData, settled
 from engine.features.panel import ROWS_AT_ONCE
 from engine.features.parser import categories_of, parse
-from engine.features.questions import is_answered
+from engine.features.questions import is_answered, question_of
 from engine.features.sets import READY_SETS, ReadySet
 from engine.features.target_choice import target_choice
 from engine.features.targets import build_target
@@ -27,6 +27,8 @@ from engine.workflow.defaults import features_for, outside_holdout
 
 _MOST_POINTS = 4000
 _MOST_CATEGORIES = 30
+_FOR_ANY_QUESTION = ("Calendar", "Other columns")
+"""The other ready sets are of prices."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +96,8 @@ def ready_sets(study: Study, table: Table) -> list[tuple[ReadySet, dict[str, str
         "Default features", "The ones that Foldwise starts with for this target.", lambda *_: features_for(study, table)
     )
     known = outside_holdout(study, table)
-    return [(each, each.formulas(study.target, known)) for each in (*READY_SETS, usual)]
+    suited = [each for each in READY_SETS if question_of(study) == "price" or each.title in _FOR_ANY_QUESTION]
+    return [(each, each.formulas(study.target, known)) for each in (*suited, usual)]
 
 
 def column_choices(study: Study, table: Table) -> tuple[list[str], list[str]]:
@@ -114,7 +117,8 @@ def visible_rows(table: Table, study: Study) -> Bools:
 
 def _summary(values: Floats, shown: Bools) -> str:
     where = "" if shown.all() else " outside the holdout"
-    return f"Known in {(shown & ~np.isnan(values)).sum():,} of the {shown.sum():,} rows{where}."
+    known, rows = (shown & ~np.isnan(values)).sum(), shown.sum()
+    return f"Known in {'all' if 0 < known == rows else f'{known:,} of the'} {rows:,} rows{where}."
 
 
 def _chart(table: Table, values: Floats, names: tuple[str, ...] | None, shown: Bools, symbol: int) -> Evidence:

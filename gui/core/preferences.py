@@ -33,6 +33,11 @@ def number(key: str, default: int = 0) -> int:
     return int(digits) if digits.isdecimal() else default
 
 
+def workers() -> int | None:
+    """How many models are fitted at once, or None for one on each core."""
+    return number("workers") or None
+
+
 def put(key: str, new: object) -> None:
     """It is written on another thread, since Qt waits for the disk."""
     path, entry = home() / _FILE, [new]

@@ -84,12 +84,10 @@ class SwitchOrLengthEditor(Editor):
         self._announce()
 
 
-def editor_for(
-    shape: FieldShape, title: str, timed: bool, labels: Mapping[object, str], unset: str, cases: bool = False
-) -> Editor | None:
+def editor_for(shape: FieldShape, title: str, timed: bool, labels: Mapping[object, str], unset: str) -> Editor | None:
     """Returns a field's editor, or None if no single control can edit it, as with a list.
 
-    `unset` is what None is called. With `cases`, lengths count rows although the table has a time.
+    `unset` is what None is called.
     """
     types, wanted = shape.types, shape.hint.editor
     nothing: list[tuple[object, str]] = [(None, unset)] * shape.optional
@@ -108,7 +106,7 @@ def editor_for(
     if wanted == "moment":
         editor = MomentEditor()
     elif wanted:
-        editor = _length_editor(wanted, timed, cases)
+        editor = _length_editor(wanted, timed)
     elif set(types) <= {int, float}:
         editor = NumberEditor(shape.low, shape.high, whole=float not in types)
         editor.set_value(max(shape.low, min(5, shape.high)))
@@ -117,9 +115,9 @@ def editor_for(
     return OptionalEditor(editor, unset) if shape.optional else editor
 
 
-def _length_editor(kind: str, timed: bool, cases: bool = False) -> LengthEditor:
+def _length_editor(kind: str, timed: bool) -> LengthEditor:
     units = [] if kind == "share" else list(UNIT_WORDS) if timed else ["bars"]
-    editor = LengthEditor(units + ["%"] * (kind != "length"), "bars" if timed and not cases else "rows")
+    editor = LengthEditor(units + ["%"] * (kind != "length"))
     if kind != "length":
         editor.set_value("10%")
     return editor

@@ -12,7 +12,7 @@ from gui.core import theme
 from gui.core.stepper import finish
 from gui.forms.field_editors import FieldShape, editor_for
 from gui.state.document import Document
-from gui.widgets.editors import ChoiceEditor, Editor, SwitchEditor
+from gui.widgets.editors import ChoiceEditor, Editor, LengthEditor, SwitchEditor
 from gui.widgets.frame import Fold
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, clear_layout
@@ -109,6 +109,8 @@ class SettingsForm(QWidget):
                 editor.set_choices(choices := self._group_choices())
                 self.rows[name].setVisible(len(choices) > 1 or getattr(settings, name) is not None)
             editor.set_value(getattr(settings, name))
+        for length in self.findChildren(LengthEditor):
+            length.call_bars(self._document.bar_word)
         self._show_errors()
 
     def _group_choices(self) -> list[tuple[object, str]]:
@@ -142,14 +144,16 @@ class SettingsForm(QWidget):
             shape = FieldShape.of(fields[name])
             if shape.hint.only_for not in (("", "plain") if not timed else ("", "time", "" if cases else "series")):
                 continue
-            made = editor_for(shape, title, timed, self._labels, self._labels.get((name, None), "Automatic"), cases)
+            made = editor_for(shape, title, timed, self._labels, self._labels.get((name, None), "Automatic"))
             if made is None:
                 continue
             made.setObjectName(self._dotted(name))
             made.edited.connect(partial(self._edit, name))
             self._editors[name] = made, shape
             self.rows[name] = FormRow(title, made, fields[name].description or "", Notices(self._document.apply))
-            if shape.hint.advanced and not self._only:
+            # Series are seldom tested on unseen groups, where cases often are.
+            rare = shape.hint.advanced or (shape.hint.editor == "group" and timed and not cases)
+            if rare and not self._only:
                 advanced.append(self.rows[name])
             else:
                 self._column.addWidget(self.rows[name])

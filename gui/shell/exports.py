@@ -14,7 +14,7 @@ from engine.core.progress import Progress
 from gui.core.tasks import Task
 from gui.state.document import Document
 from gui.widgets.dialogs import CANCEL, ask, choose_file_to_save
-from gui.widgets.places import choose_export_folder, open_place
+from gui.widgets.places import choose_export_folder, showing
 
 if TYPE_CHECKING:
     from gui.report.subject import Subject
@@ -24,10 +24,6 @@ _TOPIC = "export"
 _WITH, _WITHOUT = "Include them", "Leave them out"
 _PREDICTIONS_WRITTEN_UNASKED = 10_000
 """About a second's work."""
-
-
-def export_actions(document: Document, window: Window) -> list[QAction]:
-    return Exports(document, window).actions
 
 
 class Exports(QObject):
@@ -132,6 +128,5 @@ class Exports(QObject):
             self.task.start(write, lambda _: self._announce(folder), "Writing the script", writes=True)
 
     def _announce(self, place: Path, caveats: list[str] | None = None) -> None:
-        show = "Show the folder" if place.is_dir() else "Open", partial(open_place, place)
         message = " ".join([f"Exported to {place}.", *(caveats or ())])
-        self._window.banners.say(_TOPIC, "warning" if caveats else "good", message, [show])
+        self._window.banners.say(_TOPIC, "warning" if caveats else "good", message, [showing(place)])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QToolButton
 
 from engine.workflow.seal import status_of
@@ -26,6 +26,9 @@ _ICONS = {
 
 
 class HoldoutBadge(QToolButton):
+    known = Signal(bool)
+    """Whether there is a state to show."""
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
@@ -50,7 +53,8 @@ class HoldoutBadge(QToolButton):
             self._show(None)
 
     def _show(self, status: HoldoutStatus | None) -> None:
-        self.setEnabled(status is not None)
-        self.setText(status.title if status else "Holdout")
-        self.setToolTip(plain_tip(status.detail if status else ""))
-        self.setIcon(theme.icon(*_ICONS[status.state if status else "sealed"]))
+        self.known.emit(status is not None)
+        if status:
+            self.setText(status.title)
+            self.setToolTip(plain_tip(status.detail))
+            self.setIcon(theme.icon(*_ICONS[status.state]))

@@ -103,9 +103,9 @@ class Menus(QObject):
 
     def _list_exports(self) -> None:
         if self.export.isEmpty():
-            from gui.shell.exports import export_actions
+            from gui.shell.exports import Exports
 
-            self.export.addActions(export_actions(self._document, self._window))
+            self.export.addActions(Exports(self._document, self._window).actions)
 
     def _refresh(self) -> None:
         document = self._document

@@ -26,12 +26,8 @@ if TYPE_CHECKING:
     from engine.scoring.evaluation import Evaluation
     from resources.samples import Sample
 
-_DATA = (
-    "*.csv *.tsv *.txt *.dat *.data *.gz *.bz2 *.xz *.zip *.parquet *.feather *.xlsx *.xlsm *.xlsb *.xls *.ods "
-    "*.json *.jsonl *.dta *.arff"
-)
-_DATA_FILTERS = f"Data ({_DATA});;All files (*)"
-_ALL_FILTERS = f"Data and studies ({_DATA} *.toml *{BUNDLE_SUFFIX});;Studies (*.toml *{BUNDLE_SUFFIX});;All files (*)"
+_STUDIES = f"*.toml *{BUNDLE_SUFFIX}"
+_ALL_FILTERS = f"Data and studies ({dialogs.DATA_PATTERNS} {_STUDIES});;Studies ({_STUDIES});;All files (*)"
 
 
 def dropped_paths(mime: QMimeData) -> list[Path]:
@@ -78,7 +74,7 @@ class Opener(QObject):
 
     def replace_data(self) -> None:
         """Keeps the study, and points it at another file."""
-        if paths := dialogs.choose_files_to_open(self._window, "Choose the study's data", _DATA_FILTERS):
+        if paths := dialogs.choose_files_to_open(self._window, "Choose the study's data"):
             self._document.change({"data.path": [str(path) for path in paths]})
 
     def open_work(

@@ -11,9 +11,9 @@ from engine.core.progress import Progress
 from gui.core import preferences
 from gui.core.stepper import Stepper, finish
 from gui.core.tasks import Task
-from gui.shell.steps import STEPS
+from gui.shell.steps import STEPS, holdup
 from gui.state.document import Document
-from gui.widgets.frame import Page
+from gui.widgets.frame import Page, PageFrame
 
 _imported: set[str] = set()
 
@@ -28,6 +28,8 @@ class Pages(QStackedWidget):
         self.blank = QWidget()
         self.addWidget(start)
         self.addWidget(self.blank)
+        document.changed.connect(self._cover_waiting)
+        document.opened.connect(self._scroll_to_top)
 
     def page(self, step: str) -> Page:
         finish(self._assemble(step))
@@ -65,6 +67,22 @@ class Pages(QStackedWidget):
                 splitter.restoreState(state)
         page.ensurePolished()
         self._built[step] = page
+        self._cover_waiting()
+
+    def _frames(self) -> dict[str, PageFrame]:
+        return {step: page for step, page in self._built.items() if isinstance(page, PageFrame)}
+
+    def _cover_waiting(self) -> None:
+        for step, page in self._frames().items():
+            if waiting := holdup(self._document, step):
+                title, text, earlier = waiting
+                action = earlier and f"Go to {earlier.capitalize()}"
+                page.cover.say(title, text, action, partial(self._document.go_to, earlier))
+            page.set_covered(waiting is not None)
+
+    def _scroll_to_top(self) -> None:
+        for page in self._frames().values():
+            page.scroll_area.verticalScrollBar().setValue(0)
 
     def stop_waiting(self) -> None:
         self._awaited.cancel()

@@ -82,6 +82,11 @@ class Saver(QObject):
         self._document.when_current(self._save_bundle)
 
     def _ask_to_save(self, then: Callable[[], object]) -> None:
+        if formula := self._document.unadded_formula:
+            question = "Discard the formula that you have not added?"
+            if dialogs.ask(self._window, question, formula, ["Discard"], dialogs.CANCEL) == dialogs.CANCEL:
+                self._document.go_to("question")
+                return
         answer = "Discard"
         if self.modified:
             detail = "Its settings or results have not been saved."

@@ -30,6 +30,7 @@ class StatusBar(QStatusBar):
         self.addWidget(self.job, 1)
         self.addPermanentWidget(self.note)
         self.addPermanentWidget(self.findings)
+        document.study_changed.connect(self.note.clear)
         document.changed.connect(self._refresh)
         self._refresh()
 
@@ -71,9 +72,7 @@ class StatusBar(QStatusBar):
             parts += [scored + counted(plan.folds, "fold"), counted(len(models), "model")]
             horizons = len(prepared.study.target.horizons) or 1
             parts += [counted(horizons, "horizon")] * (horizons > 1)
-            fits = count_fits(prepared.study, plan)
-            whole = fits == len(plan.scored_symbols) * folds * len(models) * horizons
-            text = f"{' × '.join(parts)}{' = ' if whole else ': '}{counted(fits, 'fit')}"
+            text = f"{', '.join(parts)}: {counted(count_fits(prepared.study, plan), 'fit')}"
         self.job.setText(text)
         found = sum(map(len, self._findings_by_step().values()))
         self.findings.setText(counted(found, "finding"))

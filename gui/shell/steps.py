@@ -57,6 +57,22 @@ def step_states(document: Document) -> dict[str, str]:
     return states
 
 
+def holdup(document: Document, step: str) -> tuple[str, str, str] | None:
+    """Gives a title, a sentence and the step to go to, if this step must wait for an earlier one."""
+    study, table = document.study, document.table
+    if step not in ("question", "split", "models"):
+        return None
+    if not (study and table):
+        if document.stage_error is None:
+            return "Reading the data", "", ""
+        return "The data needs fixing first", "The Data step says what is wrong, and offers ways to fix it.", "data"
+    from engine.features.questions import is_answered
+
+    if step != "question" and not is_answered(study, table):
+        return "Answer the question first", "Say what to predict, and when that is known.", "question"
+    return None
+
+
 def _state_of(findings: tuple[Finding, ...]) -> str:
     severities = {finding.severity for finding in findings}
     return "leak" if "leak" in severities else "warning" if "warning" in severities else "good"

@@ -146,7 +146,7 @@ class Window(QMainWindow):
         self.banners.say("save", "error", str(error))
 
     def _show_refusal(self) -> None:
-        self.status.tell("The value that you typed cannot be used. Mend it first.")
+        self.status.tell("The value that you typed cannot be used. Correct it first.")
 
     def check_targets(self, paths: Iterable[Path]) -> None:
         """Raises UserError if writing one of these files would replace the open data, or add to it."""
@@ -177,7 +177,7 @@ class Window(QMainWindow):
         elif runner.error:
             self._go_to(step_of(runner.error) if runner.error.key else self.step or "data")
             if runner.error is self.document.preview.error:
-                self.status.tell("Mend this first, then run again.")
+                self.status.tell("Settle this first, then run again.")
             else:
                 self.banners.say_error("run", runner.error, self.document.apply)
 
@@ -231,4 +231,4 @@ class Window(QMainWindow):
 
 def _start_workers(_: Progress) -> None:
     if not preferences.text("cluster"):
-        warm_up(preferences.number("workers") or None)
+        warm_up(preferences.workers())

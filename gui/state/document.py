@@ -64,6 +64,8 @@ class Document(QObject, EditedStudy):
         super().__init__(parent)
         self.name = ""
         """Of the study's file, once it has one."""
+        self.unadded_formula = ""
+        """One that the user has begun, and that is not yet in the study."""
         self.selection = Selection(self)
         self.opening = Task(self)
         self.preview = Staging(self, self)
@@ -88,6 +90,15 @@ class Document(QObject, EditedStudy):
     def reading(self) -> Reading | None:
         """With the file's first rows only."""
         return self.loaded.first_rows if self.loaded else None
+
+    @property
+    def bar_word(self) -> str:
+        """What one step of this data is called: `bar`, `month`, `row`."""
+        if not (self.study and self.table and self.table.is_series):
+            return "row"
+        from engine.features.bar_words import bar_word
+
+        return bar_word(self.study, self.table.spacing)
 
     @property
     def busy(self) -> bool:
@@ -245,6 +256,11 @@ class Document(QObject, EditedStudy):
 
     def _land(self, step: Step, value: Any) -> None:
         before = self.draft
+        if isinstance(value, UserError) and step.stage > Stage.TABLE:
+            from engine.features.bar_words import fixes_in_own_words, in_own_words
+
+            value.args = (in_own_words(str(value), self.bar_word),)
+            value.fixes = fixes_in_own_words(value.fixes, self.bar_word)
         self.land(step, value)
         if self.draft is not before:
             self._note_new_study()
@@ -285,7 +301,7 @@ class Document(QObject, EditedStudy):
     def run_options(self) -> RunOptions:
         from engine.run.runner import RunOptions
 
-        return RunOptions(preferences.number("workers") or None, preferences.text("cluster") or None, self.trusted)
+        return RunOptions(preferences.workers(), preferences.text("cluster") or None, self.trusted)
 
     def run(self) -> None:
         """Runs the study as soon as the stages have caught up with what was typed and with the files on disk."""

@@ -27,10 +27,6 @@ class HoldoutGuard:
         self._then: Callable[[], object] | None = None
         document.table_changed.connect(self._drop_edit)
 
-    @property
-    def sealed(self) -> bool:
-        return self._document.sealed
-
     def review(self, edit: Edit) -> None:
         """Makes the edit at once, unless it may move sealed rows: those are first counted, off the UI thread."""
         count = self._document.seal_check(edit)

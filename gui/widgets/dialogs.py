@@ -40,7 +40,9 @@ def ask(parent: QWidget | None, question: str, detail: str, answers: Sequence[st
     return clicked
 
 
-def choose_files_to_open(parent: QWidget, title: str, filters: str) -> list[Path]:
+def choose_files_to_open(
+    parent: QWidget, title: str, filters: str = f"Data ({DATA_PATTERNS});;All files (*)"
+) -> list[Path]:
     return [
         Path(name) for name in QFileDialog.getOpenFileNames(parent, title, str(preferences.last_folder()), filters)[0]
     ]

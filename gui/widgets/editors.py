@@ -212,19 +212,21 @@ class NumberEditor(Editor):
 class LengthEditor(Editor):
     """A number and its unit, as text such as `24h`. `units` are keys of `UNIT_WORDS`, or `%`."""
 
-    def __init__(self, units: Sequence[str] = tuple(UNIT_WORDS), bar_word: str = "bars") -> None:
-        words = {unit: f"{word}s" for unit, word in UNIT_WORDS.items()} | {"%": "%", "bars": bar_word}
-        self.spin = _NumberBox(0, 1e9, whole=False)
-        self.unit = ChoiceEditor((unit, words[unit]) for unit in units)
+    def __init__(self, units: Sequence[str] = tuple(UNIT_WORDS)) -> None:
+        self.spin, self._units = _NumberBox(0, 1e9, whole=False), units
+        self.unit = ChoiceEditor((unit, unit) for unit in units)
         super().__init__(self.spin, self.unit)
-        self._bars_at = self.unit.combo.findText(bar_word)
+        self.call_bars("bar")
         self.spin.setValue(1)
         self.spin.valueChanged.connect(self._announce)
         self.unit.edited.connect(self._announce)
 
     def call_bars(self, word: str) -> None:
-        """Sets the word for a number of rows, such as `periods`."""
-        self.unit.combo.setItemText(self._bars_at, word)
+        """Sets the singular word for a row, such as `month`. The duration of that name becomes `months elapsed`."""
+        words = {unit: f"{own}s" + " elapsed" * (own == word) for unit, own in UNIT_WORDS.items()}
+        words |= {"%": "%", "bars": f"{word}s"}
+        for at, unit in enumerate(self._units):
+            self.unit.combo.setItemText(at, words[unit])
 
     def value(self) -> str:
         amount, unit = f"{self.spin.value():.6f}".rstrip("0").rstrip("."), self.unit.value()

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QSplitter, QToolButton, QVBoxLayout, QWidget
 
 from gui.core import theme
+from gui.widgets.empty import EmptyState
 from gui.widgets.text import Label, without_mnemonic
 
 _SETTINGS_WIDTH = 360
+_MILLISECONDS_TO_LAY_OUT = 50
 
 
 class Page(QWidget):
@@ -54,6 +56,18 @@ class PageFrame(Page):
         whole = QHBoxLayout(self)
         whole.setContentsMargins(0, 0, 0, 0)
         whole.addWidget(splitter)
+        self._halves, self.cover = splitter, EmptyState(icon="todo")
+        whole.addWidget(self.cover)
+        self.cover.hide()
+
+    def reveal(self, widget: QWidget) -> None:
+        """Scrolls the settings to one of their widgets, once the layout has made room for it."""
+        QTimer.singleShot(_MILLISECONDS_TO_LAY_OUT, widget, lambda: self.scroll_area.ensureWidgetVisible(widget))
+
+    def set_covered(self, covered: bool) -> None:
+        """Shows `cover` in place of the whole page, while an earlier step holds this one up."""
+        self._halves.setVisible(not covered)
+        self.cover.setVisible(covered)
 
 
 def scrolling(content: QWidget) -> QScrollArea:

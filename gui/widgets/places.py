@@ -23,5 +23,6 @@ def choose_export_folder(parent: QWidget, title: str, names_in: Callable[[Path],
     return None if declined else folder
 
 
-def open_place(path: Path) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(path))
+def showing(place: Path) -> tuple[str, Callable[[], object]]:
+    """Gives the title and the action of a button that shows a file or a folder in its own program."""
+    return "Show the folder" if place.is_dir() else "Open", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(place))

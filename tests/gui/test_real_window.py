@@ -85,10 +85,10 @@ def screen(prices_csv):
 
 
 def test_five_blocks_per_coin(screen):
-    assert screen.wait_for("3 symbols × 5 folds")["on"] == "xcb"
+    assert screen.wait_for("3 symbols, 5 folds")["on"] == "xcb"
     screen.click("Split")
     screen.click("Five blocks per symbol")
-    screen.wait_for("3 symbols × 4 of 5 folds")
+    screen.wait_for("3 symbols, 4 of 5 folds")
     screen.click("Run")
     shown = screen.wait_for("Leaderboard")["text"]
     assert "Finished in" in shown and "beats" in shown

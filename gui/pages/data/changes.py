@@ -5,46 +5,14 @@ from collections.abc import Mapping
 from engine.data.notes import RawPreview
 from engine.data.reading import ReadingError
 from engine.study.data import DataSettings
+from engine.workflow.data_edits import with_dependents
 from gui.state.document import Document
-
-KEEP_ALL = "cases"
-"""Offered among the ways to merge repeated times, though it is the study's question that keeps them."""
-
-_OF_TIME = ("time_parts", "date_order", "century_start", "time_numbers", "offsets", "every", "missing_cells")
-_OF_SYMBOL = ("symbol_parts", "rename_symbols", "drop_symbols", "stock_splits")
-_ROLES = ("time", "symbol", *_OF_TIME, *_OF_SYMBOL)
-_OF_HEADER = (*_ROLES, "shape", "types", "decimal")
-_OF_SEPARATOR = (*_OF_HEADER, "header_line", "header_rows", "last_line")
-_DEPENDENTS = {
-    "member": (*_OF_SEPARATOR, "separator", "encoding", "sheet"),
-    "sheet": _OF_SEPARATOR,
-    "encoding": (*_OF_SEPARATOR, "separator"),
-    "separator": _OF_SEPARATOR,
-    "header_line": (*_OF_HEADER, "header_rows"),
-    "header_rows": _OF_HEADER,
-    "shape": (*_ROLES, "types"),
-    "time": _OF_TIME,
-    "symbol": _OF_SYMBOL,
-}
 
 
 def change(document: Document, changes: Mapping[str, object]) -> None:
-    """Like `Document.change`."""
-    names = [key.removeprefix("data.") for key in changes]
-    stale = {other for name in names for other in _DEPENDENTS.get(name, ())} - set(names)
-    document.change({f"data.{name}": None for name in stale} | dict(changes), guess_roles="time" in stale)
-
-
-def row_changes(name: str, value: object, dated_cases: bool) -> dict[str, object]:
-    """Returns the changes for one edited setting. Merging dated cases makes a series of them, and so a forecast."""
-    if name == "duplicates" and value == KEEP_ALL:
-        return {"question": "cases", "data.duplicates": None, "data.every": None}
-    merges = dated_cases and name in ("duplicates", "every")
-    return ({"question": "forecast", "data.duplicates": "sum"} if merges else {}) | {f"data.{name}": value}
-
-
-def guess_again(document: Document) -> None:
-    document.change({f"data.{name}": None for name in ("member", *_DEPENDENTS["member"])}, guess_roles=True)
+    """Makes the changes, and has whatever depends on them guessed again."""
+    whole = with_dependents(changes)
+    document.change(whole, guess_roles="data.time" in whole.keys() - changes.keys())
 
 
 def known(document: Document) -> tuple[DataSettings | None, RawPreview]:

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from engine.data.files.text import ENCODINGS
 from engine.data.notes import RawPreview
 from engine.study.data import SEPARATOR_NAMES, DataSettings
+from engine.workflow.data_edits import KEEP_ALL
 from gui.core import theme
 from gui.forms.form import FormRow
-from gui.pages.data.changes import KEEP_ALL
 from gui.widgets.editors import ChoiceEditor, Editor, NumberEditor, OptionalEditor, TextEditor
 from gui.widgets.text import plain_tip
 
@@ -35,7 +35,7 @@ _CHOICES: dict[str, Mapping[str, str]] = {
 }  # fmt: skip
 _UNSET = {
     "time": "None: a plain table",
-    "symbol": "None: one series",
+    "symbol": "None",
     "member": "All that are alike",
     "every": "As in the file",
 }
@@ -80,13 +80,24 @@ class ReadingChoices(QWidget):
         self._rows[name] = row, editor
 
     def show_settings(
-        self, settings: DataSettings, preview: RawPreview, unread: bool, dated_cases: bool | None = None
+        self,
+        settings: DataSettings,
+        preview: RawPreview,
+        unread: bool,
+        dated_cases: bool | None = None,
+        whole: bool = False,
     ) -> None:
-        """`unread` says that the file could not be read. `dated_cases` is None where rows cannot be kept as cases."""
+        """Shows the settings that apply.
+
+        `unread` says that the file could not be read, and `whole` that its rows have been sorted into a table.
+        `dated_cases` is None where rows cannot be kept as cases.
+        """
         listed = {"time": preview.names, "symbol": preview.names, "member": preview.members, "sheet": preview.sheets}
         for name, (row, editor) in self._rows.items():
             value = getattr(settings, name)
-            row.setVisible(_applies(name, settings, preview, unread))
+            # Had a time been repeated, reading would have stopped to ask.
+            idle = name == "duplicates" and whole and not (dated_cases or settings.every) and value in (None, "stop")
+            row.setVisible(_applies(name, settings, preview, unread) and not idle)
             if isinstance(editor, ChoiceEditor):
                 choices = dict(_CHOICES.get(name) or {item: item for item in listed[name]})
                 if name == "duplicates" and dated_cases is not None:

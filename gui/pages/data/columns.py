@@ -4,7 +4,7 @@ import pandas as pd
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.data.reading import Reading
-from engine.study.data import DataSettings
+from engine.workflow.data_edits import column_changes, role_columns
 from gui.core.tasks import Task
 from gui.pages.data.changes import change
 from gui.state.document import Document
@@ -33,12 +33,13 @@ class ColumnsTab(QWidget):
         self._reading: Reading | None = None
         self._uses: dict[str, str] = {}
         self._name: str | None = None
-        self._task, self._table, self._notices = Task(self), DataTable("Columns"), Notices()
+        self._task, self._table, self._notices = Task(self), DataTable("Columns", tools=False), Notices()
         self._table.row_selected.connect(lambda row: self._select(list(self._uses)[row]))
         self._title = Label(kind="heading")
         self._use, self._codes = ChoiceEditor(_USES.items()), TextEditor()
         self._codes.line.setPlaceholderText("such as -999")
         row = QHBoxLayout()
+        self._labels: dict[QWidget, Label] = {}
         for title, editor, on_edit in (
             ("Read as", self._use, self._set_use),
             ("Missing codes", self._codes, self._set_codes),
@@ -46,7 +47,8 @@ class ColumnsTab(QWidget):
             editor.setObjectName(title)
             editor.set_name(title)
             editor.edited.connect(on_edit)
-            row.addWidget(Label(title, wrap=False))
+            self._labels[editor] = Label(title, wrap=False)
+            row.addWidget(self._labels[editor])
             row.addWidget(editor, 1)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -76,11 +78,12 @@ class ColumnsTab(QWidget):
         self._title.setText(name)
         self._use.set_value(self._uses[name])
         self._codes.set_value(" ".join(f"{code:.15g}" for code in self._reading.settings.missing_codes.get(name, ())))
-        self._codes.setEnabled(self._uses[name] == "number")
+        for widget in (self._labels[self._codes], self._codes):
+            widget.setVisible(self._uses[name] == "number")
 
     def _set_use(self, use: str) -> None:
         if self._reading and self._name:
-            change(self._document, _changes(self._reading.settings, self._name, use))
+            change(self._document, column_changes(self._reading.settings, self._name, use))
 
     def _set_codes(self, text: str) -> None:
         if self._document.data and self._name:
@@ -90,15 +93,10 @@ class ColumnsTab(QWidget):
             self._notices.show_error(self._document.error_under("data.missing_codes"))
 
 
-def _keys(settings: DataSettings, role: str) -> list[str]:
-    first = getattr(settings, role)
-    return [first, *(getattr(settings, f"{role}_parts") or ())] if first else []
-
-
 def _describe(reading: Reading, missing: dict[str, int]) -> tuple[pd.DataFrame, dict[str, str]]:
     uses: dict[str, str] = {}
     for role in ("time", "symbol"):
-        uses |= {name: f"{role}_parts" if at else role for at, name in enumerate(_keys(reading.settings, role))}
+        uses |= {name: f"{role}_parts" if at else role for at, name in enumerate(role_columns(reading.settings, role))}
     uses |= reading.settings.types
     frame = reading.frame
     firsts = {name: values.head(50).dropna().unique()[:4] for name, values in frame.items()}
@@ -112,16 +110,3 @@ def _describe(reading: Reading, missing: dict[str, int]) -> tuple[pd.DataFrame, 
         ],
     }
     return pd.DataFrame(described), uses
-
-
-def _changes(settings: DataSettings, name: str, use: str) -> dict[str, object]:
-    changes: dict[str, object] = {}
-    for role in ("time", "symbol"):
-        before = _keys(settings, role)
-        others = [other for other in before if other != name]
-        after = [name] if use == role else [*others, name] if use == f"{role}_parts" else others
-        if after[:1] != before[:1]:
-            changes[f"data.{role}"] = after[0] if after else None
-        if after != before:
-            changes[f"data.{role}_parts"] = after[1:] if after else None
-    return changes if use.startswith(("time", "symbol")) else changes | {"data.types": settings.types | {name: use}}

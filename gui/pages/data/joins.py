@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.lengths import UNIT_WORDS
 from engine.core.progress import Progress
@@ -21,10 +21,11 @@ from gui.state.document import Document
 from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
 from gui.widgets.buttons import button
-from gui.widgets.dialogs import DATA_PATTERNS, choose_files_to_open
+from gui.widgets.dialogs import choose_files_to_open
 from gui.widgets.editors import ChoiceEditor, LengthEditor, OptionalEditor, TextEditor
 from gui.widgets.frame import Card, Fold
 from gui.widgets.text import Label, plain_tip
+from gui.widgets.tick_list import TickList
 
 _UNSET = {"time": "None: by symbol alone", "symbol": "None: by time alone"}
 _TITLES = {
@@ -34,7 +35,6 @@ _TITLES = {
     " dated": ColumnStyle("Value dated", "The time of the matched row in the other file"),
     " known": ColumnStyle("Known from", "When that row's values count as known"),
 }
-_MOST_LINES_SHOWN = 5
 
 _Contents = tuple[DataSettings, RawPreview, list[str] | None]
 """A file's settings with their guesses, its first lines, and its columns if it can be read."""
@@ -52,13 +52,13 @@ class JoinEditor(QWidget):
         self._read_with: DataSettings | None = None
         self._contents: _Contents | None = None
         self._file, self._prefix = ChoiceEditor(), TextEditor()
-        self._delay = OptionalEditor(
-            LengthEditor([unit for unit in UNIT_WORDS if unit != "s"], "periods"), "Its period"
-        )
-        self._delay.inner.set_value("1d")
-        self._columns = QListWidget()
+        delay = LengthEditor([unit for unit in UNIT_WORDS if unit != "s"])
+        delay.call_bars("period")
+        delay.set_value("1d")
+        self._delay = OptionalEditor(delay, "Its period")
+        self._columns = TickList("Columns", most_lines=5)
         self._columns.setObjectName("join.columns")
-        self._columns.itemChanged.connect(self._tick)
+        self._columns.toggled.connect(lambda: self._edit("columns", self._columns.ticked))
         self._file.setObjectName("join.file")
         self._file.set_name("Added file")
         self._file.edited.connect(self._choose)
@@ -66,18 +66,20 @@ class JoinEditor(QWidget):
         for choices, names in zip(self._choices, (ROLES, ("duplicates", *DETAILS)), strict=True):
             for name in names:
                 choices.add(name)
-        self._rows = {"delay": self._delay, "prefix": self._prefix}
+        self._editors = {"delay": self._delay, "prefix": self._prefix}
+        self._rows: dict[str, FormRow] = {}
         self._card = Card()
         heading = QHBoxLayout()
         heading.addWidget(self._file, 1)
         heading.addWidget(button("Remove", lambda: self._change(None), "link"))
         self._card.body.addLayout(heading)
         self._card.body.addWidget(self._choices[0])
-        for name, editor in self._rows.items():
+        for name, editor in self._editors.items():
             field = JoinSettings.model_fields[name]
             editor.setObjectName(f"join.{name}")
             editor.edited.connect(lambda value, name=name: self._edit(name, value))
             self._card.body.addWidget(row := FormRow(field.title or name, editor))
+            self._rows[name] = row
             row.setToolTip(plain_tip(field.description or ""))
         self._card.body.addWidget(FormRow("Columns", self._columns))
         self._card.body.addWidget(Fold("How this file is read", self._choices[1]))
@@ -100,39 +102,21 @@ class JoinEditor(QWidget):
         join = joins[self.index]
         self._file.set_choices((index, Path(each.path).name) for index, each in enumerate(joins))
         self._file.set_value(self.index)
-        for name, editor in self._rows.items():
+        for name, editor in self._editors.items():
             editor.set_value(getattr(join, name))
-        for row in self._card.findChildren(FormRow):
-            if row.editor is self._delay:
-                row.setVisible(join.time is not None)
+        self._rows["delay"].setVisible(join.time is not None)
         if (settings := join.file_settings) != self._read_with:
             self._read_with, self._contents = settings, None
             self._reading.start(lambda progress: _contents(settings, progress), self._show)
         seen, preview, names = self._contents or (settings, RawPreview(), None)
         for choices in self._choices:
             choices.show_settings(seen, preview, unread=names is None)
-        self._list_columns(names or list(join.columns or ()), join.columns)
+        names = names or list(join.columns or ())
+        self._columns.show_names(names, set(names if join.columns is None else join.columns))
 
     def _show(self, contents: _Contents) -> None:
         self._contents = contents
         self.refresh()
-
-    def _list_columns(self, names: list[str], ticked: tuple[str, ...] | None) -> None:
-        columns, wanted = self._columns, set(names if ticked is None else ticked)
-        with QSignalBlocker(columns):
-            if names != [item.text() for item in self._items()]:
-                columns.clear()
-                columns.addItems(names)
-            for item in self._items():
-                item.setCheckState(Qt.CheckState.Checked if item.text() in wanted else Qt.CheckState.Unchecked)
-        line = max(columns.sizeHintForRow(0), columns.fontMetrics().height())
-        columns.setFixedHeight(line * min(max(len(names), 1), _MOST_LINES_SHOWN) + theme.GAP)
-
-    def _items(self) -> list[QListWidgetItem]:
-        return [self._columns.item(row) for row in range(self._columns.count())]
-
-    def _tick(self) -> None:
-        self._edit("columns", [item.text() for item in self._items() if item.checkState() == Qt.CheckState.Checked])
 
     def _choose(self, index: int) -> None:
         self.index = index
@@ -157,7 +141,7 @@ class JoinEditor(QWidget):
 
     def _browse(self) -> None:
         data, table = self._document.data, self._document.table
-        if data and table and (paths := choose_files_to_open(self, "Add columns from", f"Data ({DATA_PATTERNS});;*")):
+        if data and table and (paths := choose_files_to_open(self, "Add columns from")):
 
             def propose(progress: Progress) -> list[JoinSettings]:
                 from engine.data.joins import proposed_join
@@ -188,18 +172,18 @@ class MatchTab(QWidget):
         self._document = document
         self._use = button("Use as features", self._add_features)
         self._match: JoinMatch | None = None
-        self._summary, self._rows = Label(), DataTable("Match", tools=False)
+        self.summary, self._rows = Label(), DataTable("Match", tools=False)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, theme.GAP, 0, 0)
         row = QHBoxLayout()
-        row.addWidget(self._summary, 1)
+        row.addWidget(self.summary, 1)
         row.addWidget(self._use)
         column.addLayout(row)
         column.addWidget(self._rows, 1)
         column.addStretch()
 
     def show_match(self, match: JoinMatch | None) -> None:
-        self._summary.setText(match.summary if match else "The match appears here once the file can be added.")
+        self.summary.setText(match.summary if match else "The match appears here once the file can be added.")
         self._rows.setVisible(match is not None)
         if match and match is not self._match:
             numbers = {name: ColumnStyle(format="{:.10g}".format) for name in match.preview.select_dtypes(float)}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QTabWidget, QVBoxLayout, QWidget
 
@@ -15,10 +15,11 @@ from engine.core.lengths import time_text
 from engine.data.table import Table
 from engine.features.questions import series_words
 from engine.study.study import Study
+from engine.workflow.data_edits import row_changes
 from engine.workflow.defaults import retargeted
 from gui.core.tasks import Task
 from gui.forms.form import FormRow
-from gui.pages.data.changes import change, guess_again, known, row_changes
+from gui.pages.data.changes import change, known
 from gui.pages.data.choices import DETAILS, ROLES, ReadingChoices
 from gui.pages.data.columns import ColumnsTab
 from gui.pages.data.health import HealthTab
@@ -30,8 +31,6 @@ from gui.widgets.editors import ChoiceEditor
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
-
-_LAYOUT_MILLISECONDS = 50
 
 
 class DataPage(PageFrame):
@@ -61,7 +60,9 @@ class DataPage(PageFrame):
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self._choices[2])
         column.addWidget(
-            button("Guess everything again", lambda: guess_again(document), "link"), 0, Qt.AlignmentFlag.AlignLeft
+            button("Guess everything again", partial(change, document, {"data.member": None}), "link"),
+            0,
+            Qt.AlignmentFlag.AlignLeft,
         )
         yield
         self._details = Fold("How the file is read", details)
@@ -121,11 +122,12 @@ class DataPage(PageFrame):
         self._summary.setVisible(bool(self._summary.text()))
         if error is not self._error:
             self._error = error
-            self._problem.show_error(error and UserError(_without_keys(str(error)), error.key, error.fixes))
+            self._problem.show_error(error and UserError(_without_advice(str(error)), error.key, error.fixes))
             if error and error.key.removeprefix("data.") in DETAILS and not error.fixes:
                 self._details.set_unfolded(True)
+        cases = bool(table and table.dated_cases)
         for choices in self._choices:
-            choices.show_settings(settings, preview, document.reading is None, bool(table and table.dated_cases))
+            choices.show_settings(settings, preview, document.reading is None, cases, whole=table is not None)
         self._value_row.setVisible(bool(table and study))
         if table and study:
             unchosen = [("", "Choose…")] * (not study.target.column)
@@ -142,8 +144,7 @@ class DataPage(PageFrame):
     def _show_match(self) -> None:
         self._refresh()
         self.tabs.setCurrentWidget(self._match)
-        # Once the layout has made room for it.
-        QTimer.singleShot(_LAYOUT_MILLISECONDS, self, lambda: self.scroll_area.ensureWidgetVisible(self._joins))
+        self.reveal(self._joins)
 
     def _edit(self, name: str, value: object) -> None:
         table = self._document.table
@@ -161,7 +162,9 @@ class DataPage(PageFrame):
         on_health = self.tabs.currentWidget() is self.health
         health = [finding for finding in self.health.findings if on_health or finding.severity == "warning"]
         findings = [*health, *(source.findings if source else ())]
-        self._findings.show_all(replace(finding, message=_without_keys(finding.message)) for finding in findings)
+        if self.tabs.currentWidget() is self._match and (said := self._match.summary.text()):
+            findings = [each for each in findings if each.fixes or not each.message.endswith(said)]
+        self._findings.show_all(replace(finding, message=_without_advice(finding.message)) for finding in findings)
 
     def _apply(self, fix: Fix) -> None:
         change(self._document, fix.changes)
@@ -172,7 +175,7 @@ class DataPage(PageFrame):
             self._retargeting.start(lambda _: retargeted(study, table, {"column": column}), self._document.change)
 
 
-def _without_keys(message: str) -> str:
+def _without_advice(message: str) -> str:
     """A last sentence about study keys and flags is for the commands; here the controls stand beside it."""
     return re.sub(r"(?<=\.) Set `data\.[\w.]+`.*$", "", message)
 

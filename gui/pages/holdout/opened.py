@@ -11,6 +11,7 @@ from gui.core import theme
 from gui.pages.holdout.trading import HoldoutTrading, HoldoutTradingView
 from gui.tables.model import ColumnStyle
 from gui.tables.view import DataTable
+from gui.widgets.editors import SwitchEditor
 from gui.widgets.text import Label
 
 
@@ -20,6 +21,11 @@ class OpenedView(QWidget):
         self.headline, self.expectation = Label(kind="lead"), Label()
         self.charts = ExpectationChart(), AgeingChart()
         self.table = DataTable("Holdout scores")
+        self.all_baselines = SwitchEditor("All baselines")
+        self.all_baselines.edited.connect(self._show_table)
+        self.table.tools.insertWidget(0, Label(HINDSIGHT, "muted"), 10)
+        self.table.tools.insertWidget(1, self.all_baselines)
+        self._summary: HoldoutSummary | None = None
         charts = QHBoxLayout()
         for chart in self.charts:
             chart.setMinimumHeight(200)
@@ -32,7 +38,6 @@ class OpenedView(QWidget):
         column.addWidget(self.expectation)
         column.addLayout(charts, 1)
         column.addWidget(self.table, 1)
-        column.addWidget(Label(HINDSIGHT, "muted"))
         self.tabs, views = QTabBar(expanding=False, drawBase=False), QStackedWidget()
         self.tabs.setAccessibleName("Views of the holdout")
         for title, view in (("Scores", scores), ("Trading", self.trading)):
@@ -54,6 +59,18 @@ class OpenedView(QWidget):
         self.expectation.setText(summary.expectation)
         for chart in self.charts:
             chart.show_summary(summary)
+        self._summary = summary
+        self._show_table()
+
+    def _show_table(self) -> None:
+        """The baselines are folded away, except the best in validation and those that skill is measured against."""
+        summary = self._summary
+        assert summary
+        table = summary.table
+        baselines = table["role"] == "baseline"
+        folded = baselines & (baselines.cumsum() > 1) & (table["validation"] != 0) & (table["holdout"] != 0)
+        self.all_baselines.setVisible(bool(folded.any()))
+        self.table.fold_rows(None if self.all_baselines.value() else folded.to_numpy())
         tip = METRICS["skill"].explanation
         columns = {
             "model": ColumnStyle("Model", format=model_title),
@@ -64,4 +81,4 @@ class OpenedView(QWidget):
             ),
             "score": ColumnStyle(summary.metric, "On the holdout."),
         }
-        self.table.set_frame(summary.table, columns)
+        self.table.set_frame(table, columns)

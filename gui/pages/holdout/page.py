@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.ledger.openings import HoldoutStatus
+from engine.scoring.evaluation import Evaluation
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
 from engine.scoring.picks import suggested_pick
 from engine.scoring.verdict_words import TITLES, skill_text
@@ -115,7 +116,7 @@ class HoldoutPage(PageFrame):
 
     def _show_standing(self, known: HoldoutStatus) -> None:
         self._status = known
-        self.state.setText(known.title)
+        self.state.setText(known.title.removeprefix("Holdout: ").capitalize())
         self.notices.show_all(known.findings)
         self._show_choice()
 
@@ -124,30 +125,39 @@ class HoldoutPage(PageFrame):
         self._stack.setCurrentWidget(self.opened)
 
     def _show_choice(self) -> None:
-        ready, known, holdout = self._document.validated, self._status, self._document.own_holdout
+        ready, holdout = self._document.validated, self._document.own_holdout
         choosing = bool(ready and describe_holdout(ready[0].plan))
-        for widget in (self._pick_row, self._expected, self.open_button):
-            widget.setVisible(choosing)
-        self._next.setVisible(bool(choosing and holdout and holdout.info.pick == self.pick.value()))
+        if choosing and ready:
+            self._offer_picks(ready[1])
+        on_show = bool(holdout and holdout.info.pick == self.pick.value())
+        self._pick_row.setVisible(choosing)
+        self._next.setVisible(choosing and on_show)
+        for widget in (self._expected, self.open_button):
+            widget.setVisible(choosing and not on_show)
         self._explain()
-        if not (choosing and ready and (verdict := ready[1].verdict)):
-            return
-        scores = ready[1].scores
+
+    def _offer_picks(self, evaluation: Evaluation) -> None:
+        known, holdout, scores, verdict = (
+            self._status,
+            self._document.own_holdout,
+            evaluation.scores,
+            evaluation.verdict,
+        )
+        assert verdict
         if known and self._picked_for is not scores:
             self._picked_for = scores
             models = [(name, model_title(name)) for name in verdict.models if name in scores.ranked]
             offered = [name for name in scores.baselines if name in (*scores.shown.names, *known.free_picks)]
             self.pick.set_choices([*models, *((name, f"{model_title(name)} (baseline)") for name in offered)])
-            self.pick.set_value(holdout.info.pick if holdout else (*known.free_picks, suggested_pick(ready[1]))[0])
+            self.pick.set_value(holdout.info.pick if holdout else (*known.free_picks, suggested_pick(evaluation))[0])
         if model := verdict.models.get(self.pick.value()):
             self._expected.setText(f"In validation: {TITLES[model.verdict].lower()}, skill {skill_text(model)}.")
         elif self.pick.value() in scores.baselines:
             self._expected.setText(f"The best baseline in validation was {model_words(verdict.baseline)}.")
         if known:
-            look = next_look(known, ready[1], self.pick.value())
+            look = next_look(known, evaluation, self.pick.value())
             self.open_button.setText(look.action + "…" * bool(look.warning))
         self.open_button.setEnabled(known is not None and not self.opening.busy)
-        self.open_button.setVisible(not (holdout and holdout.info.pick == self.pick.value()))
         self.pick.setEnabled(not self.opening.busy)
 
     def _explain(self) -> None:

@@ -35,15 +35,22 @@ def summary(model: ModelSettings) -> str:
     parts = [
         kind.title * (model.name != model.kind),
         model.estimator,
-        model.column,
-        "pooled" * (model.scope == "pooled"),
+        model.column if model.column != model.name else "",
+        "Pooled" * (model.scope == "pooled"),
     ]
-    parts += [f"{title_of(kind, name)} {value_text(v)}" for name, v in model.params.items() if name not in model.tune]
+    parts += [
+        f"{title_of(kind, name)} {_brief(value)}" for name, value in model.params.items() if name not in model.tune
+    ]
     parts += [f"{title_of(kind, name)} tuned" for name in model.tune]
     parts += (
-        ["balanced"] * model.balance + ["not standardised"] * (not model.scale) + ["must be beaten"] * model.must_beat
+        ["Balanced"] * model.balance + ["Not standardised"] * (not model.scale) + ["Must be beaten"] * model.must_beat
     )
     return " · ".join(filter(None, parts)) or "Default settings"
+
+
+def _brief(value: object) -> str:
+    is_number = isinstance(value, int | float) and not isinstance(value, bool)
+    return f"{value:,.10g}" if is_number else value_text(value)
 
 
 class ModelForm(QWidget):

@@ -25,13 +25,13 @@ class Catalogue(Dialog):
         grid = QGridLayout(content)
         grid.setContentsMargins(0, 0, theme.GAP, 0)
         grid.setHorizontalSpacing(2 * theme.MARGIN)
-        grid.setVerticalSpacing(theme.GAP)
+        grid.setVerticalSpacing(theme.GAP + 4)
         suited = [(name, kind) for name, kind in KINDS.items() if kind.can(classify)]
         for position, (name, kind) in enumerate(suited):
             grid.addLayout(self._entry(name, kind), *divmod(position, _COLUMNS))
             grid.setColumnStretch(position % _COLUMNS, 1)
         self.body.addWidget(scrolling(content))
-        self.resize(920, 600)
+        self.resize(1040, 620)
 
     def _entry(self, name: str, kind: ModelKind) -> QHBoxLayout:
         words, row = QVBoxLayout(), QHBoxLayout()

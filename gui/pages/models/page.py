@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import count
 
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.core.findings import counted
+from engine.data.names import unused_name
 from engine.features.questions import question_of
 from engine.study.models import ModelSettings
 from engine.workflow.model_sets import default_models, quick_set, thorough_set
+from engine.workflow.outlook import Outlook, outlook_for
 from gui.core import preferences, theme
 from gui.core.tasks import Task
 from gui.pages.models.card import ModelCard
 from gui.pages.models.catalogue import Catalogue
-from gui.pages.models.outlook import Outlook, outlook_for
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import Fold, PageFrame
@@ -92,7 +91,6 @@ class ModelsPage(PageFrame):
 
     def _refresh(self) -> None:
         models = self._models
-        self.setEnabled(self._document.study is not None)
         for title, made in self.sets.items():
             made.setChecked(models == self._set(title))
         while len(self.cards) > len(models):
@@ -122,9 +120,7 @@ class ModelsPage(PageFrame):
         self._refresh()
         self._show_outlook()
         if position is not None:
-            # The form has a height only once it has been laid out.
-            card = self.cards[position]
-            QTimer.singleShot(30, card, partial(self.scroll_area.ensureWidgetVisible, card))
+            self.reveal(self.cards[position])
 
     def _use_set(self, title: str) -> None:
         self._unfold(None)
@@ -134,8 +130,7 @@ class ModelsPage(PageFrame):
         models = list(self._models)
         taken = {each.name for each in models}
         stem = model.kind if model.name.startswith(f"{model.kind}_") else model.name
-        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-        models.insert(position, model.model_copy(update={"name": next(name for name in names if name not in taken)}))
+        models.insert(position, model.model_copy(update={"name": unused_name(stem, taken)}))
         self._unfold(None)
         if self._document.change({"models": models}):
             self._unfold(position)
@@ -155,7 +150,7 @@ class ModelsPage(PageFrame):
         """Only while the page shows: on a large table it would slow every other step's preview."""
         self._outdated = not self.isVisible()
         if (prepared := self._document.prepared) and not self._outdated:
-            jobs = preferences.number("workers") or None
+            jobs = preferences.workers()
             self._task.start(lambda _: outlook_for(prepared, jobs), self._show_outlook)
         else:
             self._task.cancel()

@@ -44,7 +44,7 @@ class Builder(QWidget):
             editor.setObjectName(f"feature.{name}")
             editor.set_name(name.capitalize())
             editor.setToolTip(plain_tip(name.capitalize()))
-            row.addWidget(editor, 5 if editor is self.function else 4)
+            row.addWidget(editor, 8 if editor is self.function else 4)
         self.function.edited.connect(self._choose_function)
         for editor in (self.length, self.longer):
             editor.edited.connect(self._choose_length)
@@ -56,7 +56,10 @@ class Builder(QWidget):
         column.addLayout(row)
         column.addWidget(self._help)
 
-    def suit(self, table: Table, features: Mapping[str, str]) -> None:
+    def suit(self, table: Table, features: Mapping[str, str], bar_word: str) -> None:
+        """Offers the table's columns and these features as inputs. Lengths are in bars or, as formulas show, rows."""
+        for editor in (self.length, self.longer):
+            editor.call_bars("bar" if bar_word == "bar" else "row")
         self._table, self._length_chosen = table, False
         columns = {column_text(name): name for name in table.frame.columns}
         self._inputs = columns | {text: name for name, text in features.items() if text not in columns}

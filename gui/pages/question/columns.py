@@ -1,7 +1,7 @@
 """A checklist of the columns that are features as they stand."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.data.names import unused_name
 from engine.features.formula import column_text
@@ -9,6 +9,7 @@ from engine.features.target_kinds import kind_of
 from gui.state.document import Document
 from gui.widgets.dialog_window import Dialog
 from gui.widgets.text import Label
+from gui.widgets.tick_list import TickList
 
 
 class ColumnPicker(Dialog):
@@ -17,26 +18,21 @@ class ColumnPicker(Dialog):
         study, table = document.study, document.table
         assert study and table
         self._document = document
-        self.columns = QListWidget()
-        self.columns.setAccessibleName("Columns")
+        self.columns = TickList("Columns")
         label = study.target.column if kind_of(study.target).is_ready_made else None
         formulas = set(study.features.values())
-        for name in table.frame.columns:
-            if name != label:
-                used = not formulas.isdisjoint((name, column_text(name)))
-                QListWidgetItem(name, self.columns).setCheckState(
-                    Qt.CheckState.Checked if used else Qt.CheckState.Unchecked
-                )
-        self.columns.itemChanged.connect(self._toggle)
+        names = [name for name in table.frame.columns if name != label]
+        self.columns.show_names(names, {name for name in names if formulas & {name, column_text(name)}})
+        self.columns.toggled.connect(self._toggle)
         self.body.addWidget(Label("Each ticked column is a feature, as it stands in its row."))
         self.body.addWidget(self.columns)
         self.setWindowModality(Qt.WindowModality.WindowModal)
         self.resize(380, 460)
 
-    def _toggle(self, item: QListWidgetItem) -> None:
+    def _toggle(self, column: str, ticked: bool) -> None:
         assert self._document.study
-        column, features = item.text(), self._document.study.features
+        features = self._document.study.features
         kept = {name: text for name, text in features.items() if text not in (column, column_text(column))}
-        if item.checkState() == Qt.CheckState.Checked:
+        if ticked:
             kept[unused_name(column, kept)] = column_text(column)
         self._document.change({"features": kept})

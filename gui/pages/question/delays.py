@@ -48,6 +48,7 @@ class Delays(QWidget):
             clear_layout(self._rows)
             self._lengths = {name: self._add_row(name) for name in delays}
         for name, editor in self._lengths.items():
+            editor.call_bars(self._document.bar_word)
             editor.set_value(delays[name])
 
     def _add_row(self, name: str) -> LengthEditor:

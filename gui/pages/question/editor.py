@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit
 
 from engine.core.findings import UserError
 from engine.data.names import unused_name
+from engine.features.bar_words import shown_formula, stored_formula
 from engine.features.formula import column_text
 from engine.features.parser import parse
 from engine.features.target_kinds import kind_of
@@ -28,7 +29,7 @@ class FeatureEditor(Card):
         super().__init__()
         self._document = document
         self._editing: str | None = None
-        self._section = "features"
+        self._section, self._word, self._opened_with = "features", "bar", ""
         self._heading, self.builder, self.formula = Label(kind="heading"), Builder(), FormulaBox()
         self.name, self.notices = QLineEdit(), Notices()
         self.name.setAccessibleName("Name")
@@ -69,21 +70,23 @@ class FeatureEditor(Card):
         """Starts on one of the study's `features` or `columns`, or with no name on a new one."""
         study, table = self._document.study, self._document.table
         assert study and table
-        self._editing, self._section = name, section
+        self._editing, self._section, self._word = name, section, self._document.bar_word
         self._heading.setText(f"New {self._noun}" if name is None else f"Change {name}")
         self._save.setText("Add" if name is None else "Save")
-        self.builder.suit(table, {other: text for other, text in self._formulas.items() if other != name})
+        inputs = {other: shown_formula(text, self._word) for other, text in self._formulas.items() if other != name}
+        self.builder.suit(table, inputs, self._word)
         self.formula.set_names(table.frame.columns, functions_for(table))
         self.name.setText(name or "")
         if name is not None:
-            self.builder.start_from(self._formulas[name], name)
-            self.formula.setText(self._formulas[name])
+            self.builder.start_from(shown := shown_formula(self._formulas[name], self._word), name)
+            self.formula.setText(shown)
         else:
             others = [column for column in table.frame.columns if column != study.target.column]
             own = study.target.column in table.frame.columns and not (others and kind_of(study.target).is_ready_made)
             first = study.target.column if own else others[0]
             self.builder.start_from(column_text(first))
             self.builder.choose("lag" if table.is_series else "")
+        self._opened_with = self.formula.text()
         self._check()
         self.formula.setFocus()
 
@@ -91,7 +94,7 @@ class FeatureEditor(Card):
         study = self._document.study
         if study is None or not self._save.isEnabled():
             return
-        name, text = self._chosen_name(), self.formula.text().strip()
+        name, text = self._chosen_name(), stored_formula(self.formula.text().strip())
         kept = [(name, text) if other == self._editing else (other, own) for other, own in self._formulas.items()]
         if self._document.change({self._section: dict(kept) | {name: text}}):
             self.closed.emit(name)
@@ -121,7 +124,7 @@ class FeatureEditor(Card):
 
     def _take_built(self, formula: str, name: str) -> None:
         self.name.setPlaceholderText(unused_name(name or self._noun, self._taken))
-        self.formula.setText(formula)
+        self.formula.setText(shown_formula(formula, self._word))
 
     def _take_typed(self, formula: str) -> None:
         self.builder.start_from(formula)
@@ -132,6 +135,8 @@ class FeatureEditor(Card):
         self.builder.function.combo.showPopup()
 
     def _check(self) -> None:
+        typed = self.formula.text().strip()
+        self._document.unadded_formula = typed if typed != self._opened_with else ""
         self._check_name()
         self.formula_changed.emit()
 

@@ -20,6 +20,8 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.names import unused_name
+from engine.features.bar_words import shown_formula
+from engine.features.questions import question_of
 from engine.features.sets import ReadySet, ranked_across_symbols
 from engine.workflow.previews import FeatureCosts, ready_sets
 from gui.core.tasks import Task
@@ -53,12 +55,14 @@ class FeatureList(QWidget):
         delete = QShortcut(QKeySequence.StandardKey.Delete, self.table.view, self._remove)
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.sets = QMenu(self, toolTipsVisible=True)
+        self._replacing = QMenu("Replace all with", self, toolTipsVisible=True)
         self.rank = QCheckBox("Rank across symbols")
         self.rank.setToolTip("Adds each feature of a ready set as its rank among all symbols at that time.")
         self.rank.setStyleSheet("padding: 4px 14px")
         self._ranking = QWidgetAction(self)
         self._ranking.setDefaultWidget(self.rank)
         ready = QPushButton("Ready sets")
+        ready.setProperty("kind", "menu")
         ready.setMenu(self.sets)
         self._for_current = (
             button("Change", self._edit),
@@ -68,10 +72,12 @@ class FeatureList(QWidget):
         )
         tools = QHBoxLayout()
         tools.addWidget(Label("Features", "heading", wrap=False), 1)
-        for widget in (button("Add feature", lambda: self.edit_wanted.emit(None), icon="add"), ready):
+        for widget in (
+            *self._for_current,
+            button("Add feature", lambda: self.edit_wanted.emit(None), icon="add"),
+            ready,
+        ):
             tools.addWidget(widget)
-        for control in self._for_current:
-            tools.addWidget(control)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addLayout(tools)
@@ -84,23 +90,25 @@ class FeatureList(QWidget):
     def show_features(self, costs: FeatureCosts | None) -> None:
         features = self._features
         self._names = list(features)
-        missing, alone = (costs.missing, costs.missing_alone) if costs else ([np.nan] * len(features),) * 2
+        missing, alone = (costs.missing, costs.missing_alone) if costs else ((0,) * len(features),) * 2
         rows = max(costs.rows if costs else 1, 1)
 
         def lost(count: float) -> str:
             return f"{count:,.0f} ({count / rows:.0%})" if count >= rows / 100 else f"{count:,.0f}"
 
-        frame = pd.DataFrame({"name": self._names, "formula": features.values(), "missing": missing, "alone": alone})
+        formulas = [shown_formula(text, self._document.bar_word) for text in features.values()]
+        frame = pd.DataFrame({"name": self._names, "formula": formulas, "missing": missing, "alone": alone})
         shade = -np.array(missing, dtype=float) / rows
         fills = bool(self._document.study and self._document.study.imputes)
         title, unknown = "Rows filled" if fills else "Rows lost", "Rows with an outcome in which it is unknown."
+        regained = "The rows that removing it would bring back."
         columns = {
             "name": ColumnStyle("Feature"),
-            "missing": ColumnStyle(title, unknown, "low", None if fills else shade, lost),
-            "alone": ColumnStyle("By it alone", "The rows that removing it would bring back.", "low", format=lost),
+            "missing": ColumnStyle(title, unknown, "low", None if fills else shade, lost, hidden=not any(missing)),
+            "alone": ColumnStyle("By it alone", regained, "low", format=lost, hidden=fills or not any(alone)),
             "formula": ColumnStyle("Formula", cell_tip=lambda position: str(frame["formula"][position])),
         }
-        self.table.set_frame(frame.drop(columns=["alone"] * fills), columns)
+        self.table.set_frame(frame, columns)
         self.table.view.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.select(self.current)
 
@@ -109,7 +117,7 @@ class FeatureList(QWidget):
         changed, self.current = name != self.current, name
         self.table.select_row(None if name is None else self._names.index(name))
         for control in self._for_current:
-            control.setEnabled(name is not None)
+            control.setVisible(name is not None)
         if changed:
             self.selected.emit()
 
@@ -121,18 +129,18 @@ class FeatureList(QWidget):
 
     def _offer(self, offers: _Offers) -> None:
         self.sets.clear()
-        self.sets.addAction("Pick columns…", lambda: ColumnPicker(self._document, self).present())
-        table = self._document.table
-        self._ranking.setVisible(bool(table and table.is_series and len(table.symbols) > 1))
+        self._replacing.clear()
+        study, table = self._document.study, self._document.table
+        self._ranking.setVisible(bool(study and table and len(table.symbols) > 1 and question_of(study) == "price"))
         self.sets.addAction(self._ranking)
-        self.sets.addSeparator()
-        for title, replace in (("Add", False), ("Replace all with", True)):
-            self.sets.addAction(title).setEnabled(False)
+        for menu in (self.sets, self._replacing):
             for ready, formulas in offers:
                 if formulas:
-                    action = self.sets.addAction(f"    {ready.title}", partial(self._use, formulas, replace))
+                    action = menu.addAction(ready.title, partial(self._use, formulas, menu is self._replacing))
                     action.setToolTip(plain_tip(ready.help))
-            self.sets.addSeparator()
+        self.sets.addSeparator()
+        self.sets.addMenu(self._replacing)
+        self.sets.addAction("Pick columns…", lambda: ColumnPicker(self._document, self).present())
 
     def _use(self, formulas: dict[str, str], replace: bool) -> None:
         if self._ranking.isVisible() and self.rank.isChecked():

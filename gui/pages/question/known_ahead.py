@@ -1,7 +1,6 @@
 """Ticks for the columns whose later values are known, such as holidays and planned prices."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QListWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.data.names import match_name
 from engine.workflow.known_ahead import candidates, ticked
@@ -9,8 +8,7 @@ from gui.core.tasks import Task
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.text import Label
-
-_ROWS_SHOWN = 5
+from gui.widgets.tick_list import TickList
 
 
 class KnownAhead(QWidget):
@@ -19,10 +17,12 @@ class KnownAhead(QWidget):
         self._document, self._listing = document, Task(self)
         self._columns: list[str] = []
         self._listed: object = None
-        self.list, self.all = QListWidget(), button("Tick all", self._tick_all, "link")
-        self.list.setAccessibleName("Columns that are known ahead")
+        self.list, self.all = (
+            TickList("Columns that are known ahead", most_lines=5),
+            button("Tick all", self._tick_all, "link"),
+        )
         self.list.setObjectName("preparation.known_ahead")
-        self.list.itemChanged.connect(self._tick)
+        self.list.toggled.connect(lambda name, known: self._set([name], known))
         heading, column = QHBoxLayout(), QVBoxLayout(self)
         heading.addWidget(Label("Known ahead", "heading"), 1)
         heading.addWidget(self.all)
@@ -45,10 +45,7 @@ class KnownAhead(QWidget):
             self._listed = wanted
             self._listing.start(lambda _: candidates(study, table), self._take)
         self.setVisible(bool(self._columns))
-        with QSignalBlocker(self.list):
-            for at, name in enumerate(self._columns):
-                state = Qt.CheckState.Checked if name in self._ticked else Qt.CheckState.Unchecked
-                self.list.item(at).setCheckState(state)
+        self.list.show_names(self._columns, self._ticked)
         self.all.setText("Untick all" if self._ticked == self._columns else "Tick all")
         self.all.setVisible(len(self._columns) > 1)
 
@@ -59,15 +56,7 @@ class KnownAhead(QWidget):
 
     def _take(self, columns: list[str]) -> None:
         self._columns = columns
-        with QSignalBlocker(self.list):
-            self.list.clear()
-            self.list.addItems(columns)
-        rows = min(len(columns), _ROWS_SHOWN + 0.5)
-        self.list.setFixedHeight(round(rows * self.list.sizeHintForRow(0)) + 2 * self.list.frameWidth() + 2)
         self.refresh()
-
-    def _tick(self, item: QListWidgetItem) -> None:
-        self._set([item.text()], item.checkState() == Qt.CheckState.Checked)
 
     def _tick_all(self) -> None:
         self._set(self._columns, self._ticked != self._columns)

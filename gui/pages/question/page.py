@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.findings import counted
+from engine.features.bar_words import finding_in_own_words
 from engine.features.build import IMPUTE
 from engine.features.questions import is_answered, question_sentence
 from engine.features.target_kinds import kind_of
@@ -60,6 +61,7 @@ class QuestionPage(PageFrame):
         self.editor.formula_changed.connect(self._show_preview)
         self.editor.closed.connect(self._close_editor)
         self.preview.target_wanted.connect(partial(self.features.select, None))
+        document.opened.connect(partial(self.features.select, None))
         document.table_changed.connect(self._forget_table)
         for signal in (
             document.study_changed,
@@ -107,7 +109,6 @@ class QuestionPage(PageFrame):
         """Only while the page shows: on a large table it would slow every other step's preview."""
         document = self._document
         study, table, labelled = document.study, document.table, document.labelled
-        self.setEnabled(bool(study and table))
         if not (self.isVisible() and study and table):
             return
         self.target.refresh()
@@ -142,13 +143,14 @@ class QuestionPage(PageFrame):
     def _show_costs(self, costs: FeatureCosts | None) -> None:
         study, self._costs = self._document.study, costs
         features = list(study.features.items()) if study else []
-        if self._listed != (features, costs):
-            self._listed = features, costs
+        if self._listed != (listed := (features, costs, self._document.bar_word)):
+            self._listed = listed
             self.features.show_features(costs)
         if costs:
-            rows = f"{costs.usable:,} of {counted(costs.rows, 'row')} with an outcome can be used"
+            rows = f"{costs.usable:,} of " if costs.usable < costs.rows else "all "
+            rows += f"{counted(costs.rows, 'row')} with an outcome can be used"
             self.usable.setText(f"{counted(len(features), 'feature')}: {rows}")
-            self.notices.show_all(costs.findings)
+            self.notices.show_all(finding_in_own_words(each, self._document.bar_word) for each in costs.findings)
         elif not (self._costing.busy or self._document.busy):
             self.usable.setText(counted(len(features), "feature"))
             self.notices.show_all()
@@ -160,6 +162,7 @@ class QuestionPage(PageFrame):
         self._refresh()
 
     def _close_editor(self, saved: str) -> None:
+        self._document.unadded_formula = ""
         self.editor.hide()
         self._refresh()
         if saved:

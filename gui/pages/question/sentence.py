@@ -9,6 +9,7 @@ from engine.audit.horizon import horizon_advice
 from engine.core.findings import Finding, Fix, UserError
 from engine.data.roles import is_text
 from engine.data.table import Table
+from engine.features.bar_words import finding_in_own_words, in_own_words
 from engine.features.questions import QUESTION_WORDS, is_answered, question_of
 from engine.features.target_kinds import TARGET_KINDS, kind_of
 from engine.study.horizons import horizon_choices, horizons_in, with_longest
@@ -30,7 +31,6 @@ _NAMES = {
 }  # fmt: skip
 _BARRIERS = {"take_profit": "profit at", "stop_loss": "stop at"}
 _HORIZON_WORDS = {"as_is": "known in", "barrier": "within", "volatility": "over"}
-_BAR_WORDS = {"price": "bars", "forecast": "periods", "cases": "rows"}
 _WORDS_WIDTH = 68
 _UNANSWERED, _AFTER_A_WAIT = "Choose…", 0
 
@@ -105,12 +105,14 @@ class SentenceForm(QWidget):
             self._listed, self._choices = table, (list(table.frame.columns), [])
             self._listing.start(lambda _: column_choices(study, table), self._take_choices)
         self._offer(study, table)
-        self._horizon.call_bars(_BAR_WORDS[question_of(study)])
+        self._horizon.call_bars(self._document.bar_word)
         parts = _parts(study, table, bool(self._choices[1]))
-        classes = self._document.prepared.labelled.classes if self._document.prepared else ()
-        if len(classes) == 2 and not kind_of(study.target).classes:
-            self._positive.set_choices((name, name) for name in sorted(classes))
-            parts["positive"] = "to find", classes[1]
+        labelled = self._document.prepared.labelled if self._document.prepared else None
+        if labelled and len(labelled.classes) > 1 and not kind_of(study.target).classes:
+            own = labelled.merged_from or labelled.classes
+            every: list[tuple[object, str]] = [(None, "every class")] * (len(own) > 2)
+            self._positive.set_choices([*every, *((name, name) for name in sorted(own))])
+            parts["positive"] = "to find", labelled.classes[1] if len(labelled.classes) == 2 else None
         for name, row in self.rows.items():
             error = self._document.error_under(_key(name)) if is_answered(study, table) else None
             words, value = parts.get(name, ("", None))
@@ -129,7 +131,8 @@ class SentenceForm(QWidget):
 
     def _advise(self, findings: list[Finding]) -> None:
         # The page itself asks for a missing horizon.
-        self.advice.show_all(finding for finding in findings if finding.code != "horizon_asked")
+        word = self._document.bar_word
+        self.advice.show_all(finding_in_own_words(each, word) for each in findings if each.code != "horizon_asked")
 
     def _offer(self, study: Study, table: Table) -> None:
         target, (columns, dates) = study.target, self._choices
@@ -141,7 +144,7 @@ class SentenceForm(QWidget):
         if target.horizon:
             choices = horizon_choices(target.horizons[-1])
             if target.horizons not in map(horizons_in, choices):
-                choices[target.horizon] = target.horizon_text
+                choices[target.horizon] = in_own_words(target.horizon_text, self._document.bar_word)
             self._horizons.set_choices(choices.items())
         unanswered = [(None, _UNANSWERED)] * (not (target.horizon or target.known_at))
         self._known.set_choices(

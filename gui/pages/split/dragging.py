@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject
 from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, time_text
 from engine.data.table import Table
 from engine.study.fields import to_moment
+from engine.workflow.split_edits import holdout_start, periods_of, starting_at
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.markers import Marker
-from gui.pages.split.holdout import holdout_start, starting_at
-from gui.pages.split.periods import KEY, periods_of
+from gui.pages.split.periods import KEY
 from gui.state.document import Document
 
 _PIXELS_PER_GRAIN = 8

@@ -1,15 +1,18 @@
 """The holdout's size and start."""
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from engine.core.lengths import DAY, UNIT_WORDS
-from engine.data.table import Table
-from engine.splits.cuts import holdout_starts
 from engine.study.fields import to_micros, to_moment
-from engine.study.holdout import HoldoutSettings
 from engine.study.study import Study
+from engine.workflow.split_edits import (
+    DEFAULT_HOLDOUT,
+    holdout_start,
+    makes_own_holdout,
+    starting_at,
+    true_holdout_size,
+)
 from gui.core import theme
 from gui.forms.form import FormRow
 from gui.state.document import Document
@@ -17,30 +20,6 @@ from gui.widgets.buttons import button
 from gui.widgets.editors import LengthEditor, MomentEditor, OptionalEditor
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, clear_layout
-
-_DEFAULT_SIZE = HoldoutSettings.model_fields["size"].default
-
-
-def makes_own_holdout(study: Study) -> bool:
-    return study.split.own_holdout(1) is not None
-
-
-def holdout_start(study: Study, table: Table) -> int | None:
-    """The one time at which every symbol's holdout starts, if there is one and the user can move it."""
-    separately = study.split.clock == "per_symbol" and len(table.symbols) > 1
-    if table.time is None or makes_own_holdout(study) or (separately and study.holdout.start is None):
-        return None
-    start = int(holdout_starts(study, table)[0])
-    return start if start <= table.clock[-1] else None
-
-
-def _bars_from(table: Table, time: int) -> str | None:
-    bars = int(((table.times if table.dated_cases else table.clock) >= time).sum())
-    return f"{bars} bars" if bars else None
-
-
-def starting_at(table: Table, time: int) -> dict[str, object]:
-    return {"holdout": {"size": _bars_from(table, time) or _DEFAULT_SIZE, "start": to_moment(time)}}
 
 
 class HoldoutControl(QWidget):
@@ -50,20 +29,20 @@ class HoldoutControl(QWidget):
         self._column = QVBoxLayout(self)
         self._column.setContentsMargins(0, 0, 0, 0)
         self._column.setSpacing(theme.GAP)
-        self._built_for: tuple[bool, bool, bool] | None = None
-        self._build(dated=True, series=True, intraday=False)
+        self._built_for: tuple[bool, bool] | None = None
+        self._build(dated=True, intraday=False)
         for signal in (document.study_changed, document.table_changed, document.run_changed):
             signal.connect(self._refresh)
         document.error_changed.connect(self._show_error)
         self._refresh()
 
-    def _build(self, dated: bool, series: bool, intraday: bool) -> None:
-        self._built_for = dated, series, intraday
+    def _build(self, dated: bool, intraday: bool) -> None:
+        self._built_for = dated, intraday
         for editor in self.findChildren(QWidget):
             editor.setObjectName("")
         clear_layout(self._column)
-        length = LengthEditor(["%", *(UNIT_WORDS if dated else ["bars"])], "bars" if series else "rows")
-        length.set_value(_DEFAULT_SIZE)
+        self._size = length = LengthEditor(["%", *(UNIT_WORDS if dated else ["bars"])])
+        length.set_value(DEFAULT_HOLDOUT)
         self.length, self.start = OptionalEditor(length, "No holdout"), MomentEditor(intraday)
         self.length.setObjectName("holdout.size")
         self.start.setObjectName("holdout.start")
@@ -71,7 +50,7 @@ class HoldoutControl(QWidget):
         self.start.edited.connect(self._move)
         self._length_row, self._start_row = FormRow("Size", self.length), FormRow("Starts", self.start)
         self.note, self.notices = Label(kind="muted"), Notices(self._document.apply)
-        self._use_own = button("Hold out only the last test", lambda: self._resize(_DEFAULT_SIZE), "link")
+        self._use_own = button("Hold out only the last test", lambda: self._resize(DEFAULT_HOLDOUT), "link")
         for widget in (self._length_row, self._start_row, self.notices, self.note):
             self._column.addWidget(widget)
         self._column.addWidget(self._use_own, 0, Qt.AlignmentFlag.AlignLeft)
@@ -90,13 +69,14 @@ class HoldoutControl(QWidget):
             return
         timed = table.time is not None
         dated = timed and not table.counts_steps
-        if self._built_for != (kind := (dated, table.is_series, dated and table.spacing < DAY)):
+        if self._built_for != (kind := (dated, dated and table.spacing < DAY)):
             self._build(*kind)
         own, start = makes_own_holdout(study), holdout_start(study, table)
         self._length_row.setVisible(not own)
         self._use_own.setVisible(own and study.holdout.start is not None)
         self._start_row.setVisible(dated and (start is not None or study.holdout.start is not None))
-        self.length.set_value(_true_size(study, table))
+        self._size.call_bars(self._document.bar_word)
+        self.length.set_value(true_holdout_size(study, table))
         if study.holdout.start or start is not None:
             self.start.set_value(study.holdout.start or to_moment(start or 0))
         self.note.setText(self._note(study, timed, movable=start is not None))
@@ -110,17 +90,7 @@ class HoldoutControl(QWidget):
         else:
             what = f"{'The latest rows,' if timed else 'Rows'} kept unseen for one final look."
         drag = " Drag its edge on the timeline to move it." * movable
-        return what + (" It is fixed, and stays put when rows are added." if self._document.guard.sealed else drag)
+        return what + (" It is fixed, and stays put when rows are added." if self._document.sealed else drag)
 
     def _show_error(self) -> None:
         self.notices.show_error(self._document.error_under("holdout"))
-
-
-def _true_size(study: Study, table: Table) -> str | None:
-    """The size as set, unless a start overrides it."""
-    if study.holdout.start is not None and table.time is not None:
-        unpinned = study.model_copy(update={"holdout": HoldoutSettings(size=study.holdout.size)})
-        start = to_micros(study.holdout.start)
-        if np.diff(np.searchsorted(table.clock, [start, holdout_starts(unpinned, table).max()])):
-            return _bars_from(table, start)
-    return None if study.holdout.size == "none" else study.holdout.size

@@ -8,8 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter
 
 from engine.core.findings import Finding
+from engine.features.bar_words import finding_in_own_words, in_own_words
 from engine.features.questions import QUESTION_WORDS, question_of
 from engine.splits.describe import describe_plan, describe_skips
+from engine.splits.plan import Role
 from gui.charts.timeline.panel import TimelinePanel
 from gui.core.selection import Selection
 from gui.forms.form import SettingsForm
@@ -21,7 +23,7 @@ from gui.pages.split.strategy import StrategyPicker
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.frame import PageFrame
-from gui.widgets.notices import Notices
+from gui.widgets.notices import Notice, Notices
 from gui.widgets.text import Label
 
 _LABELS = {
@@ -32,8 +34,8 @@ _LABELS = {
     "before": "Earlier rows only",
     "all_other": "All other rows",
     ("train", None): "Expanding",
-    ("folds", None): "As many as fit",
 }
+_PURGE = " Purged rows are left out, since their outcome is known only later, in a test or the holdout."
 
 
 class SplitPage(PageFrame):
@@ -65,7 +67,7 @@ class SplitPage(PageFrame):
         yield
         self.details = Details(selection)
         self.skipped = button("", self._list_skipped, "link", "warning")
-        self._hint = Label("Click a bar to see its rows.", "muted", wrap=False)
+        self._hint = Label(kind="muted")
         footer = QHBoxLayout()
         footer.addWidget(self._hint, 1)
         footer.addWidget(self.skipped)
@@ -85,6 +87,7 @@ class SplitPage(PageFrame):
         self.details.closed.connect(partial(self.panel.timeline.outline, None))
         document.study_changed.connect(self._show_what_applies)
         document.table_changed.connect(self._forget_plan)
+        document.labelled_changed.connect(self._show_what_applies)
         document.prepared_changed.connect(self._show_plan)
         document.error_changed.connect(self._show_notices)
         self._show_what_applies()
@@ -93,6 +96,8 @@ class SplitPage(PageFrame):
     def _show_what_applies(self) -> None:
         study = self._document.study
         self.periods.setVisible(study is not None and study.split.strategy == "periods")
+        if (stratify := self.form.rows.get("stratify")) and (labelled := self._document.labelled):
+            stratify.setVisible(bool(labelled.classes or self._document.error_under("split.stratify")))
         self.seed.setVisible(study is not None and study.split.shuffles(timed=study.data.time is not None))
 
     def _forget_plan(self) -> None:
@@ -100,8 +105,8 @@ class SplitPage(PageFrame):
         self._selection.set(symbol=None, fold=None)
 
     def _show_plan(self) -> None:
-        prepared = self._document.prepared
-        self.sentence.setText(describe_plan(prepared.study, prepared.plan) if prepared else "")
+        prepared, word = self._document.prepared, self._document.bar_word
+        self.sentence.setText(in_own_words(describe_plan(prepared.study, prepared.plan), word) if prepared else "")
         self.sentence.setVisible(prepared is not None)
         self.panel.timeline.veil("" if prepared else "These settings give no plan. This is the last one that worked.")
         if prepared is None:
@@ -121,6 +126,8 @@ class SplitPage(PageFrame):
         if prepared:
             words = QUESTION_WORDS[question_of(prepared.study)]
             self.panel.call_series(words.series, words.series_plural)
+            purges = (prepared.plan.regions.role == Role.PURGED).any()
+            self._hint.setText(f"Click a bar to see its rows.{_PURGE * bool(purges)}")
             self.skipped.setText(describe_skips(prepared.study, prepared.plan))
         self.skipped.setVisible(bool(self._skipped_symbols))
         self._hint.setVisible(prepared is not None)
@@ -137,14 +144,16 @@ class SplitPage(PageFrame):
     def _show_notices(self) -> None:
         document = self._document
         beside_a_control = self.form.shows_error() or document.error_under("holdout", "split.strategy", "seed", KEY)
-        # With no plan the reason is given here too, since the control at fault may be scrolled out of sight.
-        shows_error = document.prepared is None or (document.error_under("split") and not beside_a_control)
+        shows_error = not beside_a_control and (document.prepared is None or document.error_under("split"))
         findings = [
             replace(finding, message=f"Leaky. {finding.message}") if finding.severity == "leak" else finding
             for finding in self._findings
             if not finding.symbol
         ]
+        findings = [finding_in_own_words(finding, document.bar_word) for finding in findings]
         self.notices.show_all(findings, document.error if shows_error else None)
+        for notice in self.scroll_area.findChildren(Notice) if beside_a_control else ():
+            self.reveal(notice)
 
     def _list_skipped(self) -> None:
         self.panel.timeline.outline(None)

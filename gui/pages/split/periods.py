@@ -2,19 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
-from itertools import count
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QVBoxLayout, QWidget
 
-from engine.core.findings import UserError
-from engine.core.lengths import DAY
-from engine.data.table import Table
-from engine.splits.cuts import cut_at_holdout, split_times
-from engine.splits.presets import ready_periods
-from engine.study.fields import to_moment
 from engine.study.strategies.periods import READY_PERIODS, Period
-from engine.study.study import Study
+from engine.workflow.split_edits import fitting_periods, own_period, periods_of
 from gui.core import theme
 from gui.state.document import Document
 from gui.widgets.buttons import icon_button
@@ -24,29 +17,6 @@ from gui.widgets.notices import Notices
 from gui.widgets.text import Label
 
 KEY = "split.periods"
-_LONG_ENOUGH_FOR_WHOLE_DAYS = 30 * DAY
-
-
-def periods_of(study: Study | None) -> tuple[Period, ...]:
-    return getattr(study.split, "periods", ()) if study else ()
-
-
-def fitting_periods(study: Study, table: Table) -> list[Period]:
-    try:
-        return ready_periods(study, table)
-    except UserError:
-        return []
-
-
-def own_period(study: Study, table: Table) -> Period:
-    """A tenth of the data, for the user to drag into place. Each new one lies before the last."""
-    taken = {period.name for period in periods_of(study)}
-    number = next(number for number in count(1) if f"Period {number}" not in taken)
-    ticks = max(cut_at_holdout(table, study)[0], 1)
-    tenth = 8 - 2 * ((number - 1) % 4)
-    start, end = (int(split_times(table)[ticks * at // 10]) for at in (tenth, tenth + 1))
-    grain = DAY if table.clock[-1] - table.clock[0] > _LONG_ENOUGH_FOR_WHOLE_DAYS else 1
-    return Period(name=f"Period {number}", start=to_moment(start // grain * grain), end=to_moment(end // grain * grain))
 
 
 class _PeriodCard(Card):
@@ -78,7 +48,8 @@ class PeriodList(QWidget):
         self._document = document
         self.cards: list[_PeriodCard] = []
         self.notices = Notices(document.apply)
-        self.add = QPushButton(theme.icon("add"), "Add a period   ")
+        self.add = QPushButton(theme.icon("add"), "Add a period")
+        self.add.setProperty("kind", "menu")
         self.menu = QMenu(self.add)
         self.menu.aboutToShow.connect(self._fill_menu)
         self.add.setMenu(self.menu)

@@ -1,27 +1,21 @@
 """The presets, and the choice of strategy."""
 
 from functools import partial
-from typing import Any
 
 from PySide6.QtWidgets import QMenu, QPushButton, QVBoxLayout, QWidget
 
 from engine.core.findings import Fix, UserError
-from engine.data.table import Table
 from engine.splits.presets import PRESETS, Preset, offers
 from engine.study.strategies import STRATEGIES
-from engine.study.strategies.base import Strategy
-from engine.study.study import Study
+from engine.workflow.split_edits import fresh_split, is_in_use, split_of
 from gui.core import theme
 from gui.forms.form import FormRow
-from gui.pages.split.periods import fitting_periods, own_period
 from gui.state.document import Document
 from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.flow import FlowLayout
 from gui.widgets.notices import Notices
 from gui.widgets.text import Label, plain_tip
-
-_KEPT_ACROSS_STRATEGIES = {"group", "min_train_rows", "thin_symbols"}
 
 
 class StrategyPicker(QWidget):
@@ -64,7 +58,7 @@ class StrategyPicker(QWidget):
         timed = table.time is not None
         self.refusal.show_error(None)
         for preset in PRESETS:
-            made, in_use = self.presets[preset.title], _is_in_use(preset, study)
+            made, in_use = self.presets[preset.title], is_in_use(preset, study)
             prominent = in_use or preset.is_usual(study, table)
             made.setVisible(preset.suits(table) and prominent)
             made.setChecked(in_use)
@@ -88,38 +82,16 @@ class StrategyPicker(QWidget):
         try:
             self._document.change(preset.changes(study, table), keeping=preset.changes(study, table, keep_holdout=True))
         except UserError as error:
-            own = Fix("Add my own period", {"split": _fresh_split("periods", study, table)})
+            own = Fix("Add my own period", {"split": fresh_split("periods", study, table)})
             self.refusal.show_error(UserError(str(error), fixes=(own,)))
 
     def _switch(self, strategy: str) -> None:
         if (study := self._document.study) and (table := self._document.table):
-            self._document.change({"split": _fresh_split(strategy, study, table)})
-
-
-def _fresh_split(strategy: str, study: Study, table: Table) -> dict[str, object]:
-    """A strategy's defaults, ready to run."""
-    split: dict[str, object] = {"strategy": strategy, **study.split.model_dump(include=_KEPT_ACROSS_STRATEGIES)}
-    if strategy == "walk_forward":
-        split["folds"] = 5
-    elif strategy == "periods":
-        split["periods"] = fitting_periods(study, table) or [own_period(study, table)]
-    return split
-
-
-def _split_of(preset: Preset) -> Strategy:
-    values: dict[str, Any] = dict(preset.split)
-    return STRATEGIES[values["strategy"]].model_construct(**values)
-
-
-def _is_in_use(preset: Preset, study: Study) -> bool:
-    same_split = all(
-        getattr(study.split, key, None) == value for key, value in _split_of(preset) if key not in ("periods", "group")
-    )
-    return same_split and study.holdout.size == preset.holdout
+            self._document.change({"split": fresh_split(strategy, study, table)})
 
 
 def _explanation(preset: Preset, timed: bool) -> str:
-    split = _split_of(preset)
+    split = split_of(preset)
     if split.strategy == "periods" or split.own_holdout(1) is not None:
         return split.summary
     holdout = "no holdout" if preset.holdout == "none" else f"a {preset.holdout} holdout"

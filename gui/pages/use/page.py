@@ -20,12 +20,12 @@ from gui.pages.use.score import ScoreContent, ScoreView
 from gui.pages.use.track import TrackView
 from gui.state.document import Document, RunState
 from gui.widgets.buttons import button
-from gui.widgets.dialogs import DATA_PATTERNS, choose_file_to_save, choose_files_to_open
+from gui.widgets.dialogs import choose_file_to_save, choose_files_to_open
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Card, PageFrame
 from gui.widgets.notices import Notice, Notices
-from gui.widgets.places import choose_export_folder, open_place
+from gui.widgets.places import choose_export_folder, showing
 from gui.widgets.progress import TaskBar
 from gui.widgets.text import clear_layout
 
@@ -49,9 +49,9 @@ class UsePage(PageFrame):
         document = self._document
         self.pick, self.notices, self.empty = ChoiceEditor(), Notices(), EmptyState(icon="chart")
         self.pick.setObjectName("use.pick")
-        self.forecast = ForecastView()
+        self.forecast = ForecastView(self._choose_longer_file)
         yield
-        self.score, self.track = ScoreView(self._choose_file), TrackView(document, self._run)
+        self.score, self.track = ScoreView(self._choose_file), TrackView(document, self._choose_longer_file)
         yield
         self._lay_out()
         self.pick.edited.connect(self._choose_model)
@@ -118,6 +118,12 @@ class UsePage(PageFrame):
         self._comes_back = True
         self._document.run()
 
+    def _choose_longer_file(self) -> None:
+        if paths := choose_files_to_open(self, "Choose the data, with its new rows"):
+            first, *rest = (str(path.absolute()) for path in paths)
+            if self._document.change({"data.path": first, "data.more_paths": rest, "data.last_line": None}):
+                self._run()
+
     def _come_back(self) -> None:
         """A run shows the Results page. One that was started here ends here."""
         if self._comes_back and not self._document.run_state.active:
@@ -181,8 +187,12 @@ class UsePage(PageFrame):
         self.notices.show_all([trust])
         if len(content.table):
             self.forecast.display(content)
-        self.tabs.setTabVisible(_FORECAST, len(content.table) > 0)
-        self.tabs.setTabVisible(_TRACK, not content.final.prepared.visible.all())
+        for tab, applies in ((_FORECAST, len(content.table) > 0), (_TRACK, not content.final.prepared.visible.all())):
+            # A call that changes nothing would make Qt forget to lay out an earlier change.
+            if self.tabs.isTabVisible(tab) != applies:
+                self.tabs.setTabVisible(tab, applies)
+        if not self.tabs.isTabVisible(self.tabs.currentIndex()):
+            self.tabs.setCurrentIndex(_SCORE)
         self._stack.setCurrentWidget(self._ready)
         self._show_tab()
         self._score_file()
@@ -191,13 +201,14 @@ class UsePage(PageFrame):
         tab = self.tabs.currentIndex()
         self._views.setCurrentIndex(tab)
         self._save.setVisible(self._forecast is not None and tab != _TRACK)
+        lacks_future = bool(self._forecast and self._forecast.lacking)
         for each in self._table_buttons:
-            each.setVisible(tab == _FORECAST or self._scored is not None)
+            each.setVisible(self._scored is not None if tab == _SCORE else not lacks_future)
         if tab == _TRACK and self._forecast and self.isVisible():
             self.track.refresh()
 
     def _choose_file(self) -> None:
-        if paths := choose_files_to_open(self, "Score the rows of", f"Data ({DATA_PATTERNS});;*"):
+        if paths := choose_files_to_open(self, "Score the rows of"):
             self._file = paths[0].absolute()
             self._score_file()
 
@@ -230,5 +241,4 @@ class UsePage(PageFrame):
 
     def _announce(self, place: Path) -> None:
         clear_layout(self._saved)
-        show = "Show the folder" if place.is_dir() else "Open", partial(open_place, place)
-        self._saved.addWidget(Notice("good", f"Saved {place.name}.", [show]))
+        self._saved.addWidget(Notice("good", f"Saved {place.name}.", [showing(place)]))

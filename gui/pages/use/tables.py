@@ -22,6 +22,8 @@ def displayed(table: pa.Table, own: int = 0, percent: bool = False) -> tuple[pd.
             f"Chance of {name[2:]}" if name.startswith("p_") else _TITLES.get(name, name.replace("_", " ").capitalize())
         )
         idle = name != "predicted" and bool((values.isna() | (values == "")).all())
+        if name == "predicted" and "decision" in frame.columns[own:]:
+            idle = bool((values.astype(str) == frame["decision"].astype(str)).all())
         styles[name] = ColumnStyle(
             title,
             format=(lambda share: format_percent(share, 2 if percent else 1)) if is_share else None,

@@ -15,9 +15,9 @@ from gui.charts.use import track_figure
 from gui.charts.xy import XYChart, XYFigure
 from gui.core import theme
 from gui.core.tasks import Task
+from gui.pages.use.forecast import LONGER
 from gui.state.document import Document
 from gui.widgets.buttons import button
-from gui.widgets.dialogs import DATA_PATTERNS, choose_files_to_open
 from gui.widgets.empty import EmptyState
 from gui.widgets.icon_label import IconLabel
 from gui.widgets.notices import SEVERITY_COLOURS
@@ -25,20 +25,19 @@ from gui.widgets.progress import TaskBar
 from gui.widgets.text import Label, clear_layout
 
 _SEVERITIES = {"in_line": "good", "too_early": "info", "worse": "warning"}
-_LONGER = "Choose a longer file…"
 
 
 class TrackView(QWidget):
-    def __init__(self, document: Document, run: Callable[[], object]) -> None:
+    def __init__(self, document: Document, choose_longer_file: Callable[[], object]) -> None:
         super().__init__()
-        self._run = run
+        self._choose_longer_file = choose_longer_file
         self._document, self._task, self._scoring = document, Task(self), Task(self)
         self.empty, self._filled, self._stack = EmptyState(icon="history"), QWidget(), QStackedWidget()
         self.headline, self.detail, self.chart = Label(kind="lead"), Label(), XYChart()
         self._icon, top = QHBoxLayout(), QHBoxLayout()
         top.addLayout(self._icon)
         top.addWidget(self.headline, 1)
-        top.addWidget(button(_LONGER, self._choose_longer_file))
+        top.addWidget(button(LONGER, self._choose_longer_file))
         filled, column = QVBoxLayout(self._filled), QVBoxLayout(self)
         for layout in (filled, column):
             layout.setContentsMargins(0, 0, 0, 0)
@@ -91,15 +90,9 @@ class TrackView(QWidget):
                 f"Come back when the file has grown, to see whether {model_words(growth.pick)} still does what "
                 "validation promised."
             )
-            self.empty.say(title, text, _LONGER, self._choose_longer_file)
+            self.empty.say(title, text, LONGER, self._choose_longer_file)
 
     def _score(self, pick: str) -> None:
         if ready := self._document.validated:
             work = partial(open_holdout, *ready, pick, False, self._document.run_options())
             self._scoring.start(work, self._document.set_holdout, "Scoring the new rows")
-
-    def _choose_longer_file(self) -> None:
-        if paths := choose_files_to_open(self, "Choose the data, with its new rows", f"Data ({DATA_PATTERNS});;*"):
-            first, *rest = (str(path.absolute()) for path in paths)
-            if self._document.change({"data.path": first, "data.more_paths": rest, "data.last_line": None}):
-                self._run()

@@ -37,7 +37,7 @@ def test_open_then_run_lands_on_results(window, prices_csv, answers):
     assert window.step == "results"
     assert window.document.evaluation.results.complete
     assert [model.scope for model in window.document.study.models] == ["pooled", "pooled"]
-    assert window.status.job.text() == "3 symbols × 5 folds × 2 models: 10 fits"
+    assert window.status.job.text() == "3 symbols, 5 folds, 2 models: 10 fits"
     assert step_states(window.document)["results"] == "good"
     assert window.toolbar.holdout.text() == "Holdout: sealed"
 
@@ -47,7 +47,7 @@ def test_the_status_bar_says_when_not_every_fold_is_fitted(window, prices_csv):
     models = [{"kind": kind} for kind in ("linear", "ridge", "tree")]
     window.document.change({"split": {"strategy": "blocks", "blocks": 5, "min_train_rows": 10}, "models": models})
     settle(window.document)
-    assert window.status.job.text() == "3 symbols × 4 of 5 folds × 3 models = 36 fits"
+    assert window.status.job.text() == "3 symbols, 4 of 5 folds, 3 models: 36 fits"
 
 
 def test_the_open_dialog_lists_packed_files_and_json(window, monkeypatch):

@@ -36,7 +36,7 @@ def test_opening_takes_a_run_a_pick_and_a_confirmation(window, page, answers):
     run_and_return(window)
     choose(page, "linear")
     open_as(window, page, answers, "Cancel")
-    assert (page.state.text(), window.document.holdout) == ("Holdout: sealed", None)
+    assert (page.state.text(), window.document.holdout) == ("Sealed", None)
 
     open_as(window, page, answers, "Open the holdout")
     assert "with linear as your pick" in answers.asked[-1]
@@ -71,7 +71,7 @@ def test_another_study_does_not_show_the_earlier_opening(window, page, answers):
 def test_a_damaged_ledger_is_said_before_opening(window, page, answers):
     ledger_path().write_bytes(b"")
     run_and_return(window)
-    assert page.state.text() == "Holdout: unknown"
+    assert page.state.text() == "Unknown"
     open_as(window, page, answers, "Open the holdout")
     assert "is damaged" in answers.asked[-1]
     assert "Looks before then are unknown" in page.notices.messages[0]

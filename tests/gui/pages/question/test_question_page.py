@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 
 from gui.pages.question.columns import ColumnPicker
@@ -114,7 +115,7 @@ def test_features_are_renamed_moved_and_removed(page, document):
 
 
 def test_a_ready_set_is_added_or_replaces_all_and_its_cost_shows(page, document):
-    add, replace = (action for action in page.features.sets.actions() if action.text().strip() == "Price lags")
+    add, replace = (each for each in page.features.findChildren(QAction) if each.text() == "Price lags")
     add.trigger()
     settle(document)
     assert len(document.study.features) == 5 + 7
@@ -126,7 +127,7 @@ def test_a_ready_set_is_added_or_replaces_all_and_its_cost_shows(page, document)
 
 def test_a_ready_made_labels_horizon_is_proposed(page, document):
     choose(page, document, "target.column", "z")
-    assert "'z' is the return of 'price' over the next 5 bars" in visible_text(page)
+    assert "'z' is the return of 'price' over the next 5 hours" in visible_text(page)
     press(page, document, "Use it as the label")
     assert (document.study.target.kind, document.study.target.horizon) == ("as_is", "5 bars")
     assert document.study.features["value"] == "delayed(z, '5 bars')"
@@ -165,7 +166,7 @@ def test_a_plain_table_hides_what_needs_time(open_page, document):
 
 def test_columns_are_ticked_in_and_out(open_page, document):
     page = open_page(plain())
-    page.features.sets.actions()[0].trigger()
+    page.features.sets.actions()[-1].trigger()
     columns = page.findChild(ColumnPicker).columns
     assert [columns.item(row).text() for row in range(columns.count())] == ["a", "b", "kind"]
     for row, state in ((2, Qt.CheckState.Unchecked), (0, Qt.CheckState.Unchecked), (0, Qt.CheckState.Checked)):
@@ -227,7 +228,7 @@ def test_next_weeks_volatility_is_built_and_predicted_by_mouse(page, document):
     document.change({"target.horizon": "1..24 bars"})
     settle(document)
     QCoreApplication.processEvents()
-    press(page, document, "Set the horizon to 5 bars")
+    press(page, document, "Set the horizon to 5 hours")
     assert page.sentence.text() == "Forecasting swing 5 hours ahead, for 2 series."
     expected = document.table.frame["price"][:300].pct_change().rolling(5).std().shift(-5)
     np.testing.assert_allclose(document.labelled.labels[:300], expected)

@@ -1,4 +1,4 @@
-"""What a run of the chosen models will involve. It is worked out off the UI thread."""
+"""What a run of the chosen models will involve."""
 
 from dataclasses import dataclass, field
 
@@ -28,7 +28,7 @@ class Outlook:
 
 
 def outlook_for(prepared: PreparedStudy, jobs: int | None) -> Outlook:
-    """Returns what the Models page says of a run with so many workers."""
+    """Returns the size, baselines and problems of a run with so many workers."""
     study = prepared.study
     built_in = baselines_for(study, prepared.labelled, prepared.visible)
     baselines = {BASELINE_TITLES[spec.kind]: BASELINES[spec.kind] for spec in built_in if suits(study, spec.kind)}
