@@ -17,7 +17,7 @@ from gui.widgets.dialogs import CANCEL, ask, choose_file_to_save
 from gui.widgets.places import choose_export_folder, showing
 
 if TYPE_CHECKING:
-    from gui.report.subject import Subject
+    from engine.export.subject import Subject
     from gui.shell.window import Window
 
 _TOPIC = "export"
@@ -70,8 +70,8 @@ class Exports(QObject):
             return
 
         def gather(_: Progress) -> Subject:
+            from engine.export.subject import Subject
             from gui.report import dialog  # noqa: F401 (imported here, where the window need not wait for it)
-            from gui.report.subject import Subject
 
             return Subject.today(evaluation, holdout, table)
 

@@ -139,6 +139,6 @@ def test_one_class_of_three_can_be_sought(mouse, load):
     load(frame.assign(y=pd.qcut(frame["y"], 3, ["low", "middle", "high"])))
     mouse.go_to("question")
     mouse.choose("target.positive", "high")
-    assert mouse.window.document.labelled.classes == ("not high", "high")
+    assert mouse.window.document.prepared.labelled.classes == ("not high", "high")
     mouse.choose("target.positive", "every class")
-    assert len(mouse.window.document.labelled.classes) == 3
+    assert len(mouse.window.document.prepared.labelled.classes) == 3

@@ -40,7 +40,7 @@ def test_opening_takes_a_run_a_pick_and_a_confirmation(window, page, answers):
 
     open_as(window, page, answers, "Open the holdout")
     assert "with linear as your pick" in answers.asked[-1]
-    assert page.state.text() == "Holdout: opened"
+    assert page.state.text() == "Opened"
     assert "On the holdout, linear" in visible_text(page)
     assert page.opened.table.shown_frame().iloc[0, :2].tolist() == ["linear", "pick"]
     assert not page.open_button.isVisible()
@@ -49,11 +49,11 @@ def test_opening_takes_a_run_a_pick_and_a_confirmation(window, page, answers):
     settle(window.document)
     click(find_button(page, "Show the holdout"))
     settle(window.document)
-    assert page.state.text() == "Holdout: opened"
+    assert page.state.text() == "Opened"
 
     choose(page, "ridge")
     open_as(window, page, answers, "Take another look")
-    assert page.state.text() == "Holdout: opened 2 times"
+    assert page.state.text() == "Opened 2 times"
     assert "Only the first look was a clean test" in page.notices.messages[0]
 
 
