@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from engine.core.arrays import Bools, Floats, Ints, expand, last_where, ratio, reduce_groups
 from engine.core.findings import Finding, counted
-from engine.core.lengths import DAY, time_text
+from engine.core.lengths import DAY, LONGEST_CLOSURE, time_text
 from engine.features.labelled import LabelledData
 from engine.features.questions import question_of, series_words
+from engine.models.intervals import COVERAGE
 from engine.results.results import Results, Status
 from engine.scoring.decisions import Rule
 from engine.scoring.evaluation import Evaluation
@@ -20,10 +21,7 @@ from engine.scoring.verdict_words import EXPLANATIONS, TITLES
 from engine.study.study import Study
 from engine.study.titles import model_title, model_words
 
-COVERAGE = 0.9
 _ERRORS_PER_TAIL = round(2 / (1 - COVERAGE))
-_LONGEST_CLOSURE = 4 * DAY
-"""So long may one market be shut while another is open."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +135,7 @@ def ranks(forecasts: Forecasts) -> Ints:
     rows, table = forecasts.rows, forecasts.labelled.table
     rise = expected_rise(forecasts)
     made, now = table.times[rows], table.times[rows].max(initial=table.clock[0])
-    current = (made >= now - _LONGEST_CLOSURE * (table.spacing <= DAY)) | (forecasts.target_time > now)
+    current = (made >= now - LONGEST_CLOSURE * (table.spacing <= DAY)) | (forecasts.target_time > now)
     ranked = pd.Series(np.where(current & _is_last(forecasts), rise, np.nan)).groupby(forecasts.horizon)
     return np.asarray(ranked.rank("first", ascending=False).fillna(0), dtype=np.int64)
 
