@@ -1,0 +1,3 @@
+from engine.export.subject import Subject
+
+__all__ = ["Subject"]
