@@ -47,8 +47,8 @@ def step_states(document: Document) -> dict[str, str]:
         states["holdout"] = "good"
     if document.validated and (document.own_holdout or (study and study.holdout.size == "none")):
         states["use"] = "good"
-    if document.preview.error:
-        states[step_of(document.preview.error)] = "error"
+    if document.stage_error:
+        states[step_of(document.stage_error)] = "error"
     if study and table:
         from engine.features.questions import is_answered
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -28,6 +29,9 @@ from gui.widgets import dialogs
 from gui.widgets.closing import may_close
 from gui.widgets.frame import Page
 from gui.widgets.tab_order import order_tabs
+
+if TYPE_CHECKING:
+    from engine.splits.prepared import PreparedStudy
 
 _FIRST_SIZE = QSize(1400, 880)
 _MILLISECONDS_TO_PAINT = 200
@@ -167,7 +171,7 @@ class Window(QMainWindow):
         waiting = self.pages.currentWidget() is self.pages.blank or self.document.busy
         if self.document.table and not (waiting or self._warming.busy or self.document.run_state.active):
             self.pages.import_ahead()
-            self._warming.start(_start_workers)
+            self._warming.start(partial(_prepare_for_a_run, self.document.prepared))
 
     def _follow_run(self) -> None:
         runner = self.document.runner
@@ -176,7 +180,7 @@ class Window(QMainWindow):
             self._go_to("results")
         elif runner.error:
             self._go_to(step_of(runner.error) if runner.error.key else self.step or "data")
-            if runner.error is self.document.preview.error:
+            if runner.error is self.document.stage_error:
                 self.status.tell("Settle this first, then run again.")
             else:
                 self.banners.say_error("run", runner.error, self.document.apply)
@@ -229,6 +233,11 @@ class Window(QMainWindow):
         self.close()
 
 
-def _start_workers(_: Progress) -> None:
+def _prepare_for_a_run(prepared: "PreparedStudy | None", _: Progress) -> None:
+    """Starts the workers, and fits the smoothing that the first leaderboard would otherwise wait for."""
     if not preferences.text("cluster"):
         warm_up(preferences.workers())
+    if prepared:
+        from engine.models.baseline_inputs import smooth_ahead
+
+        smooth_ahead(prepared.study, prepared.labelled)

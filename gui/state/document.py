@@ -68,7 +68,7 @@ class Document(QObject, EditedStudy):
         """One that the user has begun, and that is not yet in the study."""
         self.selection = Selection(self)
         self.opening = Task(self)
-        self.preview = Staging(self, self)
+        self.preview = Staging(self)
         self.runner = Runner(self)
         self.guard = HoldoutGuard(self)
         self._rejected: UserError | None = None

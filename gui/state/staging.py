@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from engine.core.findings import UserError
-from engine.workflow.open_study import OpenStudy, Step
+from engine.workflow.open_study import Step
 from gui.core.tasks import Task
 
 
@@ -13,16 +13,12 @@ class Staging(QObject):
     settled = Signal()
     """No step is left to take."""
 
-    def __init__(self, parent: QObject, study: OpenStudy) -> None:
+    def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._study, self.task = study, Task(self)
+        self.task = Task(self)
         self._step: Step | None = None
         self.task.failed.connect(self._end)
         self.task.stopped.connect(self._note_stop)
-
-    @property
-    def error(self) -> UserError | None:
-        return self._study.stage_error
 
     def take(self, step: Step | None) -> None:
         """Starts this step in place of the one under way, unless they are the same."""
