@@ -16,6 +16,7 @@ from engine.core.files import replacing
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.export.cells import from_frame, texts
+from engine.export.diagnostics import diagnostic_tables
 from engine.export.files import run_tables
 from engine.export.folder import check_targets
 from engine.export.tables import Pieces
@@ -24,6 +25,7 @@ from engine.scoring.evaluation import Evaluation
 from engine.scoring.tables import fold_table
 from engine.splits.describe import describe_plan
 from engine.splits.planner import FINAL_FOLD
+from engine.workflow.diagnostics import Diagnostics
 
 SHEET_ROWS = 2**20 - 1
 """Excel's limit, less the header."""
@@ -39,15 +41,17 @@ def write_workbook(
     holdout: Results | None = None,
     progress: Progress | None = None,
     predictions: bool = True,
+    diagnostics: Diagnostics | None = None,
 ) -> list[str]:
     """Writes a run's tables as an Excel workbook, and returns a sentence for each one left out as too large.
 
     Without `predictions` it leaves out the sheets that have a line for each predicted row, which take most of the time.
+    With `diagnostics` it adds the decisions, lift, segments, drift and coefficients that apply.
     """
     check_targets([path], evaluation.results.study.data)
     progress = progress or Progress()
     metric = evaluation.scores.metric_or_skill(evaluation.results.study.metric)
-    streams = run_tables(evaluation, holdout)
+    streams = run_tables(evaluation, holdout) | (diagnostic_tables(diagnostics) if diagnostics else {})
     folds = iter([from_frame(fold_table(evaluation.scores, metric))])
     streams = {"leaderboard": streams.pop("leaderboard"), "folds": folds, **streams}
     if not predictions:

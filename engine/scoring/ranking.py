@@ -100,7 +100,8 @@ class Ranking:
         Symbols that tie across a cut share its places, so that a tree's few distinct values leave no quantile empty.
         """
         actuals = self._predictions.actuals
-        count = min(_QUANTILES, int(np.median(actuals.rows))) if len(self.time) else _QUANTILES
+        sizes = actuals.rows[actuals.rows >= FEWEST_SYMBOLS]
+        count = min(_QUANTILES, int(np.median(sizes))) if len(sizes) else _QUANTILES
         start = actuals.bounds[actuals.cell]
         tie = start + self._predictions.ranks.astype(np.int64) - 1
         shared = np.bincount(tie, actuals.actual - actuals.spread(actuals.mean)) / np.bincount(tie).clip(1)
@@ -109,7 +110,8 @@ class Ranking:
         quantile = np.ceil(position).clip(1) - 1
         members = (quantile == each for each in range(count))
         means = [ratio(group_sums(excess * own, actuals.bounds), group_sums(own, actuals.bounds)) for own in members]
-        return np.where(np.isnan(self.ic)[:, None], np.nan, np.column_stack(means))
+        unranked = np.isnan(self.ic) | (actuals.rows < count)
+        return np.where(unranked[:, None], np.nan, np.column_stack(means))
 
     @property
     def top_minus_bottom(self) -> Floats:

@@ -251,7 +251,9 @@ class DataTable(QWidget):
     def _fit_columns(self, least_widths: list[int], sorted_at: int) -> None:
         """Measures a few rows only, since Qt's own fitting asks for every role of a thousand."""
         metrics, order = self.view.fontMetrics(), self.model.order
-        rows = order[:: max(1, len(order) // min(40, max(1, _CELLS_MEASURED // max(1, len(least_widths)))))].tolist()
+        most = min(20, max(1, _CELLS_MEASURED // max(1, 2 * len(least_widths))))
+        # Even steps alone could miss a name that comes back at the same interval.
+        rows = {*order[:most].tolist(), *order[:: max(1, len(order) // most)].tolist()}
         for at, least in enumerate(least_widths):
             title = max(metrics.horizontalAdvance(line) for line in self.model.title(at).split("\n")) * 1.06
             title += _ROOM_FOR_AN_ARROW * (at == sorted_at)

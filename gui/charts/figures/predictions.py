@@ -110,12 +110,12 @@ def confusion_figure(scores: Scores, model: str, symbol: int | None = None, fold
     if message := why_empty(results, model, symbol, fold):
         return HeatFigure(message=message)
     counts = scores.confusion(model, curves.chosen_cells(results, symbol, fold))
-    return counts_figure(
-        titled(results, f"{model_title(model)}: confusion matrix", symbol, fold), counts, results.classes
-    )
+    title = titled(results, f"{model_title(model)}: confusion matrix", symbol, fold)
+    repeats = " (a row counts once for each test of it)" * bool(counts.sum() > results.info.usable_rows)
+    return counts_figure(title, counts, results.classes, f"Predicted{repeats}")
 
 
-def counts_figure(title: str, counts: Ints, classes: tuple[str, ...], column_title: str = "Predicted") -> HeatFigure:
+def counts_figure(title: str, counts: Ints, classes: tuple[str, ...], column_title: str) -> HeatFigure:
     """Draws a confusion matrix from counts with the actual classes in rows."""
     shares = ratio(counts.astype(np.float64), counts.sum(axis=1, keepdims=True))
     return HeatFigure(

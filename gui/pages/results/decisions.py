@@ -132,7 +132,7 @@ class LiftView(View[_Ranked]):
         row = QHBoxLayout()
         for chart in self.charts:
             chart.setMinimumHeight(_LEAST_HEIGHT)
-            row.addWidget(chart, 3)
+            row.addWidget(chart, 4)
         row.addWidget(self.table, 5)
         self.column.addWidget(self.sentence)
         self.column.addLayout(row, 1)

@@ -23,7 +23,7 @@ from gui.widgets.frame import Card, scrolling
 from gui.widgets.text import Label, clear_layout
 
 _MOST_NAMED = 8
-_LEAKY = "A model that has seen its answers passes any test, so none is shown."
+_LEAKY = "A model that has seen its answers can pass any test, so these figures prove nothing."
 
 
 @dataclass(frozen=True)

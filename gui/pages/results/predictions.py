@@ -19,7 +19,6 @@ _CURVES = (
     "The ROC curve bows above the diagonal if the model ranks rows well. Calibration follows the diagonal if its "
     "probabilities can be taken at their word."
 )
-_REPEATS = "A row counts once for each fold that tests it."
 _GAIN = " The running gain climbs while the model beats the baseline and ends at its skill: trust a steady climb."
 _LEAST_HEIGHT = 190
 
@@ -103,7 +102,6 @@ class ClassesView(View[_Classes]):
         shown = focus.scores, focus.model, focus.symbol, focus.fold
         counts = focus.scores.confusion(focus.model, chosen_cells(focus.results, focus.symbol, focus.fold))
         words = confusion_in_words(counts, focus.results.classes)
-        words += [_REPEATS] * bool(counts.sum() > focus.results.info.usable_rows)
         return _Classes(confusion_figure(*shown), words, (*probability_figures(*shown), *_gain(focus)))
 
     def display(self, focus: Focus, content: _Classes) -> None:

@@ -41,7 +41,7 @@ _WHAT = (
 )
 _MODELS, _YEARS, _SYMBOLS, _LUCK = _TABS = "Models", "Years", "Symbols", "Luck and assumptions"
 _PICKER_WIDTH = 200
-_CHARTS_AND_TABLE = 300
+_CHARTS_AND_TABLE, _TALLEST_TABLE = 300, 210
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +96,10 @@ class TradingPanel(Page):
         for chart in (self.equity, self.drawdown):
             charts.addWidget(chart)
         charts.setSizes([2000, 1000])
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._halves = splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(charts)
         splitter.addWidget(self._tables())
-        splitter.setSizes([1000, 1250])
+        splitter.setStretchFactor(0, 1)
         # The charts' own wishes would push the table out of sight.
         splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         splitter.setMinimumHeight(_CHARTS_AND_TABLE)
@@ -176,6 +176,9 @@ class TradingPanel(Page):
         names, chosen = table.iloc[:, 0].tolist(), shown.symbol if "symbol" in table else shown.curves.model
         self.table.select_row(names.index(chosen) if chosen in names else None)
         self._stack.setCurrentWidget(self._content)
+        if earlier is None:
+            needed = min(self.table.whole_size.height(), _TALLEST_TABLE)
+            self._halves.setSizes([max(self._halves.height() - needed, 1), needed])
 
     def _show_controls(self, shown: _Shown) -> None:
         symbols = shown.view.results.plan.symbols

@@ -25,16 +25,16 @@ from gui.report.sections import trading
 from gui.report.sections.parts import figures
 
 _MOST_CLASSES_WORDED = 4
-_LOW_CHART = 220
+_LOW_CHART, _FRONT_CHART = 210, 260
 
 
 def telling_chart(subject: Subject) -> list[Figures]:
     """Returns the one chart for page one: the one that shows this question's answer best."""
     if (model := subject.advised) is None:
         return []
-    if not subject.results.leaky and (traded := trading.equity_chart(subject, _LOW_CHART)):
+    if not subject.results.leaky and (traded := trading.equity_chart(subject, _FRONT_CHART)):
         return traded
-    return figures(_telling_figure(subject, model), height=_LOW_CHART)
+    return figures(_telling_figure(subject, model), height=_FRONT_CHART)
 
 
 def _telling_figure(subject: Subject, model: str) -> Figure:

@@ -23,7 +23,7 @@ from gui.report.sections.parts import VERDICT_COLOURS, name_cell, shortened
 _MOST_NAMED = 3
 _LONGEST_FINDING = 320
 _SHORT_NOTES = 300
-_KNOWN_AHEAD = "The scores hold only if these values are known as well beforehand in real use."
+_KNOWN_AHEAD = "The scores hold only if these values are known just as accurately in real use."
 _P_VALUE = "p is the chance of so large a gain by luck alone."
 
 

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -289,3 +290,18 @@ def test_a_hidden_chart_takes_a_new_theme_when_it_is_shown(window, ran):
         assert chart.view.backgroundBrush().color().name() == theme.DARK.surface
     finally:
         theme.apply("light")
+
+
+def test_the_pickers_are_side_by_side_as_soon_as_they_change(window, ran):
+    page = ran()
+    apart = []
+
+    def check():
+        boxes = [editor.geometry() for editor in page.pickers.editors.values() if editor.isVisible()]
+        apart.append(all(left.right() < right.left() for left, right in pairwise(boxes)) and len(boxes))
+
+    open_tab(window, "Predictions")
+    page._stack.currentWidget().displayed.connect(check)
+    open_tab(window, "Overview")
+    open_tab(window, "Predictions")
+    assert apart and set(apart) == {3}
