@@ -1,15 +1,13 @@
 """The times that follow a series' last row, on the data's own calendar."""
 
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from engine.core.arrays import Ints
+from engine.core.kept import kept
 from engine.core.lengths import DAY, MONTH, WEEK, Span, shift
 from engine.data.table import Table
 
 _RECENT_WEEKS = 8
-_SLOTS: WeakKeyDictionary[Table, Ints | None] = WeakKeyDictionary()
 
 
 def times_ahead(table: Table, rows: Ints, span: Span) -> Ints:
@@ -47,9 +45,7 @@ def _bars_after(table: Table, symbols: Ints, times: Ints, bars: Ints) -> Ints:
 def _open_slots(table: Table) -> Ints | None:
     """The times of the week at which rows have lately come, or None if they keep to no weekly timetable."""
     # Finding them reads the whole table, and labels ask for them once for each block of series.
-    if table not in _SLOTS:
-        _SLOTS[table] = _usual_slots(table)
-    return _SLOTS[table]
+    return kept(table, "open slots", lambda: _usual_slots(table))
 
 
 def _usual_slots(table: Table) -> Ints | None:

@@ -10,12 +10,12 @@ from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeVar
-from weakref import WeakKeyDictionary
 
 from pydantic import ValidationError
 
 from engine.core.files import home
 from engine.core.findings import UserError, too_new
+from engine.core.kept import kept
 from engine.data.table import Table
 from engine.ledger.entries import AnyEntry, Entry, JsonModel, LedgerReset, RowFingerprint, TimeFingerprint, now
 from engine.ledger.matching import Match, find_matches
@@ -30,7 +30,6 @@ commit;
 """
 _WAIT_SECONDS = 30
 _DAMAGE = sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB
-_MATCHES: WeakKeyDictionary[Table, dict[str, Match | None]] = WeakKeyDictionary()
 
 _Kind = TypeVar("_Kind", bound=Entry)
 
@@ -64,7 +63,7 @@ class Database:
 
     def matches(self, table: Table) -> dict[str, Match]:
         """Gives, by fingerprint key, the rows of this table that each matches. Results are cached for the table."""
-        known = _MATCHES.setdefault(table, {})
+        known: dict[str, Match | None] = kept(table, "matches", dict)
         keys = [key for (key,) in self._connection.execute("select key from entries where key = footprint")]
         if new := {key for key in keys if key not in known}:
             stored = self.read(RowFingerprint, new), self.read(TimeFingerprint, () if table.time is None else new)

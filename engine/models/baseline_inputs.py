@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.core.arrays import Bools, Floats, group_sums, last_where, ratio
+from engine.core.kept import kept
 from engine.core.lengths import Length, Span
 from engine.data.table import column_values
 from engine.features.build import publication_delays
@@ -19,8 +19,9 @@ from engine.features.target_kinds import kind_of
 from engine.models.columns import column_predictions
 from engine.models.dataset import Dataset
 from engine.models.error_scale import ErrorScale, trust_by_age
-from engine.models.naive import first_unknown, latest_label, latest_level, season_of, seasonal_naive
+from engine.models.naive import first_unknown, latest_label, latest_level, seasonal_naive
 from engine.models.recent import recent_mean
+from engine.models.season import own_season, season_of
 from engine.models.smoothing.levels import history_of, smoothed_levels
 from engine.models.smoothing.steps import Steps
 from engine.models.spec import ModelSpec
@@ -29,7 +30,6 @@ from engine.study.catalogue import BASELINE
 from engine.study.study import Study
 
 _MOST_SMOOTHED_AHEAD = 2_000_000
-_SCALES: WeakKeyDictionary[LabelledData, tuple[str | None, ErrorScale]] = WeakKeyDictionary()
 
 
 def baselines_for(study: Study, labelled: LabelledData, visible: Bools) -> list[ModelSpec]:
@@ -75,13 +75,15 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
 
 def error_scale(study: Study, labelled: LabelledData) -> ErrorScale:
     """Returns smoothing's forecast of each label of a series of numbers, with its typical error."""
-    if (kept := _SCALES.get(labelled)) is None or kept[0] != study.season:
+
+    def made() -> ErrorScale:
         baselines = _Baselines(study, labelled, np.ones(len(labelled.table), dtype=bool))
         smoothing = baselines.smoothing()
         if baselines.is_move and not baselines.delay and labelled.present is not None:
             smoothing = kind_of(study.target).from_level(labelled.present, smoothing)
-        kept = _SCALES[labelled] = study.season, ErrorScale.of(labelled, smoothing, baselines.no_change)
-    return kept[1]
+        return ErrorScale.of(labelled, smoothing, baselines.no_change)
+
+    return kept(labelled, "error scale", made, own_season(study, labelled.table))
 
 
 def least_forecasts(study: Study, labelled: LabelledData) -> Floats | None:

@@ -1,11 +1,11 @@
 """How large a series' next error is likely to be, judged at each row from the errors that were known by then."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.core.arrays import Floats, offsets, ratio
+from engine.core.kept import kept
 from engine.features.formula import levels_in
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
@@ -17,7 +17,6 @@ _PRIOR_ERRORS = 2
 _SETTLING_ROWS = 16
 _TINY = 1e-12
 _FARTHEST = 100.0
-_USUAL: WeakKeyDictionary[LabelledData, tuple[Floats, Floats]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +35,7 @@ class ErrorScale:
         smoothing = np.where(np.isnan(smoothing), latest, smoothing)
         # A level's history is the same for all horizons.
         owner = (labelled.is_level and labelled.longest) or labelled
-        if owner not in _USUAL:
-            _USUAL[owner] = _usual_size_and_change(panel, latest, labelled.is_level)
-        size, prior = _USUAL[owner]
+        size, prior = kept(owner, "usual size", lambda: _usual_size_and_change(panel, latest, labelled.is_level))
         if labelled.is_level:
             size = (np.abs(smoothing) + size) / 2
             size[size == 0] = np.nan

@@ -4,16 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints, last_where
-from engine.core.lengths import Length, Span
+from engine.core.arrays import Floats, Ints, last_where
+from engine.core.lengths import Span
 from engine.core.threads import in_parallel
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, panels
-from engine.study.study import Study
 
 _SEASONS_TRIED = 4
-_SAMPLED_ROWS = 2000
 
 
 def latest_level(labelled: LabelledData) -> Floats:
@@ -42,19 +40,6 @@ def _ticks(table: Table, known_at: Ints) -> tuple[Ints, Ints]:
     now, first = np.searchsorted(table.clock, table.times), table.symbol_of_row * (len(table.clock) + 1)
     # A same-time outcome is not known to the row that predicts it.
     return first + np.maximum(np.searchsorted(table.clock, known_at), now + 1), first + now
-
-
-def season_of(study: Study, table: Table, visible: Bools) -> Span:
-    """Returns the study's season, or else the calendar's. It is empty if most rows have no row a season earlier."""
-    season = Length.parse(study.season).span if study.season else table.calendar.season
-    rows = np.flatnonzero(visible)
-    rows = rows[:: max(1, len(rows) // _SAMPLED_ROWS)]
-    symbols, times = table.symbol_of_row[rows], table.times[rows]
-    if season.bars:
-        return season if (rows - season.bars >= table.bounds[symbols]).any() else Span()
-    old_enough = table.moved(times, season, -1) >= table.times[table.bounds[symbols]]
-    found = table.rows_moved(symbols[old_enough], times[old_enough], season, -1) >= 0
-    return season if 2 * found.sum() > len(found) else Span()
 
 
 def seasonal_naive(labelled: LabelledData, season: Span, fallback: Floats, of_level: bool) -> Floats:

@@ -9,7 +9,7 @@ from engine.core.lengths import Span
 from engine.data.roles import is_text
 from engine.data.table import Table, column_values
 from engine.features.panel import Panel
-from engine.models.naive import season_of
+from engine.models.season import season_of
 from engine.splits.plan import Role
 from engine.splits.prepared import PreparedStudy
 

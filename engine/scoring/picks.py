@@ -29,11 +29,12 @@ def validated(evaluation: Evaluation, pick: str) -> ModelVerdict:
 
 
 def suggested_pick(evaluation: Evaluation) -> str:
-    """Gives the model that wins, or shows a signal in prices, and else whichever model or baseline erred least."""
+    """Gives the model that wins, or for prices the best one, and else whichever model or baseline erred least."""
     verdict = evaluation.verdict
     assert verdict
     best = verdict.models.get(verdict.best or "")
     if recommends_baseline(evaluation.results, best):
         return verdict.baseline
-    ranks_prices = question_of(evaluation.results.study) == "price" and best and best.has_signal
-    return best.name if best and (best.wins or best.skill > 0 or ranks_prices) else verdict.baseline
+    # For prices the best baseline predicts next to no change, which is of no use.
+    is_price = question_of(evaluation.results.study) == "price"
+    return best.name if best and (best.wins or best.skill > 0 or is_price) else verdict.baseline

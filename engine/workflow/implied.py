@@ -3,8 +3,6 @@
 from engine.data.names import match_name
 from engine.data.roles import is_text
 from engine.data.table import Table
-from engine.features.formula import bars_text
-from engine.features.step_season import season_in_steps
 from engine.features.target_choice import holds_classes
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study
@@ -20,15 +18,6 @@ def with_implied(study: Study, table: Table) -> Study:
         study = study.model_copy(update={"data": study.data.model_copy(update={"time_numbers": "steps"})})
     study = _pooled_for_unseen_series(study, table)
     return _with_target(study, task="classification") if _means_classes(study, table) else study
-
-
-def with_season(study: Study, table: Table) -> Study:
-    """Gives the study with the season that its target shows, if it names none and its time only counts steps."""
-    column = match_name(study.target.column, table.frame.columns)
-    if study.season or not (table.counts_steps and table.is_series and column) or is_text(table, column):
-        return study
-    steps = season_in_steps(outside_holdout(study, table), column)
-    return study.changed({"season": bars_text(steps)}) if steps else study
 
 
 def _pooled_for_unseen_series(study: Study, table: Table) -> Study:

@@ -181,21 +181,21 @@ class Draft:
         """Gives the next draft on the way to a whole study for this table."""
         from engine.features.calculated import with_calculated
         from engine.workflow.defaults import completed, default_study, followed
-        from engine.workflow.implied import with_implied, with_season
+        from engine.workflow.implied import with_implied
         from engine.workflow.row_kinds import are_cases, are_order_lines, summing
 
         if study := self.study:
             table = with_calculated(table, study, progress)
             study = with_implied(study, table)
             study = completed(followed(study, self.before, table) if self.before else study, table)
-            return Draft(self.data, with_season(study, table))
+            return Draft(self.data, study)
         if not self.as_cases and self.data.duplicates != "sum" and are_cases(table):
             if are_order_lines(table, self.data, self.column):
                 return replace(self, data=self.data.model_copy(update=summing(table)))
             # Among cases, what the reader took for a symbol is a column like any other.
             data = self.data.model_copy(update={"symbol": None, "symbol_parts": None})
             return replace(self, data=data if self.data.symbol else self.data, as_cases=True)
-        return Draft(self.data, with_season(default_study(self.data, table, self.column), table))
+        return Draft(self.data, default_study(self.data, table, self.column))
 
 
 def _answers(changes: Changes, study: Study) -> bool:

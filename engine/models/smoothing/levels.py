@@ -1,40 +1,36 @@
 """Smoothing's forecasts of a study's target column, made for all its horizons at once, and the history behind them."""
 
-from threading import Lock
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
+from engine.core.kept import kept
 from engine.core.lengths import Span
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel
 from engine.features.target_kinds import kind_of
 from engine.models.dataset import History
+from engine.models.season import own_season
 from engine.models.smoothing.steps import Steps
 from engine.study.study import Study
-
-_LATEST: WeakKeyDictionary[Table, tuple[object, dict[Span, Floats]]] = WeakKeyDictionary()
-_making = Lock()
-"""A run that starts while they are being made ahead of it waits for them."""
 
 
 def smoothed_levels(study: Study, labelled: LabelledData) -> Floats:
     """Returns each row's forecast of the target column, which must be published at once, one horizon later."""
-    table, inputs = labelled.table, (labelled.target_column, study.season, study.target.kind)
-    with _making:
-        kept = _LATEST.get(table)
-        if kept is None or kept[0] != inputs or labelled.horizon not in kept[1]:
-            assert labelled.present is not None
-            steps, panel, kind = Steps(study, table), Panel(table), kind_of(study.target)
-            targets = [study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons]
-            ends = {each.wait.span: kind.label_end(panel, labelled.present, each, Span()) for each in targets}
-            ends[labelled.horizon] = labelled.label_end
-            ahead = np.array([_ahead(steps, table, *each) for each in ends.items()])
-            kept = inputs, dict(zip(ends, steps.forecasts(labelled.present, steps.of_row, ahead), strict=True))
-            _LATEST[table] = kept
-    return kept[1][labelled.horizon]
+    table, kind, present = labelled.table, kind_of(study.target), labelled.present
+    assert present is not None
+    targets = (study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons)
+    by_span = {each.wait.span: each for each in targets}
+
+    def for_all_horizons() -> dict[Span, Floats]:
+        steps, panel = Steps(study, table), Panel(table)
+        ends = {span: kind.label_end(panel, present, each, Span()) for span, each in by_span.items()}
+        ends[labelled.horizon] = labelled.label_end
+        ahead = np.array([_ahead(steps, table, *each) for each in ends.items()])
+        return dict(zip(ends, steps.forecasts(present, steps.of_row, ahead), strict=True))
+
+    inputs = labelled.target_column, own_season(study, table), study.target.kind, {*by_span, labelled.horizon}
+    return kept(table, "smoothing", for_all_horizons, inputs)[labelled.horizon]
 
 
 def history_of(study: Study, labelled: LabelledData, delay: Span) -> History | None:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
-from engine.core.lengths import DAY, SECOND, WEEK, YEAR, Length, Span
+from engine.core.lengths import DAY, SECOND, WEEK, YEAR, Span
 from engine.data.table import Table
+from engine.models.season import own_season
 from engine.models.smoothing.forecasts import smoothing_forecasts
 from engine.study.study import Study
 
@@ -61,7 +62,7 @@ class Steps:
     """The steps of all the table's series, back to back. The study's `season` replaces the calendar's seasons."""
 
     def __init__(self, study: Study, table: Table) -> None:
-        season = Length.parse(study.season).span if study.season else None
+        season = own_season(study, table)
         self._table, self.ruler = table, Ruler.of(table)
         self.periods = self.ruler.periods if season is None else tuple({self.count(season)} - {0, 1})
         self.year = self.ruler.year if season is None or self.periods == self.ruler.periods else 0.0

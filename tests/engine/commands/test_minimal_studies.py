@@ -8,8 +8,10 @@ import pytest
 import tomli_w
 
 from engine.core.findings import UserError
+from engine.core.lengths import Span
 from engine.features.questions import question_sentence
 from engine.features.target_choice import target_choice
+from engine.models.season import own_season
 from engine.run import pool
 from engine.study.toml import load_study
 from engine.workflow.pipeline import prepare
@@ -85,12 +87,14 @@ def test_a_subject_is_not_offered_as_the_target():
     assert set(target_choice(table_of(frame)).columns) == {"a", "b"}
 
 
-@pytest.mark.parametrize(("pattern", "season"), [([0, 0, 0, 5, 10, 40, 30], "7 bars"), ([0], None)])
-def test_steps_get_the_season_that_their_values_show(prepared, pattern, season):
+@pytest.mark.parametrize(("pattern", "season"), [([0, 0, 0, 5, 10, 40, 30], Span(bars=7)), ([0], None)])
+@pytest.mark.parametrize("named", [{}, {"features": {"before": "lag(y, 6)"}, "models": [{"kind": "ridge"}]}])
+def test_steps_get_the_season_that_their_values_show(prepared, pattern, season, named):
     values = 100 + np.resize(pattern, 300) + np.random.default_rng(0).normal(0, 3, 300)
     values[-40:] += np.resize([900, 0, 0], 40)  # Sealed, so it has no say.
     frame = pd.DataFrame({"t": np.arange(1, 301), "y": values})
-    assert prepared(frame, {"time": "t"}, target={"column": "y", "horizon": "1 bar"}).study.season == season
+    ready = prepared(frame, {"time": "t"}, target={"column": "y", "horizon": "1 bar"}, **named)
+    assert own_season(ready.study, ready.table) == season
 
 
 def test_a_report_lists_a_model_that_must_be_beaten(prepared, tmp_path, monkeypatch, qapp):
