@@ -67,6 +67,7 @@ def holdout_summary(evaluation: Evaluation, holdout: Results) -> HoldoutSummary:
         key=lambda name: np.nan_to_num(scores.overall(name, "skill", cells=cells), nan=-np.inf).round(9),
     )
     before, after = evaluation.scores.against(rival), scores.against(rival)
+    names = [name for name in names if name in (pick, rival, *evaluation.scores.shown.names)]
     table = pd.DataFrame(
         {
             "model": names,

@@ -15,8 +15,8 @@ from gui.charts.dots import DotFigure
 from gui.charts.figures.wording import ink_of, series_titles, titled
 
 PSI_NOTE = (
-    "A PSI above 0.1 is customarily a moderate shift, and above 0.25 a large one. ▲ marks those that chance does not "
-    "explain. A model that overfits shifts its own score."
+    "A PSI above 0.1 is customarily a moderate shift, and above 0.25 a large one, but small tests reach those by "
+    "chance. ▲ marks the shifts that chance does not explain. A model that overfits shifts its own score."
 )
 
 

@@ -28,7 +28,10 @@ def against_holding(subject: Subject) -> Iterator[Block]:
     """Yields, for page one, what trading would have earned against holding."""
     if not subject.results.leaky and (view := subject.backtest):
         colour = LIGHT.good if view.verdicts[view.best].verdict == "beats_holding" else LIGHT.muted
-        yield Callout("Against holding", f"{view.headline} {view.detail}", colour)
+        # The model that the rest of the page is about need not be the one that trades best.
+        models = dict.fromkeys(name for name in (view.best, subject.featured) if name in view.models)
+        details = "\n".join(view.detail_of(name) for name in models if name)
+        yield Callout("Against holding", f"{view.headline} {details}", colour)
 
 
 def equity_chart(subject: Subject, height: float) -> list[Figures]:

@@ -1,3 +1,0 @@
-from engine.export.subject import Subject
-
-__all__ = ["Subject"]
