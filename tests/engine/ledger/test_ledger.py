@@ -167,7 +167,8 @@ def test_the_final_score_is_a_refit_on_everything_before_the_holdout():
     best = min(np.mean((y[340:399] - guess) ** 2) for guess in guesses)
     summary = holdout_summary(evaluation, holdout)
     assert summary.final.skill == pytest.approx(1 - np.mean((y[340:399] - predicted) ** 2) / best)
-    assert summary.table["role"].value_counts().to_dict() == {"pick": 1, "hindsight": 1, "baseline": len(guesses)}
+    # The two seasonal baselines mean nothing for a return, and are not listed.
+    assert summary.table["role"].value_counts().to_dict() == {"pick": 1, "hindsight": 1, "baseline": len(guesses) - 2}
     assert list(summary.ageing.columns) == ["1", "2", "3", "4", "5", "final"]
     assert summary.ageing.loc["ridge", "final"] == pytest.approx(summary.final.skill)
 
