@@ -58,6 +58,9 @@ class Completion:
 
     def add(self, job: Job, seconds: float) -> None:
         """Takes note that a job has finished after so many seconds."""
+        if not any(tally.taken for tally in self._tallies.values()):
+            # Until the first job began, the workers were starting and not working.
+            self._working_since = max(self._working_since, self._clock() - seconds)
         tally = self._tallies[job.spec.name]
         tally.jobs_left -= 1
         tally.forecast_left -= job.seconds
@@ -90,8 +93,14 @@ class Completion:
 
     @property
     def share_done(self) -> float:
-        """The share of the run's time that has passed. It falls only if the run proves much longer than forecast."""
+        """The share of the run's time that has passed. It falls only if the run proves much longer than forecast.
+
+        For a few seconds it is 0 until each model has finished a job: cold workers must start and load its library.
+        """
         spent, left = self._clock() - self._began, self.seconds_left
+        untimed = any(tally.jobs_left and not tally.taken for tally in self._tallies.values())
+        if left and untimed and spent < _NOTICEABLE_SECONDS:
+            return 0.0
         share = spent / (spent + left) if left else 1.0
         promised = spent * (1 - self._share) / self._share if self._share else left
         if share > self._share or left > 1.25 * promised + _NOTICEABLE_SECONDS:

@@ -45,7 +45,7 @@ def next_look(status: HoldoutStatus, validation: Evaluation, pick: str) -> Look:
         cost = "If you go on, a new ledger is started, and later reports will say so."
         return Look("Open the holdout", f"{status.detail} {cost}", again=True)
     cost = "This cannot be undone. Your pick is recorded with the data, before any score is shown."
-    leak = " This study has a leak: mend it first, or the holdout is spent for nothing."
+    leak = " This study has a leak: fix it first, or the holdout is spent for nothing."
     return Look("Open the holdout", cost + leak * validation.results.leaky)
 
 

@@ -34,12 +34,12 @@ def number(key: str, default: int = 0) -> int:
 
 
 def workers() -> int | None:
-    """How many models are fitted at once, or None for one on each core."""
+    """Gives how many models are fitted at once, or None for one on each core."""
     return number("workers") or None
 
 
 def put(key: str, new: object) -> None:
-    """It is written on another thread, since Qt waits for the disk."""
+    """Stores a value. It is written on another thread, since Qt waits for the disk."""
     path, entry = home() / _FILE, [new]
     _unwritten[path, key] = entry
 
@@ -60,5 +60,5 @@ def remember_file(path: Path) -> None:
 
 
 def last_folder() -> Path:
-    """Where a file dialog starts."""
+    """Gives the folder in which a file dialog starts."""
     return next((path.parent for path in recent_files() if path.parent.is_dir()), Path.home())

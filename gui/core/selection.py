@@ -35,6 +35,6 @@ class Selection(QObject):
             self.changed.emit()
 
     def within(self, plan: Plan) -> tuple[int | None, int | None]:
-        """The symbol's position and the fold. What the plan lacks counts as not selected."""
+        """Gives the symbol's position in the plan, and the fold. What the plan lacks counts as not selected."""
         symbol = plan.symbols.index(self.symbol) if self.symbol in plan.symbols else None
         return symbol, self.fold if self.fold is not None and self.fold < plan.folds else None

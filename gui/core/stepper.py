@@ -31,7 +31,7 @@ class Stepper(QObject):
         self._timer.start()
 
     def soon(self, call: Callable[[], object]) -> None:
-        """Once the window has caught up with what it has to do now."""
+        """Makes the call once the window has caught up with what it has to do now."""
         self.start((_ for _ in ()), call)
 
     def cancel(self) -> None:

@@ -66,7 +66,7 @@ class Task(QObject):
         doing: str = "",
         writes: bool = False,
     ) -> None:
-        """`work` runs on another thread and must touch no widget. `on_done` gets its result on the UI thread.
+        """Runs `work`, which must touch no widget, on another thread, and `on_done` with its result on this one.
 
         Work that `writes` a file for the user is not abandoned without asking.
         """
@@ -96,7 +96,7 @@ class Task(QObject):
             wait([self._occupied])
 
     def post(self, progress: Progress, call: Callable[[], object]) -> None:
-        """From the work's thread: makes a call on the UI thread, unless that work is no longer wanted."""
+        """Lets the work's thread make a call on the UI thread, unless that work is no longer wanted."""
         _courier.sent.emit(lambda: isValid(self) and progress is self._wanted and call())
 
     def _submit_next(self) -> None:

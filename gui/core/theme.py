@@ -47,18 +47,18 @@ class Colours:
     palette: tuple[str, ...]
 
     def series(self, index: int) -> str:
-        """The colour of the study's model at this position."""
+        """Gives the colour of the study's model at this position."""
         return self.palette[index % len(self.palette)]
 
     def tint(self, colour: str, strength: float) -> QColor:
-        """The surface, moved towards a colour."""
+        """Gives the surface's colour, moved towards another by a share from 0 to 1."""
         start, end = QColor(self.surface), QColor(colour)
         channels = (start.red(), end.red()), (start.green(), end.green()), (start.blue(), end.blue())
         red, green, blue = (round(low + (high - low) * strength) for low, high in channels)
         return QColor(red, green, blue)
 
     def shade(self, goodness: float) -> QColor:
-        """A background that keeps text readable, from -1 (bad) through 0 (plain) to 1 (good). NaN is plain."""
+        """Gives a background that keeps text readable, from -1 (bad) through 0 or NaN (plain) to 1 (good)."""
         strength = min(abs(goodness), 1.0) if goodness == goodness else 0.0
         return self.tint(self.good if goodness > 0 else self.bad, 0.42 * strength)
 
@@ -97,7 +97,7 @@ def colours() -> Colours:
 
 
 def icon(name: str, colour: str = "text") -> QIcon:
-    """A file of resources/icons, in one of the `Colours`. It follows the theme by itself."""
+    """Gives a file of resources/icons in one of the `Colours`. It follows the theme by itself."""
 
     def tint(mode: QIcon.Mode) -> str:
         return str(getattr(colours(), "baseline" if mode == QIcon.Mode.Disabled else colour))

@@ -113,7 +113,9 @@ class Exports(QObject):
         def write(path: Path, progress: Progress) -> list[str]:
             from engine.export.workbook import write_workbook
 
-            return write_workbook(subject.evaluation, path, subject.holdout, progress, answer == _WITH)
+            return write_workbook(
+                subject.evaluation, path, subject.holdout, progress, answer == _WITH, subject.diagnostics
+            )
 
         name = f"{subject.data_name} results.xlsx"
         if path := choose_file_to_save(self._window, "Export the workbook", name, "Excel workbook (*.xlsx)"):

@@ -40,7 +40,7 @@ class Recovery(QObject):
         saver.changed.connect(self._write_soon)
 
     def offer(self) -> None:
-        """The newest abandoned note. The next is offered once that is dealt with."""
+        """Offers the newest abandoned note in a banner. The next is offered once that is dealt with."""
         self._banners.withdraw("recovery")
         notes = [note for note in self._note.parent.glob("[!.]*.zip") if note != self._note]
         with suppress(FileNotFoundError):
@@ -62,7 +62,7 @@ class Recovery(QObject):
                 return
 
     def close(self) -> None:
-        """The window ends in good order."""
+        """Removes this window's note, since the window is ending in good order."""
         self._closed = True
         self._delay.stop()
         self._writing.finish()

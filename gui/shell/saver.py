@@ -47,7 +47,7 @@ class Saver(QObject):
 
     @property
     def modified(self) -> bool:
-        """A file that has only been opened, and neither set up nor run, leaves nothing to lose."""
+        """Whether there is work to lose. There is none in a file that was only opened, and neither set up nor run."""
         work = self.work
         if work is None:
             return False

@@ -21,12 +21,12 @@ _STATE_WORDS = {
 
 
 def step_of(error: UserError) -> str:
-    """The step whose settings can mend an error."""
+    """Gives the step whose settings can fix an error."""
     return _STEP_OF_KEY.get(error.key.partition(".")[0], "models")
 
 
 def step_states(document: Document) -> dict[str, str]:
-    """A key of `_STATE_WORDS` for each step."""
+    """Gives each step's state, as a key of `_STATE_WORDS`."""
     study, table, prepared, evaluation = document.study, document.table, document.prepared, document.evaluation
     states = dict.fromkeys(STEPS, "todo")
     if table:

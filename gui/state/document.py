@@ -88,7 +88,7 @@ class Document(QObject, EditedStudy):
 
     @property
     def reading(self) -> Reading | None:
-        """With the file's first rows only."""
+        """The data as it was read, cut to its first rows."""
         return self.loaded.first_rows if self.loaded else None
 
     @property
@@ -111,7 +111,7 @@ class Document(QObject, EditedStudy):
         return self._rejected or self.stage_error
 
     def error_under(self, *keys: str) -> UserError | None:
-        """The error at or below one of these study keys."""
+        """Gives the current error if it is at or below one of these study keys."""
         errors = filter(None, (self._rejected, self.stage_error))
         return next((error for error in errors if any(f"{error.key}.".startswith(f"{key}.") for key in keys)), None)
 
@@ -316,7 +316,7 @@ class Document(QObject, EditedStudy):
 
     @property
     def can_run(self) -> bool:
-        """Not while another file is being opened, which is about to replace this study."""
+        """Whether a run can start. It cannot while another file is being opened to replace this study."""
         return self.data is not None and not (self.run_state.active or self.opening.busy)
 
     @property
@@ -325,7 +325,7 @@ class Document(QObject, EditedStudy):
         return self.run_state.active or self.opening.busy or preparing
 
     def stop(self) -> None:
-        """The run or, if there is none, the reading or preparing of the data."""
+        """Stops the run or, if there is none, the reading or preparing of the data."""
         for work in (self.runner,) if self.run_state.active else (self.opening, self.preview.task):
             work.stop()
 

@@ -22,7 +22,7 @@ def button(
 
 
 def icon_button(icon: str, name: str, on_click: Callable[[], object]) -> QToolButton:
-    """`name` is its tooltip and what a screen reader says."""
+    """Gives a button that shows only an icon. `name` is its tooltip and what a screen reader says."""
     made = QToolButton()
     made.setIcon(theme.icon(icon, "muted"))
     made.setToolTip(plain_tip(name))

@@ -26,7 +26,7 @@ DATA_PATTERNS = (
 
 
 def ask(parent: QWidget | None, question: str, detail: str, answers: Sequence[str], default: str = "") -> str:
-    """The answer that was clicked, or `CANCEL`, which is always offered. Enter gives `default`, or else the first."""
+    """Gives the answer that was clicked, or `CANCEL`, which is always offered. Enter picks `default` or the first."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "Foldwise", question, parent=parent)
     box.setInformativeText(detail)
     for label in box.findChildren(QLabel):

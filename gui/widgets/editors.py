@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     QTimeZone,
     Signal,
 )
-from PySide6.QtGui import QFocusEvent, QValidator, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QMouseEvent, QTextCharFormat, QValidator, QWheelEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QCheckBox,
@@ -58,7 +58,13 @@ class _ComboBox(_TurnsOnlyInFocus, QComboBox):
 
 
 class _MomentBox(_TurnsOnlyInFocus, QDateTimeEdit):
-    pass
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Qt builds the calendar when it is first asked for, with red weekends that cannot be read in the dark."""
+        calendar = self.calendarWidget()
+        calendar.setMinimumSize(280, 220)
+        for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+            calendar.setWeekdayTextFormat(day, QTextCharFormat())
+        super().mousePressEvent(event)
 
 
 class Editor(QWidget):
@@ -84,7 +90,7 @@ class Editor(QWidget):
             self._show(value)
 
     def set_name(self, name: str, description: str = "") -> None:
-        """What a screen reader says."""
+        """Sets what a screen reader says of the editor's controls."""
         for control in self.controls:
             if isinstance(control, Editor):
                 control.set_name(name, description)

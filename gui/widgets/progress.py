@@ -19,7 +19,7 @@ class ProgressBar(QProgressBar):
         self.setAccessibleName("Progress")
 
     def show_share(self, share_done: float) -> None:
-        """Until there is any progress, it only shows that work goes on."""
+        """Shows a share from 0 to 1. At 0 it shows only that work goes on."""
         if (shown := (_STEPS if share_done > 0 else 0, round(share_done * _STEPS))) != (self.maximum(), self.value()):
             # A new value would have the whole window painted on the spot, on top of whatever else is under way.
             self.setUpdatesEnabled(False)

@@ -19,12 +19,12 @@ class Label(QLabel):
 
 
 def plain_tip(text: str) -> str:
-    """For `setToolTip`: shows the text as it is, wrapped."""
+    """Gives a tooltip that shows the text as it is, wrapped."""
     return f"<qt>{escape(text)}</qt>".replace("\n", "<br>") if text else ""
 
 
 def without_mnemonic(text: str) -> str:
-    """For buttons, tabs and menus, where `S&P` would lose its ampersand."""
+    """Escapes text for a button, a tab or a menu, where `S&P` would lose its ampersand."""
     return text.replace("&", "&&")
 
 

@@ -16,7 +16,7 @@ def change(document: Document, changes: Mapping[str, object]) -> None:
 
 
 def known(document: Document) -> tuple[DataSettings | None, RawPreview]:
-    """The settings with every guess made so far, and what was seen of the file, even if reading failed."""
+    """Gives the settings with every guess made so far, and what was seen of the file, even if reading failed."""
     error = document.stage_error
     seen = error if isinstance(error, ReadingError) else document.reading
     if seen is None or document.data is None:

@@ -33,13 +33,15 @@ _TITLES = {
     "frequency": ColumnStyle("Every", "The median interval from one row to the next", format=duration_words),
     "gaps": ColumnStyle("Gaps", "Stretches without rows, besides nights, weekends and holidays", "high"),
     "repeated": ColumnStyle("Repeats", "Rows that had the time of another, and were merged", "high"),
-    "jumps": ColumnStyle("Splits", "Jumps that look like unadjusted stock splits", "high"),
+    "jumps": ColumnStyle("Stock splits", "Jumps that look like unadjusted stock splits", "high"),
     "spikes": ColumnStyle("Spikes", "Values that leap far from their neighbours and come straight back", "high"),
     "missing": ColumnStyle("Missing", "Missing cells", "high"),
     "infinite": ColumnStyle("Infinite", "Infinite values", "high"),
     "constant": ColumnStyle("Constant", "Columns that never change", "high"),
     "codes": ColumnStyle("Codes", "Numbers such as -999 that probably mean missing", "high"),
 }
+_RARE = ("repeated", "jumps", "infinite", "constant", "codes")
+"""The checks that get a column only if they find something."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,9 @@ class HealthTab(QSplitter):
 
     def _show(self, report: _Report) -> None:
         self._report, column = report, self._column.value()
-        self._table.set_frame(report.by_symbol, _titles(report.health.table))
+        frame, titles = report.by_symbol, _titles(report.health.table)
+        clear = {name: replace(titles[name], hidden=True) for name in _RARE if name in frame and not frame[name].any()}
+        self._table.set_frame(frame, titles | clear)
         self._column.set_choices((name, name) for name in report.numeric)
         self._column.set_value(column if column in report.numeric else next(iter(report.numeric), None))
         self._select(min(self._symbol, len(report.by_symbol) - 1))

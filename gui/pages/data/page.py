@@ -30,7 +30,10 @@ from gui.widgets.buttons import button
 from gui.widgets.editors import ChoiceEditor
 from gui.widgets.frame import Fold, PageFrame
 from gui.widgets.notices import Notices
+from gui.widgets.tabs import show_tabs
 from gui.widgets.text import Label, plain_tip
+
+_COLUMNS, _HEALTH, _MATCH = 1, 2, 3
 
 
 class DataPage(PageFrame):
@@ -105,8 +108,8 @@ class DataPage(PageFrame):
         if self.isVisible():
             self.health.refresh()
         if not self._document.busy:
-            self.tabs.setTabEnabled(1, self._document.reading is not None)
-            self.tabs.setTabEnabled(2, self._document.table is not None)
+            applies = {_COLUMNS: self._document.reading is not None, _HEALTH: self._document.table is not None}
+            show_tabs(self.tabs.tabBar(), applies)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -136,7 +139,7 @@ class DataPage(PageFrame):
         self._preview.refresh()
         self._columns.refresh()
         self._joins.refresh()
-        self.tabs.setTabVisible(self.tabs.indexOf(self._match), bool(document.data and document.data.joins))
+        show_tabs(self.tabs.tabBar(), {_MATCH: bool(document.data and document.data.joins)})
         matches = table.joins[self._joins.index :] if table else ()
         self._match.show_match(matches[0] if matches else None)
         self._show_findings()

@@ -93,10 +93,10 @@ class HoldoutPage(PageFrame):
         document = self._document
         prepared, evaluation, holdout = document.prepared, document.evaluation, document.own_holdout
         self._status = None
-        self._card.setVisible(prepared is not None)
+        extent = describe_holdout(prepared.plan) if prepared else ""
+        self._extent.setText(extent)
+        self._card.setVisible(bool(extent))
         if prepared:
-            self._extent.setText(describe_holdout(prepared.plan))
-            self._extent.setVisible(bool(self._extent.text()))
             self._asking.start(partial(status_of, prepared), self._show_standing)
         else:
             self._asking.cancel()

@@ -36,7 +36,7 @@ def values_text(values: Sequence[Any]) -> str:
 
 
 def parse_value(text: str) -> Any:
-    """A number, `true`, `false`, `none`, a list such as `[50, 20]`, or else the text itself."""
+    """Reads a number, `true`, `false`, `none` or a list such as `[50, 20]`. Other text is given back as it is."""
     text = text.strip()
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]

@@ -122,7 +122,7 @@ class FeatureList(QWidget):
             self.selected.emit()
 
     def find_sets(self) -> None:
-        """Which sets fit depends on the table's values, so they are worked out off the UI thread."""
+        """Fills the menu of ready sets. Which ones fit depends on the table's values, so that takes a task."""
         study, table = self._document.study, self._document.table
         if study and table:
             self._offering.start(lambda _: ready_sets(study, table), self._offer)

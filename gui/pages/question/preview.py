@@ -42,7 +42,7 @@ class PreviewPanel(QWidget):
         column.addWidget(self.chart, 1)
 
     def show_formula(self, title: str, formula: str | None) -> None:
-        """With no formula, the target."""
+        """Charts a formula under this title, or the target if the formula is None."""
         self._subject = title, formula
         self._update()
 

@@ -91,7 +91,7 @@ class SentenceForm(QWidget):
         document.table_changed.connect(self._forget_table)
 
     def apply(self, fix: Fix) -> None:
-        """A fix of the target takes the features and models along, as an edit does."""
+        """Applies a fix. One of the target takes the features and models along, as an edit does."""
         if all(key.startswith("target.") for key in fix.changes):
             self._edit({key.removeprefix("target."): value for key, value in fix.changes.items()})
         else:

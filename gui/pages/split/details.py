@@ -50,7 +50,8 @@ class Details(QWidget):
     def show_skipped(self, findings: Sequence[Finding]) -> None:
         self.task.cancel()
         self._listed = findings
-        frame = pd.DataFrame([(each.symbol, each.message) for each in findings], columns=["Name", "Reason"])
+        lines = [(each.symbol, each.message.removeprefix(f"{each.symbol} is ")) for each in findings]
+        frame = pd.DataFrame(lines, columns=["Name", "Reason"])
         self._show(frame, "Skipped. Click one to find it on the timeline.")
 
     def dismiss(self) -> None:

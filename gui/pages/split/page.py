@@ -10,13 +10,10 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter
 from engine.core.findings import Finding
 from engine.features.bar_words import finding_in_own_words, in_own_words
 from engine.features.questions import QUESTION_WORDS, question_of
-from engine.run.series_facts import series_names
 from engine.splits.describe import describe_plan, describe_skips
 from engine.splits.plan import Role
-from engine.splits.prepared import PreparedStudy
 from gui.charts.timeline.panel import TimelinePanel
 from gui.core.selection import Selection
-from gui.core.tasks import Task
 from gui.forms.form import SettingsForm
 from gui.pages.split.details import Details
 from gui.pages.split.dragging import Dragging
@@ -46,8 +43,6 @@ class SplitPage(PageFrame):
         super().__init__("Split")
         self._document = document
         self._strategy_drawn = ""
-        self._naming = Task(self)
-        self._names: tuple[str, ...] | None = None
 
     def assemble(self) -> Iterator[None]:
         document = self._document
@@ -105,21 +100,7 @@ class SplitPage(PageFrame):
             stratify.setVisible(bool(labelled.classes or self._document.error_under("split.stratify")))
         self.seed.setVisible(study is not None and study.split.shuffles(timed=study.data.time is not None))
 
-    def _name_series(self, prepared: PreparedStudy) -> None:
-        """Finds, once for each table, what a forecast's series are called besides their codes."""
-
-        def show(names: tuple[str, ...]) -> None:
-            self._names = names
-            if names and (latest := self._document.prepared) and latest.table is prepared.table:
-                self.panel.set_plan(latest.plan, latest.labelled, titles=names)
-
-        is_current = prepared.table is self._document.table
-        if self._names is None and is_current and question_of(prepared.study) == "forecast":
-            self._naming.start(lambda _: series_names(prepared.table, prepared.visible), show)
-
     def _forget_plan(self) -> None:
-        self._naming.cancel()
-        self._names = None
         self.panel.set_plan(None)
         self._selection.set(symbol=None, fold=None)
 
@@ -133,8 +114,7 @@ class SplitPage(PageFrame):
             if self._document.labelled is None:
                 self.panel.set_plan(None)
         elif prepared.plan is not self.panel.plan:
-            self.panel.set_plan(prepared.plan, prepared.labelled, titles=self._names or ())
-            self._name_series(prepared)
+            self.panel.set_plan(prepared.plan, prepared.labelled)
             if prepared.study.split.strategy != self._strategy_drawn:
                 self._strategy_drawn = prepared.study.split.strategy
                 self._selection.set(fold=None)

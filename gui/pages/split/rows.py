@@ -14,7 +14,7 @@ MOST_ROWS = 200_000
 
 
 def rows_of(plan: Plan, region: int) -> tuple[Ints, str]:
-    """The rows and their caption. Shuffled rows make tiny regions, so there it takes all those of the same role."""
+    """Gives a region's rows and their caption. Shuffled regions are tiny, so there it gives all of the same role."""
     regions = plan.regions
     owner, *details = describe_region(plan, region)
     if plan.timed and not is_scattered(plan):

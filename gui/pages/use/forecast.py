@@ -25,7 +25,7 @@ from gui.widgets.empty import EmptyState
 from gui.widgets.text import Label
 
 LONGER = "Choose a longer file…"
-_MOST_RANKED_ABOVE = 8
+_MOST_RANKED_ABOVE = 4
 """The chart of so few symbols stands above their table, which then has the whole width."""
 
 
@@ -54,6 +54,9 @@ class ForecastContent:
         frame, styles = displayed(table, percent=kind_of(study.target).is_return)
         frame = frame[sorted(frame.columns, key=lambda name: name != "rank")]
         styles["symbol"] = replace(styles["symbol"], title=QUESTION_WORDS[question_of(study)].series.capitalize())
+        if "rank" in styles and frame["predicted"].nunique() == 1 and shown.probabilities is None:
+            # A baseline may predict the same for all, and their order then means nothing.
+            styles["rank"] = replace(styles["rank"], hidden=True)
         results = final.evaluation.results if final.evaluation else None
         names = dict(zip(results.plan.symbols, results.series_names, strict=False)) if results else {}
         if names:

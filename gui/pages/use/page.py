@@ -27,6 +27,7 @@ from gui.widgets.frame import Card, PageFrame
 from gui.widgets.notices import Notice, Notices
 from gui.widgets.places import choose_export_folder, showing
 from gui.widgets.progress import TaskBar
+from gui.widgets.tabs import show_tabs
 from gui.widgets.text import clear_layout
 
 _FORECAST, _SCORE, _TRACK = range(3)
@@ -187,12 +188,7 @@ class UsePage(PageFrame):
         self.notices.show_all([trust])
         if len(content.table):
             self.forecast.display(content)
-        for tab, applies in ((_FORECAST, len(content.table) > 0), (_TRACK, not content.final.prepared.visible.all())):
-            # A call that changes nothing would make Qt forget to lay out an earlier change.
-            if self.tabs.isTabVisible(tab) != applies:
-                self.tabs.setTabVisible(tab, applies)
-        if not self.tabs.isTabVisible(self.tabs.currentIndex()):
-            self.tabs.setCurrentIndex(_SCORE)
+        show_tabs(self.tabs, {_FORECAST: len(content.table) > 0, _TRACK: not content.final.prepared.visible.all()})
         self._stack.setCurrentWidget(self._ready)
         self._show_tab()
         self._score_file()
