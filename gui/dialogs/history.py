@@ -28,6 +28,7 @@ from gui.widgets.buttons import button
 from gui.widgets.dialog_window import Dialog
 from gui.widgets.editors import ChoiceEditor, TextEditor
 from gui.widgets.progress import TaskBar
+from gui.widgets.tabs import show_tabs
 from gui.widgets.text import Label
 
 _OTHER_FIGURES = {"rank_ic": "Rank IC", "sharpe": "Sharpe ratio"}
@@ -136,7 +137,7 @@ class HistoryDialog(Dialog):
             widget.setEnabled(bool(runs))
         for part in (self._comparing, self.other):
             part.setVisible(len(runs) > 1)
-        self._tabs.setTabVisible(self._tabs.indexOf(self.settings), len(runs) > 1)
+        show_tabs(self._tabs.tabBar(), {self._tabs.indexOf(self.settings): len(runs) > 1})
         if runs:
             self.runs.select_row(chosen)
             self._choose(chosen)

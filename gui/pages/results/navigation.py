@@ -19,6 +19,7 @@ from gui.pages.results.ranking import RankingView
 from gui.pages.results.segments import DriftView, SegmentsView
 from gui.pages.results.tuning import TuningView
 from gui.pages.results.view import View
+from gui.widgets.tabs import show_tabs
 
 ViewClass = type[View[Any]]
 TABS: tuple[tuple[ViewClass, ...], ...] = (
@@ -77,20 +78,14 @@ class Navigation(QObject):
         beside = self._offered_in(TABS[own])
         with QSignalBlocker(self.tabs), QSignalBlocker(self.views):
             for at, tab in enumerate(TABS):
-                _show_tab(self.tabs, at, bool(offered := self._offered_in(tab)))
+                offered = self._offered_in(tab)
                 self.tabs.setTabText(at, (offered or tab)[0].title)
                 self.tabs.setTabToolTip(
                     at, ", ".join(view.title for view in offered[1:]) or (offered or tab)[0].summary
                 )
-            for at, view in enumerate(VIEWS):
-                _show_tab(self.views, at, view in beside)
+            show_tabs(self.tabs, {at: bool(self._offered_in(tab)) for at, tab in enumerate(TABS)})
+            show_tabs(self.views, {at: view in beside for at, view in enumerate(VIEWS)})
             self.tabs.setCurrentIndex(own)
             self.views.setCurrentIndex(VIEWS.index(self.current))
         if self.views.parentWidget():
             self.views.setVisible(len(beside) > 1)
-
-
-def _show_tab(bar: QTabBar, at: int, shown: bool) -> None:
-    # A call that changes nothing makes Qt forget to lay out the earlier changes.
-    if bar.isTabVisible(at) != shown:
-        bar.setTabVisible(at, shown)

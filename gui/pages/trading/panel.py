@@ -32,6 +32,7 @@ from gui.widgets.editors import ChoiceEditor
 from gui.widgets.empty import EmptyState
 from gui.widgets.frame import Card, Page, scrolling
 from gui.widgets.progress import TaskBar
+from gui.widgets.tabs import show_tabs
 from gui.widgets.text import Label
 
 _QUESTION = "Would it have beaten holding?"
@@ -188,8 +189,8 @@ class TradingPanel(Page):
         self.symbol.set_choices([(None, "Portfolio"), *((name, name) for name in symbols)])
         self.symbol.set_value(shown.symbol)
         self.symbol.setVisible(len(symbols) > 1)
-        self.tabs.setTabVisible(_TABS.index(_YEARS), shown.view.backtest.hold.layout.dated)
-        self.tabs.setTabVisible(_TABS.index(_SYMBOLS), len(symbols) > 1)
+        is_dated = shown.view.backtest.hold.layout.dated
+        show_tabs(self.tabs, {_TABS.index(_YEARS): is_dated, _TABS.index(_SYMBOLS): len(symbols) > 1})
 
     def _select(self, row: int) -> None:
         if shown := self._shown:
