@@ -227,4 +227,5 @@ def headline(study: Study, forecasts: Forecasts) -> str:
     among = f", for {series_words(study, len(np.unique(table.symbol_of_row[made])))}" * (len(table.symbols) > 1)
     if question_of(study) == "price":
         return f"Predictions from {time_text(now, table.time_unit)} to {last}{among}."
-    return f"{labelled.target_column} {f'on {last}' if first == last else f'from {first} to {last}'}{among}."
+    when = f"on {last}" if first == last else f"from {first} to {last}"
+    return f"The forecast of {labelled.target_column} {when}{among}."

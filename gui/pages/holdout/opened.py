@@ -63,12 +63,12 @@ class OpenedView(QWidget):
         self._show_table()
 
     def _show_table(self) -> None:
-        """The baselines are folded away, except the best in validation and those that skill is measured against."""
+        """The baselines are folded away, except the best in validation and the one that skill is measured against."""
         summary = self._summary
         assert summary
         table = summary.table
         baselines = table["role"] == "baseline"
-        folded = baselines & (baselines.cumsum() > 1) & (table["validation"] != 0) & (table["holdout"] != 0)
+        folded = baselines & (baselines.cumsum() > 1) & (table["holdout"] != 0)
         self.all_baselines.setVisible(bool(folded.any()))
         self.table.fold_rows(None if self.all_baselines.value() else folded.to_numpy())
         tip = METRICS["skill"].explanation

@@ -94,7 +94,9 @@ class HoldoutPage(PageFrame):
         prepared, evaluation, holdout = document.prepared, document.evaluation, document.own_holdout
         self._status = None
         extent = describe_holdout(prepared.plan) if prepared else ""
-        self._extent.setText(extent)
+        self._extent.setText(
+            extent + " Those that came after the opening are scored in Use." * bool(holdout and holdout.live)
+        )
         self._card.setVisible(bool(extent))
         if prepared:
             self._asking.start(partial(status_of, prepared), self._show_standing)
