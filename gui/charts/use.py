@@ -72,11 +72,11 @@ def track_figure(record: TrackRecord) -> XYFigure:
     kept = extremes(record.skill, MOST_POINTS)
     x = days(record.times[kept]) if record.time_unit else (kept + 1).astype(np.float64)
     # The first few rows' figures are so wild that they would flatten the rest.
-    lowest = np.nanmin([0, record.expected, record.skill[-1], record.low[-1]])
-    floor = 2 * lowest - 0.1
+    latest = [0, record.expected, record.skill[-1], record.low[-1], record.high[-1]]
+    floor, ceiling = 2 * np.nanmin(latest) - 0.1, 2 * np.nanmax(latest) + 0.1
 
     def line(values: np.ndarray) -> np.ndarray:
-        return np.where(values[kept] >= floor, values[kept], np.nan)
+        return np.where((floor <= values[kept]) & (values[kept] <= ceiling), values[kept], np.nan)
 
     return XYFigure(
         title=f"{model_title(record.pick)} on the live rows so far",
