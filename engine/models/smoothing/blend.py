@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
 from engine.models.smoothing.terms import SLOW_TERMS, STEADY_TERMS, Terms
+from engine.models.smoothing.turns import follow_turns
 
 _FIRST_F, _FURTHER_F = 14.0, 6.0
 """The F statistics that admit a series' first term, and each further one."""
@@ -28,7 +29,7 @@ def blended(
     missed lately is followed at each place of the `periods`. A series with no new season gets its length as the age.
     """
     terms, length = Terms(values, seasons, periods, start), values.shape[1]
-    forecasts = np.empty((*ahead.shape[:2], length - start))
+    forecasts, next_step = np.zeros((*ahead.shape[:2], length - start)), np.zeros(values.shape)
     one_step = _Regression(terms, np.ones((1, 1), np.int64))
     regressions = [one_step if (steps == 1).all() else _Regression(terms, steps) for steps in ahead]
     for block in _blocks(start, int(terms.valid_until.max())):
@@ -36,10 +37,12 @@ def blended(
         admitted = _admitted(one_step.products, one_step.rows)
         shared = terms.of(block)
         made = {each: each.advance(block, shared, admitted) for each in dict.fromkeys([one_step, *regressions])}
+        next_step[:, block] = made[one_step]
         if block.start >= start:
             forecasts[..., block.start - start : block.stop - start] = [made[each] for each in regressions]
+    follow_turns(forecasts, next_step, terms, ahead, [each.base for each in regressions])
     ends = np.column_stack([terms.valid_until, terms.replaced])
-    del terms, one_step, regressions
+    del terms, one_step, regressions, next_step
     # Weights that were learned with a season left in would count it twice, so its series starts again.
     for age, replaced in np.unique(ends[ends[:, 0] < length], axis=0).tolist():
         own = (ends == (age, replaced)).all(axis=1)
@@ -58,14 +61,14 @@ class _Regression:
 
     def __init__(self, terms: Terms, ahead: Ints) -> None:
         self._terms, self._ahead = terms, np.broadcast_to(ahead, terms.values.shape)
-        self._base, self._own = terms.looking(ahead)
+        self.base, self._own = terms.looking(ahead)
         series, size = len(terms.values), terms.count + len(self._own) + 1
         self.products, self.rows = np.zeros((series, size, size)), np.zeros(series)
         self._waiting, self._due = np.zeros((series, size, 0)), np.zeros((series, 0), np.int64)
 
     def advance(self, block: slice, shared: list[Floats], admitted: Bools) -> Floats:
         """Returns the block's forecasts, made with the weights from before it, and then learns from it."""
-        terms, base, step = self._terms, self._base[:, block], self._terms.step[:, block]
+        terms, base, step = self._terms, self.base[:, block], self._terms.step[:, block]
         due, last = np.arange(block.start, block.stop) + self._ahead[:, block], terms.values.shape[1] - 1
         outcome = np.take_along_axis(terms.values, np.minimum(due, last), axis=1) - base
         lines = np.stack([*shared, *(term[:, block] for term in self._own), outcome], axis=1)

@@ -16,7 +16,7 @@ _FAINT = 3.0
 _LEAST_EVIDENCE = 8.0
 _NOISE_CYCLES, _NOISE_STEPS = 6, 400
 """The noise is measured on so many of the latest cycles, or steps if those are more."""
-_GROWTH = 1.3
+_GROWTH, _EDGES = 1.3, 12
 _NEIGHBOURS = 5
 
 
@@ -94,6 +94,11 @@ class _Cycles:
         values, level = (each.take(self._times, axis=1, mode="clip") for each in (values, level))
         known = known.take(self._times, axis=1, mode="clip")
         departure = values - level
+        if has_two and (edge := places // _EDGES) > 2:
+            # A season ends where it began. A slope across a cycle comes from a trend that bends.
+            ends, starts = departure[..., -edge:].mean(axis=2), departure[:, :2, :edge].mean(axis=2)
+            rises = np.hstack([np.diff(starts), np.diff(ends)])
+            departure -= rises[..., None] * np.linspace(0, 1, places)
         if has_two:
             # A trend shifts a whole cycle, which is no season.
             departure -= (departure @ np.full(places, 1 / places))[..., None]

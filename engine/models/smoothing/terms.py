@@ -21,12 +21,12 @@ class Terms:
 
     def __init__(self, values: Floats, seasons: Sequence[float], periods: Sequence[int], start: int) -> None:
         self.values, self.known, self._seasons = values, ~np.isnan(values), []
-        self._adjusted = filled = carried_forward(values)
-        self.step = typical_step(self._adjusted)
+        self.adjusted = filled = carried_forward(values)
+        self.step = typical_step(self.adjusted)
         self.valid_until, self.replaced = np.full(len(values), values.shape[1]), np.zeros(len(values), np.int64)
         """By series: the age at which a new season shows, and how many shorter ones that one includes."""
         for at, period in enumerate(seasons):
-            season = Season(self._adjusted, self.known, self.step, period, start)
+            season = Season(self.adjusted, self.known, self.step, period, start)
             includes = bool(at) and period % seasons[at - 1] == 0
             new = season.found & (includes | ~season.found[:, :1])
             age = np.where(new.any(axis=1), season.ages[new.argmax(axis=1)], values.shape[1])
@@ -34,18 +34,18 @@ class Terms:
             self.valid_until = np.minimum(self.valid_until, age)
             if season.found.any():
                 self._seasons.append(season)
-                self._adjusted = carried_forward(np.where(self.known, self._adjusted - season.current(), np.nan))
-                self.step = typical_step(self._adjusted)
-        self._seasonal, self._excess = filled - self._adjusted, np.zeros(values.shape)
+                self.adjusted = carried_forward(np.where(self.known, self.adjusted - season.current(), np.nan))
+                self.step = typical_step(self.adjusted)
+        self._seasonal, self._excess = filled - self.adjusted, np.zeros(values.shape)
         """The seasonal part of each value, and the share by which the value is above the seasons' own level."""
         for season in self._seasons:
             expected = season.level + self._seasonal
             own = season.is_in_force()
-            self._excess[own] = np.nan_to_num((self._adjusted - season.level)[own] / expected[own]).clip(-1, 1)
-        self._missed = [_Missed(self._adjusted, self.known, period) for period in periods]
-        self._first = self._adjusted[:, :1]
+            self._excess[own] = np.nan_to_num((self.adjusted - season.level)[own] / expected[own]).clip(-1, 1)
+        self._missed = [_Missed(self.adjusted, self.known, period) for period in periods]
+        self._first = self.adjusted[:, :1]
         self._means, self._sum = np.zeros((len(_LEVEL_WEIGHTS), len(values))), np.zeros((len(values), 1))
-        self.changes = np.diff(self._adjusted, axis=1, prepend=self._first)
+        self.changes = np.diff(self.adjusted, axis=1, prepend=self._first)
         self._own = [self.changes, lagged(self.changes, 1), lagged(self.changes, 2)]
         self._own += [lagged(missed.at(np.ones(1, np.int64)), 1) for missed in self._missed]
         self.count = len(_LEVEL_WEIGHTS) + 3 + len(self._own)
@@ -55,11 +55,11 @@ class Terms:
         pattern = sum((season.pattern(ahead) for season in self._seasons), np.zeros(self.values.shape))
         # On a day that is half as busy as usual, the season may swing half as far.
         swing = (pattern - self._seasonal) * self._excess
-        return self._adjusted + pattern, [*(missed.at(ahead) for missed in self._missed), swing]
+        return self.adjusted + pattern, [*(missed.at(ahead) for missed in self._missed), swing]
 
     def of(self, block: slice) -> list[Floats]:
         """Returns the terms that all horizons share. Blocks must come in order."""
-        now = self._adjusted[:, block] - self._first
+        now = self.adjusted[:, block] - self._first
         means = [exponential_mean(now, *pair) for pair in zip(_LEVEL_WEIGHTS, self._means, strict=True)]
         sums = now.cumsum(axis=1) + self._sum
         self._means, self._sum = np.array([mean[:, -1] for mean in means]), sums[:, -1:]

@@ -104,6 +104,14 @@ def test_a_smooth_year_is_known_after_two_years(period, year, horizon, most):
     assert excess(series, mean, round(2 * year) + 1, horizon, periods=(period,), year=year) < most
 
 
+@pytest.mark.parametrize("days", [600, 1500])
+def test_growth_that_levels_off_is_followed(days):
+    """Going on with the trend so far, or taking its bend for a year, gave over three times the ideal error."""
+    mean = 100 + 1000 / (1 + np.exp(5 - 10 * np.arange(days) / days))
+    series = mean + np.random.default_rng(12).normal(0, 15, (10, days))
+    assert excess(series, mean, days // 2, 7, year=365.25) < 1.5
+
+
 def test_a_steep_trend_is_not_taken_for_a_year():
     mean = np.resize(WEEK, 1200) * np.linspace(50, 600, 1200)
     assert excess(np.random.default_rng(10).poisson(mean, (10, 1200)), mean, 730, year=365.25) < 1.08
