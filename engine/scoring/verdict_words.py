@@ -33,7 +33,7 @@ EXPLANATIONS = {
 }
 _MOST_NAMED = 3
 _DOUBTS = {
-    POOLED_MEAN: "the mean of all series could do as well",
+    POOLED_MEAN: "simply predicting the average of all series could do as well",
     BEST_OF_EACH: "giving each series its own best simple rule could do as well",
 }
 _UNITS = {"time": "test time", "fold": "fold", "group": "test group", "row": "test row"}

@@ -14,6 +14,7 @@ from engine.models.smoothing.turns import follow_turns
 
 _FIRST_F, _FURTHER_F = 14.0, 6.0
 """The F statistics that admit a series' first term, and each further one."""
+_EARLY_CYCLES = 4
 _WARM_UP, _GROWTH, _LONGEST_BLOCK = 10, 1.2, 2**15
 _LARGEST_CHANGE, _LARGEST_OUTCOME = 4.0, 12.0
 """In typical steps. Beyond these a row counts for less, so that one slipped value teaches nothing."""
@@ -28,8 +29,24 @@ def blended(
     known value; later ones may be NaN. The `seasons` are removed where they show, shortest first, and what they have
     missed lately is followed at each place of the `periods`. A series with no new season gets its length as the age.
     """
-    terms, length = Terms(values, seasons, periods, start), values.shape[1]
-    forecasts, next_step = np.zeros((*ahead.shape[:2], length - start)), np.zeros(values.shape)
+    length, forecasts = values.shape[1], np.zeros((*ahead.shape[:2], values.shape[1] - start))
+    # Where every series shows a new season early and must start again, the rest need not be worked through twice.
+    early = start + int(_EARLY_CYCLES * max(seasons, default=length))
+    if 4 * early > length or (terms := Terms(values[:, :early], seasons, periods, start)).valid_until.max() == early:
+        terms = Terms(values, seasons, periods, start)
+    _forecast(terms, ahead[..., : terms.values.shape[1]], start, forecasts[..., : terms.values.shape[1] - start])
+    ends = np.column_stack([terms.valid_until, terms.replaced])
+    del terms
+    # Weights that were learned with a season left in would count it twice, so its series starts again.
+    for age, replaced in np.unique(ends[ends[:, 0] < length], axis=0).tolist():
+        own = (ends == (age, replaced)).all(axis=1)
+        forecasts[:, own, age - start :] = blended(values[own], seasons[replaced:], periods, ahead[:, own], age)[0]
+    return forecasts, ends[:, 0]
+
+
+def _forecast(terms: Terms, ahead: Ints, start: int, forecasts: Floats) -> None:
+    """Fills in the `forecasts`, which begin at the origin `start`, as far as the terms are valid."""
+    next_step = np.zeros(terms.values.shape)
     one_step = _Regression(terms, np.ones((1, 1), np.int64))
     regressions = [one_step if (steps == 1).all() else _Regression(terms, steps) for steps in ahead]
     for block in _blocks(start, int(terms.valid_until.max())):
@@ -41,17 +58,10 @@ def blended(
         if block.start >= start:
             forecasts[..., block.start - start : block.stop - start] = [made[each] for each in regressions]
     follow_turns(forecasts, next_step, terms, ahead, [each.base for each in regressions])
-    ends = np.column_stack([terms.valid_until, terms.replaced])
-    del terms, one_step, regressions, next_step
-    # Weights that were learned with a season left in would count it twice, so its series starts again.
-    for age, replaced in np.unique(ends[ends[:, 0] < length], axis=0).tolist():
-        own = (ends == (age, replaced)).all(axis=1)
-        forecasts[:, own, age - start :] = blended(values[own], seasons[replaced:], periods, ahead[:, own], age)[0]
-    return forecasts, ends[:, 0]
 
 
 def _blocks(start: int, stop: int) -> Iterator[slice]:
-    yield slice(0, start)
+    yield from (slice(first, min(first + _LONGEST_BLOCK, start)) for first in range(0, start, _LONGEST_BLOCK))
     while start < stop:
         yield slice(start, start := min(int(start * _GROWTH), start + _LONGEST_BLOCK, stop))
 

@@ -7,13 +7,15 @@ shrunk by the noise at its own frequency. So a smooth yearly wave needs few year
 import numpy as np
 from numpy.typing import NDArray
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Floats, Ints, owners, spread_over
 from engine.models.smoothing.filters import lagged, trailing_mean
 
 _LARGEST_DEPARTURE, _SETTLED_STEP = 3, 24
 _FAINT = 3.0
 """A harmonic with less than so many times the power of its noise may well be noise."""
 _LEAST_EVIDENCE = 8.0
+_MOST_CYCLES = 300
+"""A pattern that takes more cycles than this to show is too faint to matter."""
 _NOISE_CYCLES, _NOISE_STEPS = 6, 400
 """The noise is measured on so many of the latest cycles, or steps if those are more."""
 _GROWTH, _EDGES = 1.3, 12
@@ -21,7 +23,7 @@ _NEIGHBOURS = 5
 
 
 class Season:
-    """Arrays are series × time. `values` has no NaN, and `step` is their typical step, or 0 where one is missing.
+    """Arrays are series × time. `values` has its gaps filled, and `step` is its typical step.
 
     The pattern is in amounts or in shares of the level, whichever explains more. `period` need not be whole. The first
     estimate, at the age `start`, also stands for the times before it.
@@ -31,7 +33,7 @@ class Season:
         self._period, self._places, self._times = period, int(period), np.arange(values.shape[1])
         self.level = level = trailing_mean(values, self._places)
         ages = _ages(start, period, values.shape[1])
-        self._estimate = np.maximum(np.searchsorted(ages, self._times, side="right") - 1, 0)
+        self._estimate = owners(np.array([0, *ages[1:], values.shape[1]]))
         self._amounts, self._shares = np.zeros((2, len(values), len(ages), self._places))
         self.found = np.zeros((len(values), len(ages)), dtype=bool)
         """By series and estimate: whether it has a pattern."""
@@ -57,9 +59,10 @@ class Season:
         """Returns the seasonal part of the value so many steps after each time."""
         if not self.found.any():
             return np.zeros(self.level.shape)
-        later = self._times + ahead
-        place = np.minimum(later - _first_step((later + 0.5) // self._period, self._period), self._places - 1)
-        where = np.atleast_2d(self._estimate * self._places + place)
+        later = self._times + (ahead.flat[0] if ahead.min() == ahead.max() else ahead)
+        firsts = _first_step(np.arange(later.max() // self._period + 3), self._period)
+        places = np.minimum(np.arange(firsts[-1]) - spread_over(firsts[:-1], firsts), self._places - 1)
+        where = np.atleast_2d(self._estimate * self._places + places.take(later))
         amounts, shares = (
             np.take_along_axis(each.reshape(len(each), -1), where, axis=1) for each in (self._amounts, self._shares)
         )
@@ -80,7 +83,10 @@ def _ages(start: int, period: float, stop: int) -> list[int]:
 
 
 class _Cycles:
-    """The departures from the level, over their noise, as series × cycles × places."""
+    """The departures from the level, over their noise, as series × cycles × places.
+
+    With `has_two`, it serves ages of two cycles or more, and reads whole cycles only.
+    """
 
     def __init__(self, values: Floats, known: Bools, level: Floats, step: Floats, period: float, has_two: bool) -> None:
         places, length = int(period), values.shape[1]
@@ -133,7 +139,7 @@ class _Cycles:
         whole_to_part = np.where(seen, 1 / squares, 0.0).sum(axis=1) / np.square(pull).sum(axis=(1, 2))
         noise = _power(np.fft.rfft(moves)[..., 1:]).sum(axis=1) * whole_to_part[:, None]
         spare = ((one > 0).sum(axis=1) * (1 - 1 / np.maximum(counts, 1))).sum(axis=1, keepdims=True) / places
-        return in_shares, _shrunk(profile, noise, spare)
+        return in_shares, _shrunk(profile, noise, spare, whole)
 
     def _before(self, age: int, cycles: slice) -> list[Floats]:
         known = self._times[cycles] < age
@@ -150,8 +156,8 @@ def _power(harmonics: NDArray[np.complex128]) -> Floats:
     return np.asarray(harmonics.real**2 + harmonics.imag**2)
 
 
-def _shrunk(profile: Floats, noise: Floats, spare: Floats) -> Floats:
-    """Takes the noise in each harmonic of the profile, as measured on `spare` cycles. Gives zeros on weak evidence."""
+def _shrunk(profile: Floats, noise: Floats, spare: Floats, cycles: int) -> Floats:
+    """Takes a mean of `cycles`, and its harmonics' noise, as measured on `spare` ones. Gives zeros on weak evidence."""
     harmonics = np.fft.rfft(profile)
     if (count := noise.shape[1]) > _NEIGHBOURS:
         padded = np.pad(noise, ((0, 0), (_NEIGHBOURS // 2,) * 2), mode="symmetric")
@@ -160,7 +166,7 @@ def _shrunk(profile: Floats, noise: Floats, spare: Floats) -> Floats:
         noise, spare = np.maximum(near, np.minimum(noise, 2.5 * near)), _NEIGHBOURS * spare
     strength = np.nan_to_num(_power(harmonics[:, 1:]) / np.maximum(noise, 1e-300))
     # Minus the logarithm of each harmonic's p-value, by the F distribution.
-    surprise = np.nan_to_num(spare * np.log1p(strength / spare))
+    surprise = np.nan_to_num(spare * np.log1p(strength * min(1, _MOST_CYCLES / cycles) / spare))
     # Only the strongest few count, since one chance jump shows in all harmonics at once.
     evidence = np.maximum(np.sort(surprise)[:, -2:] - np.log(count), 0).sum(axis=1, keepdims=True)
     harmonics[:, 0] = 0

@@ -29,9 +29,10 @@ def follow_turns(forecasts: Floats, next_step: Floats, terms: Terms, ahead: Ints
     inverse_step = np.divide(1.0, terms.step[:, start:-1], out=np.zeros(counts.shape), where=counts)
 
     def loss(misses: Floats) -> Floats:
-        return np.fmin(np.square(misses * inverse_step), _LARGEST_MISS**2 * counts)
+        misses *= inverse_step
+        return np.fmin(np.square(misses, out=misses), _LARGEST_MISS**2, out=misses)
 
-    own = loss(next_step[:, start:-1] - terms.values[:, start + 1 :]) / _HANDICAP
+    own = loss(np.nan_to_num(next_step[:, start:-1] - terms.values[:, start + 1 :], copy=False)) / _HANDICAP
     now = terms.adjusted - terms.adjusted[:, :1]
     best = np.full(own.shape, _LEAST_LEAD)
     for weight in _WEIGHTS:

@@ -212,7 +212,7 @@ def test_pooling_alone_is_no_skill_but_a_pooled_signal_is(kind, model):
     verdict = judged(rising, horizon="12 bars", **study).verdict
     assert verdict.models[model].low > 0
     assert verdict.verdict == "no_evidence"
-    assert "the mean of all series could do as well" in verdict.headline
+    assert "simply predicting the average of all series could do as well" in verdict.headline
     assert judged(signalled(5), **study).verdict.verdict == "beats_baseline"
 
 
