@@ -142,3 +142,21 @@ def test_one_class_of_three_can_be_sought(mouse, load):
     assert mouse.window.document.prepared.labelled.classes == ("not high", "high")
     mouse.choose("target.positive", "every class")
     assert len(mouse.window.document.prepared.labelled.classes) == 3
+
+
+def test_long_model_names_leave_every_folds_score_in_view(mouse, load, shop):
+    load(shop, **{"models": [{"kind": "ridge", "name": "ridge with a very long name"}], "target.horizon": "1 bar"})
+    walk_throughs.run(mouse)
+    settle(mouse.window.document)
+    view = mouse.page.view.folds.view
+    assert view.horizontalHeader().length() <= view.viewport().width()
+
+
+def test_skipped_series_go_by_their_names(mouse, load):
+    frame = sales(3, 96).rename(columns={"price": "Turnover"})
+    frame["Shop"] = frame["symbol"].map({"S0": "North", "S1": "South", "S2": "West"})
+    late = frame[(frame["symbol"] != "S2") | (frame.groupby("symbol").cumcount() > 50)]
+    load(late, **{"models": [{"kind": "ridge"}], "target.horizon": "1 bar"})
+    walk_throughs.run(mouse)
+    mouse.show_tab("Audit")
+    assert "‘West’ has too few rows" in visible_text(mouse.page)

@@ -11,8 +11,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from engine.core.arrays import Floats, Ints
-from engine.core.overlap import reaches
-from engine.splits.plan import Plan, Role
+from engine.workflow.shown_rows import rows_before_holdout
 from gui.charts.legend import Key
 from gui.charts.timeline.frame import Frame, fill_boxes
 from gui.charts.timeline.lanes import Lanes, checksums
@@ -73,17 +72,6 @@ class Backdrop:
         rows = rows[slice(*np.searchsorted(rows, self._table.bounds[symbol : symbol + 2]))]
         return self._table.times[rows - 1] + self.spacing, self._table.times[rows]
 
-    def series(self, plan: Plan, symbol: int) -> tuple[Ints, Floats]:
-        """The symbol's times and values up to its holdout, which on time data is always its last rows."""
-        regions, (start, stop) = plan.regions, self._table.bounds[symbol : symbol + 2]
-        first = np.searchsorted(regions.symbol, symbol)
-        if first < len(regions) and regions.symbol[first] == symbol and regions.role[first] == Role.HOLDOUT:
-            stop = regions.start[first]
-            if self.labelled.present is None:
-                # The column is the label, whose last values before the holdout tell what happened inside it.
-                stop = start + np.r_[reaches(self.labelled.label_end[start:stop], regions.first[first]), True].argmax()
-        return self._table.times[start:stop], self._table.frame[self.column].to_numpy()[start:stop]
-
     def paint_behind(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
         if frame.is_dense:
             return
@@ -98,7 +86,8 @@ class Backdrop:
     def paint_strip(self, painter: QPainter, frame: Frame, lanes: Lanes, colours: Colours) -> None:
         """Fills the frame with the one symbol's series or, where it has none, with how many rows it has over time."""
         if self.column:
-            self._paint_series(painter, frame, *self.series(lanes.plan, int(lanes.symbols[0])), colours)
+            rows, table = rows_before_holdout(self.labelled, lanes.plan, int(lanes.symbols[0])), self._table
+            self._paint_series(painter, frame, table.times[rows], table.frame[self.column].to_numpy()[rows], colours)
         else:
             self._paint_density(painter, frame, int(lanes.symbols[0]), colours)
 

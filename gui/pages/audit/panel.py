@@ -98,7 +98,7 @@ class AuditPanel(Page):
         evaluation = document.evaluation
         audited = evaluation is not None and evaluation.results.complete and evaluation.verdict is not None
         results = evaluation.results if evaluation and audited else None
-        findings = in_brief(results.findings, results.study, results.plan) if results else []
+        findings = in_brief(results.findings, results.study, results.plan, results.series_names) if results else []
         self.headline.setText(audit_summary(findings))
         self.headline.setVisible(audited)
         self.findings.show_findings(findings)

@@ -23,6 +23,7 @@ from gui.widgets.text import Label
 
 _MOST_FOR_THE_LEADERBOARD = 0.56
 _WIDEST_COLUMN = 180
+_NARROWEST_NAMES = 90
 _PIVOTS = {"fold": "By fold", "symbol": "By {}", "both": "By {} and fold"}
 
 
@@ -55,6 +56,7 @@ class Overview(View[_Sheets]):
         self.leaderboard.tools.insertWidget(2, self.all_baselines)
         yield
         self.folds = ScoreTable("Fold scores", document.selection, self.pivot)
+        self.folds.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._heading = Label("By fold", "heading", wrap=False)
         self.folds.tools.insertWidget(0, self._heading)
         self.notes = Label(kind="muted")
@@ -99,6 +101,14 @@ class Overview(View[_Sheets]):
             self._tables.setSizes([width, self.width() - width - self._tables.handleWidth()])
             self._halves.setSizes([height, self.height() - height - self._halves.handleWidth()])
 
+    def _shorten_names(self) -> None:
+        """Narrows the fold table's names, if that brings all its figures into view."""
+        view = self.folds.view
+        if self.isVisible() and view.model().columnCount():
+            left = self._tables.sizes()[1] - self.folds.whole_size.width() + view.columnWidth(0)
+            if _NARROWEST_NAMES <= left < view.columnWidth(0):
+                view.setColumnWidth(0, left)
+
     def _set_pivot(self, pivot: str) -> None:
         self._pivot = pivot
         self.outdated.emit()
@@ -137,5 +147,6 @@ class Overview(View[_Sheets]):
         self.folds.show_sheet(content.folds, focus, folded + all_zero)
         self.notes.setText(content.notes)
         self._share_room()
+        self._shorten_names()
         # The tables are painted first: with the timeline, that is too much to do at one go beside a run.
         self._later.soon(partial(self.timeline.set_plan, plan, focus.labelled, content.colours, titles))

@@ -23,7 +23,8 @@ _ABOUT_ROWS = {"rows_lost", "undefined_values", "missing_outcomes", "flat_moves"
 def blocks(subject: Subject) -> Iterator[Block]:
     of_data = [] if "data" in subject.study.report.omit else about_data(subject)
     told = [each for each in (*of_data, *subject.holdout_status.findings) if each.severity == "info"]
-    found = [each for each in in_brief(subject.findings, subject.study, subject.plan) if each not in told]
+    brief = in_brief(subject.findings, subject.study, subject.plan, subject.results.series_names)
+    found = [each for each in brief if each not in told]
     if not found:
         return
     meanings = [text for severity, text in _MEANINGS.items() if any(each.severity == severity for each in found)]
