@@ -65,9 +65,7 @@ class WalkForward(Strategy):
             need, key = f"at least {in_words(least)}", "split.min_train" if self.min_train else "split.test"
             if self._wanted_folds and not self.min_train:
                 need, key = f"{need} (`split.min_train_rows`)", "split.min_train_rows"
-        # A test whose labels are all known only inside the holdout would have no rows.
-        has_rows = has_dates & (test_start < np.minimum(test_stop, len(axis) - axis.unsettled))
-        latest = np.flatnonzero(fits & has_rows)[: self._wanted_folds][::-1]
+        latest = np.flatnonzero(fits & has_dates & (test_start < test_stop))[: self._wanted_folds][::-1]
         if not len(latest):
             test = in_words(self.test) if self.test else f"{test_stop[0] - test_start[0]:,} bars"
             message = f"No fold fits: training on {need} and testing on {test} needs more than the {axis.size_text}."
