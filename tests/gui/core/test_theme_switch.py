@@ -1,4 +1,5 @@
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QWidget
 
 from gui.core import theme
 from tests.gui.driving import open_file, settle, wait_until
@@ -11,6 +12,11 @@ def pictures(window):
         page = window.show_step(step)
         for _ in range(3):
             settle(window.document)
+        # Neither where an earlier test left the pointer nor the machine's speed may count.
+        for widget in page.findChildren(QWidget):
+            widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+        if step == "models":
+            page.estimate.setText("Some time")
         yield page.grab().toImage()
 
 
