@@ -100,11 +100,9 @@ class _Cycles:
         values, level = (each.take(self._times, axis=1, mode="clip") for each in (values, level))
         known = known.take(self._times, axis=1, mode="clip")
         departure = values - level
-        if has_two and (edge := places // _EDGES) > 2:
+        if has_two and places > 2 * _EDGES:
             # A season ends where it began. A slope across a cycle comes from a trend that bends.
-            ends, starts = departure[..., -edge:].mean(axis=2), departure[:, :2, :edge].mean(axis=2)
-            rises = np.hstack([np.diff(starts), np.diff(ends)])
-            departure -= rises[..., None] * np.linspace(0, 1, places)
+            departure -= _rises(departure)[..., None] * np.linspace(0, 1, places)
         if has_two:
             # A trend shifts a whole cycle, which is no season.
             departure -= (departure @ np.full(places, 1 / places))[..., None]
@@ -150,6 +148,19 @@ class _Cycles:
     def _summed(departure: Floats, one: Floats, level: Floats) -> Floats:
         pairs = (departure, one), (departure, level), (one, one), (level, level)
         return np.array([*(np.einsum("ijk,ijk->ik", *pair) for pair in pairs), (one > 0).sum(axis=1)])
+
+
+def _rises(departure: Floats) -> Floats:
+    """Each cycle's rise: between single values where a series is smooth, and between means where it is noisy."""
+    changes = np.diff(departure[:, :2])
+    persistence = (changes[..., 1:] * changes[..., :-1]).sum(axis=(1, 2)) / np.square(changes).sum(axis=(1, 2))
+    smooth = np.nan_to_num(4 * persistence).clip(0, 1)[:, None]
+
+    def between(edge: int) -> Floats:
+        starts, ends = departure[:, :2, :edge].mean(axis=2), departure[..., -edge:].mean(axis=2)
+        return np.hstack([np.diff(starts), np.diff(ends)])
+
+    return np.asarray(smooth * between(1) + (1 - smooth) * between(departure.shape[2] // _EDGES))
 
 
 def _power(harmonics: NDArray[np.complex128]) -> Floats:

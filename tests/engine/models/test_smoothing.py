@@ -112,6 +112,12 @@ def test_growth_that_levels_off_is_followed(days):
     assert excess(series, mean, days // 2, 7, year=365.25) < 1.5
 
 
+def test_no_year_is_seen_in_the_moving_average_of_a_random_walk():
+    walks = 100 + np.random.default_rng(13).normal(size=(30, 1506)).cumsum(axis=1)
+    averages = pd.DataFrame(walks.T).rolling(7).mean().dropna().to_numpy().T
+    assert excess(averages, np.roll(averages, 1, axis=1), 700, year=365.25) < 0.27
+
+
 def test_a_steep_trend_is_not_taken_for_a_year():
     mean = np.resize(WEEK, 1200) * np.linspace(50, 600, 1200)
     assert excess(np.random.default_rng(10).poisson(mean, (10, 1200)), mean, 730, year=365.25) < 1.08
