@@ -81,24 +81,37 @@ def accuracy(sources, folder):
     return missed
 
 
+def retail_races(peer, folder):
+    """Foldwise fits in each of five folds, and so does AutoETS. Fitting it only once is the peer's quickest way."""
+    from tests.benchmarks.waiting import in_the_window
+
+    study = folder / "study.toml"
+    defaults = foldwise("run", RETAIL, "--out", folder), in_the_window(study)[1]
+    study.write_text(study.read_text().partition('[[models]]\nkind = "extra_trees"')[0])
+    ridge = foldwise("run", study, "--out", folder), in_the_window(study)[1]
+    origins = pd.read_csv(folder / "predictions.csv", usecols=["time", "target_time"])
+    known = pd.read_csv(RETAIL, usecols=["Series ID", "Month", "Turnover"])[["Series ID", "Month", "Turnover"]]
+    known[pd.to_datetime(known["Month"]) <= origins["target_time"].max()].to_csv(folder / "data.csv", index=False)
+    backtest = peer, PEER_SIDE, "backtest", folder / "data.csv", origins["time"].nunique() - 11
+    theirs, once = seconds(*backtest, 5), seconds(*backtest, 1)
+    return {
+        "Retail, the defaults, `foldwise run`": (defaults[0], theirs, 2),
+        "Retail, the defaults, from Run to results": (defaults[1], theirs, 2),
+        "Retail, smoothing and ridge, `foldwise run`": (ridge[0], theirs, 0),
+        "Retail, smoothing and ridge, from Run to results": (ridge[1], theirs, 10),
+        "The same, against AutoETS fitted once": (ridge[1], once, 0),
+    }
+
+
 def races(peer, data, folder):
-    """Whole processes, one after the other, on an idle machine."""
+    """One after the other, on an idle machine."""
     write_study(data / "Tourism_monthly.csv", folder)
     own = foldwise("predict", folder / "study.toml", "--pick", "smoothing", "--out", folder / "out")
     times = {"Tourism monthly, forecast": (own, seconds(peer, PEER_SIDE, "forecast", folder / "data.csv", 24, 12), 10)}
-    if RETAIL.is_file():
-        defaults = foldwise("run", RETAIL, "--out", folder)
-        study = folder / "study.toml"
-        study.write_text(study.read_text().partition('[[models]]\nkind = "extra_trees"')[0])
-        ridge = foldwise("run", study, "--out", folder)
-        origins = pd.read_csv(folder / "predictions.csv", usecols=["time", "target_time"])
-        known = pd.read_csv(RETAIL, usecols=["Series ID", "Month", "Turnover"])[["Series ID", "Month", "Turnover"]]
-        known[pd.to_datetime(known["Month"]) <= origins["target_time"].max()].to_csv(folder / "data.csv", index=False)
-        theirs = seconds(peer, PEER_SIDE, "backtest", folder / "data.csv", origins["time"].nunique() - 11)
-        times |= {"Retail, the defaults": (defaults, theirs, 2), "Retail, smoothing and ridge": (ridge, theirs, 10)}
+    times |= retail_races(peer, folder) if RETAIL.is_file() else {}
     print("| Race | Foldwise | statsforecast | Times faster | Goal |\n|---|---|---|---|---|")
     for name, (own, theirs, goal) in times.items():
-        print(f"| {name} | {own:.1f} s | {theirs:.1f} s | {theirs / own:.1f} | {goal} |")
+        print(f"| {name} | {own:.1f} s | {theirs:.1f} s | {theirs / own:.1f} | {goal or ''} |")
     return any(theirs < goal * own for own, theirs, goal in times.values())
 
 
@@ -109,6 +122,7 @@ def main():
     parser.add_argument("--race", action="store_true")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as folder:
+        os.environ["FOLDWISE_HOME"] = str(Path(folder, "home"))
         seconds(arguments.peer, PEER_SIDE, "export", data)
         if arguments.race:
             return int(races(arguments.peer, Path(data), Path(folder)))
