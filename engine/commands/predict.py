@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    with opened_study(arguments) as (prepared, options, progress):
+    with opened_study(arguments, early=arguments.pick != "smoothing") as (prepared, options, progress):
         from engine.commands.output import wrapped
         from engine.export.final import write_final
         from engine.workflow.final import FinalModel, final_spec, needs_validation

@@ -46,31 +46,40 @@ def _job_count(text: str) -> int:
     return int(text)
 
 
-def opened_study(arguments: argparse.Namespace) -> AbstractContextManager[tuple[PreparedStudy, RunOptions, Progress]]:
-    """Reads the study and its data while the workers start, and ends them afterwards."""
+def opened_study(
+    arguments: argparse.Namespace, early: bool = True
+) -> AbstractContextManager[tuple[PreparedStudy, RunOptions, Progress]]:
+    """Reads the study and its data while the workers start, and ends them afterwards.
+
+    Unless they are wanted `early`, they start only if there is work for them.
+    """
     from engine.study.toml import load_study
 
     study = load_study(arguments.study)
     needs_estimators = any(model.traits.uses_features and not model.traits.is_least_squares for model in study.models)
+    needs_estimators |= "models" not in study.model_fields_set
 
     def prepared(progress: Progress) -> PreparedStudy:
         from engine.workflow.pipeline import prepare
 
         return prepare(study, progress)
 
-    return while_workers_start(arguments, prepared, needs_estimators)
+    return while_workers_start(arguments, prepared, needs_estimators, early)
 
 
 @contextmanager
 def while_workers_start(
-    arguments: argparse.Namespace, prepare: Callable[[Progress], PreparedStudy], needs_estimators: bool = True
+    arguments: argparse.Namespace,
+    prepare: Callable[[Progress], PreparedStudy],
+    needs_estimators: bool = True,
+    early: bool = True,
 ) -> Iterator[tuple[PreparedStudy, RunOptions, Progress]]:
     """Calls `prepare` while the workers start, makes the output folder, and ends the workers afterwards."""
     from engine.core.files import make_folder
     from engine.run import pool
 
     warming = threading.Thread(target=pool.warm_up, args=(arguments.jobs, needs_estimators), daemon=True)
-    if not arguments.cluster:
+    if early and not arguments.cluster:
         import joblib  # noqa: F401 (importing it in two threads at once can deadlock)
 
         warming.start()

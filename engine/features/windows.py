@@ -37,8 +37,14 @@ def exponential_mean(panel: Panel, values: Floats, weight: float, least_rows: in
     """Gives each symbol's exponentially weighted mean, in which `weight` is that of the newest value."""
     import pandas as pd
 
-    by_symbol = pd.Series(values).groupby(panel.symbols, sort=False)
-    means: Floats = by_symbol.ewm(alpha=weight, min_periods=least_rows).mean().to_numpy(copy=True)
+    means, lengths = np.empty(len(values)), np.diff(panel.bounds)
+    # Series of like length are the columns of one frame, since grouping by symbol takes ten times as long.
+    size_class = np.ceil(np.log2(lengths.clip(1)))
+    for own in (size_class == each for each in np.unique(size_class)):
+        rows, inside = own.repeat(lengths), np.arange(lengths[own].max()) < lengths[own, None]
+        padded = np.full(inside.shape, np.nan)
+        padded[inside] = values[rows]
+        means[rows] = pd.DataFrame(padded.T).ewm(alpha=weight, min_periods=least_rows).mean().to_numpy().T[inside]
     return means
 
 

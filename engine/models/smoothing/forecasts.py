@@ -56,10 +56,11 @@ def smoothing_forecasts(values: Floats, bounds: Ints, periods: Sequence[int], ah
 
 
 def _groups(lengths: Ints) -> Iterator[Ints]:
-    """Series of like length, few enough to bound the memory."""
+    """Series of like length, in even groups that are small enough to bound the memory."""
     left = np.argsort(-lengths, kind="stable")
     while len(left):
-        size = np.clip(_CELLS_AT_ONCE // lengths[left[0]], 1, _SERIES_AT_ONCE)
+        most = np.clip(_CELLS_AT_ONCE // lengths[left[0]], 1, _SERIES_AT_ONCE)
+        size = -(-len(left) // -(-len(left) // most))
         yield left[:size]
         left = left[size:]
 

@@ -19,17 +19,17 @@ def smoothed_levels(study: Study, labelled: LabelledData) -> Floats:
     """Returns each row's forecast of the target column, which must be published at once, one horizon later."""
     table, kind, present = labelled.table, kind_of(study.target), labelled.present
     assert present is not None
-    targets = (study.at_horizon(horizon).target for horizon in labelled.horizons or study.target.horizons)
-    by_span = {each.wait.span: each for each in targets}
+    horizons = tuple(labelled.horizons or study.target.horizons)
 
     def for_all_horizons() -> dict[Span, Floats]:
         steps, panel = Steps(study, table), Panel(table)
-        ends = {span: kind.label_end(panel, present, each, Span()) for span, each in by_span.items()}
+        targets = (study.at_horizon(horizon).target for horizon in horizons)
+        ends = {each.wait.span: kind.label_end(panel, present, each, Span()) for each in targets}
         ends[labelled.horizon] = labelled.label_end
         ahead = np.array([_ahead(steps, table, *each) for each in ends.items()])
         return dict(zip(ends, steps.forecasts(present, steps.of_row, ahead), strict=True))
 
-    inputs = labelled.target_column, own_season(study, table), study.target.kind, {*by_span, labelled.horizon}
+    inputs = labelled.target_column, own_season(study, table), study.target.kind, horizons
     return kept(table, "smoothing", for_all_horizons, inputs)[labelled.horizon]
 
 
