@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import xlogy
 
-from engine.audit.copies import mean_ranks
 from engine.audit.leakage import Leakage
+from engine.audit.measures import auc, correlation, mean_ranks
 from engine.audit.sample import AuditSample
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.evidence import bars, scatter
@@ -121,7 +121,7 @@ class LabelAssociations:
             return 0.0
         values, labels, ranks = values[known], self._labels[known], self._ranks[known]
         if not discrete:
-            return max(_correlation(values, labels) ** 2, _correlation(mean_ranks(values), ranks) ** 2)
+            return max(correlation(values, labels) ** 2, correlation(mean_ranks(values), ranks) ** 2)
         groups = np.unique(values, return_inverse=True)[1]
         if self._labelled.classes:
             return _explained(groups, [labels == code for code in np.unique(labels)])
@@ -184,12 +184,7 @@ def _least_auc(values: Floats, codes: Ints) -> float:
     common = np.flatnonzero(np.bincount(codes) >= _LEAST_IN_CLASS)
     members = sorted((values[codes == code] for code in common), key=np.median)
     areas = [
-        (mean_ranks(np.r_[low, high])[len(low) :].mean() - (len(high) - 1) / 2) / len(low)
+        auc(mean_ranks(np.r_[low, high]), np.arange(len(low) + len(high)) >= len(low))
         for low, high in pairwise(members)
     ]
     return float(min(areas, default=0.5))
-
-
-def _correlation(one: Floats, other: Floats) -> float:
-    one, other = one - one.mean(), other - other.mean()
-    return float(one @ other) / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1e-300)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.audit.measures import auc, correlation, mean_ranks
 from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats, Ints
 
@@ -20,8 +21,9 @@ def is_copy(sample: AuditSample, feature: Floats, labels: Floats, classify: bool
         one_to_one = len(np.unique(feature)) == len(distinct) == len(np.unique(feature + 1j * labels))
         return bool(one_to_one and len(labels) - counts.max() >= 5 and _varies_within(symbols, labels))
     in_time = np.diff(labels)[np.diff(symbols) == 0]
-    if sample.table.is_series and ((in_time >= 0).all() or (in_time <= 0).all()):
-        return False  # Any two series that only grow are in the same order.
+    if (in_time >= 0).all() or (in_time <= 0).all():
+        # Any two running totals are in the same order, with dates or without, so only a straight line is proof.
+        return not sample.table.is_series and correlation(feature, labels) ** 2 > 1 - 1e-9
     order = np.lexsort((labels, symbols))
     alike = np.diff(symbols[order]) == 0
     label_steps, steps = np.diff(labels[order])[alike], np.diff(feature[order])[alike]
@@ -42,16 +44,9 @@ def separation(feature: Floats, labels: Floats, earlier_labels: Floats) -> float
             continue
         was_member = earlier_labels == code
         if abs(was_member[member].mean() - was_member[~member].mean()) < 0.3:
-            area = (ranks[member].mean() - (inside - 1) / 2) / outside
+            area = auc(ranks, member)
             best = max(best, area, 1 - area)
     return float(best)
-
-
-def mean_ranks(values: Floats) -> Floats:
-    """Returns each value's rank from 0. Equal values share the mean of their ranks."""
-    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
-    ranks: Floats = (np.cumsum(counts) - (counts + 1) / 2)[kinds]
-    return ranks
 
 
 def _varies_within(symbols: Ints, labels: Floats) -> bool:

@@ -20,6 +20,7 @@ from engine.scoring.scores import score
 from engine.scoring.verdict import judge
 from engine.splits.planner import make_plan
 from engine.splits.prepared import PreparedStudy
+from engine.splits.presets import WALK_FORWARD
 from engine.study.fields import to_moment
 from engine.study.study import Study
 from engine.study.titles import model_words
@@ -44,7 +45,7 @@ def compare_with_leaky_splits(
         raise UserError("A plain table has no order in time, so shuffling it leaks nothing.")
     study, kept = prepared.study, {key: getattr(prepared.study.split, key) for key in ("clock", "min_train_rows")}
     if study.split.shuffles(timed=True):
-        study = study.changed({"split": {"strategy": "walk_forward", "folds": 5} | kept})
+        study = study.changed({"split": WALK_FORWARD | kept})
     shuffled: dict[str, object] = {"split": {"strategy": "kfold", "shuffle": True} | kept}
     if study.split.own_holdout(1) is not None:
         shuffled["holdout"] = {"start": to_moment(prepared.table.times[prepared.plan.holdout_rows].min())}

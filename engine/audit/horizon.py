@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.audit.sample import AuditSample
-from engine.audit.shifts import PAIRS, ShiftedColumn, ShiftSearch
+from engine.audit.shifts import MOST_COLUMNS, PAIRS, ShiftedColumn, ShiftSearch
 from engine.core.arrays import Bools
 from engine.core.findings import Finding, Fix
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
@@ -16,7 +16,7 @@ from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
 _NEAR, _FAR = 32, 400
-_MOST_COLUMNS, _MOST_FAR_COLUMNS = 60, 3
+_MOST_FAR_COLUMNS = 3
 
 
 def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
@@ -38,7 +38,8 @@ def horizon_advice(table: Table, study: Study, visible: Bools) -> list[Finding]:
     if target.wait.span.rough_bars(table.spacing) >= shift.bars:
         return [Finding("horizon_proposed", "info", f"{matches}, which the horizon covers.")]
     fix = Fix(f"Set the horizon to {horizon}", {"target.horizon": horizon})
-    return [Finding("horizon_proposed", "warning", f"{matches}, so the horizon is too short.", fixes=(fix,))]
+    short = ", so the horizon is too short" * (target.horizon is not None)
+    return [Finding("horizon_proposed", "warning", f"{matches}{short}.", fixes=(fix,))]
 
 
 def bars_until_known(labelled: LabelledData, sample: AuditSample) -> int:
@@ -70,7 +71,7 @@ def label_shift(sample: AuditSample, column: str, declared: int) -> ShiftedColum
     ]
     pairs = sample.thinned(PAIRS)
     label = pairs.read(column, pairs.moved(np.array([-1, 0])))
-    near = ShiftSearch(pairs, others[:_MOST_COLUMNS], _NEAR).find(label, declared)
+    near = ShiftSearch(pairs, others[:MOST_COLUMNS], _NEAR).find(label, declared)
     if near and near.agreement > 0.99:
         return near
     far = ShiftSearch(pairs, others[: min(len(market), 1) or _MOST_FAR_COLUMNS], _FAR).find(label, declared)

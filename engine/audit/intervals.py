@@ -44,6 +44,7 @@ def overlaps_by_fold(prepared: PreparedStudy) -> Ints:
 
 
 def overlap_chart(overlaps: Ints) -> Evidence:
+    """Returns a chart of the folds with the most overlapping rows."""
     folds = np.sort(np.argsort(-overlaps, kind="stable")[:_MOST_BARS])
     return bars("Fold", "Training rows that overlap a test", {str(fold + 1): overlaps[fold] for fold in folds})
 

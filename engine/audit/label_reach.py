@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.special import chdtrc
 
 from engine.audit.leakage import UNCONFIRMED, Leakage, declaration
+from engine.audit.partial_correlation import PartialCorrelation
 from engine.audit.references import ReferenceSeries
+from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import Evidence, Finding, Fix
 from engine.data.roles import market_columns, sounds_later
@@ -14,12 +17,13 @@ from engine.features.labelled import LabelledData
 from engine.features.parser import parse
 from engine.study.study import Study
 
-_FAR, _LEAST_ROWS = 200, 200
+_FAR, _LEAST_ROWS, _MOST_ROWS = 200, 200, 6000
 _MOST_CLASSES, _MOST_CONTROLS = 5, 20
 _LEAST_R_SQUARED = 0.03
-_PERSISTENT, _FADED = 0.25, 0.05
+_PERSISTENT, _FADED = 0.15, 0.05
 """The autocorrelation from which a label runs, and below which it has faded."""
-_LEAST_Z = 3.0
+_LEVEL = 0.002
+"""Of the test of runs. Weaker evidence than this is too weak to give a model a win."""
 
 
 def horizon_findings(references: ReferenceSeries) -> Iterator[Finding]:
@@ -68,10 +72,13 @@ class _LabelHistory:
     """The label at each sampled row and the rows before it, as a number or as an indicator for each common class."""
 
     def __init__(self, references: ReferenceSeries) -> None:
-        self._references, self._labelled, self._sample = references, references.labelled, references.sample
+        self._references, self._labelled = references, references.labelled
+        # What runs of classes give away is faint, and a model that learns from many rows can still win by it.
+        table, usable, readable = self._labelled.table, self._labelled.usable, references.sample.readable
+        self._sample = AuditSample.draw(table, readable, usable, _MOST_ROWS)
         self._lag, self._most = max(references.horizon, 1), min(_FAR, self._sample.length // 5)
         # Rows × lags, from 0.
-        self._views = self._read(np.arange(self._most + 2))
+        self._views = self._read(self._sample, np.arange(self._most + 2))
         self._centred = [np.nan_to_num(view - self._sample.means(view[:, :1])) for view in self._views]
         products = sum((view[:, 0] @ view for view in self._centred), np.zeros(self._most + 2))
         self._autocorrelation = products / max(products[0], 1e-300)
@@ -85,8 +92,8 @@ class _LabelHistory:
             signs.insert(0, self._runs() if self._labelled.classes else self._echo())
         return max(filter(None, signs), key=lambda sign: sign.proven, default=None)
 
-    def _read(self, lags: Ints) -> list[Floats]:
-        labels = self._sample.read(self._labelled.labels, self._sample.moved(-lags))
+    def _read(self, sample: AuditSample, lags: Ints) -> list[Floats]:
+        labels = sample.read(self._labelled.labels, sample.moved(-lags))
         if not self._labelled.classes:
             return [labels]
         codes, counts = np.unique(self._labelled.labels[self._sample.rows], return_counts=True)
@@ -95,9 +102,10 @@ class _LabelHistory:
 
     def _predicts_a_price(self) -> Leakage | None:
         """A label whose horizon has ended cannot know where a random walk goes next."""
-        horizon, found = self._references.horizon, []
+        horizon, found = self._references.horizon, list[PartialCorrelation | None]()
         for series in (series for series in self._references.series if series.is_price):
-            found += [series.partial_correlation(view) for view in self._read(np.array([horizon + 1, horizon]))]
+            views = self._read(self._references.sample, np.array([horizon + 1, horizon]))
+            found += map(series.partial_correlation, views)
         seen = max(filter(None, found), key=lambda seen: seen.strength, default=None)
         if seen is None or seen.r_squared < _LEAST_R_SQUARED:
             return None
@@ -127,8 +135,9 @@ class _LabelHistory:
         labelled, lag, faded = self._labelled, self._lag, self._faded
         own = set(columns_in(parse(column_text(labelled.target_column), labelled.table)))
         reads_label = np.array([bool(own.intersection(columns_in(formula))) for formula in labelled.formulas], bool)
-        later = np.abs(self._autocorrelation[faded:]).max()
-        if not reads_label.any() or faded <= lag or self._autocorrelation[lag] < _PERSISTENT or later > 0.5:
+        persistence, later = self._autocorrelation[lag], np.abs(self._autocorrelation[faded:]).max()
+        comes_back = later > min(0.5, 0.6 * persistence + 2 * np.sqrt(faded / len(self._sample)))
+        if not reads_label.any() or faded <= lag or persistence < _PERSISTENT or comes_back:
             return None
         lags = np.unique(np.r_[lag + 1, lag + 2, lag + 3, np.geomspace(lag + 1, faded + 1, 5).astype(int)])
         lags = lags[lags <= self._most]
@@ -142,7 +151,7 @@ class _LabelHistory:
         # Overlapping rows count once, and each added lag gains a little by chance.
         rows, added = len(gains) / lag, older.shape[1] - last.shape[1]
         statistic = rows * gains.sum() / max(_squared_errors(older, now).sum(), 1e-300)
-        if statistic < added + _LEAST_Z * np.sqrt(2 * added) + 10:
+        if chdtrc(added, statistic) > _LEVEL:
             return None
         claim = f"comes in runs that fade over about {bars_text(faded)}, as a label that looks that far ahead does"
         return Leakage(claim, _by_lag("Autocorrelation", self._autocorrelation[1 : 3 * faded]), False, faded)

@@ -20,6 +20,8 @@ from engine.data.roles import sounds_later
 _NOW, _PAIR = np.array([0]), np.array([-1, 0])
 _ASK_FROM, _ASK_OF_PREDICTIONS = 0.6, 0.9
 """The strength of a partial correlation from which the audit asks about a feature, or a column of predictions."""
+_ASK_OF_DRIVERS = 0.8
+"""The partial R² from which it asks where a quantity owes little to its past, and so much to its honest causes."""
 _PROOF_FOR_PREDICTIONS = 0.95
 _MANY_CATEGORIES = 20
 _ASK_FROM_AUC, _PROOF_AUC = 0.97, 0.9995
@@ -130,6 +132,8 @@ class _Tests:
     def _correlates(self, item: ModelInput, source: SeriesResiduals) -> Leakage | None:
         seen = source.partial_correlation(item.values(self._labelled, self._sample, _PAIR))
         if seen is None or seen.strength < (_ASK_OF_PREDICTIONS if item.model else _ASK_FROM):
+            return None
+        if source.is_fresh_quantity and seen.r_squared < _ASK_OF_DRIVERS:
             return None
         if self._is_periodic(item, source, seen.r_squared):
             return None

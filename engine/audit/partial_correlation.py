@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.audit.measures import correlation
 from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats
 from engine.core.evidence import scatter
@@ -73,8 +74,10 @@ class SeriesResiduals:
         self._at_horizon = 0 if is_label else int(np.searchsorted(self._ahead, horizon))
         back = -self._known_lag - np.r_[0, np.union1d(ladder, horizon)]
         past, future = (sample.read(series, sample.moved(shifts)) for shifts in (back, self._ahead))
-        self._is_level = _correlation(*self._scaled(np.c_[past[:, 0], future[:, 0]]).T) > 0.5
+        self._is_level = correlation(*self._scaled(np.c_[past[:, 0], future[:, 0]]).T) > 0.5
         self._price = None
+        # Such as a day's orders. Returns owe as little to their past, but they have both signs.
+        self.is_fresh_quantity = not (self._is_level or is_label or is_market or (past < 0).mean() >= 0.01)
         if self._is_level and (past <= 0).mean() < 0.01:
             self._price = np.where(past[:, :1] > 0, past[:, :1], np.nan)
             past, future = (np.log(np.where(side > 0, side, np.nan)) for side in (past, future))
@@ -100,7 +103,7 @@ class SeriesResiduals:
         spread = np.diag(self._gram)[self._controls :] * max(1 - self._controls / len(past), 0.5)
         self._unexplained = np.diag(left) / np.maximum(spread, 1e-300)
         self.is_unpredictable = bool(not self._is_level and self._unexplained[0] > 0.95)
-        follows = _correlation(self._design[:, 2], self._design[:, self._controls])
+        follows = correlation(self._design[:, 2], self._design[:, self._controls])
         # Averaged prices follow their last move, and a closing price honestly foretells the next average.
         self.is_price = bool(self._is_level and not self._is_label and self._unexplained[0] > 0.85 and follows < 0.15)
         needed = np.full((4, len(self._ahead)), _STRONG_FOR_OTHER_MOVES if self.is_price else _STRONG)
@@ -221,11 +224,6 @@ class SeriesResiduals:
         else:
             what = "the move of " * self._is_level + f"{self._name!r} {bars_text(ahead)} later"
         return "the sign of " * (kind % 2) + what, ahead + self._known_lag
-
-
-def _correlation(one: Floats, other: Floats) -> float:
-    """Of centred values."""
-    return float(one @ other) / max(float(np.linalg.norm(one) * np.linalg.norm(other)), 1e-300)
 
 
 def _lagged_correlations(later: Floats, earlier: Floats) -> Floats:

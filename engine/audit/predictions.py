@@ -59,7 +59,7 @@ def _fitted_model(
     behind = fit.features_behind()
     blamed = [position for position in behind if doubtful[position]]
     if blamed and fit.r_squared(behind) - fit.r_squared([p for p in behind if p not in blamed]) >= fit.least_part:
-        signs = [_correlation(tested, predicted), _combination(labelled, tested.sample, outcome, behind), found]
+        signs = [_foretells(tested, predicted), _combination(labelled, tested.sample, outcome, behind), found]
         found = max(filter(None, signs), key=lambda sign: sign.proven, default=None)
         blamed_columns = [column for position in blamed for column in columns_in(labelled.formulas[position])]
     elif any(read[position] & references.declared for position in behind):
@@ -103,7 +103,7 @@ def _by_row(labelled: LabelledData, results: Results, name: str, baseline: str) 
     return spread[0], spread[1], outcome
 
 
-def _correlation(tested: ReferenceSeries, predicted: Floats) -> Leakage | None:
+def _foretells(tested: ReferenceSeries, predicted: Floats) -> Leakage | None:
     """The test of a feature's partial correlation with the future, made on the predictions."""
     sample = tested.sample
     for series in tested.series:

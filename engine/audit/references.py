@@ -9,7 +9,7 @@ from engine.audit.associations import LabelAssociations
 from engine.audit.horizon import bars_until_known, label_shift
 from engine.audit.partial_correlation import SeriesResiduals
 from engine.audit.sample import AuditSample
-from engine.audit.shifts import PAIRS, ShiftedColumn, ShiftSearch
+from engine.audit.shifts import MOST_COLUMNS, PAIRS, ShiftedColumn, ShiftSearch
 from engine.core.arrays import Bools
 from engine.data.names import match_name
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
@@ -21,7 +21,6 @@ from engine.features.target_kinds import kind_of
 from engine.study.study import Study
 
 _REACH = 64
-_MOST_COLUMNS = 60
 _WIDE_ROWS, _MOST_VALUES = (1500, 30_000), 1_000_000
 
 
@@ -57,7 +56,7 @@ class ReferenceSeries:
         table, target = self.labelled.table, self.labelled.target_column
         columns = dict.fromkeys([target, *self.market.values(), *table.frame.columns])
         sources = [name for name in columns if name == target or self._is_measured(name)]
-        return PeriodAggregates(self.sample, sources[:_MOST_COLUMNS], target * self.as_is)
+        return PeriodAggregates(self.sample, sources[:MOST_COLUMNS], target * self.as_is)
 
     @cached_property
     def wide_sample(self) -> AuditSample:
@@ -108,7 +107,7 @@ class ReferenceSeries:
     @cached_property
     def all_shifts(self) -> ShiftSearch:
         columns = dict.fromkeys([*self.market.values(), *filter(self._is_timely, self.labelled.table.frame.columns)])
-        return ShiftSearch(self.pairs, list(columns)[:_MOST_COLUMNS], _REACH)
+        return ShiftSearch(self.pairs, list(columns)[:MOST_COLUMNS], _REACH)
 
     @property
     def proxy(self) -> str | None:

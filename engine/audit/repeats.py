@@ -20,6 +20,7 @@ _MOST_COPIES_IN_TIME = 4
 
 
 def repeat_findings(labelled: LabelledData, study: Study, plan: Plan, readable: Bools) -> Iterator[Finding]:
+    """Yields a leak if many test rows are copies of training rows."""
     if not labelled.feature_names:
         return
     rows = _rows_to_compare(labelled, readable)

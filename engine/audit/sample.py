@@ -22,15 +22,15 @@ class AuditSample:
     rows: Ints
 
     @staticmethod
-    def draw(table: Table, readable: Bools, wanted: Bools) -> "AuditSample":
-        """Returns a sample of the rows that are both readable and wanted."""
+    def draw(table: Table, readable: Bools, wanted: Bools, most: int = _MOST_ROWS) -> "AuditSample":
+        """Returns a sample of up to `most` of the rows that are both readable and wanted."""
         counts = np.add.reduceat(readable & wanted, table.bounds[:-1], dtype=np.int64)
         random = np.random.default_rng(0)
         symbols = random.permutation(np.flatnonzero(counts))
         symbols = np.sort(symbols[offsets(np.minimum(counts[symbols], _ROWS_PER_SYMBOL))[:-1] < _MOST_ROWS])
         rows = expand(table.bounds[symbols], table.bounds[symbols + 1])
         rows = rows[readable[rows] & wanted[rows]]
-        return AuditSample(table, readable, rows).thinned(_MOST_ROWS)
+        return AuditSample(table, readable, rows).thinned(most)
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -18,6 +18,8 @@ from engine.features.formula import bars_text
 Form = Literal["value", "return", "change", "sum", "direction", "odd mean", "even mean"]
 PAIRS = 160
 """How many rows a search needs."""
+MOST_COLUMNS = 60
+"""How many of a table's columns are searched."""
 _LEAST_PAIRS = 40
 _LEAST_TURNS = 20
 _SHARP = 0.2

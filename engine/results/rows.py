@@ -39,7 +39,7 @@ class TestRows:
     A row that several folds test appears once for each. The rows of skipped cells are here too, with no prediction.
     """
 
-    BY_ENTRY: ClassVar = ("row", "row_number", "time", "actual", "reference_value", "group", "target_time")
+    BY_ENTRY: ClassVar = ("row", "row_number", "time", "actual", "reference_value", "group", "target_time", "step")
 
     bounds: Ints
     """Cell i has the entries bounds[i]:bounds[i + 1]."""
@@ -61,6 +61,8 @@ class TestRows:
     """The time that is forecast. None unless the data is a series, and in results of format 1."""
     horizon: NDArray[np.int16] | None = None
     """With several horizons: each entry's position in `Results.horizons`. A cell has them one after another."""
+    step: Ints | None = None
+    """For undated rows in time order: a number that rises by 1 from each row to the next of its series."""
 
     @cached_property
     def cell(self) -> Ints:

@@ -89,7 +89,7 @@ class Run:
         progress.check()
         plan, cells = without_blanks(plan, all_cells(plan, self._data), self._data, specs)
         self._prepared = replace(prepared, plan=plan)
-        self._tested = tested_rows(labelled, plan, self._data, cells)
+        self._tested = tested_rows(self._prepared, self._data, cells)
         self._collectors = {
             spec.name: Collector(spec, plan, self._tested.bounds, self._data.classes, self._scores) for spec in specs
         }

@@ -43,6 +43,9 @@ def signal_p_values(scores: Scores, sample: Observations, models: Sequence[str])
                     # What moves all symbols together is most of the noise, and says nothing of which will do better.
                     views.append(views[0] - sum((other[1] - mine[1]) * other[1] for mine, other in pairs))
                 found = [sample.estimate_of(view).p_above_zero(float(loss.mean())) for view in views]
+                if sample.unit == "fold":
+                    products = sum((other[0] - mine[0]) * other[0] for mine, other in pairs)
+                    found[0] = max(found[0], _by_subject(scores, np.asarray(products)).p_above_zero(1.0))
                 p_values[at] = np.maximum(p_values[at], found)
     return np.asarray(np.minimum(p_values.min(axis=1) * p_values.shape[1], 1))
 

@@ -12,6 +12,7 @@ from engine.core.arrays import Bools, Floats, spread_over
 from engine.core.findings import Finding
 from engine.results.results import Results
 from engine.scoring import verdict_words as words
+from engine.scoring.changes import CHANCE_DRIFT, changes_p_value
 from engine.scoring.hurdles import BEST_OF_EACH, hurdles, least_gain, scaled_loss
 from engine.scoring.influence import Influence, influences
 from engine.scoring.model_verdict import ModelVerdict, VerdictCode
@@ -90,7 +91,7 @@ def judge(results: Results, scores: Scores, cells: Bools | None = None, only: st
         detectable=detectable,
         size=size,
         signal=words.signal(results, ranked),
-        method=words.method(sample, scores.is_panel, len(tested), least_gain(results)),
+        method=words.method(sample, scores.is_panel, len(tested), least_gain(results)) + words.about_order(results),
         variants=variants,
         variants_note=words.variants_note(best, variants, len(names)),
         findings=tuple(filter(None, decided_by))[:1],
@@ -135,11 +136,12 @@ class _Comparison:
 
     def verdicts(self) -> dict[str, ModelVerdict]:
         names, best = list(self._skills), self._losses[self.baseline]
-        tests = [self._robust_test(name) for name in names]
+        changes = np.array([changes_p_value(self._scores, self._cells, name) for name in names])
+        tests = [self._robust_test(name, p_changes) for name, p_changes in zip(names, changes.tolist(), strict=True)]
         better = holm(np.array([test.p_alone for test in tests]))
         worse = holm(np.array([p_higher(self._losses[name], best) for name in names]))
         # A lower error is itself information that the baselines lack.
-        signals = np.minimum(holm(signal_p_values(self._scores, self._sample, names)), better)
+        signals = np.minimum(holm(np.maximum(signal_p_values(self._scores, self._sample, names), changes)), better)
         whole, verdicts = self._sample.by_rows(self._series[self.baseline]), {}
         for test, p_value, p_worse, signal_p in zip(tests, better.tolist(), worse, signals.tolist(), strict=True):
             low = high = np.nan
@@ -161,10 +163,12 @@ class _Comparison:
         ]
         return float(np.fmin.reduce([np.nan, *each]))
 
-    def _robust_test(self, model: str) -> ModelVerdict:
+    def _robust_test(self, model: str, p_changes: float) -> ModelVerdict:
         """The uncorrected test. A win must hold without any dominant rows or symbol, but removing them awards none."""
         p_value, hardest = self._test(model, self._series)
-        test = ModelVerdict(model, "no_evidence", self._skills[model], p_alone=p_value, hardest=hardest)
+        test = ModelVerdict(model, "no_evidence", self._skills[model], p_alone=max(p_value, p_changes), hardest=hardest)
+        if p_changes > max(p_value, LEVEL):
+            return replace(test, hardest=CHANCE_DRIFT)
         if p_value <= LEVEL and self._loses_on_every_series(model):
             return replace(test, p_alone=1.0, hardest=BEST_OF_EACH)
         if p_value <= LEVEL and not test.skill > self._luck:

@@ -9,6 +9,7 @@ from engine.core.findings import Finding, counted
 from engine.core.number_text import share_text
 from engine.features.questions import question_of
 from engine.results.results import Results
+from engine.scoring.changes import CHANCE_DRIFT
 from engine.scoring.hurdles import BEST_OF_EACH, POOLED_MEAN
 from engine.scoring.influence import Influence
 from engine.scoring.model_verdict import ModelVerdict
@@ -35,6 +36,7 @@ _MOST_NAMED = 3
 _DOUBTS = {
     POOLED_MEAN: "simply predicting the average of all series could do as well",
     BEST_OF_EACH: "giving each series its own best simple rule could do as well",
+    CHANCE_DRIFT: "its predictions do not follow the outcome from row to row, so both may just drift together",
 }
 _UNITS = {"time": "test time", "fold": "fold", "group": "test group", "row": "test row"}
 
@@ -180,6 +182,12 @@ def method(sample: Observations, is_panel: bool, models: int, least_gain: float)
     correction = f", and p-values are corrected for {models:,} models (Holm)" if models > 1 else ""
     margin = f" On top of smoothing, it must do so by more than {least_gain:.0%}." * bool(least_gain)
     return f"{test}. A model must beat every baseline at the {LEVEL:.0%} level{correction}.{margin}"
+
+
+def about_order(results: Results) -> str:
+    """Returns the sentence that ends the method where undated rows follow each other in time, or else ""."""
+    sentence = " The rows follow each other, so its predictions must also rise and fall with the outcome."
+    return sentence * (results.tested.step is not None)
 
 
 def variants_note(best: ModelVerdict | None, variants: int, models: int) -> str:

@@ -1,12 +1,10 @@
 """Where the holdout starts on time data."""
 
-from contextlib import suppress
-from weakref import WeakKeyDictionary
-
 import numpy as np
 
 from engine.core.arrays import Bools, Ints, spread_over
 from engine.core.findings import UserError
+from engine.core.kept import kept
 from engine.core.lengths import Length, Span
 from engine.data.table import Table
 from engine.data.time_axis import column_times
@@ -15,7 +13,6 @@ from engine.study.fields import to_micros
 from engine.study.study import Study
 
 _EARLIEST_CASES = 200
-_WAITS: WeakKeyDictionary[Table, dict[str, Span]] = WeakKeyDictionary()
 
 
 def split_times(table: Table) -> Ints:
@@ -62,19 +59,20 @@ def timed_holdout(study: Study, table: Table) -> Bools:
 
 
 def _usual_wait(table: Table, study: Study) -> Span:
-    """Where a column dates the outcomes, it is the median of the earliest cases, so no sealed one has a say."""
     if not (name := study.target.known_at):
         return study.target.wait.span
-    if name not in (known := _WAITS.setdefault(table, {})):
-        wait = Span()
-        # A faulty column is reported with the labels.
-        with suppress(UserError):
-            dates = column_times(table, table.column_name(name))
-            rows = np.argsort(table.times, kind="stable")[: min(len(table) // 2, _EARLIEST_CASES)]
-            if len(rows := rows[dates[rows] != NO_TIME]):
-                wait = Span(micros=max(int(np.median(dates[rows] - table.times[rows])), 0))
-        known[name] = wait
-    return known[name]
+    return kept(table, "usual wait", lambda: _median_wait(table, name), name)
+
+
+def _median_wait(table: Table, column: str) -> Span:
+    """Until the dates in a column, for the earliest cases only, so that no sealed one has a say."""
+    try:
+        dates = column_times(table, table.column_name(column))
+    except UserError:
+        return Span()  # A faulty column is reported with the labels.
+    rows = np.argsort(table.times, kind="stable")[: min(len(table) // 2, _EARLIEST_CASES)]
+    rows = rows[dates[rows] != NO_TIME]
+    return Span(micros=max(int(np.median(dates[rows] - table.times[rows])), 0)) if len(rows) else Span()
 
 
 def _date_start(times: Ints, position: int) -> int:

@@ -16,7 +16,9 @@ def subject_words(dependence: Dependence) -> str:
     """Returns what stays on one side of a split, such as `each customer_id`."""
     if dependence.kind == "group":
         return f"each {dependence.column}"
-    return "neighbouring rows" if dependence.kind == "position" else "near-duplicate rows"
+    if dependence.traits:
+        return f"rows with the same {' and '.join(dependence.traits)}"
+    return {"position": "neighbouring rows", "similarity": "near-duplicate rows"}.get(dependence.kind, "similar rows")
 
 
 def redraw(study: Study) -> Fix:
@@ -37,13 +39,19 @@ def dependence_findings(study: Study, table: Table, purged_rows: int) -> Iterato
             f"{counted(purged_rows, 'related row is', 'related rows are')} left out of the folds."
         )
         yield Finding(code, "warning", message, column=column, fixes=(redraw(study), SAME_SUBJECTS))
-    elif found.kind == "position" and study.holdout.cutoff is not None and study.holdout.drawn_by != "position":
-        message = "Rows resemble their neighbours, but the holdout was fixed at random, so its score will flatter."
+    elif found.is_gradual and study.holdout.cutoff is not None and study.holdout.drawn_by != found.kind:
+        message = "Rows resemble their neighbours, but the holdout was fixed in another way, so its score will flatter."
         yield Finding(code, "warning", message, fixes=(redraw(study),))
-    elif found.kind == "position":
+    elif found.order:
+        before = f"just before it by {found.order.counter}" if found.order.counter else "just before it"
+        resemblance = (
+            "The rows look like several series without dates that are mixed together"
+            if found.order.series.any()
+            else f"Each row resembles the rows {before}, as in a series without dates"
+        )
         message = (
-            "Each row resembles the rows just before it, as in a series without dates, so neighbouring rows stay "
-            "together. If the file has a time column, choose it on the Data page."
+            f"{resemblance}, so neighbouring rows stay together. If the file has a time column, choose it on the Data "
+            "page."
         )
         yield Finding(code, "info", message)
     elif found.groups is not None and study.split.group is None:
@@ -51,7 +59,8 @@ def dependence_findings(study: Study, table: Table, purged_rows: int) -> Iterato
         message = (
             f"{column} has {groups:,} values in {len(table):,} rows, so models are tested on ones they have not seen."
             if column
-            else "Some rows nearly repeat others and share their outcome, so models are tested on unlike rows only."
+            else f"{subject_words(found)[0].upper()}{subject_words(found)[1:]} share their outcome, as one subject's "
+            "would, so models are tested on other rows only."
         )
         yield Finding(code, "info", message, column=column, fixes=(SAME_SUBJECTS,))
 

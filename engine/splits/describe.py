@@ -1,10 +1,9 @@
 """The plan in plain words."""
 
-import re
-
 from engine.core.findings import counted
 from engine.core.lengths import time_text
 from engine.data.table import Table
+from engine.features.bar_words import bar_word, in_own_words
 from engine.features.questions import QUESTION_WORDS, question_of, series_words
 from engine.splits.dependence import dependence_of
 from engine.splits.dependence_findings import subject_words
@@ -24,12 +23,12 @@ def describe_methods(study: Study, table: Table, layout: Layout) -> tuple[str, s
     """Returns how the folds are made and how a plain table's holdout is, each as part of a sentence."""
     found, timed = dependence_of(study, table), table.time is not None
     method = layout.method or study.split.describe(timed)
-    if not table.is_series:
-        method = re.sub(r"(?<=\d) bar(s?)\b", r" row\1", method)
+    method = in_own_words(method, bar_word(study, table.spacing))
     if found.groups is not None:
         method += f", keeping {subject_words(found)} {'on one side' if timed else 'together'}"
-    drawn_by = dict(found.pins).get("drawn_by", study.holdout.drawn_by)
-    return method, "at the end of the file" if drawn_by == "position" else ""
+    holdout = study.holdout.model_copy(update=dict(found.holdout.pins if found.holdout else ()))
+    last = f"the last by {holdout.drawn_on[0]}" if holdout.drawn_on else "at the end of the file"
+    return method, last if holdout.drawn_by == "position" else ""
 
 
 def describe_method(study: Study, plan: Plan) -> str:

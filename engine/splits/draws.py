@@ -37,10 +37,10 @@ def row_draws(table: Table, columns: tuple[str, ...]) -> Floats:
     return _hashed(keys)
 
 
-def group_draws(table: Table, column: str, blanks_apart: bool) -> Floats:
+def group_draws(table: Table, columns: tuple[str, ...], blanks_apart: bool) -> Floats:
     """Returns a hash of each row's group. With `blanks_apart`, each row that has no group gets a draw of its own."""
-    draws = _hashed({0: table.frame[column].array})
-    if blanks_apart and (blank := subject_codes(table, column) < 0).any():
+    draws = _hashed({position: table.frame[name].array for position, name in enumerate(columns)})
+    if blanks_apart and (blank := subject_codes(table, columns[0]) < 0).any():
         draws[blank] = _hashed({0: table.row_numbers[blank]})
     return draws
 
@@ -53,9 +53,14 @@ def cluster_draws(draws: Floats, cluster: Ints) -> Floats:
     return np.asarray(1 - (1 - lowest) ** sizes)[cluster]
 
 
-def position_draws(table: Table, rows: int) -> Floats:
-    """Returns draws that fall towards the last of the file's first `rows` rows, and are negative after it."""
-    return (rows + 0.5 - table.row_numbers) / rows
+def numbered_draws(groups: Ints) -> Floats:
+    """Returns one draw for all the rows of a group, from the group's number."""
+    return _hashed({0: np.arange(1, groups.max() + 2)})[groups]
+
+
+def position_draws(places: Floats, last: int) -> Floats:
+    """Returns draws that fall as a row's place nears `last`, and are negative after it."""
+    return (last + 0.5 - places) / last
 
 
 def holdout_share(study: Study, table: Table) -> float:

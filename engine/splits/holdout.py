@@ -14,6 +14,7 @@ from engine.study.study import Study
 
 
 def nothing_before_holdout(study: Study, table: Table) -> UserError:
+    """Returns the error for a holdout that takes all the time data."""
     first, last = (time_text(time, table.step_unit) for time in table.clock[[0, -1]])
     setting, key = (study.holdout.start, "start") if study.holdout.start else (study.holdout.size, "size")
     unit = "bars" if table.is_series else "dates"
@@ -33,8 +34,8 @@ def holdout_rows(study: Study, table: Table) -> Bools:
     """Returns which rows are the holdout. It needs no features, and works even where no fold fits."""
     if table.time is not None:
         return timed_holdout(study, table)
-    found = dependence_of(study, table)
-    held = np.zeros(len(table), dtype=bool) if found.draws is None else found.draws <= found.cutoff
+    drawn = dependence_of(study, table).holdout
+    held = drawn.held if drawn else np.zeros(len(table), dtype=bool)
     if held.all():
         raise UserError(f"A holdout of {study.holdout.size} takes all {len(table):,} rows.", "holdout.size")
     return held
@@ -45,9 +46,10 @@ def pinned(study: Study, labelled: LabelledData) -> Study:
     table, holdout = labelled.table, study.holdout
     makes_own = study.split.own_holdout(len(table)) is not None
     if table.time is None:
-        found = dependence_of(study, table)
-        pins = {f"holdout.{key}": value for key, value in found.pins}
-        return study.changed(pins) if pins and found.cutoff >= 0 else study
+        drawn = dependence_of(study, table).holdout
+        if not (drawn and drawn.pins and drawn.cutoff >= 0):
+            return study
+        return study.changed({f"holdout.{key}": value for key, value in drawn.pins})
     if holdout.sized_at or not (makes_own or (holdout.size != "none" and holdout.start is None)):
         return study
     if makes_own or (study.split.clock == "per_symbol" and len(table.symbols) > 1):

@@ -15,6 +15,7 @@ from engine.splits.dependence import dependence_of
 from engine.splits.dependence_findings import SAME_SUBJECTS, redraw, subject_words
 from engine.splits.holdout import holdout_rows, nothing_before_holdout
 from engine.splits.plan import NO_FOLD
+from engine.splits.row_order import file_order
 from engine.splits.segments import NOWHERE, Segments
 from engine.study.fields import to_micros
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
@@ -166,13 +167,12 @@ def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
             (Fix("Use 5-fold", {"split": {"strategy": "kfold"}}),),
         )
     held, found = holdout_rows(study, table), dependence_of(study, table)
-    groups, ordered = found.groups, found.kind == "position"
+    groups, ordered, order = found.groups, found.kind == "position", found.order or file_order(table)
     related = np.zeros(len(table), bool)
-    if groups is not None and not ordered:
+    if groups is not None and not found.is_gradual:
         # A holdout that was fixed row by row keeps its rows, and the rest of their groups sit out.
         related = np.isin(groups, groups[held]) & ~held
-    in_file_order = np.argsort(table.row_numbers, kind="stable")
-    rows = in_file_order[~(held | related)[in_file_order]]
+    rows = order.in_time[~(held | related)[order.in_time]]
     if related.any() and len(rows) < 2 * study.split.min_train_rows:
         raise UserError(
             f"The holdout was fixed without keeping {subject_words(found)} together, and only {len(rows):,} rows are "
@@ -181,11 +181,11 @@ def _on_plain_rows(labelled: LabelledData, study: Study) -> RowLayout:
             "split.group",
             (redraw(study), SAME_SUBJECTS),
         )
-    if ordered and groups is not None:
+    if ordered:
         # Where stretches are drawn at random, only long ones keep most rows away from their neighbours.
-        groups = table.row_numbers * _DRAWN_STRETCHES // (table.row_numbers[rows].max() + 1)
+        groups = order.places * _DRAWN_STRETCHES // (order.places[rows].max() + 1)
     axis = replace(
-        _axis(table, study, table.row_numbers[rows], len(table)),
+        _axis(table, study, order.places[rows], len(table)),
         classes=labelled.labels[rows] if labelled.classes else None,
         groups=None if groups is None else groups[rows],
         ordered=ordered,

@@ -6,12 +6,14 @@ import numpy as np
 
 from engine.core.findings import Finding, Fix, counted
 from engine.splits.plan import Plan, Role, Skip
+from engine.splits.presets import WALK_FORWARD
 from engine.study.study import Study
 
-_WALK_FORWARD = Fix("Use walk-forward", {"split": {"strategy": "walk_forward", "folds": 5}})
+_USE_WALK_FORWARD = Fix("Use walk-forward", {"split": WALK_FORWARD})
 
 
 def plan_findings(plan: Plan, study: Study) -> Iterator[Finding]:
+    """Yields the plan's leaks, the settings that it does not use, and the folds and symbols that it skips."""
     if plan.timed:
         yield from _about_time(plan, study)
     if study.split.own_holdout(1) is not None and study.holdout.size != "15%":
@@ -42,7 +44,7 @@ def _about_time(plan: Plan, study: Study) -> Iterator[Finding]:
             "leak",
             "Time data is shuffled, so models train on the neighbours of their test rows and nothing can be purged. "
             "The scores are better than real use would give.",
-            fixes=(fix if hasattr(split, "shuffle") else _WALK_FORWARD,),
+            fixes=(fix if hasattr(split, "shuffle") else _USE_WALK_FORWARD,),
         )
     if not split.purge:
         yield Finding(
@@ -59,7 +61,7 @@ def _about_time(plan: Plan, study: Study) -> Iterator[Finding]:
             "could not do in real use.",
             fixes=(Fix("Train on earlier rows only", {"split.train_on": "before"}),)
             if split.strategy == "periods"
-            else (_WALK_FORWARD,),
+            else (_USE_WALK_FORWARD,),
         )
     regions = plan.regions
     held, tests = regions.role == Role.HOLDOUT, regions.role == Role.TEST

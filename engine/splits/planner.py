@@ -208,7 +208,7 @@ def _nothing_to_fit(labelled: LabelledData, study: Study, plan: Plan) -> UserErr
         most = counted(int(plan.train_rows[tested].max()), "usable training row")
         return UserError(
             f"Too few rows: the fullest fold has {most}, "
-            f"and at least {study.split.min_train_rows} are needed (`split.min_train_rows`). {rows}.",
+            f"and at least {study.split.min_train_rows:,} are needed (`split.min_train_rows`). {rows}.",
             "split.min_train_rows",
         )
     return UserError(f"No fold has a usable test row after purging. {rows}.", "split.strategy")

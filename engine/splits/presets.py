@@ -15,6 +15,9 @@ from engine.study.strategies import STRATEGIES
 from engine.study.strategies.periods import READY_PERIODS, Period
 from engine.study.study import Question, Study
 
+WALK_FORWARD = {"strategy": "walk_forward", "folds": 5}
+"""The usual split of time data."""
+
 
 @dataclass(frozen=True)
 class Preset:
@@ -74,7 +77,7 @@ def ready_periods(study: Study, table: Table) -> list[Period]:
 
 
 PRESETS = (
-    Preset("Walk-forward", {"strategy": "walk_forward", "folds": 5}, "15%", ("price", "forecast", "cases")),
+    Preset("Walk-forward", WALK_FORWARD, "15%", ("price", "forecast", "cases")),
     Preset("Cross-validation", {"strategy": "kfold"}, "15%", ("cases",)),
     Preset("Five blocks per symbol", {"strategy": "blocks", "clock": "per_symbol"}, "15%", ("price",)),
     Preset("Rolling 300/6", {"strategy": "walk_forward", "train": "300 bars", "test": "6 bars"}, "none", ("price",)),

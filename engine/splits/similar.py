@@ -35,7 +35,7 @@ def clusters(points: Floats) -> tuple[Ints, bool] | None:
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import pdist, squareform
 
-    if (count := len(points)) < _FEWEST_ROWS or _tie_by_chance(points):
+    if (count := len(points)) < _FEWEST_ROWS or tie_by_chance(points):
         return None
     distances = pdist(points)
     tree = linkage(distances, "ward")
@@ -73,8 +73,8 @@ def neighbours(points: Floats, cluster: Ints) -> tuple[Ints, Ints, Ints]:
     return shared, inside.argmin(axis=1), np.argpartition(outside, strangers - 1, axis=1)[:, :strangers]
 
 
-def _tie_by_chance(points: Floats) -> bool:
-    """Whether the columns have so few values that unrelated rows are often the same."""
+def tie_by_chance(points: Floats) -> bool:
+    """Returns whether the columns have so few values that unrelated rows are often the same."""
     shares = [np.unique(column, return_counts=True)[1] / len(points) for column in points.T]
     return bool(len(points) * np.prod([share @ share for share in shares]) > 0.05)
 

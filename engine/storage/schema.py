@@ -68,7 +68,7 @@ _RECORDS = (
     _record(
         "Tested",
         TestRows,
-        "bounds row row_number time actual group prices target_time horizon",
+        "bounds row row_number time actual group prices target_time horizon step",
         {"origin": "reference_value"},
     )._replace(upgrade=_with_price_moves),
     _record("PriceMoves", PriceMoves, "row next_row time next_time move overnight outcome bars_a_year"),

@@ -21,6 +21,6 @@ class HoldoutSettings(Settings):
     drawn_on: tuple[str, ...] | None = None
     cutoff: float | None = Field(None, ge=0, le=1)
     """Fix a plain table's holdout: the rows whose values in `drawn_on` hash to at most `cutoff`."""
-    drawn_by: Literal["group", "similarity", "position"] | None = None
+    drawn_by: Literal["group", "traits", "similarity", "neighbourhood", "position"] | None = None
     drawn_rows: int | None = Field(None, ge=1)
     """How dependent rows were drawn together, and how many rows the file had then."""

@@ -17,6 +17,7 @@ from engine.run.runner import RunOptions
 from engine.study.toml import load_study
 from engine.workflow.pipeline import evaluate, prepare
 from tests.benchmarks import scenarios
+from tests.benchmarks.rates import against_target
 
 NOTHING_TO_FIND = [
     "white_noise", "white_noise_direction", "wandering_level", "weekly_pattern", "season_and_trend", "moving_average",
@@ -24,7 +25,10 @@ NOTHING_TO_FIND = [
     "label_looks_further", "month_average", "leak_in_two_features", "copy_of_the_label", "known_only_afterwards",
     "temperature_forecast",
 ]  # fmt: skip
-NO_STRUCTURE = ["white_noise", "random_walk", "random_market", "random_direction", "plain_noise", "wide_noise"]
+NO_STRUCTURE = [
+    "white_noise", "random_walk", "random_market", "random_direction", "plain_noise", "wide_noise", "numbered_accounts",
+    "near_duplicates",
+]  # fmt: skip
 """Here a signal is false too. Elsewhere a model may know a little that no one baseline does, and still not win."""
 TO_FIND = {
     "faint_edge": ("signal", 0.85),
@@ -54,6 +58,23 @@ def count_verdicts(write, seeds, jobs=1):
     return counts
 
 
+def judged(name, counts, studies):
+    """Whether a scenario misses its target, and that target in words.
+
+    A test at the 5% level gives about 5% false signals, so only their rate is allowed its sampling error.
+    """
+    if name in TO_FIND:
+        key, least = TO_FIND[name]
+        misses = counts[key] < least * studies
+        return misses, f"{'signals' if key == 'signal' else 'wins'} at least {least:.0%}{' (missed)' * misses}"
+    wins = counts["beats_baseline"] > 0.05 * studies
+    aim = f"wins at most 5%{' (missed)' * wins}"
+    if name not in NO_STRUCTURE:
+        return wins, aim
+    signals, words = against_target(counts["signal"], studies, None)
+    return wins or signals, f"{aim}, signals {words}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*")
@@ -64,13 +85,10 @@ def main():
     for name, write in writers().items():
         if not arguments.words or any(word in name for word in arguments.words):
             counts = count_verdicts(write, range(arguments.seeds))
-            key, least = TO_FIND.get(name, ("beats_baseline", None))
-            key = "signal" if name in NO_STRUCTURE else key
-            misses = counts[key] < least * arguments.seeds if least else counts[key] > 0.05 * arguments.seeds
+            misses, aim = judged(name, counts, arguments.seeds)
             missed |= misses
-            aim = f"{'signal' if key == 'signal' else 'wins'} {f'≥ {least:.0%}' if least else '≤ 5%'}"
             rates = " | ".join(f"{counts[each] / arguments.seeds:.0%}" for each in shown)
-            print(f"| `{name}` | {rates} | {aim}{' (missed)' * misses} |", flush=True)
+            print(f"| `{name}` | {rates} | {aim} |", flush=True)
     pool.shut_down()
     return int(missed)
 

@@ -177,3 +177,130 @@ def drifting_loans(draws):
     frame = pd.DataFrame(draws.normal(size=(3000, 3)), columns=["a", "b", "c"])
     outcome = np.where(draws.random(3000) < risk, "bad", "good")
     return frame.assign(time=pd.Timestamp("2015-01-01") + pd.to_timedelta(day, "D"), y=outcome)
+
+
+@own(horizon="1..7 bars")
+def yearly_cycle(draws):
+    """Four years of daily sales with a yearly wave, a week ahead"""
+    return dated(
+        100 + 20 * np.sin(np.arange(1500) * 2 * np.pi / 365.25 + draws.uniform(0, 6)) + draws.normal(0, 5, 1500), "D"
+    )
+
+
+@own(horizon="4 bars")
+def weekly_years(draws):
+    """Six years of weekly sales with a yearly wave and a trend"""
+    week = np.arange(310)
+    return dated(
+        100 + 0.1 * week + 25 * np.sin(week * 2 * np.pi / 52.18 + draws.uniform(0, 6)) + draws.normal(0, 5, 310), "W"
+    )
+
+
+@own(horizon="12 bars")
+def growing_hours(draws):
+    """Hourly counts whose daily and weekly pattern grows with a trend"""
+    hour = np.arange(3000)
+    pattern = (1.3 + np.sin(hour * np.pi / 12)) * np.where(hour // 24 % 7 > 4, 0.6, 1)
+    return dated(draws.poisson(np.linspace(50, 100, 3000) * pattern), "h")
+
+
+@own(horizon="1..7 bars")
+def levelling_growth(draws):
+    """Daily sales that grow and level off, a week ahead"""
+    return dated(100 + 1000 / (1 + np.exp(5 - np.arange(600) / 60)) + draws.normal(0, 15, 600), "D")
+
+
+def shuffled(frame, draws):
+    return frame.sample(frac=1, random_state=draws)
+
+
+def undated_walks(draws, rows=600):
+    return pd.DataFrame(draws.normal(size=(rows, 4)).cumsum(axis=0), columns=list("abcy"))
+
+
+@own("as_is", None)
+def loose_subjects(draws):
+    """A coin flip for each of 100 unnamed subjects, whose six rows are only loosely alike"""
+    who = draws.permutation(np.repeat(np.arange(100), 6))
+    readings = draws.normal(size=(100, 5))[who] + draws.normal(0, 0.5, (600, 5))
+    return pd.DataFrame(readings, columns=list("abcde")).assign(y=draws.choice(["ill", "well"], 100)[who])
+
+
+@own("as_is", "7d", question="cases")
+def dated_subjects(draws):
+    """The same subjects, as dated cases"""
+    return loose_subjects(draws).assign(time=pd.Timestamp("2020") + pd.to_timedelta(draws.integers(0, 400, 600), "D"))
+
+
+@own("as_is", None)
+def repeated_survey(draws):
+    """A hundred unnamed people answer eight five-point questions six times"""
+    who = draws.permutation(np.repeat(np.arange(100), 6))
+    answers = (3 + 1.2 * draws.normal(size=(100, 8))[who] + draws.normal(0, 0.4, (600, 8))).round().clip(1, 5)
+    return pd.DataFrame(answers).add_prefix("q").assign(y=draws.choice(["left", "stayed"], 100)[who])
+
+
+@own("as_is", None)
+def unnamed_visits(draws):
+    """Visits that repeat each unnamed patient's age, height and town"""
+    patients = pd.DataFrame({"age": draws.integers(18, 80, 120), "height": draws.normal(170, 9, 120).round()})
+    patients = patients.assign(town=draws.choice(list("ABCDEF"), 120), y=draws.choice(["ill", "well"], 120))
+    readings = {"pulse": draws.normal(70, 9, 720).round(), "fever": draws.normal(37, 0.4, 720).round(1)}
+    return shuffled(patients.loc[patients.index.repeat(6)].assign(**readings), draws)
+
+
+@own("as_is", None)
+def order_lines(draws):
+    """Order lines that repeat their order's total and outcome, with no order number"""
+    orders = pd.DataFrame({"total": draws.lognormal(4, 1, 250).round(2), "y": draws.choice(["late", "on time"], 250)})
+    lines = orders.loc[orders.index.repeat(draws.integers(1, 7, 250))]
+    count = len(lines)
+    return shuffled(lines.assign(units=draws.integers(1, 5, count), each=draws.lognormal(2, 1, count).round(2)), draws)
+
+
+@own("as_is", None)
+def oversampled_class(draws):
+    """Noise whose rare class was filled up with mixtures of its own rows"""
+    rows = draws.normal(size=(500, 5))
+    nearest = np.linalg.norm(rows[:50, None] - rows[:50], axis=2).argsort(axis=1)
+    one = draws.integers(0, 50, 400)
+    mixed = rows[one] + draws.random((400, 1)) * (rows[nearest[one, draws.integers(1, 6, 400)]] - rows[one])
+    labels = np.repeat(["fraud", "fine", "fraud"], [50, 450, 400])
+    return shuffled(pd.DataFrame(np.r_[rows, mixed], columns=list("abcde")).assign(y=labels), draws)
+
+
+@own("as_is", None, split={"strategy": "kfold", "folds": 10})
+def walks_in_ten_folds(draws):
+    """Unrelated random walks with no date, in ten folds"""
+    return undated_walks(draws)
+
+
+@own("as_is", None, split={"strategy": "kfold", "folds": 10})
+def noisy_walks(draws):
+    """The same under heavy noise"""
+    return undated_walks(draws) + draws.normal(0, 4, (600, 4))
+
+
+@own("as_is", None)
+def walks_in_turn(draws):
+    """The undated walks of four machines, which take turns"""
+    return pd.concat([undated_walks(draws, 150) for _ in range(4)]).sort_index(kind="stable")
+
+
+@own("as_is", None)
+def mixed_log(draws):
+    """The undated walks of four named machines, mixed at random"""
+    unit = draws.choice(list("ABCD"), 600)
+    return pd.DataFrame(draws.normal(size=(600, 4)), columns=list("abcy")).groupby(unit).cumsum().assign(unit=unit)
+
+
+@own("as_is", None)
+def shuffled_walks(draws):
+    """Unrelated walks, shuffled, with a column that numbers them"""
+    return shuffled(undated_walks(draws).assign(seq=np.arange(600)), draws)
+
+
+@own("as_is")
+def short_direction(draws):
+    """The direction over three bars at a horizon of one, with no price"""
+    return dated(np.where(np.convolve(draws.normal(size=3002), np.ones(3), "valid") > 0, "up", "down"), "B")

@@ -33,6 +33,8 @@ def health_findings(table: Table, visible: Bools, settings: DataSettings, column
 
 @dataclass(frozen=True, eq=False)
 class Health:
+    """The faults in some of a table's columns. Each check is made once, on first use."""
+
     table: Table
     visible: Bools
     settings: DataSettings
@@ -40,6 +42,7 @@ class Health:
 
     @cached_property
     def codes(self) -> list[MissingCode]:
+        # A column that is only called `value` may be a count, in which zero is no code.
         prices = frozenset(filter(None, [traded_price(self.table)])) - {"value"}
         return find_codes(self.table.frame[list(self.columns)], self.visible, prices)
 
@@ -75,6 +78,7 @@ class Health:
         return cells
 
     def by_symbol(self) -> pd.DataFrame:
+        """Returns a line for each symbol, with its extent and its count of each kind of fault."""
         table, size = self.table, len(self.table.symbols)
 
         def count(rows: Ints | list[int]) -> Ints:
@@ -101,6 +105,7 @@ class Health:
         return pd.DataFrame(frame)
 
     def findings(self) -> list[Finding]:
+        """Returns all findings, the gravest kinds first and a limited number of each."""
         kinds = self.code_findings(), self.jump_findings(), self.cell_findings(), self._infinite(), self._constant()
         return [
             finding

@@ -40,6 +40,7 @@ def traded_price(table: Table) -> str | None:
 
 
 def find_jumps(table: Table, visible: Bools) -> list[SplitJump]:
+    """Returns the lasting jumps by a usual split ratio in the `visible` rows of the traded price."""
     column = traded_price(table) if table.is_series and table.spacing <= 5 * WEEK else None
     market = market_columns(table)
     if column is None or column == market.get("adjusted"):
@@ -80,6 +81,7 @@ def _falls_by(pair: Floats, ratio: float) -> bool:
 
 
 def jump_finding(jump: SplitJump, table: Table, settings: DataSettings) -> Finding:
+    """Returns the warning about a jump, with a fix that adjusts the earlier prices."""
     symbol, time = table.symbols[table.symbol_of_row[jump.row]], int(table.times[jump.row])
     market = market_columns(table)
     others = [market[role] for role in ("open", "high", "low") if role in market]

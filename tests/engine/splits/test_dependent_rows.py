@@ -13,6 +13,7 @@ from engine.splits.holdout import holdout_rows, pinned
 from engine.splits.plan import Role
 from engine.splits.planner import holdout_plan
 from engine.study.toml import study_from_text, study_text
+from tests.benchmarks.scenarios import OWN
 from tests.building import plain, prepared_of, rows_in, run, table_of
 
 KNN = [{"kind": "knn"}]
@@ -20,11 +21,11 @@ STRATEGIES = [{}, {"shuffle": False}, {"strategy": "single"}, {"strategy": "sing
 STRATEGIES.append({"strategy": "repeated_random"})
 
 
-def visits(seed=0, subjects=100, each=8, column="patient"):
+def visits(seed=0, subjects=100, each=8, column="patient", noise=0.2):
     """Each subject has readings of its own and a coin flip. The rows are shuffled."""
     draws = np.random.default_rng(seed)
     who = draws.permutation(np.repeat(np.arange(subjects), each))
-    readings = draws.normal(size=(subjects, 5))[who] + draws.normal(0, 0.2, (len(who), 5))
+    readings = draws.normal(size=(subjects, 5))[who] + draws.normal(0, noise, (len(who), 5))
     frame = pd.DataFrame(readings, columns=list("abcde")).assign(y=draws.choice(["ill", "well"], subjects)[who])
     return frame.assign(**{column: who}) if column else frame
 
@@ -118,6 +119,11 @@ def test_a_pinned_holdout_that_touches_every_group_offers_to_be_drawn_again():
     assert caught.value.fixes[0].label == "Draw the holdout again"
 
 
+def scenario(name):
+    names = {"pulse": "a", "fever": "b"}
+    return lambda seed: OWN[name].make(np.random.default_rng(seed)).rename(columns=names).reset_index(drop=True)
+
+
 KINDS = {
     "named": (visits, "group"),
     "unnamed": (lambda seed: visits(seed, column="k"), "group"),
@@ -125,6 +131,10 @@ KINDS = {
     "copies": (near_copies, "similarity"),
     "walks": (drifting, "position"),
     "autoregressive": (lambda seed: drifting(seed, 0.9), "position"),
+    "loosely alike": (lambda seed: visits(seed, column=None, noise=0.6), "neighbourhood"),
+    "fixed traits": (scenario("unnamed_visits"), "traits"),
+    "in turn": (scenario("walks_in_turn"), "position"),
+    "mixed": (scenario("mixed_log"), "position"),
 }
 
 
@@ -200,3 +210,49 @@ def test_an_identifier_that_ties_no_outcomes_hides_no_other_dependence(frame, ki
 def test_of_two_identifiers_the_one_whose_rows_share_outcomes_is_the_group():
     prepared = prepared_on(visits(column="pt_id").assign(doctor_id=np.random.default_rng(1).integers(0, 200, 800)))
     assert dependence_of(prepared.study, prepared.table).column == "pt_id"
+
+
+@pytest.mark.parametrize("counter", [np.arange(500), pd.date_range("2020", periods=500).astype(str)])
+def test_shuffled_rows_are_put_in_the_order_of_their_counter_or_date(counter):
+    frame = drifting().assign(seq=counter).sample(frac=1, random_state=0)
+    first = prepared_on(frame)
+    assert sorted(frame.index[first.plan.holdout_rows]) == list(range(425, 500))
+    assert sorted(frame.index[rows_in(first.plan, Role.TEST, 1)]) == list(range(85, 170))
+    assert first.plan.holdout_method == "the last by seq"
+    later = prepared_on(frame.sort_values("a"), pinned(first.study, first.labelled).holdout)
+    assert sorted(frame.sort_values("a").index[later.plan.holdout_rows]) == list(range(425, 500))
+
+
+@pytest.mark.parametrize("folds", [10, 50])
+def test_ordered_rows_win_only_if_predictions_change_with_the_outcome(folds):
+    def verdict(frame):
+        return evaluation_of(run(prepared_on(frame, split={"strategy": "kfold", "folds": folds}))).verdict
+
+    together = drifting() + 0.3 * np.arange(500)[:, None]
+    chance = verdict(together)
+    assert chance.verdict == "no_evidence" and chance.models["knn"].skill > 0.8 and "drift" in chance.headline
+    real = drifting(carry=0.9)
+    assert verdict(real.assign(y=real["y"] + 2 * real["a"])).verdict == "beats_baseline"
+
+
+def test_a_holdout_pinned_row_by_row_stays_when_rows_turn_out_loosely_alike():
+    frame = visits(column=None, noise=0.6)
+    first = prepared_on(frame, split={"group": False})
+    later = prepared_on(frame, pinned(first.study, first.labelled).holdout).plan
+    assert list(later.holdout_rows) == list(first.plan.holdout_rows) and not rows_in(later, Role.PURGED)
+    assert [(each.severity, each.fixes[0].label) for each in later.findings] == [("warning", "Draw the holdout again")]
+
+
+@pytest.mark.parametrize("shape", ["line", "interaction", "chessboard", "sorted batches"])
+def test_real_effects_are_not_taken_for_subjects_or_series(shape):
+    draws = np.random.default_rng(0)
+    frame = pd.DataFrame(draws.uniform(-2, 2, (600, 2 if shape == "chessboard" else 5))).rename(
+        columns="abcde".__getitem__
+    )
+    a, b = frame["a"], frame["b"]
+    frame["y"] = {"interaction": a * b, "chessboard": (a // 1 + b // 1) % 2 * 4}.get(shape, a) + draws.normal(
+        0, 0.7, 600
+    )
+    if shape == "sorted batches":
+        frame = frame.iloc[np.lexsort((frame["y"], frame.index // 150))]
+    assert dependence_of(prepared_on(plain()).study, table_of(frame)).kind == "none"

@@ -1,0 +1,75 @@
+"""Subjects whose rows are only loosely alike. They form no clumps, but a row's outcome is echoed by its nearest rows.
+
+A real effect of the features reaches further than that, so whole neighbourhoods can be tested without losing it.
+"""
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints, slices
+from engine.splits.similar import PART_ROWS, tie_by_chance
+
+_FEWEST_ROWS = 100
+_FEWEST, _MOST, _ROWS_EACH = 20, 64, 400
+_NEAREST = (3, 8, 20)
+_Z, _MOST_REACH = 2.5, 0.25
+_FAINT, _LEAST_CROWDING = 0.35, 0.25
+_ROWS_AT_ONCE = 100_000
+
+
+def can_form(points: Floats) -> bool:
+    """Returns whether there are enough points, with enough different values, for nearness to mean anything."""
+    return len(points) >= _FEWEST_ROWS and not tie_by_chance(points)
+
+
+def neighbourhoods(points: Floats) -> Ints:
+    """Returns each point's neighbourhood: the nearest centre of Ward's clusters in a sample, whatever the order."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.cluster.vq import vq
+
+    heights = points @ np.random.default_rng(0).normal(size=points.shape[1])
+    sample = points[np.argsort(heights)[:: len(points) // PART_ROWS + 1]]
+    cluster = fcluster(linkage(sample, "ward"), np.clip(len(points) // _ROWS_EACH, _FEWEST, _MOST), "maxclust")
+    centres = np.array([sample[cluster == each].mean(axis=0) for each in np.unique(cluster)])
+    nearest = [vq(points[rows], centres)[0] for rows in slices(len(points), _ROWS_AT_ONCE)]
+    return np.concatenate(nearest).astype(np.int64)
+
+
+def only_nearest_agree(points: Floats, labels: Floats, classes: int) -> bool:
+    """Returns whether standardised labels agree with those of the nearest points, and hardly with any further off."""
+    if (count := len(points)) < _FEWEST_ROWS // 2:
+        return False
+    # With many classes, each has few rows, and a real effect reaches no further than those.
+    distances, ring = _distances(points), max(count // max(12, 4 * classes), _NEAREST[0])
+    agreement = np.take_along_axis(labels @ labels.T, distances.argsort(axis=1)[:, : 2 * ring], axis=1)
+    closest, far = agreement[:, : _NEAREST[0]].mean(), max(agreement[:, ring:].mean(), 0)
+    near = (agreement[:, :k].mean(axis=1) for k in _NEAREST if k <= ring)
+    # Most neighbours are mutual, so most pairs are counted twice.
+    if not any(each.mean() - 2 * far > _Z * each.std() / np.sqrt(0.6 * count) for each in near):
+        return False
+    if far > _MOST_REACH * closest or _best_interaction(points, labels) > closest / 2:
+        return False
+    # Strong agreement needs subjects that stand apart. Among evenly spread points, it is a fine pattern and is real.
+    return bool(closest < _FAINT or _crowding(points, distances) > _LEAST_CROWDING)
+
+
+def _best_interaction(points: Floats, labels: Floats) -> float:
+    """The highest R² of a product of two columns. That effect is real, though its reach may be short."""
+    points = points - points.mean(axis=0)
+    spread = np.square(points).T @ np.square(points) - np.square(points.T @ points) / len(points)
+    explained = sum(np.square((points.T * label) @ points) for label in labels.T)
+    return float((explained / np.maximum(spread, 1e-9)).max() / len(points))
+
+
+def _distances(points: Floats) -> Floats:
+    from scipy.spatial.distance import cdist
+
+    distances: Floats = cdist(points, points)
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
+def _crowding(points: Floats, distances: Floats) -> float:
+    """How much nearer the nearest points are than with the columns shuffled, in deviations of the log distance."""
+    shuffled = _distances(np.random.default_rng(0).permuted(points, axis=0))
+    own, chance = (np.log(np.partition(each, 2)[:, :3] + 1e-9).mean(axis=1) for each in (distances, shuffled))
+    return float((chance.mean() - own.mean()) / max(chance.std(), 1e-9))
