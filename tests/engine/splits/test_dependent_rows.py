@@ -120,7 +120,7 @@ def test_a_pinned_holdout_that_touches_every_group_offers_to_be_drawn_again():
 
 
 def scenario(name):
-    names = {"pulse": "a", "fever": "b"}
+    names = {"pulse": "a", "fever": "b", "age": "customer_age", "height": "level"}
     return lambda seed: OWN[name].make(np.random.default_rng(seed)).rename(columns=names).reset_index(drop=True)
 
 
