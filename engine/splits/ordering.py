@@ -38,8 +38,8 @@ def memory(features: Floats, labels: Floats) -> int:
     given = np.column_stack([np.ones(len(labels)), labels, np.eye(_LABEL_BINS)[bins]])
     unexplained = features - given @ np.linalg.lstsq(given, features)[0]
     if _is_sorted(score):
-        # Within a class, rows often keep the order of collection, or a category's. Only a strong drift is a series.
-        varied = [len(np.unique(column)) > MOST_LEVELS for column in features.T]
+        # Within a class, rows often keep the order of collection, or of a second key. Only a strong drift counts.
+        varied = [len(np.unique(column)) > MOST_LEVELS and not _is_sorted(column) for column in features.T]
         if autocorrelations(unexplained[:, varied], 1).max(initial=0) < _SORTED_DRIFT:
             return 0
     elif not are_serial(unexplained, z=3.0):

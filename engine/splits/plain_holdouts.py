@@ -54,7 +54,9 @@ class PlainHoldouts:
             cutoff = self._of_the_part.cutoff if kind == "similarity" else None
             pins |= {"drawn_on": likeness.columns, "drawn_rows": rows}
         else:
-            pins["drawn_on"] = columns = self._drawn_on or draws.identity_columns(table, likeness.target)
+            # Pinning another kind must not move this holdout, or the labels that decide between them would change.
+            named = () if self._study.holdout.drawn_by else self._drawn_on
+            pins["drawn_on"] = columns = named or draws.identity_columns(table, likeness.target)
             chosen = likeness.row_draws(columns)
         cutoff = draws.cutoff_for(chosen, self.share) if cutoff is None else cutoff
         return Drawn(chosen, cutoff, (*pins.items(), ("cutoff", cutoff)))

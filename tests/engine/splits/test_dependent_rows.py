@@ -180,6 +180,11 @@ def test_a_table_that_is_merely_sorted_is_shuffled(column):
     assert prepared.plan.method == "Shuffled 5-fold, repeated 5 times"
 
 
+def test_a_table_that_is_sorted_by_its_class_and_then_by_a_feature_is_shuffled():
+    frame = plain(300).drop(columns="y").rename(columns={"kind": "y"}).sort_values(["y", "b"])
+    assert prepared_on(frame).plan.method == "Shuffled 5-fold, repeated 5 times"
+
+
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "diabetes", "digits"])
 def test_ordinary_tables_are_taken_for_independent_rows(name):
     frame = getattr(datasets, f"load_{name}")(as_frame=True).frame.rename(columns={"target": "y"})
@@ -256,3 +261,14 @@ def test_real_effects_are_not_taken_for_subjects_or_series(shape):
     if shape == "sorted batches":
         frame = frame.iloc[np.lexsort((frame["y"], frame.index // 150))]
     assert dependence_of(prepared_on(plain()).study, table_of(frame)).kind == "none"
+
+
+def test_pinning_the_holdout_does_not_change_what_is_found_in_borderline_tables():
+    study, kinds = prepared_on(plain()).study, set()
+    for seed in range(12):
+        table = table_of(visits(seed, subjects=40, each=4, column=None, noise=0.5))
+        found = dependence_of(study, table)
+        again = dependence_of(study.changed({f"holdout.{key}": value for key, value in found.holdout.pins}), table)
+        assert again.kind == found.kind and (again.holdout.held == found.holdout.held).all()
+        kinds.add(found.kind)
+    assert len(kinds) > 1
