@@ -49,6 +49,8 @@ def run_seconds(out, *arguments):
 
 def in_the_window(study):
     """Gives the seconds from the click on Run until ridge is scored in every fold, and until the run has ended."""
+    from PySide6.QtTest import QTest
+
     from tests.gui.driving import click_run, settle
 
     document, arrivals = window().document, []
@@ -61,7 +63,9 @@ def in_the_window(study):
         Store().clear()
         document.open_study(load_study(study))
         settle(document)
-        pool.warm_up()
+        # A moment after opening, the window starts the workers and smoothing.
+        QTest.qWait(500)
+        settle(document)
         arrivals.clear()
         began = perf_counter()
         click_run(window())
