@@ -71,5 +71,8 @@ def _distances(points: Floats) -> Floats:
 def _crowding(points: Floats, distances: Floats) -> float:
     """How much nearer the nearest points are than with the columns shuffled, in deviations of the log distance."""
     shuffled = _distances(np.random.default_rng(0).permuted(points, axis=0))
-    own, chance = (np.log(np.partition(each, 2)[:, :3] + 1e-9).mean(axis=1) for each in (distances, shuffled))
+    own, chance = (np.partition(each, 2)[:, :3] for each in (distances, shuffled))
+    # Without a floor, a few rows that are equal by chance would make up most of the deviation.
+    floor = 0.1 * chance.mean() + 1e-9
+    own, chance = np.log(own + floor).mean(axis=1), np.log(chance + floor).mean(axis=1)
     return float((chance.mean() - own.mean()) / max(chance.std(), 1e-9))
