@@ -49,13 +49,13 @@ class ErrorScale:
         unit = size * (known * np.nan_to_num(typical) + _PRIOR_ERRORS * prior) / (known + _PRIOR_ERRORS)
         return ErrorScale(smoothing, np.fmax(np.fmax(unit, 1e-6 * size), _TINY))
 
-    def relative_features(self, labelled: LabelledData) -> Floats:
+    def relative_features(self, labelled: LabelledData, trust: Floats) -> Floats:
         """Gives the features with the target's own values as distances from smoothing's forecast, in typical errors.
 
-        Where such a value is missing, the distance is zero.
+        Where such a value is missing, the distance is zero. Each row's distances are shrunk by its `trust`.
         """
         features, target = labelled.features.copy(), labelled.target_formula
-        weight = trust_by_age(labelled) / self.unit
+        weight = trust / self.unit
         for column, formula in zip(features.T, labelled.formulas, strict=True):
             if (levels := levels_in(formula, target)) is not None:
                 column[:] = np.nan_to_num((column - levels * self.smoothing) * weight).clip(-_FARTHEST, _FARTHEST)
@@ -69,12 +69,12 @@ def _usual_size_and_change(panel: Panel, latest: Floats, is_level: bool) -> tupl
     return size, np.nan_to_num(exponential_mean(panel, changes, 1 / _ERROR_ROWS))
 
 
-def trust_by_age(labelled: LabelledData) -> Floats:
+def trust_by_age(labelled: LabelledData, from_start: bool) -> Floats:
     """Gives each row a weight that rises from near 0 towards 1, from the first row of its series with every feature.
 
-    By then smoothing has settled too.
+    By then smoothing has settled too. With `from_start`, it rises from the series' very first row.
     """
     panel = Panel(labelled.table)
-    lacking = np.isnan(labelled.features).any(axis=1, where=labelled.optional_features)
+    lacking = np.isnan(labelled.features).any(axis=1, where=labelled.optional_features & (not from_start))
     whole = offsets(np.where(lacking, 0, 1))
     return np.asarray(1 / (1 + np.square(_SETTLING_ROWS / (whole[1:] - whole[panel.starts] + 1))))

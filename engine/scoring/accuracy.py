@@ -68,13 +68,15 @@ def accuracy_sentence(scores: Scores, model: str) -> str:
     return f"{model_title(model)}: {known or 'no forecasts were made'}."
 
 
-def horizon_table(scores: Scores, models: Sequence[str]) -> pd.DataFrame:
+def horizon_table(scores: Scores, models: Sequence[str], baseline: str = "") -> pd.DataFrame:
     """Gives a line for each horizon and model: `model`, `horizon`, `ahead` (the same in words) and `skill`.
 
-    A quantity's lines go on with the columns of `accuracy`, and others with `mae` and `rank_ic`.
+    A quantity's lines go on with the columns of `accuracy`, and others with `mae` and `rank_ic`. Skill is over
+    `baseline`, or without one, over each horizon's best.
     """
     lines = []
-    for own in by_horizon(scores):
+    for each in by_horizon(scores):
+        own = each.against(baseline) if baseline else each
         results, ics = own.results, [] if is_forecast(scores.results) else rank_ics(own, list(models))
         horizon = {
             "horizon": results.study.target.horizon_text,
