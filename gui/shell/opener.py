@@ -123,9 +123,7 @@ class Opener(QObject):
         self._banners.say("open", "error", str(error))
 
     def _look_for_data(self) -> None:
-        data = self._document.data
-        unread = data.paths if data and self._document.reading is None else ()
-        if missing := next((path for path in unread if not Path(path).exists()), None):
+        if missing := self._document.missing_file:
             message = f"The study's data is no longer at {missing}. Where is it now?"
             self._banners.say("moved", "warning", message, [("Find the file…", self.replace_data)])
         else:

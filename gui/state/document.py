@@ -92,6 +92,12 @@ class Document(QObject, EditedStudy):
         return self.loaded.first_rows if self.loaded else None
 
     @property
+    def missing_file(self) -> str | None:
+        """The first data file that could not be read because it is not there."""
+        unread = self.data.paths if self.data and self.reading is None else ()
+        return next((path for path in unread if not Path(path).exists()), None)
+
+    @property
     def bar_word(self) -> str:
         """What one step of this data is called: `bar`, `month`, `row`."""
         if not (self.study and self.table and self.table.is_series):

@@ -123,6 +123,8 @@ class DataPage(PageFrame):
         self._file.setToolTip(plain_tip("\n".join(settings.paths[:20])))
         self._summary.setText(_summary(table, document.study) if table else "Reading…" if document.busy else "")
         self._summary.setVisible(bool(self._summary.text()))
+        # The banner says that a file is missing, and offers to find it.
+        error = None if document.missing_file else error
         if error is not self._error:
             self._error = error
             self._problem.show_error(error and UserError(_without_advice(str(error)), error.key, error.fixes))

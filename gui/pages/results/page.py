@@ -98,7 +98,7 @@ class ResultsPage(Page):
         while self._built:
             self._built.popitem()[1].deleteLater()
         self.navigation.offer(None)
-        self._follow_run()
+        self._follow_evaluation()
 
     def _follow_evaluation(self) -> None:
         if evaluation := self._document.evaluation:

@@ -45,12 +45,24 @@ def test_a_saved_study_reopens_on_its_results_without_a_run(edited, saved, new_w
     assert not (second.document.stale or second.saver.modified or second.banners.messages)
 
 
+def test_saved_results_have_all_their_tabs_in_a_window_that_has_shown_others(saved, new_window):
+    window, offered = new_window(), []
+    for _ in range(2):
+        open_file(window, saved)
+        tabs = window.pages.page("results").navigation.tabs
+        offered.append([tabs.tabText(at) for at in range(tabs.count()) if tabs.isTabVisible(at)])
+    assert offered[0] == offered[1] and "Audit" in offered[1]
+
+
 def test_moved_data_is_asked_for_and_its_results_stay_fresh(saved, new_window, prices_csv, answers):
     moved = prices_csv.rename(prices_csv.with_name("moved.csv"))
     window = new_window()
     open_file(window, saved)
     assert "prices.csv" in window.banners.messages["moved"]
     assert window.document.evaluation
+    window.document.go_to("data")
+    settle(window.document)
+    assert visible_text(window).count(str(prices_csv)) == 1
     answers.give(moved)
     click(find_button(window.banners, "Find the file…"))
     settle(window.document)
