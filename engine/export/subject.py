@@ -15,6 +15,7 @@ from engine.data.table import Table
 from engine.export.tables import all_findings
 from engine.features.questions import question_of
 from engine.ledger.openings import HoldoutStatus, holdout_status
+from engine.results.notes import worded
 from engine.results.results import Results
 from engine.scoring.evaluation import Evaluation
 from engine.scoring.holdout import HoldoutSummary, holdout_summary
@@ -101,13 +102,19 @@ class Subject:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return all_findings(self.results, self.holdout)
+        return worded(all_findings(self.results, self.holdout), self.results)
 
     @property
     def featured(self) -> str | None:
         """The model whose predictions are drawn: the holdout's pick, or else the best."""
+        return self.diagnostics.model or self.challenger
+
+    @property
+    def challenger(self) -> str | None:
+        """The model that is set against the best baseline: the `featured` one, unless that is the baseline itself."""
         ranked = (name for name in self.scores.order("skill") if name in self.scores.ranked)
-        return self.diagnostics.model or next(ranked, None)
+        model = self.diagnostics.model
+        return model if model and model != self.scores.best_baseline else next(ranked, None)
 
     @property
     def advised(self) -> str | None:

@@ -4,11 +4,19 @@ from collections.abc import Iterable, Sequence
 
 from engine.core.findings import Finding
 from engine.data.notes import listed
+from engine.features.bar_words import bar_word, finding_in_own_words
+from engine.results.results import Results
 from engine.splits.describe import describe_skips
 from engine.splits.plan import Plan
 from engine.study.study import Study
 
 _MOST_CODES, _MOST_NAMES = 6, 3
+
+
+def worded(findings: Iterable[Finding], results: Results) -> list[Finding]:
+    """Gives the findings with lengths counted in the data's own periods, such as months, and not in bars."""
+    word = bar_word(results.study, results.info.spacing)
+    return [finding_in_own_words(finding, word) for finding in findings]
 
 
 def in_brief(findings: Iterable[Finding], study: Study, plan: Plan, names: Sequence[str] = ()) -> list[Finding]:

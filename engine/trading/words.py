@@ -95,7 +95,8 @@ def alpha_text(own: TradingVerdict, trials: int) -> str:
     gain = f"The model’s alpha, the gain that holding does not explain, is {size}, at a beta" * (not isnan(alpha.alpha))
     test = f"p {'' if '<' in p_value else '= '}{p_value}" + f", allowing for {trials:,} trials" * (trials > 1)
     lost = " A loss that is greater than holding’s is no win." * (own.p_value < LEVEL and not own.passes)
-    return f"{gain or 'The model has a beta'} of {alpha.beta:z.2f} ({test}).{lost}"
+    behind = " The test looks only for a gain, so a negative alpha has a p of 1." * (alpha.per_bar < 0)
+    return f"{gain or 'The model has a beta'} of {alpha.beta:z.2f} ({test}).{lost}{behind}"
 
 
 def obstacle_text(obstacle: Obstacle, results: Results, smoothed: list[str]) -> str:

@@ -49,7 +49,8 @@ class Diagnostics:
 
     @cached_property
     def segments(self) -> pd.DataFrame | None:
-        if self.table is None or self.model is None:
+        # A segment's skill is over the best baseline, which has none over itself.
+        if self.table is None or self.model is None or self.model == self.evaluation.scores.best_baseline:
             return None
         lines = Breakdown(self.evaluation.scores, self.model, self.table).everywhere()
         return lines if len(lines) else None

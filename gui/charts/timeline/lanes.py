@@ -16,6 +16,7 @@ ROLE_NAMES = {role: role.name.capitalize() for role in Role} | {Role.HISTORY: "B
 _SCATTERED_REGIONS_PER_CELL = 24
 _REGIONS_TO_FIND_SPACING = 10_000
 _MOST_LANES_UNGROUPED = 6
+_LONGEST_FIRST_NAME = 24
 _MOST_NAMES_LISTED = 12
 
 
@@ -104,12 +105,15 @@ class Lanes:
         counts = np.bincount(self.lane_of[self.lane_of >= 0]).tolist()
         if counts[0] == len(self.plan.symbols):
             return [f"All {counts[0]:,} alike"]
-        return [name + f" and {count - 1:,} more" * (count > 1) for name, count in zip(names, counts, strict=False)]
+        # A long name must not push the count out of sight.
+        short = [name if len(name) <= _LONGEST_FIRST_NAME else f"{name[: _LONGEST_FIRST_NAME - 1]}…" for name in names]
+        lanes = zip(names, short, counts, strict=False)
+        return [f"{first} and {count - 1:,} more" if count > 1 else name for name, first, count in lanes]
 
     def members(self, lane: int) -> str:
         """Returns the names of the symbols that share this lane, or nothing if it has only one."""
         own = [] if self.lane_of is None else np.flatnonzero(self.lane_of == lane).tolist()
-        names = ", ".join(self.plan.symbols[symbol] for symbol in own[:_MOST_NAMES_LISTED])
+        names = ", ".join((self.titles or self.plan.symbols)[symbol] for symbol in own[:_MOST_NAMES_LISTED])
         return f"The same for {names}{'…' * (len(own) > _MOST_NAMES_LISTED)}" * (len(own) > 1)
 
     @cached_property

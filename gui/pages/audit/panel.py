@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.audit.audit import audit_summary
 from engine.audit.experiments import Experiment, compare_with_leaky_splits, no_signal_control
-from engine.results.notes import in_brief
+from engine.results.notes import in_brief, worded
 from gui.charts.dots import DotChart
 from gui.core import theme
 from gui.pages.audit.experiments import ExperimentCard, experiment_figure
@@ -98,7 +98,9 @@ class AuditPanel(Page):
         evaluation = document.evaluation
         audited = evaluation is not None and evaluation.results.complete and evaluation.verdict is not None
         results = evaluation.results if evaluation and audited else None
-        findings = in_brief(results.findings, results.study, results.plan, results.series_names) if results else []
+        findings = []
+        if results:
+            findings = in_brief(worded(results.findings, results), results.study, results.plan, results.series_names)
         self.headline.setText(audit_summary(findings))
         self.headline.setVisible(audited)
         self.findings.show_findings(findings)

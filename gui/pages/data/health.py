@@ -13,6 +13,7 @@ from engine.core.lengths import STEP_UNITS, duration_words
 from engine.data.health.checks import Health
 from engine.data.roles import price_column
 from engine.data.table import Table
+from engine.run.series_facts import series_names
 from engine.splits.holdout import holdout_rows
 from engine.study.fields import to_micros
 from engine.study.study import Study
@@ -51,6 +52,8 @@ class _Report:
     findings: list[Finding]
     numeric: list[str]
     """The columns that can be charted, the likeliest first."""
+    names: dict[str, str]
+    """Each series’ name for people, where it has one besides its code."""
 
 
 class HealthTab(QSplitter):
@@ -99,6 +102,8 @@ class HealthTab(QSplitter):
     def _show(self, report: _Report) -> None:
         self._report, column = report, self._column.value()
         frame, titles = report.by_symbol, _titles(report.health.table)
+        if report.names:
+            titles = titles | {"symbol": replace(titles["symbol"], format=report.names.__getitem__)}
         clear = {name: replace(titles[name], hidden=True) for name in _RARE if name in frame and not frame[name].any()}
         self._table.set_frame(frame, titles | clear)
         self._column.set_choices((name, name) for name in report.numeric)
@@ -114,7 +119,8 @@ class HealthTab(QSplitter):
     def _chart(self) -> None:
         report, symbol, column = self._report, self._symbol, self._column.value()
         if report and column:
-            self._charting.start(lambda _: ColumnSeries.of(report.health, symbol, column), self.chart.show_series)
+            series = partial(ColumnSeries.of, report.health, symbol, column, report.names)
+            self._charting.start(lambda _: series(), self.chart.show_series)
         else:
             self._charting.cancel()
             self.chart.show_series(None)
@@ -142,4 +148,5 @@ def _visible(study: Study | None, table: Table) -> np.ndarray:
 def _check(health: Health) -> _Report:
     likeliest = price_column(health.table)
     numeric = sorted(health.table.frame.select_dtypes(float), key=lambda name: name != likeliest)
-    return _Report(health, health.by_symbol(), health.findings(), numeric)
+    names = dict(zip(health.table.symbols, series_names(health.table, health.visible), strict=False))
+    return _Report(health, health.by_symbol(), health.findings(), numeric, names)

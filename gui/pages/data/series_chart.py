@@ -23,7 +23,8 @@ class ColumnSeries:
     marks: dict[str, tuple[Floats, Floats]]
 
     @staticmethod
-    def of(health: Health, symbol: int, column: str) -> "ColumnSeries":
+    def of(health: Health, symbol: int, column: str, names: dict[str, str]) -> "ColumnSeries":
+        """`names` has the readable name of each series that has one, by its code."""
         table = health.table
         start, stop = table.bounds[symbol : symbol + 2]
         values = table.frame[column].to_numpy()
@@ -43,7 +44,7 @@ class ColumnSeries:
             "First row after a gap": table.rows_after_gaps,
         }
         marks = {label: (x[:_MOST_MARKS], y[:_MOST_MARKS]) for label, rows in found.items() for x, y in [points(rows)]}
-        title = " ".join(filter(None, (table.symbols[symbol], column)))
+        title = " ".join(filter(None, (names.get(table.symbols[symbol], table.symbols[symbol]), column)))
         sealed = ", without the holdout" * (not health.visible[start:stop].all())
         x, y = points(rows)
         kept = extremes(y, _MOST_POINTS)

@@ -6,7 +6,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.findings import UserError
-from engine.workflow.previews import FormulaPreview, preview_formula, preview_target
+from engine.run.series_facts import series_names
+from engine.workflow.previews import FormulaPreview, preview_formula, preview_target, visible_rows
 from gui.charts.evidence import EvidenceChart, evidence_figure
 from gui.core.tasks import Task
 from gui.state.document import Document
@@ -23,7 +24,8 @@ class PreviewPanel(QWidget):
         self._document = document
         self._subject: tuple[str, str | None] = "", None
         self._shown: object = None
-        self._task = Task(self)
+        self._named: object = None
+        self._task, self._naming = Task(self), Task(self)
         self._task.failed.connect(self._explain)
         document.table_changed.connect(self._forget_table)
         self.chart, self.summary, self.symbol = EvidenceChart(), Label(kind="muted"), ChoiceEditor()
@@ -48,7 +50,8 @@ class PreviewPanel(QWidget):
 
     def _forget_table(self) -> None:
         self._task.cancel()
-        self._shown = None
+        self._naming.cancel()
+        self._shown = self._named = None
         self.summary.setText("")
         self.chart.say("")
 
@@ -56,7 +59,10 @@ class PreviewPanel(QWidget):
         study, table = self._document.study, self._document.table
         if not study or not table:
             return
-        self.symbol.set_choices(enumerate(table.symbols))
+        if (table, study.split, study.holdout) != self._named:
+            self._named = table, study.split, study.holdout
+            self.symbol.set_choices(enumerate(table.symbols))
+            self._naming.start(lambda _: series_names(table, visible_rows(table, study)), self._show_names)
         self.symbol.setVisible(len(table.symbols) > 1)
         (title, formula), symbol = self._subject, self.symbol.value()
         inputs = table, study.target, study.preparation, study.split, study.holdout, self._subject, symbol
@@ -70,6 +76,11 @@ class PreviewPanel(QWidget):
                 ),
                 partial(self._show, title),
             )
+
+    def _show_names(self, names: tuple[str, ...]) -> None:
+        self.symbol.setFixedWidth(340 if names else 170)
+        if names:
+            self.symbol.set_choices(enumerate(names))
 
     def _show(self, title: str, preview: FormulaPreview) -> None:
         self.summary.setText(preview.summary)

@@ -140,7 +140,8 @@ class HorizonsView(View[Sequence[XYFigure]]):
 
     def prepare(self, focus: Focus) -> Sequence[XYFigure]:
         models = tuple(charted_models(focus.scores))
-        return horizon_figures(focus.scores, focus.once(accuracy.horizon_table, focus.scores, models))
+        table = focus.once(accuracy.horizon_table, focus.scores, models, focus.scores.best_baseline)
+        return horizon_figures(focus.scores, table)
 
     def display(self, focus: Focus, content: Sequence[XYFigure]) -> None:
         show_figures(self.charts, content)

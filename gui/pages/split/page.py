@@ -10,10 +10,13 @@ from PySide6.QtWidgets import QHBoxLayout, QSplitter
 from engine.core.findings import Finding
 from engine.features.bar_words import finding_in_own_words, in_own_words
 from engine.features.questions import QUESTION_WORDS, question_of
+from engine.run.series_facts import series_names
 from engine.splits.describe import describe_plan, describe_skips
 from engine.splits.plan import Role
+from engine.splits.prepared import PreparedStudy
 from gui.charts.timeline.panel import TimelinePanel
 from gui.core.selection import Selection
+from gui.core.tasks import Task
 from gui.forms.form import SettingsForm
 from gui.pages.split.details import Details
 from gui.pages.split.dragging import Dragging
@@ -42,7 +45,9 @@ class SplitPage(PageFrame):
     def __init__(self, document: Document) -> None:
         super().__init__("Split")
         self._document = document
-        self._strategy_drawn = ""
+        self._strategy_drawn, self._naming = "", Task(self)
+        self._names: dict[tuple[str, ...], tuple[str, ...]] = {}
+        """The readable names of the series last drawn, by their codes, so that they stay while the plan changes."""
 
     def assemble(self) -> Iterator[None]:
         document = self._document
@@ -100,7 +105,17 @@ class SplitPage(PageFrame):
             stratify.setVisible(bool(labelled.classes or self._document.error_under("split.stratify")))
         self.seed.setVisible(study is not None and study.split.shuffles(timed=study.data.time is not None))
 
+    def _draw(self, prepared: PreparedStudy, names: tuple[str, ...]) -> None:
+        self._names = {prepared.table.symbols: names}
+        self.panel.set_plan(prepared.plan, prepared.labelled, titles=names)
+
+    def _name(self, prepared: PreparedStudy, names: tuple[str, ...]) -> None:
+        now = self._document.prepared
+        if now and now.plan is prepared.plan and names != self._names[prepared.table.symbols]:
+            self._draw(prepared, names)
+
     def _forget_plan(self) -> None:
+        self._naming.cancel()
         self.panel.set_plan(None)
         self._selection.set(symbol=None, fold=None)
 
@@ -114,7 +129,8 @@ class SplitPage(PageFrame):
             if self._document.labelled is None:
                 self.panel.set_plan(None)
         elif prepared.plan is not self.panel.plan:
-            self.panel.set_plan(prepared.plan, prepared.labelled)
+            self._draw(prepared, self._names.get(prepared.table.symbols, ()))
+            self._naming.start(lambda _: series_names(prepared.table, prepared.visible), partial(self._name, prepared))
             if prepared.study.split.strategy != self._strategy_drawn:
                 self._strategy_drawn = prepared.study.split.strategy
                 self._selection.set(fold=None)

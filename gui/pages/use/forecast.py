@@ -9,6 +9,8 @@ import pyarrow as pa
 from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QVBoxLayout, QWidget
 
 from engine.core.progress import Progress
+from engine.data.roles import is_identifier
+from engine.data.table import Table
 from engine.export.forecasts import forecast_table
 from engine.features.questions import QUESTION_WORDS, question_of
 from engine.features.target_kinds import kind_of
@@ -62,6 +64,11 @@ class ForecastContent:
         if names:
             frame = frame.assign(name=frame["symbol"].map(names))
             styles["name"] = ColumnStyle("Name")
+        if identifier := _identifier(final.prepared.table):
+            cells = final.prepared.table.frame[identifier].iloc[shown.rows].to_numpy()
+            frame.insert(0, "identifier", cells)
+            styles["identifier"] = ColumnStyle(identifier, format="{:.0f}".format if cells.dtype.kind == "f" else None)
+            styles["row"] = replace(styles["row"], hidden=True)
         for name in ("time", "target_time") if is_price else ():
             # The headline says it, and the chart needs the room.
             styles[name] = replace(styles[name], hidden=frame[name].nunique() == 1 or (name == "time" and many))
@@ -70,6 +77,11 @@ class ForecastContent:
         return ForecastContent(
             final, latest, shown, table, (frame, styles), ranked, words, names, future_needed(study, shown)
         )
+
+
+def _identifier(table: Table) -> str | None:
+    """Gives the first column that tells the cases apart. Series have none."""
+    return None if table.is_series else next((name for name in table.frame.columns if is_identifier(table, name)), None)
 
 
 class ForecastView(QStackedWidget):

@@ -49,7 +49,7 @@ def _telling_figure(subject: Subject, model: str) -> Figure:
     if ranked := subject.diagnostics.ranked.get(model):
         return lift_figures(scores, model, ranked)[1]
     if question_of(subject.study) != "cases":
-        return predictions.gain_figure(scores, model)
+        return predictions.gain_figure(scores, subject.challenger or model)
     if not results.classes:
         return predictions.forecast_figures(scores, model)[0]
     is_small = len(results.classes) <= _MOST_CLASSES_WORDED
@@ -86,9 +86,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
     )
     if model is None:
         return
-    if subject.plan.timed and (question_of(subject.study) != "price" or subject.study.trading):
+    if subject.challenger and subject.plan.timed and (question_of(subject.study) != "price" or subject.study.trading):
         yield from figures(
-            predictions.gain_figure(scores, model),
+            predictions.gain_figure(scores, subject.challenger),
             caption="The line rises while the model does better than the baseline. Real skill climbs steadily.",
         )
     if shows_ranking(subject.results):

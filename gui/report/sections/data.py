@@ -6,7 +6,9 @@ from pathlib import Path
 from engine.core.findings import counted
 from engine.core.lengths import time_text
 from engine.export.subject import Subject
+from engine.features.bar_words import bar_word, shown_formula
 from engine.features.questions import QUESTION_WORDS, question_of
+from gui.charts.figures.wording import series_titles
 from gui.report.layout.blocks import Block, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.findings import about_data, findings_table
 
@@ -18,7 +20,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     left_out = info.rows - info.usable_rows
     ends = (plan.regions.first.min(), plan.regions.last.max()) if table is None else table.clock[[0, -1]]
     several = QUESTION_WORDS[question_of(study)].series_plural
-    delays = study.preparation.delays
+    delays, names = study.preparation.delays, list(series_titles(subject.results))
     yield Facts(
         [
             ("File", _some([Path(path).name for path in study.data.paths])),
@@ -28,7 +30,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
                 "Times",
                 " to ".join(time_text(end, plan.time_unit) for end in ends) if plan.timed else "None: a plain table.",
             ),
-            (several.capitalize(), f"{len(plan.symbols):,}: {_some(list(plan.symbols))}" if any(plan.symbols) else ""),
+            (several.capitalize(), f"{len(plan.symbols):,}: {_some(names)}" if any(plan.symbols) else ""),
             ("Target", study.target.column),
             ("Classes", _some(list(subject.results.classes))),
             ("Published late", "; ".join(f"{column} by {delay}" for column, delay in delays.items())),
@@ -44,7 +46,9 @@ def blocks(subject: Subject) -> Iterator[Block]:
         elif len(study.features) > _MOST_NAMED and "reproduce" not in study.report.omit:
             yield Paragraph(f"{_some(list(study.features))}. The appendix has their formulas.")
         else:
-            yield TableBlock(["Name", "Formula"], [list(pair) for pair in study.features.items()], words=(0, 1))
+            word = bar_word(study, info.spacing)
+            formulas = [[name, shown_formula(formula, word)] for name, formula in study.features.items()]
+            yield TableBlock(["Name", "Formula"], formulas, words=(0, 1))
 
 
 def _some(names: list[str]) -> str:

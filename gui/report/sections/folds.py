@@ -101,7 +101,7 @@ def _by_symbol(subject: Subject) -> Iterator[Block]:
         return TableBlock([series.capitalize(), *titles], [[symbols[at], *cells[at]] for at in chosen])
 
     yield Heading(f"{scores.title(metric)} by {series}")
-    if (model := subject.featured) is None:
+    if (model := subject.challenger) is None:
         yield table(subject.listed_symbols)
         return
     skills = scores.by_symbol(model, "skill")

@@ -24,7 +24,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
         caption = "The largest series. Each forecast stands on the date that it is for."
         yield from figures(fan_figure(scores, model, symbol, accuracy.fan_of(results, model, symbol)), caption=caption)
     if results.horizons:
-        charts = horizon_figures(scores, accuracy.horizon_table(scores, charted_models(scores)))
+        charts = horizon_figures(scores, accuracy.horizon_table(scores, charted_models(scores), scores.best_baseline))
         yield from figures(*charts[:1], caption="The verdict is on all horizons together.")
         yield from figures(*charts[1:])
     if model and scores.is_panel:

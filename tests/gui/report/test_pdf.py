@@ -23,7 +23,7 @@ from gui.report.layout.pages import lay_out
 from gui.report.sections import reproduce
 from tests.building import prepared_of
 from tests.engine.export.studies import OPTIONS, panel, plain, plain_study, run, timed_study
-from tests.quantities import sales
+from tests.quantities import opened, sales
 
 pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Poppler reads the PDFs")
 
@@ -38,8 +38,8 @@ def pages_of(path):
 
 def report(study, folder, picks=()):
     prepared, evaluation = run(study)
-    opened = [open_holdout(prepared, evaluation, pick, True, OPTIONS) for pick in picks]
-    write_pdf(prepared, evaluation, opened[-1] if opened else None, Progress(), folder / "report.pdf")
+    looks = [open_holdout(prepared, evaluation, pick, True, OPTIONS) for pick in picks]
+    write_pdf(prepared, evaluation, looks[-1] if looks else None, Progress(), folder / "report.pdf")
     return pages_of(folder / "report.pdf"), evaluation
 
 
@@ -98,6 +98,17 @@ def test_page_one_of_a_forecast_has_a_typical_fan_and_what_was_known_ahead(tmp_p
     first_page, *rest = pages_of(tmp_path / "report.pdf")
     assert all(text in first_page for text in ("(typical)", "90% interval", "Known ahead promo"))
     assert "These are the predictions 1 month ahead" in " ".join(rest)
+
+
+def test_a_baseline_that_was_picked_is_not_set_against_itself_and_sales_have_no_bars(tmp_path):
+    prepared = opened(sales(3, 96))
+    evaluation = evaluate(prepared, OPTIONS, Progress())
+    assert evaluation.scores.best_baseline == "smoothing"
+    holdout = open_holdout(prepared, evaluation, "smoothing", True, OPTIONS)
+    write_pdf(prepared, evaluation, holdout, Progress(), tmp_path / "report.pdf")
+    text = " ".join(pages_of(tmp_path / "report.pdf")).partition("The study file")[0]
+    assert "is ahead of the best baseline" in text and "running gain" in text
+    assert not re.search(r"smoothing is ahead of|smoothing: running gain|too few test rows|\d bars?\b", text)
 
 
 def test_a_stopped_run_and_one_whose_fits_all_failed_say_so(tmp_path):
