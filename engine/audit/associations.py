@@ -73,7 +73,8 @@ class LabelAssociations:
         if shared.sum() < _LEAST_GROUPS or len(self._labelled.classes) > 2:
             return None
         means = np.bincount(groups, labels) / sizes
-        noise = np.square(labels - means[groups]).sum() / (sizes - 1).sum()
+        # Groups count alike, as in `misses`. One large and noisy group would otherwise make all others look too close.
+        noise = (np.bincount(groups, np.square(labels - means[groups]))[shared] / (sizes[shared] - 1)).mean()
         misses = min((sizes * np.square(means - side))[shared].mean() for side in (distinct, 1 - distinct))
         if not misses < _TOO_CLOSE * noise:
             return None

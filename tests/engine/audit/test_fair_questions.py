@@ -35,3 +35,12 @@ def test_two_undated_running_totals_are_no_proof_of_a_copy():
     settings = {"target": {"column": "y", "kind": "as_is"}, "features": {"x": "x"}, "models": RIDGE}
     assert answer(frame, settings) == "question"
     assert answer(frame.assign(x=frame["y"] / 7), settings) == "leak"
+
+
+def test_small_values_that_come_with_a_quiet_label_are_no_target_encoding():
+    draws = np.random.default_rng(0)
+    snow = draws.permutation(np.r_[np.zeros(1800), np.repeat(np.arange(1, 41) / 10, 5)])
+    frame = pd.DataFrame({"x": snow, "y": draws.normal(0, np.where(snow > 0, 20, 300))})
+    assert (
+        answer(frame, {"target": {"column": "y", "kind": "as_is"}, "features": {"x": "x"}, "models": RIDGE}) == "clean"
+    )
