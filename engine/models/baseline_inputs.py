@@ -50,8 +50,7 @@ def bare_dataset(study: Study, labelled: LabelledData) -> Dataset:
     # Where whole symbols are left out of training, a tested one has no scale of its own.
     unseen = groups is not None and bool((groups == groups[table.bounds[:-1]][table.symbol_of_row]).all())
     scale = error_scale(study, labelled) if study.preparation.on_smoothing and _is_quantity(labelled) else None
-    # What a promotion or a holiday does can be learned long before there are two seasons to look back on.
-    trust = trust_by_age(labelled, from_start=bool(study.preparation.known_ahead)) if scale else None
+    trust = trust_by_age(labelled) if scale else None
     return Dataset(
         features=scale.relative_features(labelled, trust) if scale and trust is not None else labelled.features,
         base=scale.smoothing if scale else None,

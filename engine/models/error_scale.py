@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, offsets, ratio
 from engine.core.kept import kept
-from engine.features.formula import levels_in
+from engine.features.formula import columns_in, levels_in
 from engine.features.labelled import LabelledData
 from engine.features.panel import Panel, take
 from engine.features.windows import exponential_mean
@@ -69,12 +69,15 @@ def _usual_size_and_change(panel: Panel, latest: Floats, is_level: bool) -> tupl
     return size, np.nan_to_num(exponential_mean(panel, changes, 1 / _ERROR_ROWS))
 
 
-def trust_by_age(labelled: LabelledData, from_start: bool) -> Floats:
+def trust_by_age(labelled: LabelledData) -> Floats:
     """Gives each row a weight that rises from near 0 towards 1, from the first row of its series with every feature.
 
-    By then smoothing has settled too. With `from_start`, it rises from the series' very first row.
+    By then smoothing has settled too. With features from other columns it rises from the very first row, since what a
+    promotion does can be learned long before there are two seasons to look back on.
     """
-    panel = Panel(labelled.table)
+    assert labelled.target_formula
+    panel, target = Panel(labelled.table), set(columns_in(labelled.target_formula))
+    from_start = any(set(columns_in(formula)) - target for formula in labelled.formulas)
     lacking = np.isnan(labelled.features).any(axis=1, where=labelled.optional_features & (not from_start))
     whole = offsets(np.where(lacking, 0, 1))
     return np.asarray(1 / (1 + np.square(_SETTLING_ROWS / (whole[1:] - whole[panel.starts] + 1))))

@@ -11,7 +11,15 @@ from engine.study.titles import model_title, model_words
 def in_use_sentence(scores: Scores, baseline: str) -> str:
     """Sets the baseline that is recommended against the rule that a planner would use without it."""
     naive = next((name for name in ("seasonal", "no_change") if name in scores.names and name != baseline), None)
-    return error_sentence(scores, baseline, naive) if naive else ""
+    if not (naive and (sentence := error_sentence(scores, baseline, naive))):
+        return ""
+    own, other = _mean_errors(scores, baseline, naive)
+    return sentence + " It is preferred because its large misses are fewer." * (own > other)
+
+
+def _mean_errors(scores: Scores, model: str, baseline: str) -> list[float]:
+    counted = np.repeat(scores.counted_cells(model), scores.results.plan.test_rows)
+    return [float(scores.predictions(each).absolute_error.mean(where=counted)) for each in (model, baseline)]
 
 
 def error_sentence(scores: Scores, model: str, baseline: str) -> str:
@@ -27,7 +35,7 @@ def error_sentence(scores: Scores, model: str, baseline: str) -> str:
         auc = scores.overall(model, "roc_auc")
         ranking = f" Its ROC AUC is {auc:.2f}, where chance is 0.5." if np.isfinite(auc) else ""
         return f"{name} gives the right class in {own} of rows, against {other} for {against}.{ranking}"
-    errors = [float(scores.predictions(each).absolute_error.mean(where=counted)) for each in pair]
+    errors = _mean_errors(scores, *pair)
     size = float(np.abs(results.tested.actual).mean(where=counted))
     if kind_of(target).is_return:
         own, other = (format_number(100 * error, 4) for error in errors)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from engine.features.questions import question_of
 from engine.scoring.evaluation import Evaluation
 from engine.study.titles import model_words
+from engine.workflow.known_ahead import UNTICKED
 
 
 class Advice(NamedTuple):
@@ -29,6 +30,8 @@ def next_step(evaluation: Evaluation, holdout_opened: bool) -> Advice | None:
     if verdict.findings:
         return Advice("data", "Data", "Check the rows or the series that decide this verdict, and run again.")
     wins = verdict.verdict == "beats_baseline"
+    if not wins and (unticked := next((each for each in results.findings if each.code == UNTICKED), None)):
+        return Advice("question", "Known ahead", unticked.message)
     if not wins and question_of(results.study) != "forecast":
         return Advice("question", "Other features", "Do not rely on these models. Try other features or more data.")
     pick = model_words(verdict.best if wins and verdict.best else verdict.baseline)

@@ -27,6 +27,7 @@ from engine.study.study import Study
 from engine.trading.trades import unavailable
 from engine.workflow.defaults import retargeted
 from engine.workflow.horizons import at_horizon, run_horizons
+from engine.workflow.known_ahead import unticked_findings
 from engine.workflow.open_study import OpenStudy
 from engine.workflow.stages import Changes, Draft
 from engine.workflow.trading import record_backtest
@@ -126,4 +127,5 @@ def _data_findings(prepared: PreparedStudy) -> tuple[Finding, ...]:
     return (
         *health_findings(prepared.table, visible, prepared.study.data, columns),
         *label_findings(labelled, prepared.study, visible),
+        *unticked_findings(prepared.study, prepared.table),
     )

@@ -24,6 +24,7 @@ from engine.features.targets import build_target
 from engine.splits.holdout import holdout_rows
 from engine.study.study import Study
 from engine.workflow.defaults import features_for, outside_holdout
+from engine.workflow.known_ahead import unticked_findings
 
 _MOST_POINTS = 4000
 _MOST_CATEGORIES = 30
@@ -60,7 +61,8 @@ def feature_costs(labelled: LabelledData, study: Study) -> FeatureCosts:
         unknown = np.isnan(labelled.features[rows][has_label[rows]]) & np.logical_not(labelled.optional_features)
         missing += unknown.sum(axis=0)
         alone += unknown[unknown.sum(axis=1) == 1].sum(axis=0)
-    usable, findings = int((has_label & labelled.usable).sum()), tuple(label_findings(labelled, study, visible))
+    usable = int((has_label & labelled.usable).sum())
+    findings = (*label_findings(labelled, study, visible), *unticked_findings(study, labelled.table))
     return FeatureCosts(int(has_label.sum()), usable, tuple(missing.tolist()), tuple(alone.tolist()), findings)
 
 

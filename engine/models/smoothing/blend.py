@@ -46,7 +46,7 @@ def blended(
 
 def _forecast(terms: Terms, ahead: Ints, start: int, forecasts: Floats) -> None:
     """Fills in the `forecasts`, which begin at the origin `start`, as far as the terms are valid."""
-    next_step = np.zeros(terms.values.shape)
+    one_ahead = np.zeros(terms.values.shape)
     one_step = _Regression(terms, np.ones((1, 1), np.int64))
     regressions = [one_step if (steps == 1).all() else _Regression(terms, steps) for steps in ahead]
     for block in _blocks(start, int(terms.valid_until.max())):
@@ -54,10 +54,10 @@ def _forecast(terms: Terms, ahead: Ints, start: int, forecasts: Floats) -> None:
         admitted = _admitted(one_step.products, one_step.rows)
         shared = terms.of(block)
         made = {each: each.advance(block, shared, admitted) for each in dict.fromkeys([one_step, *regressions])}
-        next_step[:, block] = made[one_step]
+        one_ahead[:, block] = made[one_step]
         if block.start >= start:
             forecasts[..., block.start - start : block.stop - start] = [made[each] for each in regressions]
-    follow_turns(forecasts, next_step, terms, ahead, [each.base for each in regressions])
+    follow_turns(forecasts, one_ahead, terms, ahead, [each.base for each in regressions])
 
 
 def _blocks(start: int, stop: int) -> Iterator[slice]:

@@ -19,12 +19,12 @@ _LARGEST_MISS = 5.0
 """In typical steps, so that one slipped value does not decide the lead."""
 
 
-def follow_turns(forecasts: Floats, next_step: Floats, terms: Terms, ahead: Ints, bases: Sequence[Floats]) -> None:
+def follow_turns(forecasts: Floats, one_ahead: Floats, terms: Terms, ahead: Ints, bases: Sequence[Floats]) -> None:
     """Overwrites some of the blend's `forecasts`, which are those from the last origins.
 
-    `next_step` has its forecasts one step ahead, and `bases` each horizon's forecasts of no change but the seasons'.
+    `one_ahead` has its forecasts one step ahead, and `bases` each horizon's forecasts of no change but the seasons'.
     """
-    start, zeros = ahead.shape[2] - forecasts.shape[2], np.zeros(len(next_step))
+    start, zeros = ahead.shape[2] - forecasts.shape[2], np.zeros(len(one_ahead))
     counts = terms.known[:, start + 1 :] & (terms.step[:, start:-1] > 0)
     inverse_step = np.divide(1.0, terms.step[:, start:-1], out=np.zeros(counts.shape), where=counts)
 
@@ -32,7 +32,7 @@ def follow_turns(forecasts: Floats, next_step: Floats, terms: Terms, ahead: Ints
         misses *= inverse_step
         return np.fmin(np.square(misses, out=misses), _LARGEST_MISS**2, out=misses)
 
-    own = loss(np.nan_to_num(next_step[:, start:-1] - terms.values[:, start + 1 :], copy=False)) / _HANDICAP
+    own = loss(np.nan_to_num(one_ahead[:, start:-1] - terms.values[:, start + 1 :], copy=False)) / _HANDICAP
     now = terms.adjusted - terms.adjusted[:, :1]
     best = np.full(own.shape, _LEAST_LEAD)
     for weight in _WEIGHTS:

@@ -6,9 +6,10 @@ import pytest
 
 from engine.run.runner import RunOptions
 from engine.scoring.accuracy import horizon_table
-from engine.workflow.known_ahead import ticked
+from engine.workflow.advice import next_step
+from engine.workflow.known_ahead import ticked, unticked_findings
 from engine.workflow.pipeline import evaluate
-from tests.quantities import opened
+from tests.quantities import opened, sales
 
 
 def evaluated(lift):
@@ -39,3 +40,22 @@ def test_skill_by_horizon_can_be_over_one_baseline(without_lift):
     best = scores.best_baseline
     assert horizon_table(scores, [best])["skill"].min() < 0
     assert horizon_table(scores, [best], best)["skill"].tolist() == [0] * 13
+
+
+def test_a_leading_indicator_is_learned_before_there_are_two_seasons():
+    frame = sales(20, 72, lift=0.3)
+    frame["promo"] = frame.groupby("symbol")["promo"].shift(-1).fillna(0)
+    first = opened(frame).study
+    study = first.changed({"target.horizon": "1 bar", "features": first.features | {"promo": "promo"}})
+    assert evaluate(opened(frame, study), RunOptions(jobs=1)).verdict.models["ridge"].skill > 0.2
+
+
+def test_a_column_with_future_values_is_pointed_out_until_it_is_ticked():
+    frame = sales(2, 60).assign(weather=np.random.default_rng(0).normal(size=120))
+    assert not unticked_findings((whole := opened(frame)).study, whole.table)
+    frame.loc[frame["time"] >= "2004-10", ["price", "weather"]] = np.nan
+    prepared = opened(frame)
+    [finding] = unticked_findings(prepared.study, prepared.table)
+    assert next_step(evaluate(prepared, RunOptions(jobs=1)), False).sentence == finding.message
+    study = prepared.study.changed(finding.fixes[0].changes)
+    assert study.preparation.known_ahead == ("promo",) and not unticked_findings(study, prepared.table)
