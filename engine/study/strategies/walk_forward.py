@@ -46,7 +46,7 @@ class WalkForward(Strategy):
         return self.folds or (None if self.test else _DEFAULT_FOLDS)
 
     def lay_out(self, axis: SplitAxis) -> Layout:
-        if not self.test and 0 < len(axis) // ((self._wanted_folds or 1) + 1) <= axis.unsettled < len(axis):
+        if not self.test and 0 < self._usual_test(axis) <= axis.unsettled < len(axis):
             # The last test would have no rows left.
             axis = replace(axis, times=axis.times[: -axis.unsettled])
         test_start, test_stop = self._tests(axis)

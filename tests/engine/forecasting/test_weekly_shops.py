@@ -59,3 +59,9 @@ def test_a_column_with_future_values_is_pointed_out_until_it_is_ticked():
     assert next_step(evaluate(prepared, RunOptions(jobs=1)), False).sentence == finding.message
     study = prepared.study.changed(finding.fixes[0].changes)
     assert study.preparation.known_ahead == ("promo",) and not unticked_findings(study, prepared.table)
+
+
+@pytest.mark.parametrize("months", [72, 84, 96, 108])
+def test_every_default_fold_has_rows_at_the_longest_horizon(months):
+    plan = opened(sales(6, months)).plan
+    assert plan.folds == len(plan.scored_folds)
