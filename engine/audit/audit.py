@@ -18,7 +18,7 @@ from engine.audit.reversed_column import reversed_columns
 from engine.audit.sample import AuditSample
 from engine.core.findings import Finding, Fix, counted
 from engine.core.progress import Progress
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.roles import is_text
 from engine.data.values.times import looks_like_time
 from engine.features.labelled import settled

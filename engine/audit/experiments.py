@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.core.arrays import Bools, Floats
+from engine.core.fields import to_moment
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.data.roles import bar_columns
@@ -21,7 +22,6 @@ from engine.scoring.verdict import judge
 from engine.splits.planner import make_plan
 from engine.splits.prepared import PreparedStudy
 from engine.splits.presets import WALK_FORWARD
-from engine.study.fields import to_moment
 from engine.study.study import Study
 from engine.study.titles import model_words
 

@@ -8,7 +8,7 @@ import numpy as np
 from engine.audit.sample import AuditSample
 from engine.core.arrays import Floats, Ints
 from engine.core.lengths import Span
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.table import Table
 from engine.features.formula import Call, Column, Formula, columns_in
 from engine.features.labelled import LabelledData

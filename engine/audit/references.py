@@ -11,7 +11,7 @@ from engine.audit.partial_correlation import SeriesResiduals
 from engine.audit.sample import AuditSample
 from engine.audit.shifts import MOST_COLUMNS, PAIRS, ShiftedColumn, ShiftSearch
 from engine.core.arrays import Bools
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.roles import is_text, market_columns, sounds_earlier, sounds_later
 from engine.features.formula import column_text, columns_in, look_back
 from engine.features.labelled import LabelledData

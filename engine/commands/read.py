@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.data.notes import flag
+from engine.data.base.notes import flag
 from engine.study.data import AFTER_READING, SEPARATOR_NAMES, DataSettings
 
 if TYPE_CHECKING:
@@ -71,8 +71,8 @@ def _account(reading: Reading) -> Iterator[str]:
     import numpy as np
 
     from engine.core.findings import counted
+    from engine.data.base.notes import listed
     from engine.data.health.codes import find_codes
-    from engine.data.notes import listed
 
     settings, frame = reading.settings, reading.frame
     words = {character: word for word, character in SEPARATOR_NAMES.items()}

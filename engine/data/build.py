@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Bools, Ints, offsets
+from engine.core.fields import to_micros
 from engine.core.findings import Finding, UserError, counted
 from engine.core.lengths import time_text
 from engine.core.progress import Progress
 from engine.core.threads import in_parallel
+from engine.data.base.names import find_name, folded, match_name
+from engine.data.base.notes import fix, listed
 from engine.data.duplicates import Duplicates
 from engine.data.joins import with_join
-from engine.data.names import find_name, folded, match_name
-from engine.data.notes import fix, listed
 from engine.data.periods import daily_sums, gathered, sum_fixes
 from engine.data.reading import Reading
 from engine.data.table import Table
 from engine.study.data import MissingCell, StockSplit
-from engine.study.fields import to_micros
 
 _SORTED, _MERGED = 0.3, 0.4
 

@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from engine.core.arrays import Bools, Floats
 from engine.core.findings import Fix, counted
-from engine.data.cells import Cells, matches
+from engine.data.base.cells import Cells, matches
+from engine.data.base.names import match_name
+from engine.data.base.notes import Notes, fix, listed, quoted
 from engine.data.files.grid import Grid
-from engine.data.names import match_name
-from engine.data.notes import Notes, fix, listed, quoted
 from engine.data.values.decimal_mark import choose_marks, lone_thousands
 from engine.data.values.kinds import cell_kind
 from engine.data.values.numbers import Numbers, decorations, is_missing, parse_numbers

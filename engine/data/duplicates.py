@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.arrays import Bools, Floats, Ints, expand, group_sums, offsets, ratio
 from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import time_text
-from engine.data.notes import fix
+from engine.data.base.notes import fix
 from engine.data.reading import Reading
 
 _CHOICES = {

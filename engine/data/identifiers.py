@@ -3,9 +3,9 @@
 import numpy as np
 
 from engine.core.arrays import Ints
+from engine.data.base.words import PARTS, TIME, has_word, vocabulary, words_of
 from engine.data.roles import date_columns, is_text
 from engine.data.table import Table, column_values
-from engine.data.words import PARTS, TIME, has_word, vocabulary, words_of
 
 _SUBJECTS = vocabulary(
     "customer cust client patient subject subj user account acct household family participant person individual "

@@ -12,8 +12,8 @@ from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import Length, Span, duration_words, time_text
 from engine.core.progress import Progress
 from engine.data.as_of import Releases
-from engine.data.names import find_name, match_name
-from engine.data.notes import listed
+from engine.data.base.names import find_name, match_name
+from engine.data.base.notes import listed
 from engine.data.reader import read
 from engine.data.reading import Reading
 from engine.data.symbols import PART_SEPARATOR

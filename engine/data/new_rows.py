@@ -12,10 +12,10 @@ from engine.core.arrays import Ints, offsets
 from engine.core.findings import Finding, UserError
 from engine.core.lengths import Length, Span
 from engine.core.progress import Progress
+from engine.data.base.names import match_name
+from engine.data.base.notes import Notes, listed
 from engine.data.build import build_table
 from engine.data.files.grid import Grid
-from engine.data.names import match_name
-from engine.data.notes import Notes, listed
 from engine.data.reader import long_grid, reading_of
 from engine.data.reading import Reading
 from engine.data.roles import is_text

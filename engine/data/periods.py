@@ -8,13 +8,13 @@ import pandas as pd
 from engine.core.arrays import Bools, Floats, Ints, expand, offsets, owners, ratio
 from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import DAY, WEEK, Length, Span, shift, time_text
-from engine.data.limits import check_limit, check_size
-from engine.data.names import match_name, unused_name
-from engine.data.notes import fix, listed
+from engine.data.base.limits import check_limit, check_size
+from engine.data.base.names import match_name, unused_name
+from engine.data.base.notes import fix, listed
+from engine.data.base.words import names_code
 from engine.data.reading import Reading
 from engine.data.roles import rate_columns
 from engine.data.table import Table
-from engine.data.words import names_code
 
 _OFFERED = {"day": "1d", "week": "1w", "month": "1mo"}
 _FEWEST_PERIODS = 8

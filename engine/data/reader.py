@@ -7,10 +7,10 @@ import pandas as pd
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress
+from engine.data.base.notes import Notes, fix
 from engine.data.column_types import type_columns
 from engine.data.files.grid import Grid
 from engine.data.files.load import load_grid
-from engine.data.notes import Notes, fix
 from engine.data.reading import Reading, ReadingError
 from engine.data.reshape import stack_blocks, stack_symbols, stack_times
 from engine.data.symbols import choose_symbol, take_symbol

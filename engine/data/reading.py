@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from engine.core.arrays import Ints
 from engine.core.findings import Finding, UserError
-from engine.data.notes import Notes, RawPreview
-from engine.data.places import Places
+from engine.data.base.notes import Notes, RawPreview
+from engine.data.base.places import Places
 from engine.study.data import DataSettings
 
 if TYPE_CHECKING:

@@ -6,19 +6,19 @@ import numpy as np
 
 from engine.core.findings import counted
 from engine.core.lengths import WEEK
-from engine.data import words
-from engine.data.cells import Cells
+from engine.data.base import words
+from engine.data.base.cells import Cells
+from engine.data.base.limits import check_size
+from engine.data.base.names import match_name, unused_name
+from engine.data.base.notes import Notes, ask, fix, listed
+from engine.data.base.words import has_word, only_words, part_named
 from engine.data.files.grid import Grid
 from engine.data.files.header import SeriesHeader
-from engine.data.limits import check_size
-from engine.data.names import match_name, unused_name
-from engine.data.notes import Notes, ask, fix, listed
 from engine.data.symbols import asks_for_made_symbol
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import plain_numbers
 from engine.data.values.kinds import cell_kind, kind_of_sample
 from engine.data.values.times import looks_like_time
-from engine.data.words import has_word, only_words, part_named
 
 _TICKER = (
     r"\^?(?:[A-Z]{1,5}|[A-Z]{4}\d\d?|\d{4,6})(?:[-./=:_][A-Z]{1,4}){0,2}"

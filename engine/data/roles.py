@@ -5,10 +5,10 @@ import re
 import numpy as np
 
 from engine.core.arrays import Floats
-from engine.data.names import is_unnamed
+from engine.data.base.names import is_unnamed
+from engine.data.base.words import AMOUNTS, DEMAND, has_word, spaced, vocabulary
 from engine.data.table import Table, column_values
 from engine.data.values.times import looks_like_time
-from engine.data.words import AMOUNTS, DEMAND, has_word, spaced, vocabulary
 
 _CLOSE = "close|closing|cierre|fechamento|cloture|schluss|schlusskurs|chiusura|slot|zamkniecie|закрытие|kapanis"
 _ROLES = {

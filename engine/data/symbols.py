@@ -10,14 +10,14 @@ import pyarrow.compute as pc
 
 from engine.core.arrays import Bools, Ints
 from engine.core.findings import counted
-from engine.data import words
-from engine.data.cells import Cells, spread
+from engine.data.base import words
+from engine.data.base.cells import Cells, spread
+from engine.data.base.names import column_label, find_name, folded, match_name
+from engine.data.base.notes import Notes, fix, listed
+from engine.data.base.words import has_word, names_time, only_words
 from engine.data.column_types import categorical
 from engine.data.files.grid import Grid
-from engine.data.names import column_label, find_name, folded, match_name
-from engine.data.notes import Notes, fix, listed
 from engine.data.values.kinds import kind_of_sample
-from engine.data.words import has_word, names_time, only_words
 
 NO_SYMBOL = "(blank)"
 PART_SEPARATOR = " / "

@@ -12,10 +12,10 @@ import numpy as np
 from engine.core.arrays import Floats, Ints, lower_median, offsets, owners
 from engine.core.findings import Finding
 from engine.core.lengths import DAY, Span, shift, time_unit
+from engine.data.base.names import find_name
+from engine.data.base.places import Places
 from engine.data.calendar import Calendar
 from engine.data.gaps import find_gaps
-from engine.data.names import find_name
-from engine.data.places import Places
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,9 +9,10 @@ import pyarrow as pa
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import UserError, counted
 from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, WEEK, shift
-from engine.data.cells import Cells, last_filled
+from engine.data.base.cells import Cells, last_filled
+from engine.data.base.notes import AS_PLAIN_TABLE, Notes, ask, fix, listed, quoted
+from engine.data.base.words import part_named
 from engine.data.files.grid import Grid
-from engine.data.notes import AS_PLAIN_TABLE, Notes, ask, fix, listed, quoted
 from engine.data.table import Table
 from engine.data.time_columns import part_of
 from engine.data.values.calendar import month_number
@@ -19,7 +20,6 @@ from engine.data.values.counted_times import parse_counted_times, plain_numbers
 from engine.data.values.dates import MIXED_PERIODS, NO_TIME
 from engine.data.values.kinds import kind_of_sample
 from engine.data.values.times import parse_times, with_clock
-from engine.data.words import part_named
 from engine.study.data import DataSettings
 
 _UNITS = {"hour": HOUR, "minute": MINUTE, "second": SECOND}

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Floats
-from engine.data import words
-from engine.data.cells import Cells
+from engine.data.base import words
+from engine.data.base.cells import Cells
+from engine.data.base.names import find_name, match_name
+from engine.data.base.notes import Notes, quoted
+from engine.data.base.words import has_word, names_time, only_words, part_named
 from engine.data.files.grid import Grid
-from engine.data.names import find_name, match_name
-from engine.data.notes import Notes, quoted
 from engine.data.symbols import guess_symbol
 from engine.data.values.calendar import month_number
 from engine.data.values.counted_times import calendar_share, guess_meaning, plain_numbers
 from engine.data.values.kinds import kind_of_sample
 from engine.data.values.times import clock_like
-from engine.data.words import has_word, names_time, only_words, part_named
 
 _ROWS_JUDGED = 2000
 _COLUMNS_JUDGED = 50

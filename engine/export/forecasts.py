@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from engine.core.arrays import Ints
-from engine.data.names import unused_name
+from engine.data.base.names import unused_name
 from engine.export.cells import named, numbers, probability_columns, repeated, times
 from engine.features.questions import question_of
 from engine.workflow.final import FinalModel

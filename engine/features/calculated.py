@@ -5,7 +5,7 @@ from itertools import islice
 
 from engine.core.findings import Fix, UserError
 from engine.core.progress import Progress
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.table import Table
 from engine.features.evaluate import evaluate
 from engine.features.formula import Call, Column, Formula, columns_in, parts

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from engine.core.findings import UserError
 from engine.core.lengths import Length, Span
-from engine.data.names import find_name
+from engine.data.base.names import find_name
 from engine.data.table import Table
 from engine.features.formula import Call, Column, Formula, Number, bars_text, column_text, parts
 from engine.features.functions import FUNCTIONS, Function, Parameter

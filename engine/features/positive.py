@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.core.arrays import Bools
 from engine.core.findings import Fix, UserError
-from engine.data.notes import listed
+from engine.data.base.notes import listed
 from engine.features.labelled import LabelledData, seal_classes, settled
 from engine.features.questions import question_of
 from engine.features.target_kinds import kind_of

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats
 from engine.core.findings import Finding, Fix
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.roles import is_text
 from engine.data.table import Table, column_values
 from engine.features.labelled import LabelledData, settled

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from engine.core.findings import counted
 from engine.core.lengths import DAY, WEEK, duration_words
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.table import Table
 from engine.features.target_kinds import kind_of
 from engine.features.target_names import names_market_label, names_price, names_quantity

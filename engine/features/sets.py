@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.lengths import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK
+from engine.data.base.names import match_name
 from engine.data.identifiers import repeating_identifiers
-from engine.data.names import match_name
 from engine.data.roles import bar_columns, date_columns, is_identifier, is_positive, is_text, price_column, varies
 from engine.data.table import Table
 from engine.features.calculated import source_columns

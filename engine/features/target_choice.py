@@ -8,8 +8,8 @@ import numpy as np
 
 from engine.core.findings import Fix, UserError
 from engine.core.lengths import DAY
+from engine.data.base.names import is_unnamed
 from engine.data.identifiers import repeating_identifiers
-from engine.data.names import is_unnamed
 from engine.data.roles import (
     bar_columns,
     is_identifier,

@@ -1,7 +1,6 @@
 """What a column's name says about it as something to predict."""
 
-from engine.data.roles import has_role
-from engine.data.words import (
+from engine.data.base.words import (
     AMOUNTS,
     CURRENCIES,
     DEMAND,
@@ -14,6 +13,7 @@ from engine.data.words import (
     vocabulary,
     words_of,
 )
+from engine.data.roles import has_role
 
 _LABELS = vocabulary("y target label labels outcome response")
 _OUTCOMES = vocabulary(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.core.arrays import Bools, Ints
+from engine.core.fields import to_moment
 from engine.core.findings import UserError
 from engine.data.table import Table
 from engine.ledger.database import opened_database
@@ -12,7 +13,6 @@ from engine.ledger.entries import Opening, RowFingerprint
 from engine.ledger.history import settings_text
 from engine.ledger.matching import RowMatch, TimeMatch
 from engine.ledger.openings import picks_of
-from engine.study.fields import to_moment
 from engine.study.study import Study
 
 

@@ -12,6 +12,7 @@ from math import isfinite
 import numpy as np
 
 from engine.core.arrays import covered
+from engine.core.fields import Settings
 from engine.data.table import Table
 from engine.ledger.database import Database, opened_database
 from engine.ledger.entries import LeaderboardEntry, Opening, RunCurve, RunRecord, Trial, digest, now
@@ -23,7 +24,6 @@ from engine.scoring.verdict import Verdict
 from engine.splits.plan import Role
 from engine.splits.prepared import PreparedStudy
 from engine.study.differences import changes_text
-from engine.study.fields import Settings
 from engine.study.study import Study
 from engine.study.titles import model_words
 from engine.study.toml import study_from_text, study_text

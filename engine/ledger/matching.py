@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from engine.core.arrays import Bools, Hashes, Ints
+from engine.data.base.names import match_name
 from engine.data.content_hash import content_hash
-from engine.data.names import match_name
 from engine.data.table import Table
 from engine.ledger.daily_sums import sharing_sums
 from engine.ledger.entries import Fingerprint, RowFingerprint, TimeFingerprint

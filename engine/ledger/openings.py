@@ -12,6 +12,7 @@ from typing import Literal
 import numpy as np
 
 from engine.core.arrays import Bools
+from engine.core.fields import to_micros, to_moment
 from engine.core.findings import Finding, Fix, UserError, counted
 from engine.core.lengths import time_text
 from engine.data.table import Table
@@ -24,7 +25,6 @@ from engine.ledger.matching import Match, TimeMatch
 from engine.scoring.decisions import Rule
 from engine.splits.plan import Plan
 from engine.splits.prepared import PreparedStudy
-from engine.study.fields import to_micros, to_moment
 from engine.study.study import Study
 from engine.study.titles import model_words
 

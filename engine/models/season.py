@@ -5,7 +5,7 @@ import numpy as np
 from engine.core.arrays import Bools, Floats
 from engine.core.kept import kept
 from engine.core.lengths import Length, Span
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.roles import is_text
 from engine.data.table import Table, column_values
 from engine.splits.holdout import holdout_rows

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from engine.core.findings import Finding
-from engine.data.notes import listed
+from engine.data.base.notes import listed
 from engine.features.bar_words import bar_word, finding_in_own_words
 from engine.results.results import Results
 from engine.splits.describe import describe_skips

@@ -11,7 +11,7 @@ import numpy as np
 from engine.core.arrays import Floats, Ints
 from engine.core.lengths import DAY
 from engine.core.number_text import format_number
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.table import Table
 from engine.features.target_kinds import kind_of
 from engine.study.study import Study

@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine.core.arrays import Bools, Ints, spread_over
+from engine.core.fields import to_micros
 from engine.core.findings import UserError
 from engine.core.kept import kept
 from engine.core.lengths import Length, Span
 from engine.data.table import Table
 from engine.data.time_axis import column_times
 from engine.data.values.dates import NO_TIME
-from engine.study.fields import to_micros
 from engine.study.study import Study
 
 _EARLIEST_CASES = 200

@@ -11,8 +11,8 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.core.findings import UserError
 from engine.core.kept import kept
+from engine.data.base.names import match_name
 from engine.data.identifiers import possible_identifier, repeating_identifiers, subject_codes
-from engine.data.names import match_name
 from engine.data.table import Table, column_values
 from engine.splits import ordering, shared_labels
 from engine.splits.cuts import timed_holdout

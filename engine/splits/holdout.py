@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine.core.arrays import Bools, Ints
+from engine.core.fields import to_moment
 from engine.core.findings import UserError
 from engine.core.lengths import time_text
 from engine.data.table import Table
 from engine.features.labelled import LabelledData
 from engine.splits.cuts import holdout_starts, timed_holdout
 from engine.splits.dependence import dependence_of
-from engine.study.fields import to_moment
 from engine.study.study import Study
 
 

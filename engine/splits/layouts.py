@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.core.arrays import Ints, expand
+from engine.core.fields import to_micros
 from engine.core.findings import Finding, Fix, UserError
 from engine.core.lengths import time_text
 from engine.core.overlap import reaches
@@ -17,7 +18,6 @@ from engine.splits.holdout import holdout_rows, nothing_before_holdout
 from engine.splits.plan import NO_FOLD
 from engine.splits.row_order import file_order
 from engine.splits.segments import NOWHERE, Segments
-from engine.study.fields import to_micros
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.study import Study
 

@@ -9,10 +9,10 @@ import numpy as np
 from engine.core.arrays import Floats, Ints, ratio
 from engine.core.findings import UserError
 from engine.core.lengths import SECOND
+from engine.data.base.words import PARTS, TIME, has_word
 from engine.data.roles import date_columns, is_text
 from engine.data.table import Table, column_values
 from engine.data.time_axis import column_times
-from engine.data.words import PARTS, TIME, has_word
 from engine.splits.encoding import EXAMINED_ROWS, encoded
 from engine.splits.ordering import autocorrelations
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.core.fields import Settings
 from engine.core.files import replacing
 from engine.core.findings import UserError, too_new
 from engine.storage.schema import BY_CLASS, BY_TAG
-from engine.study.fields import Settings
 from engine.study.study import Study
 from engine.study.toml import study_from_text, study_text
 

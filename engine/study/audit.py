@@ -1,6 +1,6 @@
 """The study's `audit` table."""
 
-from engine.study.fields import Settings
+from engine.core.fields import Settings
 
 
 class AuditSettings(Settings):

@@ -5,8 +5,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from engine.core.fields import LengthText, Moment, Settings
 from engine.core.lengths import Length
-from engine.study.fields import LengthText, Moment, Settings
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 TimeNumbers = Literal["calendar", "s", "ms", "us", "ns", "epoch", "spreadsheet", "years", "steps"]

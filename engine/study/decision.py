@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from engine.study.fields import Settings
+from engine.core.fields import Settings
 
 
 class DecisionSettings(Settings):

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from engine.study.fields import Moment, Settings, split_length
+from engine.core.fields import Moment, Settings, split_length
 
 
 def _size(text: object) -> str:

@@ -7,8 +7,8 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
+from engine.core.fields import Hint
 from engine.core.lengths import Length
-from engine.study.fields import Hint
 
 MAX_HORIZONS = 400
 _TENS, _DOZENS = (1, 2, 5, 10, 20, 50, 100, 200), (1, 2, 3, 6, 12, 24, 48, 96, 168)

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from engine.core.fields import ColumnName, Settings
 from engine.study.catalogue import KINDS, RESERVED_NAMES, ModelKind
-from engine.study.fields import ColumnName, Settings
 
 
 class ModelSettings(Settings):

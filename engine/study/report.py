@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from engine.study.fields import Settings
+from engine.core.fields import Settings
 
 Section = Literal[
     "data", "method", "timeline", "forecasts", "folds", "charts", "decisions", "stability", "holdout", "trading",

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
+from engine.core.fields import LengthText, Settings
 from engine.study.audit import AuditSettings
 from engine.study.data import DataSettings
 from engine.study.decision import DecisionSettings
 from engine.study.errors import explain
-from engine.study.fields import LengthText, Settings
 from engine.study.holdout import HoldoutSettings
 from engine.study.models import ModelSettings
 from engine.study.report import ReportSettings

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
+from engine.core.fields import ColumnName, LengthText, Settings
 from engine.core.lengths import Length
-from engine.study.fields import ColumnName, LengthText, Settings
 from engine.study.horizons import HorizonText, horizons_in
 
 

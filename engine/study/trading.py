@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from engine.study.fields import Settings
+from engine.core.fields import Settings
 
 Fill = Literal["next_open", "next_bar", "same_bar"]
 

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from engine.core.findings import UserError
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.roles import varies
 from engine.data.table import Table
 from engine.features.ahead import known_ahead

@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.findings import UserError
 from engine.core.progress import Progress
 from engine.core.threads import Item, Result, in_parallel
-from engine.data.names import find_name
+from engine.data.base.names import find_name
 from engine.features.questions import question_of
 from engine.models.baseline_inputs import baselines_for
 from engine.models.build import require_consent, specs_for

@@ -7,8 +7,8 @@ from functools import partial
 
 from engine.core.findings import UserError
 from engine.core.progress import Progress, Stopped
+from engine.data.base.names import find_name
 from engine.data.content_hash import content_hash
-from engine.data.names import find_name
 from engine.ledger.arrivals import arrivals_since
 from engine.ledger.openings import HoldoutStatus, check_opening, record_opening
 from engine.models.baseline_inputs import baselines_for

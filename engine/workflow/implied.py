@@ -1,6 +1,6 @@
 """What a study file leaves out, and its table or its other keys imply."""
 
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.data.roles import is_text
 from engine.data.table import Table
 from engine.features.target_choice import holds_classes

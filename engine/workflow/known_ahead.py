@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.core.arrays import expand, last_where, reduce_groups
 from engine.core.findings import Finding, Fix
-from engine.data.names import match_name
-from engine.data.notes import listed
+from engine.data.base.names import match_name
+from engine.data.base.notes import listed
 from engine.data.table import Table, column_values
 from engine.features.ahead import reads_ahead, reveals_target
 from engine.features.defaults import known_ahead_features

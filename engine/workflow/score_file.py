@@ -10,8 +10,8 @@ from engine.core.arrays import Floats, Ints
 from engine.core.findings import Finding, counted
 from engine.core.progress import Progress
 from engine.core.stability import shift_between
+from engine.data.base.notes import listed, quoted
 from engine.data.new_rows import NewRows, read_new_rows, with_new_rows
-from engine.data.notes import listed, quoted
 from engine.data.table import Table
 from engine.features.build import build_labelled
 from engine.features.calculated import source_columns

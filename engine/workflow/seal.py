@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from engine.core.fields import to_moment
 from engine.core.findings import UserError, counted
-from engine.study.fields import to_moment
 
 if TYPE_CHECKING:
     from engine.data.table import Table

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from engine.core.fields import to_micros, to_moment
 from engine.core.findings import UserError
 from engine.core.lengths import DAY
 from engine.data.table import Table
 from engine.splits.cuts import cut_at_holdout, holdout_starts, split_times
 from engine.splits.presets import Preset, ready_periods
-from engine.study.fields import to_micros, to_moment
 from engine.study.holdout import HoldoutSettings
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.base import Strategy

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from engine.core.fields import Hint
 from engine.core.lengths import UNIT_WORDS
-from engine.study.fields import Hint
 from gui.widgets.editors import (
     ChoiceEditor,
     Editor,

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
-from engine.study.fields import Settings
+from engine.core.fields import Settings
 from gui.core import theme
 from gui.core.stepper import finish
 from gui.forms.field_editors import FieldShape, editor_for

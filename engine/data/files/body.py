@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from engine.core.arrays import Bools, Ints
 from engine.core.findings import UserError, counted
-from engine.data import words
-from engine.data.cells import Cells, flags, matches
+from engine.data.base import words
+from engine.data.base.cells import Cells, flags, matches
+from engine.data.base.limits import check_size
+from engine.data.base.notes import Notes, ask, fix, quoted
+from engine.data.base.places import Places
 from engine.data.files.header import TableLayout, tell_skipped
 from engine.data.files.layout import Row
-from engine.data.limits import check_size
-from engine.data.notes import Notes, ask, fix, quoted
-from engine.data.places import Places
 from engine.data.values.kinds import VALUES, cell_kind
 from engine.data.values.shapes import shapes_of
 

@@ -12,13 +12,13 @@ import pyarrow.compute as pc
 from pyarrow import feather, parquet
 
 from engine.core.findings import UserError
-from engine.data import words
-from engine.data.cells import Cells
+from engine.data.base import words
+from engine.data.base.cells import Cells
+from engine.data.base.limits import check_size
+from engine.data.base.notes import PREVIEW_LINES, Notes, listed
+from engine.data.base.places import Places
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.sources import Format
-from engine.data.limits import check_size
-from engine.data.notes import PREVIEW_LINES, Notes, listed
-from engine.data.places import Places
 
 _CELLS_A_BATCH = 4_000_000
 _YEARS = range(1500, 2200)

@@ -12,6 +12,9 @@ import pyarrow as pa
 
 from engine.core.findings import counted
 from engine.core.threads import in_parallel
+from engine.data.base.limits import check_size
+from engine.data.base.notes import PREVIEW_LINES, Notes, ask, quoted
+from engine.data.base.places import Places
 from engine.data.files.body import gather
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.header import find_layout
@@ -29,9 +32,6 @@ from engine.data.files.text import (
     refuse_markup,
     rows_of,
 )
-from engine.data.limits import check_size
-from engine.data.notes import PREVIEW_LINES, Notes, ask, quoted
-from engine.data.places import Places
 from engine.study.data import SEPARATOR_NAMES
 
 _SNIFFED_LINES = 80

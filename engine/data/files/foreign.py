@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 
 from engine.core.findings import UserError
-from engine.data import limits
+from engine.data.base import limits
+from engine.data.base.limits import check_limit
+from engine.data.base.notes import Notes, quoted
 from engine.data.files.columnar import arrow_grid
 from engine.data.files.grid import Grid
 from engine.data.files.sources import Format
-from engine.data.limits import check_limit
-from engine.data.notes import Notes, quoted
 from engine.data.values.kinds import cell_kind
 
 

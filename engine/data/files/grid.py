@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from engine.core.arrays import Bools
-from engine.data.cells import Cells, matches
+from engine.data.base.cells import Cells, matches
+from engine.data.base.names import column_label, unused_name
+from engine.data.base.notes import Notes, listed
+from engine.data.base.places import Places
 from engine.data.files.header import SeriesHeader
-from engine.data.names import column_label, unused_name
-from engine.data.notes import Notes, listed
-from engine.data.places import Places
 
 
 @dataclass(eq=False)

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from engine.core.findings import UserError, counted
-from engine.data import limits, words
+from engine.data.base import limits, words
+from engine.data.base.limits import check_limit
+from engine.data.base.notes import Notes, ask, listed, quoted
+from engine.data.base.words import has_word, names_time, only_words
 from engine.data.files.layout import Pattern, Row, RowKind, find_roles, table_start
-from engine.data.limits import check_limit
-from engine.data.notes import Notes, ask, listed, quoted
-from engine.data.words import has_word, names_time, only_words
 
 SeriesHeader = dict[str, tuple[str, str]]
 """For columns that each hold one field of one symbol: the symbol and the field, by column name."""

@@ -8,15 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from engine.core.findings import UserError, counted
-from engine.data import words
-from engine.data.cells import Cells
+from engine.data.base import words
+from engine.data.base.cells import Cells
+from engine.data.base.limits import check_size
+from engine.data.base.names import find_name, folded, unused_name
+from engine.data.base.notes import Notes, listed
+from engine.data.base.places import LINES_A_FILE, Places
 from engine.data.files.delimited import read_delimited
 from engine.data.files.grid import Grid
 from engine.data.files.sources import Source, Stream, find_sources, seekable
-from engine.data.limits import check_size
-from engine.data.names import find_name, folded, unused_name
-from engine.data.notes import Notes, listed
-from engine.data.places import LINES_A_FILE, Places
 
 _FINDINGS_OF_A_KIND = 3
 

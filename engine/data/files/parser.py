@@ -10,13 +10,13 @@ from pyarrow import csv as arrow_csv
 
 from engine.core.findings import UserError
 from engine.core.threads import in_parallel
-from engine.data import words
+from engine.data.base import words
+from engine.data.base.names import column_label, folded
 from engine.data.files.body import Chunk
 from engine.data.files.header import TableLayout
 from engine.data.files.layout import Row
 from engine.data.files.mending import padded, single_spaced
 from engine.data.files.text import count, lines_of, rows_of
-from engine.data.names import column_label, folded
 from engine.data.values.numbers import MISSING, is_plain, marks_of
 from engine.study.data import DataSettings
 

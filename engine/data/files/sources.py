@@ -18,9 +18,9 @@ from urllib.parse import unquote
 
 from engine.core.files import BUNDLE_SUFFIX, RESULTS_SUFFIX
 from engine.core.findings import UserError
-from engine.data import limits
+from engine.data.base import limits
+from engine.data.base.limits import check_limit
 from engine.data.files.portable_names import original_name
-from engine.data.limits import check_limit
 
 Format = Literal["text", "workbook", "parquet", "feather", "json", "stata", "arff"]
 

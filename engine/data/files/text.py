@@ -11,9 +11,9 @@ import chardet
 import numpy as np
 
 from engine.core.findings import UserError
-from engine.data import limits
+from engine.data.base import limits
+from engine.data.base.limits import check_limit
 from engine.data.files.layout import Row
-from engine.data.limits import check_limit
 
 _GUESSED_ENCODINGS = {
     "utf-8": "Unicode (UTF-8)", "utf-8-sig": "Unicode (UTF-8 with a mark)", "utf-16": "Unicode (UTF-16)",

@@ -9,15 +9,15 @@ from typing import IO
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum
 
 from engine.core.findings import UserError
-from engine.data import limits
+from engine.data.base import limits
+from engine.data.base.limits import check_limit
+from engine.data.base.names import find_name
+from engine.data.base.notes import PREVIEW_LINES, Notes, listed
+from engine.data.base.places import Places
 from engine.data.files.body import Chunk, gather
 from engine.data.files.grid import Grid, make_grid
 from engine.data.files.header import TableLayout, find_layout
 from engine.data.files.layout import Row, first_rows
-from engine.data.limits import check_limit
-from engine.data.names import find_name
-from engine.data.notes import PREVIEW_LINES, Notes, listed
-from engine.data.places import Places
 
 _CELLS_A_PIECE = 50_000
 

@@ -11,12 +11,12 @@ import pandas as pd
 from engine.core.arrays import Bools, Ints, group_sums, reduce_groups
 from engine.core.findings import Finding, Fix, counted
 from engine.core.lengths import duration_words, time_text
+from engine.data.base.notes import fix, listed
 from engine.data.gaps import median_intervals
 from engine.data.health.codes import MissingCode, find_codes
 from engine.data.health.jumps import SplitJump, find_jumps, jump_finding, traded_price
 from engine.data.health.spellings import spelling_finding
 from engine.data.health.spikes import find_spikes, spike_finding
-from engine.data.notes import fix, listed
 from engine.data.roles import price_column
 from engine.data.table import Table
 from engine.study.data import DataSettings

@@ -8,7 +8,7 @@ import pandas as pd
 
 from engine.core.arrays import Bools, Floats, Ints
 from engine.core.findings import Finding, counted
-from engine.data.notes import fix, listed
+from engine.data.base.notes import fix, listed
 from engine.study.data import DataSettings
 
 _VALUES_JUDGED = 20_000

@@ -6,13 +6,13 @@ from fractions import Fraction
 import numpy as np
 
 from engine.core.arrays import Bools, Floats
+from engine.core.fields import to_moment
 from engine.core.findings import Finding
 from engine.core.lengths import WEEK, time_text
-from engine.data.notes import fix
+from engine.data.base.notes import fix
 from engine.data.roles import market_columns, price_column
 from engine.data.table import Table
 from engine.study.data import DataSettings, StockSplit
-from engine.study.fields import to_moment
 
 _RATIOS = np.array([1.5, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 40, 50, 100])
 _LOG_RATIOS = np.log(np.concatenate([_RATIOS, 1 / _RATIOS]))

@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.core.arrays import Bools
 from engine.core.findings import Finding
-from engine.data.names import folded
-from engine.data.notes import fix, listed
+from engine.data.base.names import folded
+from engine.data.base.notes import fix, listed
 from engine.data.table import Table
 from engine.study.data import DataSettings
 

@@ -3,12 +3,12 @@
 import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
+from engine.core.fields import to_moment
 from engine.core.findings import Finding, counted
 from engine.core.lengths import DAY, YEAR, time_text
-from engine.data.notes import fix, listed
+from engine.data.base.notes import fix, listed
 from engine.data.table import Table
 from engine.study.data import DataSettings, MissingCell
-from engine.study.fields import to_moment
 
 _ROWS_EACH_SIDE = 30
 _FEWEST_MOVES = 10

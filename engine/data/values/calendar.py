@@ -5,7 +5,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from engine.data.words import PARTS, plain, vocabulary
+from engine.data.base.words import PARTS, plain, vocabulary
 
 _MONTH_NAMES = (
     "january januar jänner janvier enero janeiro gennaio januari styczeń stycznia январь января ocak",

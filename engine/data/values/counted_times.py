@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from engine.core.arrays import Floats, Ints
 from engine.core.findings import UserError
 from engine.core.lengths import DAY, SECOND, STEP_UNITS, YEAR
-from engine.data.cells import Cells, spread
-from engine.data.notes import AS_PLAIN_TABLE, PREVIEW_LINES, Notes
+from engine.data.base.cells import Cells, spread
+from engine.data.base.notes import AS_PLAIN_TABLE, PREVIEW_LINES, Notes
 from engine.data.values.dates import NO_TIME
 from engine.data.values.numbers import parse_numbers, settled_mark
 from engine.data.values.times import parse_times

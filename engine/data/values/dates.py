@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Ints
 from engine.core.findings import UserError
-from engine.data.notes import AS_PLAIN_TABLE, Notes, ask, quoted
+from engine.data.base.notes import AS_PLAIN_TABLE, Notes, ask, quoted
 from engine.data.values.calendar import take_apart
 from engine.study.data import DateOrder
 

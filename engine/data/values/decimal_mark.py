@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from engine.core.arrays import Ints
-from engine.data.cells import Cells, matches
-from engine.data.notes import Notes, ask, fix, quoted
-from engine.data.places import Places
+from engine.data.base.cells import Cells, matches
+from engine.data.base.notes import Notes, ask, fix, quoted
+from engine.data.base.places import Places
 from engine.data.values.numbers import OTHER_MARK, Numbers, marks_of, settled_mark
 from engine.data.values.shapes import shapes_of
 from engine.study.data import DecimalMark

@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 
 from engine.core.arrays import Bools, Floats, Ints, offsets
 from engine.core.threads import in_parallel
-from engine.data.cells import Cells, flags
+from engine.data.base.cells import Cells, flags
+from engine.data.base.words import CURRENCIES
 from engine.data.values.shapes import Packed, shape_of
-from engine.data.words import CURRENCIES
 from engine.study.data import DecimalMark
 
 _SPELLINGS_OF_MISSING = (

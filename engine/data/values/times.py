@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from engine.core.arrays import Ints
 from engine.core.lengths import DAY, HOUR, MINUTE, SECOND
 from engine.core.threads import in_parallel
-from engine.data.cells import Cells, flags, matches
-from engine.data.notes import Notes, ask, fix
+from engine.data.base.cells import Cells, flags, matches
+from engine.data.base.notes import Notes, ask, fix
 from engine.data.values.calendar import take_apart
 from engine.data.values.dates import FIRST_BUDDHIST_YEAR, NO_TIME, parse_dates
 from engine.data.values.shapes import Packed

@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
+from engine.core.fields import Hint, Settings
 from engine.core.findings import UserError
 from engine.core.lengths import Length
-from engine.study.fields import Hint, Settings
 from engine.study.strategies.axis import Layout, SplitAxis
 
 MAX_FOLDS = 10_000

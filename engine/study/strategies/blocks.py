@@ -3,9 +3,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from engine.core.fields import ShareText
 from engine.core.findings import UserError
 from engine.core.lengths import Length
-from engine.study.fields import ShareText
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy
 

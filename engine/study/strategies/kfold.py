@@ -5,8 +5,8 @@ import numpy as np
 from pydantic import Field, SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
 from engine.core.arrays import Ints, offsets
+from engine.core.fields import ADVANCED, PLAIN_ONLY
 from engine.core.findings import UserError
-from engine.study.fields import ADVANCED, PLAIN_ONLY
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count
 from engine.study.strategies.shuffling import SHUFFLE_HELP, STRATIFY_HELP, count_units, drawn_by, stratifies

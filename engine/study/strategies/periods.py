@@ -4,9 +4,9 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from engine.core.fields import Moment, Settings, to_micros
 from engine.core.findings import UserError, counted
 from engine.core.lengths import time_text
-from engine.study.fields import Moment, Settings, to_micros
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import Strategy
 

@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from engine.study.fields import PLAIN_ONLY, SplitLengthText
+from engine.core.fields import PLAIN_ONLY, SplitLengthText
 from engine.study.strategies.axis import Layout, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, in_words
 from engine.study.strategies.shuffling import STRATIFY_HELP, random_splits, stratifies

@@ -4,8 +4,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from engine.core.fields import SplitLengthText
 from engine.core.findings import UserError
-from engine.study.fields import SplitLengthText
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import Strategy, in_words
 from engine.study.strategies.shuffling import SHUFFLE_HELP, random_splits

@@ -5,9 +5,9 @@ import numpy as np
 from pydantic import Field
 
 from engine.core.arrays import Ints
+from engine.core.fields import ADVANCED, SplitLengthText
 from engine.core.findings import UserError
 from engine.core.lengths import Span
-from engine.study.fields import ADVANCED, SplitLengthText
 from engine.study.strategies.axis import Layout, Ranges, SplitAxis
 from engine.study.strategies.base import MAX_FOLDS, Strategy, check_fold_count, in_words
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from engine.data.notes import RawPreview
+from engine.data.base.notes import RawPreview
 from engine.data.reading import ReadingError
 from engine.study.data import DataSettings
 from engine.workflow.data_edits import with_dependents

@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from engine.data.base.notes import RawPreview
 from engine.data.files.text import ENCODINGS
-from engine.data.notes import RawPreview
 from engine.study.data import SEPARATOR_NAMES, DataSettings
 from engine.workflow.data_edits import KEEP_ALL
 from gui.core import theme

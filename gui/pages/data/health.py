@@ -8,6 +8,7 @@ import pandas as pd
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
+from engine.core.fields import to_micros
 from engine.core.findings import Finding, UserError
 from engine.core.lengths import STEP_UNITS, duration_words
 from engine.data.health.checks import Health
@@ -15,7 +16,6 @@ from engine.data.roles import price_column
 from engine.data.table import Table
 from engine.run.series_facts import series_names
 from engine.splits.holdout import holdout_rows
-from engine.study.fields import to_micros
 from engine.study.study import Study
 from gui.core.tasks import Task
 from gui.pages.data.series_chart import ColumnSeries, SeriesChart

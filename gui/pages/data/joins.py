@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from engine.core.lengths import UNIT_WORDS
 from engine.core.progress import Progress
-from engine.data.names import unused_name
-from engine.data.notes import RawPreview
+from engine.data.base.names import unused_name
+from engine.data.base.notes import RawPreview
 from engine.data.reading import ReadingError
 from engine.data.table import JoinMatch
 from engine.features.formula import column_text

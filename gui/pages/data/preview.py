@@ -4,10 +4,10 @@ import pandas as pd
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QSplitter, QVBoxLayout, QWidget
 
+from engine.core.fields import to_micros
 from engine.core.lengths import time_text, time_unit
-from engine.data.places import LINES_A_FILE
+from engine.data.base.places import LINES_A_FILE
 from engine.data.reading import Reading
-from engine.study.fields import to_micros
 from gui.pages.data.changes import known
 from gui.pages.data.raw_lines import RawLines
 from gui.state.document import Document

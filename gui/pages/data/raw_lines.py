@@ -3,7 +3,7 @@
 from PySide6.QtGui import QColor, QFontDatabase, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
 
-from engine.data.notes import RawPreview
+from engine.data.base.notes import RawPreview
 from engine.study.data import DataSettings
 from gui.core import theme
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from engine.core.findings import counted
-from engine.data.names import unused_name
+from engine.data.base.names import unused_name
 from engine.features.questions import question_of
 from engine.study.models import ModelSettings
 from engine.workflow.model_sets import default_models, quick_set, thorough_set

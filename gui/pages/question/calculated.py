@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.data.names import unused_name
+from engine.data.base.names import unused_name
 from engine.features.questions import question_of
 from engine.study.catalogue import RESERVED_NAMES
 from gui.state.document import Document

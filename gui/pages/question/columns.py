@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.data.names import unused_name
+from engine.data.base.names import unused_name
 from engine.features.formula import column_text
 from engine.features.target_kinds import kind_of
 from gui.state.document import Document

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLineEdit
 
 from engine.core.findings import UserError
-from engine.data.names import unused_name
+from engine.data.base.names import unused_name
 from engine.features.bar_words import shown_formula, stored_formula
 from engine.features.formula import column_text
 from engine.features.parser import parse

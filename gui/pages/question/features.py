@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidgetAction,
 )
 
-from engine.data.names import unused_name
+from engine.data.base.names import unused_name
 from engine.features.bar_words import shown_formula
 from engine.features.questions import question_of
 from engine.features.sets import ReadySet, ranked_across_symbols

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
-from engine.data.names import match_name
+from engine.data.base.names import match_name
 from engine.workflow.known_ahead import candidates, ticked
 from gui.core.tasks import Task
 from gui.state.document import Document

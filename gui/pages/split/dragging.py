@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QObject
 
+from engine.core.fields import to_moment
 from engine.core.lengths import DAY, HOUR, MINUTE, SECOND, time_text
 from engine.data.table import Table
-from engine.study.fields import to_moment
 from engine.workflow.split_edits import holdout_start, periods_of, starting_at
 from gui.charts.timeline.chart import Timeline
 from gui.charts.timeline.markers import Marker

@@ -3,8 +3,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from engine.core.fields import to_micros, to_moment
 from engine.core.lengths import DAY, UNIT_WORDS
-from engine.study.fields import to_micros, to_moment
 from engine.study.study import Study
 from engine.workflow.split_edits import (
     DEFAULT_HOLDOUT,

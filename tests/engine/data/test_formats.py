@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 from engine.core.progress import Progress, Stopped
-from engine.data import limits
+from engine.data.base import limits
 from engine.data.files import sources
 from engine.data.reader import read
 from engine.study.data import DataSettings

@@ -14,7 +14,7 @@ from pyarrow import parquet
 
 from engine.core.lengths import time_text
 from engine.core.progress import Progress
-from engine.data import limits
+from engine.data.base import limits
 from engine.data.build import build_table
 from engine.data.files.text import ENCODINGS
 from engine.data.reader import read

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QDate, QPoint
 
+from engine.core.fields import to_micros
 from engine.core.findings import Fix
 from engine.core.lengths import DAY
 from engine.splits.holdout import pinned
 from engine.splits.plan import Role
 from engine.splits.presets import PRESETS
-from engine.study.fields import to_micros
 from engine.study.strategies import STRATEGIES
 from gui.state.guard import KEEP, RELEASE
 from tests.building import plain, rows_in, walks

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.core.arrays import Bools, Ints
-from engine.data.notes import listed
+from engine.data.base.notes import listed
 
 LINES_A_FILE = 2**40
 
