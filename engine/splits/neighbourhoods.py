@@ -12,7 +12,7 @@ _FEWEST_ROWS = 100
 _FEWEST, _MOST, _ROWS_EACH = 20, 64, 400
 _NEAREST = (3, 8, 20)
 _Z, _MOST_REACH = 2.5, 0.25
-_FAINT, _LEAST_CROWDING = 0.35, 0.25
+_FAINT, _SLIGHT_CROWDING, _CLEAR_CROWDING = 0.35, 0.1, 0.2
 _ROWS_AT_ONCE = 100_000
 
 
@@ -34,8 +34,11 @@ def neighbourhoods(points: Floats) -> Ints:
     return np.concatenate(nearest).astype(np.int64)
 
 
-def only_nearest_agree(points: Floats, labels: Floats, classes: int) -> bool:
-    """Returns whether standardised labels agree with those of the nearest points, and hardly with any further off."""
+def only_nearest_agree(points: Floats, labels: Floats, classes: int, all_points: Floats) -> bool:
+    """Returns whether standardised labels agree with those of the nearest points, and hardly with any further off.
+
+    `all_points` has the sealed ones too, without whose neighbourhoods any table would look crowded.
+    """
     if (count := len(points)) < _FEWEST_ROWS // 2:
         return False
     # With many classes, each has few rows, and a real effect reaches no further than those.
@@ -48,8 +51,12 @@ def only_nearest_agree(points: Floats, labels: Floats, classes: int) -> bool:
         return False
     if far > _MOST_REACH * closest or _best_interaction(points, labels) > closest / 2:
         return False
-    # Strong agreement needs subjects that stand apart. Among evenly spread points, it is a fine pattern and is real.
-    return bool(closest < _FAINT or _crowding(points, distances) > _LEAST_CROWDING)
+    # Subjects stand apart. Among evenly spread points, agreement is a fine pattern and is real.
+    # Columns that are merely correlated crowd too, but their principal components do not.
+    components = all_points @ np.linalg.eigh(np.atleast_2d(np.cov(all_points.T)))[1]
+    return min(_crowding(all_points), _crowding(components)) > (
+        _SLIGHT_CROWDING if closest < _FAINT else _CLEAR_CROWDING
+    )
 
 
 def _best_interaction(points: Floats, labels: Floats) -> float:
@@ -68,10 +75,10 @@ def _distances(points: Floats) -> Floats:
     return distances
 
 
-def _crowding(points: Floats, distances: Floats) -> float:
+def _crowding(points: Floats) -> float:
     """How much nearer the nearest points are than with the columns shuffled, in deviations of the log distance."""
     shuffled = _distances(np.random.default_rng(0).permuted(points, axis=0))
-    own, chance = (np.partition(each, 2)[:, :3] for each in (distances, shuffled))
+    own, chance = (np.partition(each, 2)[:, :3] for each in (_distances(points), shuffled))
     # Without a floor, a few rows that are equal by chance would make up most of the deviation.
     floor = 0.1 * chance.mean() + 1e-9
     own, chance = np.log(own + floor).mean(axis=1), np.log(chance + floor).mean(axis=1)

@@ -66,7 +66,8 @@ def within_neighbourhoods(likeness: Likeness, unsealed: Bools, groups: Ints | No
     rows = likeness.part[unsealed[likeness.part]]
     if groups is not None:
         rows = rows[np.unique(groups[rows], return_index=True)[1]]
-    return only_nearest_agree(likeness.points[rows], _labels(likeness, rows), _count_classes(likeness, rows))
+    points, labels = likeness.points, _labels(likeness, rows)
+    return only_nearest_agree(points[rows], labels, _count_classes(likeness, rows), points[likeness.part])
 
 
 def rows_of_memory(likeness: Likeness, unsealed: Bools) -> int:

@@ -272,3 +272,21 @@ def test_pinning_the_holdout_does_not_change_what_is_found_in_borderline_tables(
         assert again.kind == found.kind and (again.holdout.held == found.holdout.held).all()
         kinds.add(found.kind)
     assert len(kinds) > 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "effect",
+    [
+        lambda a, b: (a * b > 0.3) * 2.0,
+        lambda a, b: np.sin(4 * a),
+        lambda a, b: (np.floor(a) + np.floor(b)) % 2,
+    ],
+    ids=["interaction", "wave", "chequers"],
+)
+@pytest.mark.parametrize("correlation", [0, 1.5])
+def test_a_fine_real_pattern_is_not_taken_for_subjects(effect, correlation, seed):
+    a, b, noise = np.random.default_rng(seed).normal(size=(3, 800))
+    frame = pd.DataFrame({"a": a, "b": b + correlation * a, "y": effect(a, b) + noise})
+    study = study_from_text('data.path = "unused.csv"\ntarget.column = "y"\n')
+    assert dependence_of(study, table_of(frame)).kind == "none"
