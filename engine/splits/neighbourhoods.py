@@ -52,11 +52,10 @@ def only_nearest_agree(points: Floats, labels: Floats, classes: int, all_points:
     if far > _MOST_REACH * closest or _best_interaction(points, labels) > closest / 2:
         return False
     # Subjects stand apart. Among evenly spread points, agreement is a fine pattern and is real.
+    if (crowding := _crowding(all_points)) < (_SLIGHT_CROWDING if closest < _FAINT else _CLEAR_CROWDING):
+        return False
     # Columns that are merely correlated crowd too, but their principal components do not.
-    components = all_points @ np.linalg.eigh(np.atleast_2d(np.cov(all_points.T)))[1]
-    return min(_crowding(all_points), _crowding(components)) > (
-        _SLIGHT_CROWDING if closest < _FAINT else _CLEAR_CROWDING
-    )
+    return _crowding(all_points @ np.linalg.eigh(np.atleast_2d(np.cov(all_points.T)))[1]) > crowding / 4
 
 
 def _best_interaction(points: Floats, labels: Floats) -> float:
