@@ -12,7 +12,7 @@ _FEWEST_ROWS = 100
 _FEWEST, _MOST, _ROWS_EACH = 20, 64, 400
 _NEAREST = (3, 8, 20)
 _Z, _MOST_REACH = 2.5, 0.25
-_FAINT, _SLIGHT_CROWDING, _CLEAR_CROWDING = 0.35, 0.1, 0.2
+_LEAST_CROWDING = 0.1
 _ROWS_AT_ONCE = 100_000
 
 
@@ -52,7 +52,7 @@ def only_nearest_agree(points: Floats, labels: Floats, classes: int, all_points:
     if far > _MOST_REACH * closest or _best_interaction(points, labels) > closest / 2:
         return False
     # Subjects stand apart. Among evenly spread points, agreement is a fine pattern and is real.
-    if (crowding := _crowding(all_points)) < (_SLIGHT_CROWDING if closest < _FAINT else _CLEAR_CROWDING):
+    if (crowding := _crowding(all_points)) < _LEAST_CROWDING:
         return False
     # Columns that are merely correlated crowd too, but their principal components do not.
     return _crowding(all_points @ np.linalg.eigh(np.atleast_2d(np.cov(all_points.T)))[1]) > crowding / 4
