@@ -12,7 +12,8 @@ _FEWEST_ROWS = 100
 _FEWEST, _MOST, _ROWS_EACH = 20, 64, 400
 _NEAREST = (3, 8, 20)
 _Z, _MOST_REACH = 2.5, 0.25
-_LEAST_CROWDING = 0.1
+_FAINT, _FEW_COLUMNS = 0.35, 3
+_LEAST_CROWDING, _SHUFFLES = 0.15, 3
 _ROWS_AT_ONCE = 100_000
 
 
@@ -49,9 +50,12 @@ def only_nearest_agree(points: Floats, labels: Floats, classes: int, all_points:
     # Most neighbours are mutual, so most pairs are counted twice.
     if not any(each.mean() - 2 * far > _Z * each.std() / np.sqrt(0.6 * count) for each in near):
         return False
-    if far > _MOST_REACH * closest or _best_interaction(points, labels) > closest / 2:
+    if far > _MOST_REACH * closest or (interaction := _best_interaction(points, labels)) > closest / 2:
         return False
-    # Subjects stand apart. Among evenly spread points, agreement is a fine pattern and is real.
+    # In many columns, rows are too sparse for a fine pattern to show as faint agreement.
+    if closest < _FAINT and points.shape[1] > _FEW_COLUMNS and interaction < closest / 3:
+        return True
+    # Else subjects must stand apart. Among evenly spread points, agreement is a fine pattern and is real.
     if (crowding := _crowding(all_points)) < _LEAST_CROWDING:
         return False
     # Columns that are merely correlated crowd too, but their principal components do not.
@@ -76,8 +80,9 @@ def _distances(points: Floats) -> Floats:
 
 def _crowding(points: Floats) -> float:
     """How much nearer the nearest points are than with the columns shuffled, in deviations of the log distance."""
-    shuffled = _distances(np.random.default_rng(0).permuted(points, axis=0))
-    own, chance = (np.partition(each, 2)[:, :3] for each in (_distances(points), shuffled))
+    draws = np.random.default_rng(0)
+    own = np.partition(_distances(points), 2)[:, :3]
+    chance = np.vstack([np.partition(_distances(draws.permuted(points, axis=0)), 2)[:, :3] for _ in range(_SHUFFLES)])
     # Without a floor, a few rows that are equal by chance would make up most of the deviation.
     floor = 0.1 * chance.mean() + 1e-9
     own, chance = np.log(own + floor).mean(axis=1), np.log(chance + floor).mean(axis=1)
