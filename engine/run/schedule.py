@@ -21,8 +21,8 @@ _JOB_SECONDS = 0.2
 _BATCHED_ROWS, _BATCHED_FOLDS = 150_000, 128
 _TASK_SECONDS = (0.01, 0.5)
 _TASKS_PER_WORKER = 6
-# Tasks under way hold copies of their rows, so on very large data they are kept shorter.
-_BYTES_FOR_FULL_TASKS = 2e8
+# A task's rows are copied while no other thread can run, so large data goes in more tasks.
+_BYTES_PER_TASK = 6e6
 
 
 def all_cells(plan: Plan, data: Dataset) -> FoldBatch:
@@ -97,21 +97,21 @@ def _pooled_cells(plan: Plan, data: Dataset, spec: ModelSpec) -> Iterable[Ints]:
 
 def pack(jobs: list[Job], data: Dataset, workers: int) -> list[list[Job]]:
     """Returns the jobs in tasks: batched work, since all scores need the baselines, linear models, then the longest."""
-    target = np.clip(sum(job.seconds for job in jobs) / (workers * _TASKS_PER_WORKER), *_TASK_SECONDS)
-    target /= max(1.0, data.features.nbytes / _BYTES_FOR_FULL_TASKS)
+    wanted = max(workers * _TASKS_PER_WORKER, data.features.nbytes / _BYTES_PER_TASK)
+    target = np.clip(sum(job.seconds for job in jobs) / wanted, *_TASK_SECONDS)
     batched = {name: is_batched(spec, data) for name, spec in {job.spec.name: job.spec for job in jobs}.items()}
     by_batch = defaultdict(list)
     for job in jobs:
         if batched[job.spec.name]:
             by_batch[id(job.batch)].append(job)
     slow = sorted((job for job in jobs if not batched[job.spec.name]), key=lambda job: -job.seconds)
-    linear, slow = ([job for job in slow if is_quick(job.spec) == wanted] for wanted in (True, False))
+    linear, slow = ([job for job in slow if is_quick(job.spec) == quick] for quick in (True, False))
     # Each model's shortest job goes early, so that settings that cannot work end the run at once.
     probes = [job for job in {job.spec.name: job for job in slow}.values() if job.seconds < _TASK_SECONDS[1]]
     tasks: list[list[Job]] = []
     slow = [*probes, *(job for job in slow if job not in probes)]
     # Baselines get tasks of their own. A task with both the last series and the first could not be cut out of the data.
-    bare, featured = ([own for own in by_batch.values() if uses_features(own) == wanted] for wanted in (False, True))
+    bare, featured = ([own for own in by_batch.values() if uses_features(own) == reads] for reads in (False, True))
     for groups in (bare, featured, ([job] for job in linear), ([job] for job in slow)):
         total = np.inf
         for group in groups:

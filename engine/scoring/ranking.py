@@ -10,7 +10,7 @@ from engine.core.arrays import Floats, Ints, group_sums, offsets, ratio
 from engine.features.labelled import LabelledData
 from engine.features.questions import question_of
 from engine.results.results import Results
-from engine.scoring.metrics import compute_score
+from engine.scoring.metrics import compute_scores
 from engine.scoring.predictions import Actuals, Predictions
 from engine.scoring.scores import Scores
 from engine.scoring.significance import LEVEL, cosine_estimate
@@ -87,7 +87,7 @@ class Ranking:
     def ic(self) -> Floats:
         """The information coefficient: Spearman's correlation, across symbols, of the values with the outcomes."""
         enough = self._predictions.actuals.rows >= FEWEST_SYMBOLS
-        return np.where(enough, compute_score("rank_correlation", self._predictions), np.nan)
+        return np.where(enough, compute_scores(["rank_correlation"], self._predictions)["rank_correlation"], np.nan)
 
     def rolling_ic(self, window: int) -> Floats:
         """The mean of `ic` over the last `window` times, where at least half of them have one."""
@@ -102,16 +102,9 @@ class Ranking:
         actuals = self._predictions.actuals
         sizes = actuals.rows[actuals.rows >= FEWEST_SYMBOLS]
         count = min(_QUANTILES, int(np.median(sizes))) if len(sizes) else _QUANTILES
-        start = actuals.bounds[actuals.cell]
-        tie = start + self._predictions.ranks.astype(np.int64) - 1
-        shared = np.bincount(tie, actuals.actual - actuals.spread(actuals.mean)) / np.bincount(tie).clip(1)
-        excess = shared[np.sort(tie)]
-        position = (np.arange(len(tie)) - start) * count / actuals.spread(np.maximum(actuals.rows - 1.0, 1))
-        quantile = np.ceil(position).clip(1) - 1
-        members = (quantile == each for each in range(count))
-        means = [ratio(group_sums(excess * own, actuals.bounds), group_sums(own, actuals.bounds)) for own in members]
+        means = np.vstack([_quantile_means(part, count) for part in self._predictions.in_parts()])
         unranked = np.isnan(self.ic) | (actuals.rows < count)
-        return np.where(unranked[:, None], np.nan, np.column_stack(means))
+        return np.where(unranked[:, None], np.nan, means)
 
     @property
     def top_minus_bottom(self) -> Floats:
@@ -130,6 +123,19 @@ class Ranking:
         estimate = cosine_estimate(known, self._horizon)
         margin = estimate.quantile(1 - LEVEL) * estimate.error
         return Mean(estimate.mean, estimate.mean - margin, estimate.mean + margin)
+
+
+def _quantile_means(predictions: Predictions, count: int) -> Floats:
+    actuals = predictions.actuals
+    start = actuals.bounds[actuals.cell]
+    tie = start + predictions.ranks.astype(np.int64) - 1
+    shared = np.bincount(tie, actuals.actual - actuals.spread(actuals.mean)) / np.bincount(tie).clip(1)
+    excess = shared[np.sort(tie)]
+    position = (np.arange(len(tie)) - start) * count / actuals.spread(np.maximum(actuals.rows - 1.0, 1))
+    quantile = np.ceil(position).clip(1) - 1
+    members = (quantile == each for each in range(count))
+    means = [ratio(group_sums(excess * own, actuals.bounds), group_sums(own, actuals.bounds)) for own in members]
+    return np.column_stack(means)
 
 
 def feature_ics(scores: Scores, labelled: LabelledData) -> dict[str, Mean]:
