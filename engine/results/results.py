@@ -97,6 +97,11 @@ class Results:
     """A readable name for each series, where the data's text columns give one."""
 
     @property
+    def series_titles(self) -> tuple[str, ...]:
+        """Each series' readable name where the data has one, and otherwise its code."""
+        return self.series_names or self.plan.symbols
+
+    @property
     def by_horizon(self) -> "list[Results]":
         """An ordinary run's results for each horizon, shortest first."""
         return [self.at_horizon(position) for position in range(len(self.horizons) or 1)]

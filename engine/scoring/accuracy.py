@@ -100,7 +100,7 @@ def series_table(scores: Scores, model: str) -> pd.DataFrame:
     results, result, folds = scores.results, scores.results.model(model), scores.results.plan.folds
     table = accuracy(scores, model, by_series=True).assign(skill=scores.by_symbol(model, "skill"))
     table.insert(0, "symbol", results.plan.symbols)
-    table.insert(1, "name", results.series_names or results.plan.symbols)
+    table.insert(1, "name", results.series_titles)
     notes = np.full(len(table), "", dtype=object)
     for symbol in np.flatnonzero(~scores.counted_cells(model).reshape(-1, folds).any(axis=1)).tolist():
         fullest = symbol * folds + int(results.plan.train_rows[symbol * folds : (symbol + 1) * folds].argmax())

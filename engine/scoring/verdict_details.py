@@ -102,7 +102,7 @@ def pairwise(evaluation: Evaluation) -> pd.DataFrame:
     kept = {name: 1 - scores.skill(name) for name in series}
     pairs = list(combinations(series, 2))
     of_models = [(a, b) for a, b in pairs if a in judged and b in judged]
-    two_sided = [min(1, 2 * p_lower(losses[a], losses[b]), 2 * p_lower(losses[b], losses[a])) for a, b in of_models]
+    two_sided = [min(p_higher(losses[b], losses[a]), p_higher(losses[a], losses[b])) for a, b in of_models]
     tests = {pair: (p, p <= LEVEL) for pair, p in zip(of_models, holm(np.array(two_sided)).tolist(), strict=True)}
     for name, own in judged.items():
         tests[name, scores.best_baseline] = own.p_value, own.wins

@@ -10,7 +10,7 @@ from engine.core.findings import UserError
 from engine.core.lengths import DAY
 from engine.data.table import Table
 from engine.splits.cuts import cut_at_holdout, holdout_starts, split_times
-from engine.splits.presets import Preset, ready_periods
+from engine.splits.presets import WALK_FORWARD, Preset, ready_periods
 from engine.study.holdout import HoldoutSettings
 from engine.study.strategies import STRATEGIES
 from engine.study.strategies.base import Strategy
@@ -84,7 +84,7 @@ def fresh_split(strategy: str, study: Study, table: Table) -> dict[str, object]:
     """Gives the settings with which a strategy starts, ready to run on this table."""
     split: dict[str, object] = {"strategy": strategy, **study.split.model_dump(include=_KEPT_ACROSS_STRATEGIES)}
     if strategy == "walk_forward":
-        split["folds"] = 5
+        split |= WALK_FORWARD
     elif strategy == "periods":
         split["periods"] = fitting_periods(study, table) or [own_period(study, table)]
     return split

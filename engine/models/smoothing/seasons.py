@@ -57,8 +57,6 @@ class Season:
 
     def pattern(self, ahead: Ints) -> Floats:
         """Returns the seasonal part of the value so many steps after each time."""
-        if not self.found.any():
-            return np.zeros(self.level.shape)
         later = self._times + (ahead.flat[0] if ahead.min() == ahead.max() else ahead)
         firsts = _first_step(np.arange(later.max() // self._period + 3), self._period)
         places = np.minimum(np.arange(firsts[-1]) - spread_over(firsts[:-1], firsts), self._places - 1)

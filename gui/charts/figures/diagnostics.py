@@ -12,7 +12,7 @@ from engine.scoring.segmenting import SERIES
 from engine.scoring.segments import is_worse, segment_names
 from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
-from gui.charts.figures.wording import ink_of, series_titles, titled
+from gui.charts.figures.wording import ink_of, titled
 
 PSI_NOTE = (
     "A PSI above 0.1 is customarily a moderate shift, and above 0.25 a large one, but small tests reach those by "
@@ -22,7 +22,7 @@ PSI_NOTE = (
 
 def named_segments(results: Results, lines: pd.DataFrame) -> pd.DataFrame:
     """Gives lines of a `Breakdown` with each series under its readable name."""
-    titles = dict(zip(results.plan.symbols, series_titles(results), strict=True))
+    titles = dict(zip(results.plan.symbols, results.series_titles, strict=True))
     return lines.assign(segment=lines["segment"].mask(lines["column"] == SERIES, lines["segment"].map(titles)))
 
 

@@ -10,7 +10,7 @@ from engine.scoring.accuracy import Fan
 from engine.scoring.scores import Scores
 from engine.study.titles import model_title
 from gui.charts.axes import days
-from gui.charts.figures.wording import ink_of, series_titles, titled
+from gui.charts.figures.wording import ink_of, titled
 from gui.charts.xy import Band, Series, XYFigure
 
 MEASURES_NOTE = (
@@ -29,7 +29,7 @@ _BY_HORIZON = {
 def fan_figure(scores: Scores, model: str, symbol: int, fan: Fan | None) -> XYFigure:
     """A series' history, with a model's forecasts and their 90% interval on the dates that they are for."""
     results, ink = scores.results, "accent" if model in scores.baselines else ink_of(scores, model)
-    name = series_titles(results)[symbol] if scores.is_panel else f"{results.study.target.column}: forecast and actual"
+    name = results.series_titles[symbol] if scores.is_panel else f"{results.study.target.column}: forecast and actual"
     if fan is None:
         return XYFigure(title=name, message=f"{model_title(model)} has no test forecast for this series.")
     when, ahead = time_text(fan.origins[fan.origin], results.plan.time_unit), days(fan.time)

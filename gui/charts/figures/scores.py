@@ -10,7 +10,7 @@ from engine.scoring.scores import Scores
 from engine.scoring.tables import shown_folds, symbol_table, trouble
 from engine.study.titles import model_title
 from gui.charts.dots import DotFigure
-from gui.charts.figures.wording import compared, ink_of, position, series_titles, titled
+from gui.charts.figures.wording import compared, ink_of, position, titled
 from gui.charts.heat_map import HeatFigure
 from gui.charts.timeline.painting import CellScores
 
@@ -102,7 +102,7 @@ def symbol_figure(scores: Scores, metric: str, symbol: int | None = None, select
     yardstick = "chance" if metric in CHANCE and metric != "skill" else "the baseline"
     return HeatFigure(
         title=titled(results, f"{scores.title(metric)} by {QUESTION_WORDS[question_of(results.study)].series}"),
-        rows=tuple(series_titles(results)[at] for at in order),
+        rows=tuple(results.series_titles[at] for at in order),
         symbols=tuple(results.plan.symbols[at] for at in order),
         selected_row=None if symbol is None else int(np.argmax(order == symbol)),
         columns=tuple(map(model_title, names)),

@@ -5,14 +5,9 @@ from engine.scoring.scores import Scores
 from gui.charts.figure import Ink
 
 
-def series_titles(results: Results) -> tuple[str, ...]:
-    """Gives each series' readable name where the data has one, and otherwise its code."""
-    return results.series_names or results.plan.symbols
-
-
 def titled(results: Results, title: str, symbol: int | None = None, fold: int | None = None) -> str:
     """A chart may be saved and passed on alone, so its title says what it covers, and whether the run leaks."""
-    names = series_titles(results)
+    names = results.series_titles
     parts = [title, "" if symbol is None else names[symbol], "" if fold is None else f"fold {fold + 1}"]
     return "Leaky run: " * results.leaky + " · ".join(filter(None, parts))
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QSplitter, QVBoxLayout, QWidget
 from engine.features.questions import QUESTION_WORDS, question_of
 from engine.scoring.leaderboard import leaderboard_notes
 from gui.charts.figures.scores import timeline_scores
-from gui.charts.figures.wording import lesser_baselines, series_titles
+from gui.charts.figures.wording import lesser_baselines
 from gui.charts.timeline.painting import CellScores
 from gui.charts.timeline.panel import TimelinePanel
 from gui.core.stepper import Stepper
@@ -128,7 +128,7 @@ class Overview(View[_Sheets]):
         )
 
     def display(self, focus: Focus, content: _Sheets) -> None:
-        plan, titles = focus.results.plan, series_titles(focus.results)
+        plan, titles = focus.results.plan, focus.results.series_titles
         whose = "" if focus.symbol is None else f": {titles[focus.symbol]}"
         words = QUESTION_WORDS[question_of(focus.results.study)]
         self.timeline.call_series(words.series, words.series_plural)

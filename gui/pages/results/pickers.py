@@ -10,7 +10,6 @@ from engine.scoring.metrics import METRICS
 from engine.scoring.tables import shown_folds
 from engine.splits.plan import Plan
 from engine.study.titles import model_title
-from gui.charts.figures.wording import series_titles
 from gui.charts.timeline.lanes import fold_name
 from gui.pages.results.view import Focus, Picker
 from gui.state.document import Document
@@ -66,7 +65,7 @@ class Pickers(QWidget):
             "symbol": (
                 [
                     (None, f"All {QUESTION_WORDS[question_of(focus.results.study)].series_plural}"),
-                    *zip(plan.symbols, series_titles(focus.results), strict=True),
+                    *zip(plan.symbols, focus.results.series_titles, strict=True),
                 ],
                 symbol,
             ),

@@ -20,7 +20,6 @@ from engine.scoring.significance import LEVEL
 from engine.splits.plan import Plan
 from engine.study.catalogue import BASELINES
 from engine.study.titles import model_title
-from gui.charts.figures.wording import series_titles
 from gui.pages.results.score_table import Sheet
 from gui.tables.model import ColumnStyle
 
@@ -188,7 +187,7 @@ def fit_sheet(scores: Scores, metric: str, only_trouble: bool) -> Sheet:
 
 def series_column(scores: Scores) -> ColumnStyle:
     results = scores.results
-    titles = dict(zip(results.plan.symbols, series_titles(results), strict=True))
+    titles = dict(zip(results.plan.symbols, results.series_titles, strict=True))
     return ColumnStyle(QUESTION_WORDS[question_of(results.study)].series.capitalize(), format=titles.__getitem__)
 
 

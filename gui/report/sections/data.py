@@ -8,7 +8,6 @@ from engine.core.lengths import time_text
 from engine.export.subject import Subject
 from engine.features.bar_words import bar_word, shown_formula
 from engine.features.questions import QUESTION_WORDS, question_of
-from gui.charts.figures.wording import series_titles
 from gui.report.layout.blocks import Block, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.findings import about_data, findings_table
 
@@ -20,7 +19,7 @@ def blocks(subject: Subject) -> Iterator[Block]:
     left_out = info.rows - info.usable_rows
     ends = (plan.regions.first.min(), plan.regions.last.max()) if table is None else table.clock[[0, -1]]
     several = QUESTION_WORDS[question_of(study)].series_plural
-    delays, names = study.preparation.delays, list(series_titles(subject.results))
+    delays, names = study.preparation.delays, list(subject.results.series_titles)
     yield Facts(
         [
             ("File", _some([Path(path).name for path in study.data.paths])),

@@ -15,7 +15,7 @@ from engine.scoring.tables import symbol_table
 from engine.scoring.tuning import TuningChoices
 from engine.splits.plan import Skip
 from engine.study.titles import model_title
-from gui.charts.figures.wording import compared, series_titles
+from gui.charts.figures.wording import compared
 from gui.report.layout import styles
 from gui.report.layout.blocks import Block, Cell, Facts, Heading, Paragraph, TableBlock
 from gui.report.sections.parts import name_cell, shaded
@@ -92,7 +92,7 @@ def _stress_periods(subject: Subject) -> Iterator[Block]:
 
 
 def _by_symbol(subject: Subject) -> Iterator[Block]:
-    scores, metric, symbols = subject.scores.shown, subject.metric, series_titles(subject.results)
+    scores, metric, symbols = subject.scores.shown, subject.metric, subject.results.series_titles
     by_symbol = symbol_table(scores, metric, relative=True)
     titles, cells = _score_columns(subject, lambda name: by_symbol[name].to_numpy())
     series = QUESTION_WORDS[question_of(subject.study)].series
